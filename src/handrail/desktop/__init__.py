@@ -1,0 +1,1 @@
+"""Screen, mouse, keyboard and files within a person's grant."""

@@ -1,0 +1,1 @@
+"""Notices in Feishu or Lark, and answers from the phone."""

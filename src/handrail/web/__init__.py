@@ -1,0 +1,1 @@
+"""Serves the features' views and files behind the host's login."""
