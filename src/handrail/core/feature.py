@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeVar, get_type_hints
+from typing import Any, ClassVar, Literal, TypeVar, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -16,11 +16,17 @@ from handrail.core.verdicts import PASS, Verdict
 
 
 @dataclass(frozen=True, slots=True)
+class Picture:
+    data: bytes
+    media_type: Literal["image/jpeg", "image/png"] = "image/jpeg"
+
+
+@dataclass(frozen=True, slots=True)
 class Output:
     """A tool's reply that is more than words."""
 
     text: str
-    jpeg: bytes | None = None
+    picture: Picture | None = None
     ends_turn: bool = False
 
 

@@ -1,6 +1,7 @@
 """All that a feature may ask of the agent's host."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from handrail.core.calls import Session, ToolCall
@@ -8,6 +9,14 @@ from handrail.core.feature import Tool
 from handrail.core.language import Language, Text
 
 Answer = Literal["approved", "rejected", "unavailable"]
+
+
+@dataclass(frozen=True, slots=True)
+class SecretState:
+    is_set: bool
+    source: str
+    """Where the value comes from, in the host's words."""
+    is_writable: bool
 
 
 class Host(Protocol):
@@ -23,6 +32,16 @@ class Host(Protocol):
 
     async def secret(self, name: str) -> str | None:
         """From the host's credential store, or else its environment."""
+
+    async def keep_secret(self, name: str, value: str) -> None: ...
+
+    async def drop_secret(self, name: str) -> None:
+        """Remove it from the store. A value in the host's environment then counts again."""
+
+    async def describe_secret(self, name: str) -> SecretState: ...
+
+    async def web_address(self) -> str | None:
+        """The origin of the host's web app, if it runs one."""
 
     async def approve(self, call: ToolCall, question: Text) -> Answer:
         """Ask the person about a call in flight. Unavailable in full-access mode, in subagents and unattended."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from handrail.core.calls import Session, ToolCall
 from handrail.core.events import PersonSpoke
 from handrail.core.feature import Tool
-from handrail.core.host import Answer
+from handrail.core.host import Answer, SecretState
 from handrail.core.language import Language, Text, language_of_message, language_of_tag, system_language
 from handrail.dsh.rpc import Peer
 from handrail.dsh.translation import describe_tool
@@ -46,6 +46,20 @@ class DshHost:
     async def secret(self, name: str) -> str | None:
         value: str | None = await self.peer.call("secret", name=name)
         return value
+
+    async def keep_secret(self, name: str, value: str) -> None:
+        await self.peer.call("keep_secret", name=name, value=value)
+
+    async def drop_secret(self, name: str) -> None:
+        await self.peer.call("drop_secret", name=name)
+
+    async def describe_secret(self, name: str) -> SecretState:
+        state = await self.peer.call("describe_secret", name=name) or {}
+        return SecretState(bool(state.get("configured")), state.get("source") or "", bool(state.get("writable")))
+
+    async def web_address(self) -> str | None:
+        origin: str | None = await self.peer.call("web_address")
+        return origin
 
     async def approve(self, call: ToolCall, question: Text) -> Answer:
         request = {

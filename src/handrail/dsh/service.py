@@ -14,7 +14,7 @@ from handrail.dsh.host import DshHost
 from handrail.dsh.rpc import Methods, Peer, RpcError
 from handrail.dsh.translation import EVENTS, Json, describe_command, describe_tool, to_call
 
-PROTOCOL = 1
+PROTOCOL = 2
 """Raised whenever an older copy of the bridge, installed in some home, could no longer be served."""
 
 Assemble = Callable[[Path, Host, Events], tuple[Analyse, Sequence[Feature]]]
@@ -86,6 +86,6 @@ class Service:
         except UserError as error:
             kind, reply = "error", error.text
         if isinstance(reply, Output):
-            jpeg = reply.jpeg and base64.b64encode(reply.jpeg).decode()
-            return {"kind": kind, "text": reply.text, "jpeg": jpeg, "endsTurn": reply.ends_turn}
+            picture = reply.picture and [base64.b64encode(reply.picture.data).decode(), reply.picture.media_type]
+            return {"kind": kind, "text": reply.text, "picture": picture, "endsTurn": reply.ends_turn}
         return {"kind": kind, "text": reply if isinstance(reply, str) else reply.of(await self._host.language(session))}

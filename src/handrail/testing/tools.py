@@ -9,7 +9,7 @@ from pydantic import Field
 
 from handrail.core.calls import ToolCall
 from handrail.core.errors import UserError
-from handrail.core.feature import Arguments, Output, Reply, Tool, declared, tool
+from handrail.core.feature import Arguments, Output, Picture, Reply, Tool, declared, tool
 from handrail.core.language import Text
 from handrail.testing import briefing
 from handrail.testing.arguments import Action, Bind, Define, GiveUp, Proposal, Read
@@ -82,7 +82,8 @@ class Tools:
         """Show the whole page again, search it, or take a screenshot. It is no operation."""
         if not (visit := self._worker.visit):
             raise Refused("No page is open.")
-        return Output(await visit.look(args.search, args.part), await visit.picture() if args.screenshot else None)
+        text, jpeg = await visit.look(args.search, args.part), await visit.picture() if args.screenshot else None
+        return Output(text, Picture(jpeg) if jpeg else None)
 
     @tool("test_bind_check")
     async def bind_check(self, call: ToolCall, args: Bind) -> str:

@@ -11,7 +11,7 @@ import { Confinements, defineTool } from './tools.js'
 
 export const name = 'handrail'
 
-const PROTOCOL = 1
+const PROTOCOL = 2
 const PROMPT_ORDER = 4000
 const TURN_END_WAIT_MS = 10_000
 

@@ -61,6 +61,14 @@ export function hostServices(ctx) {
 
     secret: async ({ name }) => (await ctx.get('credentials')?.resolve(name))?.value ?? process.env[name],
 
+    keep_secret: ({ name, value }) => ctx.get('credentials').set(name, value),
+
+    drop_secret: ({ name }) => ctx.get('credentials').unset(name),
+
+    describe_secret: ({ name }) => ctx.get('credentials')?.describe(name),
+
+    web_address: () => ctx.get('webServer')?.getOrigin(),
+
     async show({ session, text, later }) {
       const agent = agentOf(session)
       if (!agent) return

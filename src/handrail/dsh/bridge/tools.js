@@ -10,12 +10,13 @@ export function defineTool(ctx, sidecar, { safe, ...tool }) {
     output: { schema: { type: 'object' }, render },
     isConcurrencySafe: () => safe,
     async execute(_, exec) {
-      const { kind, text, jpeg, endsTurn } = await sidecar.call('tool', await describeCall(ctx, exec), exec.signal)
+      const { kind, text, picture, endsTurn } = await sidecar.call('tool', await describeCall(ctx, exec), exec.signal)
       if (kind === 'error') throw new Error(text)
       if (endsTurn) exec.concludeTurn()
-      if (!jpeg) return { text }
-      const picture = { data: Buffer.from(jpeg, 'base64'), mediaType: 'image/jpeg', name: `${tool.name}.jpg` }
-      return { text, image: await ctx.get('attachments').saveImage(picture) }
+      if (!picture) return { text }
+      const [data, mediaType] = picture
+      const file = { data: Buffer.from(data, 'base64'), mediaType, name: `${tool.name}.${mediaType.split('/')[1]}` }
+      return { text, image: await ctx.get('attachments').saveImage(file) }
     },
   }
 }
