@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
@@ -65,6 +65,38 @@ class CallSettled:
     call: ToolCall
     verdict: Verdict
     outcome: Outcome
+
+
+@dataclass(frozen=True, slots=True)
+class ApprovalOpened:
+    """The host asks the person about a call, for Handrail or for anyone else. It may close at once, unseen."""
+
+    session: Session
+    id: str
+    call_id: str
+    tool: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class ApprovalClosed:
+    session: Session
+    id: str
+    """That of the `ApprovalOpened`, which names the call."""
+    outcome: Literal["approved", "rejected", "cancelled", "unavailable"]
+
+
+@dataclass(frozen=True, slots=True)
+class RunFinished:
+    """A test run is over and its report is written."""
+
+    session: Session
+    run_id: str
+    name: str
+    totals: Mapping[str, int]
+    """How many cases ended in each status."""
+    report: str
+    """The report's path."""
 
 
 E = TypeVar("E")

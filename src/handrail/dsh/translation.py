@@ -4,7 +4,16 @@ from collections.abc import Callable
 from typing import Any
 
 from handrail.core.calls import Session, ToolCall
-from handrail.core.events import ModelAsked, PersonSpoke, SessionOpened, TurnEnded, TurnStarted, TurnStopping
+from handrail.core.events import (
+    ApprovalClosed,
+    ApprovalOpened,
+    ModelAsked,
+    PersonSpoke,
+    SessionOpened,
+    TurnEnded,
+    TurnStarted,
+    TurnStopping,
+)
 from handrail.core.feature import Command, Tool
 from handrail.core.language import system_language
 
@@ -43,6 +52,14 @@ def _message(session: Session, data: Json) -> PersonSpoke | None:
     return PersonSpoke(session, "\n".join(block["text"] for block in data["content"] if block["type"] == "text"))
 
 
+def _approval_opened(session: Session, data: Json) -> ApprovalOpened:
+    return ApprovalOpened(session, data["id"], data.get("callId") or "", data["toolName"], data.get("reason") or "")
+
+
+def _approval_closed(session: Session, data: Json) -> ApprovalClosed:
+    return ApprovalClosed(session, data["id"], "approved" if data["outcome"] == "allowed-once" else data["outcome"])
+
+
 EVENTS: dict[str, Callable[[Session, Json], object]] = {
     "agent/created": lambda session, _: SessionOpened(session),
     "agent/turn-stopping": lambda session, _: TurnStopping(session),
@@ -50,5 +67,7 @@ EVENTS: dict[str, Callable[[Session, Json], object]] = {
     "turn/end": _turn_end,
     "step/start": lambda session, _: ModelAsked(session),
     "user/message": _message,
+    "approval/asked": _approval_opened,
+    "approval/decided": _approval_closed,
 }
 """The host's events that the bridge forwards, each with its translation."""
