@@ -54,6 +54,16 @@ class ModelAsked:
     session: Session
 
 
+@dataclass(frozen=True, slots=True)
+class ModelAnswered:
+    """A reply is complete. It is published only if the provider counted its tokens."""
+
+    session: Session
+    input_tokens: int
+    """With those read from a cache or written to it."""
+    output_tokens: int
+
+
 Outcome = Literal["denied", "rejected", "cancelled", "failed", "ran"]
 """Denied by Handrail; rejected by the person; cancelled at the gate; or let through, with or without an error."""
 

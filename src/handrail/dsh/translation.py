@@ -7,6 +7,7 @@ from handrail.core.calls import Session, ToolCall
 from handrail.core.events import (
     ApprovalClosed,
     ApprovalOpened,
+    ModelAnswered,
     ModelAsked,
     PersonSpoke,
     SessionOpened,
@@ -52,6 +53,13 @@ def _message(session: Session, data: Json) -> PersonSpoke | None:
     return PersonSpoke(session, "\n".join(block["text"] for block in data["content"] if block["type"] == "text"))
 
 
+def _usage(session: Session, data: Json) -> ModelAnswered | None:
+    if not (usage := data.get("usage")):
+        return None
+    read = sum(usage.get(key) or 0 for key in ("inputTokens", "cacheReadTokens", "cacheWriteTokens"))
+    return ModelAnswered(session, read, usage.get("outputTokens") or 0)
+
+
 def _approval_opened(session: Session, data: Json) -> ApprovalOpened:
     return ApprovalOpened(session, data["id"], data.get("callId") or "", data["toolName"], data.get("reason") or "")
 
@@ -66,6 +74,7 @@ EVENTS: dict[str, Callable[[Session, Json], object]] = {
     "turn/start": lambda session, _: TurnStarted(session),
     "turn/end": _turn_end,
     "step/start": lambda session, _: ModelAsked(session),
+    "assistant/message": _usage,
     "user/message": _message,
     "approval/asked": _approval_opened,
     "approval/decided": _approval_closed,
