@@ -1,0 +1,255 @@
+"""Looking and acting, the same on every platform."""
+
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
+from typing import NamedTuple
+
+from handrail.core.language import Text
+from handrail.desktop.screen.keys import Chord, typable
+from handrail.desktop.screen.model import Button, Element, Point, Rect, ScreenError, Window
+from handrail.desktop.screen.picture import Picture
+from handrail.desktop.screen.provider import Listener, Provider
+
+Stop = Callable[[], bool]
+"""Asked every few milliseconds during an action; true ends it with the code `interrupted`."""
+
+MAX_ELEMENTS = 500
+MAX_NOTCHES = 100
+
+_STEP_SECONDS = 0.01
+_STILL_SECONDS = 0.1
+
+_INTERRUPTED = Text("The input was interrupted.", "输入已被中断。")
+_CLOSED = Text("The input provider was shut down.", "输入提供程序已关闭。")
+_OFF_SCREEN = Text(
+    "{place} is on no monitor. The monitors (x, y, width, height) are {monitors}.",
+    "{place} 不在任何显示器上。各显示器 (x, y, 宽, 高) 为 {monitors}。",
+)
+_POINTER_HELD = Text(
+    "The pointer did not reach {point}: a person or a program is holding it. Look again before you retry.",
+    "指针未能到达 {point}：有人或程序正占用它。请先重新查看屏幕再重试。",
+)
+_FOCUS_MOVED = Text(
+    "Another window came to the front, so the input stopped. Take a screenshot before you go on.",
+    "另一个窗口切换到了前台，输入已停止。请先截图再继续。",
+)
+_NO_ELEMENT = Text(
+    "The foreground window shows no element {id}. List the elements again.",
+    "前台窗口中没有可见元素 {id}。请重新列出元素。",
+)
+_TOO_FAR = Text("Scroll at most {limit} notches at a time.", "每次最多滚动 {limit} 格。")
+
+
+class Look(NamedTuple):
+    picture: Picture
+    changed: bool
+    settled: bool
+    """False if the application was still busy, or the picture still moving, when time ran out."""
+
+
+def _never() -> bool:
+    return False
+
+
+class Screen:
+    """Every method blocks, may be called from any thread, and leaves no key or button down however it ends."""
+
+    def __init__(self, provider: Provider) -> None:
+        self.name = provider.name
+        self._provider = provider
+        self._lock = threading.RLock()
+        self._closing = self._closed = False
+
+    def monitors(self) -> list[Rect]:
+        """The primary one first."""
+        with self._turn() as provider:
+            return provider.monitors()
+
+    def pointer(self) -> Point:
+        with self._turn() as provider:
+            return provider.pointer()
+
+    def foreground(self) -> Window | None:
+        """The window that keys go to."""
+        with self._turn() as provider:
+            return provider.foreground()
+
+    def window_at(self, point: Point) -> Window | None:
+        """The window that a click there goes to."""
+        with self._turn() as provider:
+            return provider.window_at(self.require_visible(point))
+
+    def require_visible(self, point: Point) -> Point:
+        if not any(monitor.holds(point) for monitor in self.monitors()):
+            raise self._off_screen(point)
+        return point
+
+    def capture(self, area: Rect | None = None) -> Picture:
+        """The whole desktop, or the part of the area that lies within it."""
+        with self._turn() as provider:
+            monitors = provider.monitors()
+            parts = [part for monitor in monitors if (part := monitor.overlap(area or monitor))]
+            if not parts:
+                raise self._off_screen(area or ())
+            shown = Rect.around(parts)
+            return Picture(shown, provider.grab(shown))
+
+    def elements(self) -> list[Element]:
+        """Those of the foreground window, at most `MAX_ELEMENTS`."""
+        with self._turn() as provider:
+            window = provider.foreground()
+            return provider.elements(window, MAX_ELEMENTS) if window else []
+
+    def element(self, id: str) -> Element:
+        """As it is now, wherever it has moved."""
+        found = next((element for element in self.elements() if element.id == id), None)
+        if found is None:
+            raise ScreenError("not-found", _NO_ELEMENT.format(id=repr(id[:40])))
+        return found
+
+    def activate(self, window: Window, stop: Stop = _never, timeout: float = 3) -> bool:
+        """Whether the window is in front afterwards."""
+        with self._turn(stop) as provider:
+            if not self._in_front(window):
+                provider.activate(window)
+            deadline = time.monotonic() + timeout
+            while not self._in_front(window) and time.monotonic() < deadline:
+                self._pause(_STEP_SECONDS, stop)
+            return self._in_front(window)
+
+    def move(self, point: Point, stop: Stop = _never) -> Point:
+        with self._turn(stop) as provider:
+            provider.move(self.require_visible(point))
+            if provider.pointer() != point:
+                raise ScreenError("focus-changed", _POINTER_HELD.format(point=tuple(point)))
+            return point
+
+    def click(self, point: Point, button: Button = "left", count: int = 1, stop: Stop = _never) -> None:
+        with self._turn(stop):
+            self._aim(point, stop)
+            for _ in range(count):
+                with self._holding(button):
+                    pass
+
+    def drag(
+        self, start: Point, end: Point, button: Button = "left", seconds: float = 0.3, stop: Stop = _never
+    ) -> None:
+        with self._turn(stop) as provider:
+            self.require_visible(end)
+            self._aim(start, stop)
+            steps = max(4, round(seconds / _STEP_SECONDS))  # Toolkits take a single jump for a click.
+            with self._holding(button):
+                for step in range(1, steps + 1):
+                    provider.move(Point(*(a + (b - a) * step // steps for a, b in zip(start, end, strict=True))))
+                    self._pause(_STEP_SECONDS, stop)
+
+    def scroll(self, point: Point, dx: int, dy: int, stop: Stop = _never) -> None:
+        """In wheel notches; positive is right and down."""
+        if max(abs(dx), abs(dy)) > MAX_NOTCHES:
+            raise ScreenError("invalid-argument", _TOO_FAR.format(limit=MAX_NOTCHES))
+        with self._turn(stop) as provider:
+            self._aim(point, stop)
+            provider.wheel(dx, dy)
+
+    def press(self, chord: Chord, stop: Stop = _never, window: Window | None = None) -> None:
+        """Refused unless `window`, if given, is in front."""
+        with self._turn(stop) as provider:
+            self._send(provider.press(chord), 1, stop, window)
+
+    def type(self, text: str, stop: Stop = _never, window: Window | None = None) -> int:
+        """How many characters were sent. Ends if `window`, by default the one in front now, loses the focus."""
+        text = typable(text)
+        with self._turn(stop) as provider:
+            self._send(provider.write(text), len(text), stop, window)
+            return len(text)
+
+    def settle(self, before: Picture, stop: Stop = _never, timeout: float = 15) -> Look:
+        """Wait until the application has caught up and the area of `before` stands still."""
+        with self._turn(stop):
+            deadline = time.monotonic() + timeout
+            self._catch_up(deadline, stop)
+            latest, settled = self.capture(before.area), False
+            while not settled and time.monotonic() < deadline:
+                self._pause(_STILL_SECONDS, stop)
+                caught_up = self._catch_up(deadline, stop)
+                previous, latest = latest, self.capture(before.area)
+                settled = caught_up and not latest.differs(previous)
+            return Look(latest, latest.differs(before), settled)
+
+    def listen(self, chord: Chord, pressed: Callable[[], None]) -> Listener:
+        """Call `pressed`, on another thread, at each press. The listener outlives this screen."""
+        with self._turn() as provider:
+            return provider.listen(chord, pressed)
+
+    def close(self) -> None:
+        """Interrupt what another thread is doing, wait until it has let go, and shut the provider down."""
+        self._closing = True
+        with self._lock:
+            if not self._closed:
+                self._closed = True
+                self._provider.close()
+
+    @contextmanager
+    def _turn(self, stop: Stop = _never) -> Iterator[Provider]:
+        with self._lock:
+            self._check(stop)
+            yield self._provider
+
+    def _check(self, stop: Stop) -> None:
+        if self._closing or stop():
+            raise ScreenError("interrupted", _CLOSED if self._closed else _INTERRUPTED)
+
+    def _pause(self, seconds: float, stop: Stop) -> None:
+        for _ in range(round(seconds / _STEP_SECONDS)):
+            time.sleep(_STEP_SECONDS)
+            self._check(stop)
+
+    @contextmanager
+    def _holding(self, button: Button) -> Iterator[None]:
+        try:
+            self._provider.button(button, True)
+            yield
+        finally:
+            self._provider.button(button, False)
+
+    def _aim(self, point: Point, stop: Stop) -> None:
+        if window := self.window_at(point):
+            self._provider.require_reachable(window)
+        self.move(point, stop)
+
+    def _in_front(self, window: Window) -> bool:
+        front = self._provider.foreground()
+        return front is not None and front.id == window.id
+
+    def _send(self, batches: Generator[int], total: int, stop: Stop, window: Window | None) -> None:
+        window = window or self._provider.foreground()
+        if window:
+            self._provider.require_reachable(window)
+        sent = 0
+        with closing(batches):
+            try:
+                while True:
+                    self._check(stop)
+                    if sent < total and window and not self._in_front(window):
+                        raise ScreenError("focus-changed", _FOCUS_MOVED)
+                    if (count := next(batches, None)) is None:
+                        return
+                    sent += count
+            except ScreenError as error:
+                error.sent = sent
+                raise
+
+    def _catch_up(self, deadline: float, stop: Stop) -> bool:
+        if window := self._provider.foreground():
+            with closing(self._provider.catch_up(window)) as waiting:
+                for _ in waiting:
+                    self._check(stop)
+                    if time.monotonic() > deadline:
+                        return False
+        return True
+
+    def _off_screen(self, place: tuple[int, ...]) -> ScreenError:
+        monitors = ", ".join(str(tuple(monitor)) for monitor in self.monitors())
+        return ScreenError("out-of-bounds", _OFF_SCREEN.format(place=tuple(place), monitors=monitors))

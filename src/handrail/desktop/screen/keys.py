@@ -1,0 +1,121 @@
+"""Key names, and the text that can be typed."""
+
+import re
+from typing import NamedTuple
+
+from handrail.core.language import Text
+from handrail.desktop.screen.model import ScreenError
+
+Chord = tuple[str, ...]
+"""Keys in the order they go down. Each is a name in `KEYS` or one character."""
+
+
+class Codes(NamedTuple):
+    keysym: int
+    virtual_key: int
+
+
+KEYS = {
+    "ctrl": Codes(0xFFE3, 0xA2),
+    "shift": Codes(0xFFE1, 0xA0),
+    "alt": Codes(0xFFE9, 0xA4),
+    "super": Codes(0xFFEB, 0x5B),
+    "enter": Codes(0xFF0D, 0x0D),
+    "tab": Codes(0xFF09, 0x09),
+    "space": Codes(0x0020, 0x20),
+    "escape": Codes(0xFF1B, 0x1B),
+    "backspace": Codes(0xFF08, 0x08),
+    "delete": Codes(0xFFFF, 0x2E),
+    "insert": Codes(0xFF63, 0x2D),
+    "home": Codes(0xFF50, 0x24),
+    "end": Codes(0xFF57, 0x23),
+    "pageup": Codes(0xFF55, 0x21),
+    "pagedown": Codes(0xFF56, 0x22),
+    "left": Codes(0xFF51, 0x25),
+    "up": Codes(0xFF52, 0x26),
+    "right": Codes(0xFF53, 0x27),
+    "down": Codes(0xFF54, 0x28),
+    "menu": Codes(0xFF67, 0x5D),
+    "pause": Codes(0xFF13, 0x13),
+    "printscreen": Codes(0xFF61, 0x2C),
+    "capslock": Codes(0xFFE5, 0x14),
+    "numlock": Codes(0xFF7F, 0x90),
+    "scrolllock": Codes(0xFF14, 0x91),
+    "multiply": Codes(0xFFAA, 0x6A),
+    "add": Codes(0xFFAB, 0x6B),
+    "subtract": Codes(0xFFAD, 0x6D),
+    "decimal": Codes(0xFFAE, 0x6E),
+    "divide": Codes(0xFFAF, 0x6F),
+    **{f"numpad{n}": Codes(0xFFB0 + n, 0x60 + n) for n in range(10)},
+    **{f"f{n}": Codes(0xFFBD + n, 0x6F + n) for n in range(1, 25)},
+}
+MODIFIERS = ("ctrl", "shift", "alt", "super")
+
+_ALIASES = {
+    **dict.fromkeys(("control", "ctl"), "ctrl"),
+    **dict.fromkeys(("win", "windows", "meta", "cmd", "command"), "super"),
+    **dict.fromkeys(("pgdn", "pgdown"), "pagedown"),
+    **dict.fromkeys(("print", "prtsc"), "printscreen"),
+    **dict.fromkeys(("apps", "contextmenu"), "menu"),
+    **{f"arrow{way}": way for way in ("left", "up", "right", "down")},
+    **{f"kp{n}": f"numpad{n}" for n in range(10)},
+    "option": "alt",
+    "return": "enter",
+    "esc": "escape",
+    "del": "delete",
+    "ins": "insert",
+    "pgup": "pageup",
+    "break": "pause",
+    "spacebar": "space",
+    "plus": "+",
+    "minus": "-",
+    "equal": "=",
+    "comma": ",",
+    "period": ".",
+    "slash": "/",
+    "backslash": "\\",
+    "semicolon": ";",
+    "apostrophe": "'",
+    "grave": "`",
+    "bracketleft": "[",
+    "bracketright": "]",
+}
+_UNTYPABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+_UNKNOWN = Text(
+    "Unknown key {name}; nothing was sent. Give one key (enter, f3, a) or a chord (ctrl+shift+s); `plus` is the + key.",
+    "未知按键 {name}，未发送任何输入。请给出单个按键（enter、f3、a）或组合键（ctrl+shift+s）；加号键写作 `plus`。",
+)
+_NOT_A_CHORD = Text(
+    "{keys} is not a chord; nothing was sent. A chord is any of ctrl, shift, alt and super, once each, then one key.",
+    "{keys} 不是组合键，未发送任何输入。组合键由不重复的 ctrl、shift、alt、super 加一个按键组成。",
+)
+_CONTROL = Text(
+    "The text holds {code}, which is not a character that can be typed; nothing was sent.",
+    "文本含有无法输入的字符 {code}，未发送任何输入。",
+)
+
+
+def parse_keys(keys: str) -> Chord:
+    """`Control+Shift+S` gives `("ctrl", "shift", "s")`."""
+    chord = tuple(_key(name.strip()) for name in keys.split("+"))
+    if len(set(chord)) < len(chord) or not set(chord[:-1]) <= set(MODIFIERS):
+        raise ScreenError("invalid-argument", _NOT_A_CHORD.format(keys=repr(keys[:80])))
+    return chord
+
+
+def _key(name: str) -> str:
+    if len(name) == 1 and name.isprintable():
+        return name.lower() if len(name.lower()) == 1 else name
+    plain = re.sub("[ _]", "", name.lower())
+    if plain not in KEYS and plain not in _ALIASES:
+        raise ScreenError("invalid-argument", _UNKNOWN.format(name=repr(name[:40])))
+    return _ALIASES.get(plain, plain)
+
+
+def typable(text: str) -> str:
+    """The text with one kind of line end. Other control characters would act as chords that nobody approved."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if found := _UNTYPABLE.search(text):
+        raise ScreenError("invalid-argument", _CONTROL.format(code=f"U+{ord(found[0]):04X}"))
+    return text

@@ -1,0 +1,82 @@
+"""The words of the screen. Coordinates are physical pixels of the virtual desktop, and may be negative."""
+
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from handrail.core.errors import UserError
+from handrail.core.language import Text
+
+Button = Literal["left", "right", "middle"]
+Code = Literal["provider-unavailable", "invalid-argument", "out-of-bounds", "focus-changed", "not-found", "interrupted"]
+
+
+class ScreenError(UserError):
+    """Why something was not done, or not finished."""
+
+    def __init__(self, code: Code, text: Text) -> None:
+        super().__init__(text)
+        self.code = code
+        self.sent = 0
+        """How many characters of a text had gone out."""
+
+
+class Point(NamedTuple):
+    x: int
+    y: int
+
+
+class Rect(NamedTuple):
+    x: int
+    y: int
+    width: int
+    height: int
+
+    @classmethod
+    def around(cls, rects: Iterable["Rect"]) -> "Rect":
+        lefts, tops, rights, bottoms = zip(*((r.x, r.y, r.x + r.width, r.y + r.height) for r in rects), strict=True)
+        return cls(min(lefts), min(tops), max(rights) - min(lefts), max(bottoms) - min(tops))
+
+    @property
+    def centre(self) -> Point:
+        return Point(self.x + self.width // 2, self.y + self.height // 2)
+
+    def holds(self, point: Point) -> bool:
+        return self.x <= point.x < self.x + self.width and self.y <= point.y < self.y + self.height
+
+    def overlap(self, other: "Rect") -> "Rect | None":
+        x, y = max(self.x, other.x), max(self.y, other.y)
+        width = min(self.x + self.width, other.x + other.width) - x
+        height = min(self.y + self.height, other.y + other.height) - y
+        return Rect(x, y, width, height) if width > 0 and height > 0 else None
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """A top-level window."""
+
+    id: int
+    title: str | None
+    """None if it cannot be read."""
+    pid: int | None
+    kind: str
+    """The window class, such as `Mousepad` or `Chrome_WidgetWin_1`."""
+    area: Rect
+
+
+@dataclass(frozen=True, slots=True)
+class Element:
+    """A visible accessibility node. What a field holds is never read."""
+
+    id: str
+    """The same for as long as the node lives."""
+    role: str
+    name: str
+    area: Rect
+    states: tuple[str, ...] = ()
+    """Some of `focused`, `disabled`, `checked`, `selected`, `editable` and `password`."""
+
+
+def element_id(identity: object) -> str:
+    return f"e{zlib.crc32(repr(identity).encode()):08x}"

@@ -1,0 +1,110 @@
+"""Captures, their PNG form, and the way back from a picture's pixels to the desktop's."""
+
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from handrail.core.language import Text
+from handrail.desktop.screen.model import Point, Rect, ScreenError
+from handrail.desktop.screen.provider import Pixels
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+MAX_EDGE = 1568
+"""Model providers shrink larger pictures themselves, and the model's coordinates then fit nothing."""
+MAX_BYTES = 700_000
+"""Under 1 MB in base64."""
+
+_STRIP = 32  # Rows that are converted and compressed while they are still in the processor's cache.
+_CARET_WIDTH = 3
+
+_OUTSIDE = Text(
+    "({x}, {y}) is outside the picture, which is {width}x{height}.",
+    "({x}, {y}) 不在截图内，截图大小为 {width}x{height}。",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """Which part of the desktop a picture of this size shows."""
+
+    area: Rect
+    width: int
+    height: int
+
+    @property
+    def scale(self) -> float:
+        """Picture pixels for each desktop pixel."""
+        return max(self.width, self.height) / max(self.area.width, self.area.height)
+
+    def to_desktop(self, x: int, y: int) -> Point:
+        """The desktop pixel under the middle of this pixel of the picture."""
+        if not (0 <= x < self.width and 0 <= y < self.height):
+            raise ScreenError("out-of-bounds", _OUTSIDE.format(x=x, y=y, width=self.width, height=self.height))
+        return Point(
+            self.area.x + (2 * x + 1) * self.area.width // (2 * self.width),
+            self.area.y + (2 * y + 1) * self.area.height // (2 * self.height),
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    area: Rect
+    pixels: Pixels
+
+    def png(self) -> bytes:
+        """At full size, without loss."""
+        return _png(self.area.width, self.area.height, self._strips())
+
+    def scaled(self, max_edge: int = MAX_EDGE, max_bytes: int = MAX_BYTES) -> tuple[bytes, Frame]:
+        """A PNG within both limits, never enlarged."""
+        from PIL.Image import Resampling
+
+        whole = self._image()
+        edge = min(max_edge, max(whole.size))
+        while True:
+            width, height = (max(1, round(side * edge / max(whole.size))) for side in whole.size)
+            image = whole.resize((width, height), Resampling.HAMMING)
+            png = _png(width, height, iter([_rows(image)]))
+            if len(png) <= max_bytes or edge == 1:
+                return png, Frame(self.area, width, height)
+            edge = max(1, int(edge * 0.95 * (max_bytes / len(png)) ** 0.5))
+
+    def differs(self, other: "Picture") -> bool:
+        """Whether anything but a blinking caret has changed."""
+        from PIL.ImageChops import difference
+
+        if self.area != other.area:
+            return True
+        box = self.pixels != other.pixels and difference(self._image(), other._image()).getbbox()
+        return bool(box and box[2] - box[0] > _CARET_WIDTH)
+
+    def _image(self, top: int = 0, rows: int | None = None) -> "Image":
+        from PIL.Image import frombytes
+
+        pixels = memoryview(self.pixels)[top * self.area.width * 4 :]
+        return frombytes("RGB", (self.area.width, rows or self.area.height), pixels, "raw", "BGRX")
+
+    def _strips(self) -> Iterator[bytes]:
+        for top in range(0, self.area.height, _STRIP):
+            yield _rows(self._image(top, min(_STRIP, self.area.height - top)))
+
+
+def _rows(image: "Image") -> bytes:
+    """Each row behind a zero byte, PNG's mark for no filter. Pillow pads the end of a row with zeros."""
+    return b"\0" + image.tobytes("raw", "RGB", image.width * 3 + 1)[:-1]
+
+
+def _png(width: int, height: int, strips: Iterator[bytes]) -> bytes:
+    """Pillow's own encoder takes over ten times as long."""
+    from isal import isal_zlib
+
+    def chunk(kind: bytes, data: bytes) -> bytes:
+        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", isal_zlib.crc32(kind + data))
+
+    compressor = isal_zlib.compressobj(1)
+    data = b"".join([*map(compressor.compress, strips), compressor.flush()])
+    header = struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)
+    return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", data) + chunk(b"IEND", b"")

@@ -1,0 +1,63 @@
+"""What a platform has to supply. `Screen` builds every action from these, and calls them from one thread at a time."""
+
+from collections.abc import Callable, Generator
+from typing import Protocol
+
+from handrail.desktop.screen.keys import Chord
+from handrail.desktop.screen.model import Button, Element, Point, Rect, Window
+
+Pixels = bytes | bytearray | memoryview
+"""Rows from the top, four bytes a pixel: blue, green, red and one unused."""
+
+
+class Listener(Protocol):
+    """Watches for the hotkey on a thread of its own."""
+
+    @property
+    def running(self) -> bool: ...
+
+    def close(self) -> None: ...
+
+
+class Provider(Protocol):
+    """What takes time is a generator, which yields every few milliseconds and may be closed at any yield."""
+
+    name: str
+
+    def monitors(self) -> list[Rect]:
+        """The primary one first."""
+
+    def pointer(self) -> Point: ...
+
+    def grab(self, area: Rect) -> Pixels: ...
+
+    def foreground(self) -> Window | None: ...
+
+    def window_at(self, point: Point) -> Window | None: ...
+
+    def activate(self, window: Window) -> None: ...
+
+    def elements(self, window: Window, limit: int) -> list[Element]: ...
+
+    def require_reachable(self, window: Window) -> None:
+        """Raise if the system would silently drop input to this window."""
+
+    def move(self, point: Point) -> None: ...
+
+    def button(self, button: Button, down: bool) -> None: ...
+
+    def wheel(self, dx: int, dy: int) -> None: ...
+
+    def press(self, chord: Chord) -> Generator[int]:
+        """Every key goes down and comes up in one message to the system, so that none can stay down."""
+
+    def write(self, text: str) -> Generator[int]:
+        """Yields how many more characters went out. No key is down at a yield."""
+
+    def catch_up(self, window: Window) -> Generator[int]:
+        """Ends when the window's application has dealt with the input so far."""
+
+    def listen(self, chord: Chord, pressed: Callable[[], None]) -> Listener:
+        """The listener outlives the provider."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,112 @@
+"""A provider with no screen behind it. Use it as `Screen(Fake())`, then read and change its attributes."""
+
+import time
+from dataclasses import dataclass, field
+
+from handrail.desktop.screen import Element, Point, Rect, Window
+
+EDITOR = Window(1, "notes.txt - Editor", 100, "Editor", Rect(100, 100, 600, 400))
+
+
+@dataclass
+class FakeListener:
+    chord: tuple
+    pressed: object
+    running: bool = True
+
+    def close(self):
+        self.running = False
+
+
+@dataclass
+class Fake:
+    name = "fake"
+
+    screens: list = field(default_factory=lambda: [Rect(0, 0, 800, 600), Rect(-400, -100, 400, 300)])
+    windows: list = field(default_factory=lambda: [EDITOR])
+    """From front to back."""
+    nodes: list = field(default_factory=lambda: [Element("e1", "text", "", Rect(110, 140, 580, 340), ("editable",))])
+    at: Point = field(default_factory=lambda: Point(0, 0))
+    events: list = field(default_factory=list)
+    """("move", point), ("down" or "up", button, point), ("wheel", dx, dy), ("press", chord), ("write", character)."""
+    typed: str = ""
+    held: set = field(default_factory=set)
+    listeners: list = field(default_factory=list)
+    busy: bool = False
+    """While true, the application never catches up."""
+    focus_stuck: bool = False
+    seconds_per_character: float = 0
+    after_event: object = None
+    """Called with each event."""
+    closed: bool = False
+
+    def monitors(self):
+        return list(self.screens)
+
+    def pointer(self):
+        return self.at
+
+    def grab(self, area):
+        """A flat grey, which changes with all input but moves."""
+        shade = sum(event[0] != "move" for event in self.events) % 256
+        return bytes([shade]) * (area.width * area.height * 4)
+
+    def foreground(self):
+        return self.windows[0] if self.windows else None
+
+    def window_at(self, point):
+        return next((window for window in self.windows if window.area.holds(point)), None)
+
+    def activate(self, window):
+        if not self.focus_stuck:
+            self.windows.sort(key=lambda other: other.id != window.id)
+
+    def elements(self, window, limit):
+        return self.nodes[:limit]
+
+    def require_reachable(self, window):
+        pass
+
+    def move(self, point):
+        self.at = point
+        self._record("move", point)
+
+    def button(self, button, down):
+        (self.held.add if down else self.held.discard)(button)
+        if down and (window := self.window_at(self.at)):
+            self.activate(window)
+        self._record("down" if down else "up", button, self.at)
+
+    def wheel(self, dx, dy):
+        self._record("wheel", dx, dy)
+
+    def press(self, chord):
+        self._record("press", chord)
+        for listener in list(self.listeners):
+            if listener.running and listener.chord == chord:
+                listener.pressed()
+        yield 1
+
+    def write(self, text):
+        for character in text:
+            time.sleep(self.seconds_per_character)
+            self.typed += character
+            self._record("write", character)
+            yield 1
+
+    def catch_up(self, window):
+        while self.busy:
+            time.sleep(0.002)
+            yield 0
+
+    def listen(self, chord, pressed):
+        self.listeners.append(FakeListener(chord, pressed))
+        return self.listeners[-1]
+
+    def close(self):
+        self.closed = True
+
+    def _record(self, *event):
+        self.events.append(event)
+        if self.after_event:
+            self.after_event(event)
