@@ -3,15 +3,20 @@
 import logging
 import os
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from handrail.core.authoriser import Assessment
+from handrail.core.calls import ToolCall
 from handrail.core.clock import Clock
+from handrail.core.effects import Effect
 from handrail.core.errors import UserError
 from handrail.core.gate import Analyse
 from handrail.core.language import Text
 from handrail.core.places import Places
 from handrail.core.settings import invalid, load_settings, settings_file
+from handrail.core.verdicts import PASS
 from handrail.guard.checkpoints import Checkpoints
 from handrail.guard.judging.custom import failed_examples
 from handrail.guard.judging.policy import Policy
@@ -64,6 +69,13 @@ class Setup:
             breaker,
             checkpoints,
         )
+
+    def assess(self, call: ToolCall, effects: Sequence[Effect]) -> Assessment:
+        """Runs nothing and stores nothing."""
+        if not self.settings.enabled:
+            return Assessment(PASS)
+        ruling = self.policy.rule(call, effects)
+        return Assessment(ruling.verdict, ruling.risk)
 
 
 class SettingsWatch:

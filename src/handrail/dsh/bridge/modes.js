@@ -11,13 +11,13 @@ const textOf = ({ content }) => content.flatMap(({ type, text }) => (type === 't
 const presetOf = (ctx, agent) => agent && ctx.get('agentPresets')?.composedPreset(agent.ctx)
 const cwdOf = (ctx, { session }) => ctx.get('workingDirectory')?.get(session) ?? describeSession(ctx, session).workspace
 
-/** Returns the methods that the sidecar may call. */
-export function installModes(ctx, sidecar, offers, define) {
+/** `ask` calls the sidecar. Returns the methods that the sidecar may call. */
+export function installModes(ctx, offers, define, ask) {
   let everywhere = []
   const equipped = new Map()
   const modesOf = (agent) =>
     (offers.manifest?.modes ?? []).filter(({ preset: { id } }) => everywhere.includes(id) || presetOf(ctx, agent) === id)
-  const refresh = () => sidecar.call('modes_everywhere').then((ids) => void (everywhere = ids), () => {})
+  const refresh = () => ask('modes_everywhere').then((ids) => void (everywhere = ids), () => {})
 
   ctx.on('agent/created', () => Promise.race([refresh(), new Promise((go) => setTimeout(go, REFRESH_WAIT_MS).unref())]))
 
@@ -52,7 +52,7 @@ export function installModes(ctx, sidecar, offers, define) {
       cwd: cwdOf(ctx, agent),
       can_read: Boolean(tools.get('read', agent)) && tools.modeFor?.(agent) !== 'ptc',
     }
-    const notices = await sidecar.call('prepare', request, signal).catch(() => [])
+    const notices = await ask('prepare', request, signal).catch(() => [])
     return { ...step, messages: [...step.messages, ...notices.map(message)] }
   })
 
@@ -64,7 +64,7 @@ export function installModes(ctx, sidecar, offers, define) {
 function offerPresets(ctx, offers) {
   const registered = new Map()
   const lost = (error) => warn(`a preset is missing (${error.message})`)
-  function offer() {
+  async function offer() {
     const presets = ctx.get('agentPresets')
     const standard = presets?.definitions?.get('standard')
     for (const { preset } of (standard && offers.manifest?.modes) || []) {
@@ -74,7 +74,8 @@ function offerPresets(ctx, offers) {
       registered.set(preset.id, standard.context.get('agentPresets').register(definition).catch(lost))
     }
   }
-  ctx.get('appReady')?.onReady(() => offers.seam('tools', 'presets are missing', () => (offer(), [])))
+  ctx.get('appReady')?.onReady(() => offer().catch(lost))
+  offers.seam('tools', 'presets are missing', () => (offer().catch(lost), []))
   ctx.effect(() => () => Promise.allSettled([...registered.values()].map(async (undo) => (await undo)?.())))
 }
 

@@ -1,10 +1,12 @@
 """Putting every rule to a call's effects, and taking the strictest result."""
 
+import dataclasses
 import logging
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from handrail.core.authoriser import Risk
 from handrail.core.calls import ToolCall
 from handrail.core.effects import (
     Delete,
@@ -38,6 +40,7 @@ from handrail.guard.storage import liveness
 log = logging.getLogger(__name__)
 
 _PRECEDENCE = {name: place for place, name in enumerate(RULES)}
+_RISKS = ("broad", "irreversible")
 _MOST_SHOWN = 4
 _MOST_JUDGED_AT_ONCE = 50
 _AND_MORE = Text("{shown} and {count} more", "{shown} 等，另有 {count} 项")
@@ -58,6 +61,8 @@ class Ruling:
     """Files that may go only because a checkpoint holds them."""
     watched: Collection[str] = ()
     """Written paths that the circuit breaker counts."""
+    opinion: Verdict | None = None
+    """The authoriser's answer to the question that the person would be asked."""
 
     @cached_property
     def stops(self) -> list[Finding]:
@@ -84,7 +89,35 @@ class Ruling:
         if rule.decision == "deny" and not self.waivable:
             others = {}
         reasons = [one.reason.format(target=self._subjects(one.id)) for one in (rule, *others.values())]
+        if self.opinion:
+            return Verdict(self.opinion.decision, rule.id, Text.lines(*reasons, self.opinion.reason), rule.advice)
         return Verdict(rule.decision, rule.id, Text.lines(*reasons), rule.advice)
+
+    @property
+    def is_hard(self) -> bool:
+        return any(finding.rule.classification == "catastrophic" for finding in self.findings)
+
+    @property
+    def risk(self) -> Risk | None:
+        """What an authoriser may rule on: nothing, if any other kind of rule stops the call."""
+        risky = [finding for finding in self.findings if finding.rule.classification in _RISKS]
+        if not risky or any(finding.rule.classification not in _RISKS for finding in self.stops):
+            return None
+        rules = {finding.rule.id: finding.rule for finding in risky}.values()
+        return Risk(
+            3 if any(rule.classification == "irreversible" for rule in rules) else 2,
+            tuple(f"{rule.id}: {rule.reason.en.format(target='<target>')}" for rule in rules),
+            tuple(dict.fromkeys(map(_target, risky))),
+        )
+
+    def referred(self, opinion: Verdict | None = None) -> "Ruling":
+        """With an authoriser every risk is a stop, even an upload, which loses nothing."""
+
+        def stop(finding: Finding) -> Finding:
+            return dataclasses.replace(finding, rule=dataclasses.replace(finding.rule, decision="ask"))
+
+        findings = [stop(one) if one.rule.classification in _RISKS else one for one in self.findings]
+        return dataclasses.replace(self, findings=findings, opinion=opinion)
 
     def _subjects(self, rule: str) -> Text:
         subjects = list(dict.fromkeys(finding.subject for finding in self.findings if finding.rule.id == rule))
@@ -156,6 +189,12 @@ class Policy:
 
     def _stopped(self, path: str) -> bool:
         return self.host_pid is None and liveness.is_stopped(self.places.dsh_home, self.settings.ports, path)
+
+
+def _target(finding: Finding) -> str:
+    """One pattern stands for all of its matches."""
+    patterns = (target.glob for target in changed_targets(finding.effect)) if finding.effect else ()
+    return next(filter(None, patterns), None) or Text.lines(finding.subject).en
 
 
 def _left_to_undo(terrain: Terrain, worth: Worth, finding: Finding) -> bool:
