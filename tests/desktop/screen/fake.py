@@ -21,6 +21,7 @@ class FakeListener:
 @dataclass
 class Fake:
     name = "fake"
+    faults = (ConnectionError,)
 
     screens: list = field(default_factory=lambda: [Rect(0, 0, 800, 600), Rect(-400, -100, 400, 300)])
     windows: list = field(default_factory=lambda: [EDITOR])

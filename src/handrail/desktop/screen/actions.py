@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from handrail.core.language import Text
 from handrail.desktop.screen.keys import Chord, typable
-from handrail.desktop.screen.model import Button, Element, Point, Rect, ScreenError, Window
+from handrail.desktop.screen.model import Button, Element, Point, Rect, ScreenError, Window, reporting
 from handrail.desktop.screen.picture import Picture
 from handrail.desktop.screen.provider import Listener, Provider
 
@@ -77,9 +77,11 @@ class Screen:
             return provider.foreground()
 
     def window_at(self, point: Point) -> Window | None:
-        """The window that a click there goes to."""
+        """The window that a click there goes to. An untitled menu of the application in front counts as its window."""
         with self._turn() as provider:
-            return provider.window_at(self.require_visible(point))
+            window, front = provider.window_at(self.require_visible(point)), provider.foreground()
+            is_menu = window and front and not window.title and window.pid and window.pid == front.pid
+            return front if is_menu else window
 
     def require_visible(self, point: Point) -> Point:
         if not any(monitor.holds(point) for monitor in self.monitors()):
@@ -100,7 +102,8 @@ class Screen:
         """Those of the foreground window, at most `MAX_ELEMENTS`."""
         with self._turn() as provider:
             window = provider.foreground()
-            return provider.elements(window, MAX_ELEMENTS) if window else []
+            found, monitors = provider.elements(window, MAX_ELEMENTS) if window else [], provider.monitors()
+            return [element for element in found if any(monitor.holds(element.area.centre) for monitor in monitors)]
 
     def element(self, id: str) -> Element:
         """As it is now, wherever it has moved."""
@@ -193,7 +196,7 @@ class Screen:
 
     @contextmanager
     def _turn(self, stop: Stop = _never) -> Iterator[Provider]:
-        with self._lock:
+        with self._lock, reporting(self._provider.faults):
             self._check(stop)
             yield self._provider
 

@@ -1,6 +1,7 @@
 """Key names, and the text that can be typed."""
 
 import re
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from handrail.core.language import Text
@@ -82,6 +83,16 @@ _ALIASES = {
 }
 _UNTYPABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
+_BATCH = 64
+
+MODIFIER_HELD = Text(
+    "Someone is holding Ctrl, Alt, Shift or Super, so no more keys were sent.",
+    "有人正按住 Ctrl、Alt、Shift 或 Super 键，因此未继续发送按键。",
+)
+NOT_READING = Text(
+    "The application is not reading its input, so the last characters may not arrive. Look before you go on.",
+    "应用程序没有读取输入，最后的字符可能无法送达。请先查看屏幕再继续。",
+)
 _UNKNOWN = Text(
     "Unknown key {name}; nothing was sent. Give one key (enter, f3, a) or a chord (ctrl+shift+s); `plus` is the + key.",
     "未知按键 {name}，未发送任何输入。请给出单个按键（enter、f3、a）或组合键（ctrl+shift+s）；加号键写作 `plus`。",
@@ -119,3 +130,18 @@ def typable(text: str) -> str:
     if found := _UNTYPABLE.search(text):
         raise ScreenError("invalid-argument", _CONTROL.format(code=f"U+{ord(found[0]):04X}"))
     return text
+
+
+def batches(text: str, is_rare: Callable[[str], bool] = lambda _: False, room: int = 0) -> Iterator[str]:
+    """Short runs with at most `room` different rare characters. One ends at Enter or Tab, which move the focus."""
+    batch, rare = "", set[str]()
+    for character in text:
+        crowded = is_rare(character) and character not in rare and len(rare) >= room
+        if batch and (crowded or len(batch) == _BATCH or batch[-1] in "\n\t"):
+            yield batch
+            batch, rare = "", set()
+        batch += character
+        if is_rare(character):
+            rare.add(character)
+    if batch:
+        yield batch

@@ -1,7 +1,8 @@
 """The words of the screen. Coordinates are physical pixels of the virtual desktop, and may be negative."""
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -10,6 +11,13 @@ from handrail.core.language import Text
 
 Button = Literal["left", "right", "middle"]
 Code = Literal["provider-unavailable", "invalid-argument", "out-of-bounds", "focus-changed", "not-found", "interrupted"]
+
+WAYLAND = Text(
+    "This is a Wayland session, where a program can neither see nor drive other windows. "
+    "Log in to an X11 (Xorg) session to use the screen tools. The file tools still work.",
+    "当前是 Wayland 会话，程序无法查看或操作其他窗口。请登录 X11 (Xorg) 会话后再使用屏幕工具。文件工具仍可使用。",
+)
+_FAULT = Text("The screen cannot be reached: {error}", "无法访问屏幕：{error}")
 
 
 class ScreenError(UserError):
@@ -20,6 +28,14 @@ class ScreenError(UserError):
         self.code = code
         self.sent = 0
         """How many characters of a text had gone out."""
+
+
+@contextmanager
+def reporting(faults: tuple[type[Exception], ...]) -> Iterator[None]:
+    try:
+        yield
+    except faults as error:
+        raise ScreenError("provider-unavailable", _FAULT.format(error=error)) from error
 
 
 class Point(NamedTuple):
@@ -80,3 +96,8 @@ class Element:
 
 def element_id(identity: object) -> str:
     return f"e{zlib.crc32(repr(identity).encode()):08x}"
+
+
+def plain(name: str) -> str:
+    """An element's name as one short line."""
+    return " ".join(name[:200].split())

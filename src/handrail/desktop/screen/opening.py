@@ -8,17 +8,12 @@ from contextlib import closing
 from handrail.core.language import Text
 from handrail.desktop.screen.actions import Screen
 from handrail.desktop.screen.keys import Chord
-from handrail.desktop.screen.model import ScreenError
+from handrail.desktop.screen.model import WAYLAND, ScreenError, reporting
 from handrail.desktop.screen.provider import Listener, Provider
 
 _OTHER_SYSTEM = Text(
     "The screen tools need Windows, or Linux with X11, and this is {system}. The file tools still work.",
     "屏幕工具需要 Windows 或使用 X11 的 Linux，而当前系统是 {system}。文件工具仍可使用。",
-)
-_WAYLAND = Text(
-    "This is a Wayland session, where a program can neither see nor drive other windows. "
-    "Log in to an X11 (Xorg) session to use the screen tools. The file tools still work.",
-    "当前是 Wayland 会话，程序无法查看或操作其他窗口。请登录 X11 (Xorg) 会话后再使用屏幕工具。文件工具仍可使用。",
 )
 _NO_DISPLAY = Text(
     "There is no display: DISPLAY is not set. Start DSH from a desktop session. The file tools still work.",
@@ -32,12 +27,17 @@ def obstacle() -> Text | None:
     if system != "linux":
         return None if system == "win32" else _OTHER_SYSTEM.format(system=system.replace("darwin", "macOS"))
     if os.environ.get("XDG_SESSION_TYPE") == "wayland" or os.environ.get("WAYLAND_DISPLAY"):
-        return _WAYLAND
+        return WAYLAND
     return None if os.environ.get("DISPLAY") else _NO_DISPLAY
 
 
 def open_provider() -> Provider:
-    raise ScreenError("provider-unavailable", obstacle() or _NO_DISPLAY)
+    if reason := obstacle():
+        raise ScreenError("provider-unavailable", reason)
+    from handrail.desktop.screen.x11.provider import X11 as Native
+
+    with reporting(Native.faults):
+        return Native()
 
 
 def open_screen() -> Screen:
@@ -46,5 +46,5 @@ def open_screen() -> Screen:
 
 def listen(chord: Chord, pressed: Callable[[], None]) -> Listener:
     """Watch for the hotkey without keeping a screen open. `pressed` is called on the listener's thread."""
-    with closing(open_provider()) as provider:
+    with closing(open_provider()) as provider, reporting(provider.faults):
         return provider.listen(chord, pressed)

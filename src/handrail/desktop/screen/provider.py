@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator
 from typing import Protocol
 
 from handrail.desktop.screen.keys import Chord
+from handrail.desktop.screen.minder import Debts
 from handrail.desktop.screen.model import Button, Element, Point, Rect, Window
 
 Pixels = bytes | bytearray | memoryview
@@ -23,6 +24,10 @@ class Provider(Protocol):
     """What takes time is a generator, which yields every few milliseconds and may be closed at any yield."""
 
     name: str
+
+    @property
+    def faults(self) -> tuple[type[Exception], ...]:
+        """What the platform raises when the screen is gone."""
 
     def monitors(self) -> list[Rect]:
         """The primary one first."""
@@ -49,7 +54,7 @@ class Provider(Protocol):
     def wheel(self, dx: int, dy: int) -> None: ...
 
     def press(self, chord: Chord) -> Generator[int]:
-        """Every key goes down and comes up in one message to the system, so that none can stay down."""
+        """Every key goes down and comes up in one message to the system, so that none is down at a yield."""
 
     def write(self, text: str) -> Generator[int]:
         """Yields how many more characters went out. No key is down at a yield."""
@@ -59,5 +64,8 @@ class Provider(Protocol):
 
     def listen(self, chord: Chord, pressed: Callable[[], None]) -> Listener:
         """The listener outlives the provider."""
+
+    def repay(self, debts: Debts) -> None:
+        """Undo what a provider that was killed had told its minder."""
 
     def close(self) -> None: ...

@@ -1,0 +1,1 @@
+"""The provider for Linux with X11."""

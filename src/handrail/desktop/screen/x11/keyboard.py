@@ -1,0 +1,174 @@
+"""Keys and text through XTEST, on whatever layout is live.
+
+A character that the layout lacks is put on a spare keycode for a moment. An application looks a keycode up when it
+reads the event, not when it was sent, so a spare keeps its meaning until the application has caught up.
+"""
+
+import time
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
+from typing import NamedTuple
+
+from Xlib import X  # type: ignore[import-untyped]
+
+from handrail.core.language import Text
+from handrail.desktop.screen.keys import KEYS, MODIFIER_HELD, NOT_READING, Chord, batches
+from handrail.desktop.screen.minder import Debts, Minder
+from handrail.desktop.screen.model import ScreenError
+from handrail.desktop.screen.x11.connection import Display, Xkb, keymap
+from handrail.desktop.screen.x11.windows import Windows
+
+PATIENCE_SECONDS = 30
+
+_PACING_SECONDS = 1
+_REPEAT_MILLISECONDS = 2  # Blender drops a press that has the time stamp of the same key's release.
+_NUM_LOCK = X.Mod2Mask
+_KEYPAD = range(KEYS["decimal"].keysym, KEYS["numpad9"].keysym + 1)
+_NAMED = {"\n": "enter", "\t": "tab"}
+
+_NO_SPARE = Text(
+    "The keyboard layout lacks a needed character and has no spare key to put it on.",
+    "当前键盘布局缺少所需字符，且没有空闲键位可供临时映射。",
+)
+
+
+class Place(NamedTuple):
+    code: int
+    shifted: bool
+
+
+def keysym(key: str) -> int:
+    """Of a key's name or a character."""
+    key = _NAMED.get(key, key)
+    if key in KEYS:
+        return KEYS[key].keysym
+    return ord(key) if ord(key) < 0x100 else 0x1000000 + ord(key)
+
+
+class Keyboard:
+    def __init__(self, connection: Display, windows: Windows, minder: Minder) -> None:
+        self._x, self._windows, self._minder = connection, windows, minder
+        self._xkb = Xkb(connection)
+        self._layout: dict[int, Place] = {}
+        self._spares: list[int] = []
+        self._borrowed: list[int] = []
+        self._released = 0
+
+    def press(self, chord: Chord) -> Generator[int]:
+        yield from self._await_free_modifiers()
+        symbols = [keysym(key) for key in chord]
+        with self._live_layout(), self._locks_for(symbols[-1] if len(chord[-1]) == 1 or symbols[-1] in _KEYPAD else 0):
+            places = self._place(symbols)
+            codes = [places[symbol].code for symbol in symbols]
+            if places[symbols[-1]].shifted and "shift" not in chord and symbols[-1] not in _KEYPAD:
+                codes.insert(-1, self._layout[keysym("shift")].code)
+            self._strike([codes])
+            yield 1
+            if self._borrowed:
+                yield from self._await_reader(True)
+
+    def write(self, text: str) -> Generator[int]:
+        yield from self._await_free_modifiers()
+        with self._live_layout(), self._locks_for(keysym("a")):
+            shift = self._layout[keysym("shift")].code
+            for batch in batches(text, lambda character: keysym(character) not in self._layout, 2 * len(self._spares)):
+                yield from self._await_free_modifiers()
+                symbols = [keysym(character) for character in batch]
+                places = self._place(symbols)
+                self._strike(
+                    [[shift, code] if shifted else [code] for code, shifted in map(places.__getitem__, symbols)]
+                )
+                yield len(batch)
+                yield from self._await_reader(not self._layout.keys() >= set(symbols))
+
+    def repay(self, debts: Debts) -> None:
+        for code in debts.get("keys", []):
+            self._x.xtest_fake_input(X.KeyRelease, code)
+        for code in debts.get("borrowed", []):
+            self._x.change_keyboard_mapping(code, [(X.NoSymbol, X.NoSymbol)])
+        if locks := debts.get("locks"):
+            self._xkb.lock(*locks)
+        self._x.sync()
+
+    @contextmanager
+    def _live_layout(self) -> Iterator[None]:
+        # The server shows the keymap of the keyboard that was used last. A stray release makes that XTEST's own.
+        self._x.xtest_fake_input(X.KeyRelease, self._x.display.info.min_keycode)
+        keys = keymap(self._x)
+        self._layout = {}
+        for code, symbols in keys.items():
+            for level, symbol in enumerate(symbols[:2]):
+                self._layout.setdefault(symbol, Place(code, level == 1))
+        # Keycode 8 stands for "no key" in several toolkits.
+        self._spares = [code for code, symbols in keys.items() if code > 8 and not any(symbols)]
+        try:
+            yield
+        finally:
+            borrowed, self._borrowed = self._borrowed, []
+            self.repay({"borrowed": borrowed})
+            self._minder.owe(borrowed=[])
+
+    @contextmanager
+    def _locks_for(self, symbol: int) -> Iterator[None]:
+        """For a character: Caps Lock off and the first layout. For the keypad: Num Lock on. Otherwise as they are."""
+        before = self._xkb.locks()
+        wanted = [before[0] & _NUM_LOCK | (_NUM_LOCK if symbol in _KEYPAD else 0), 0]
+        if not symbol or wanted == before:
+            yield
+            return
+        self._minder.owe(locks=before)
+        self._xkb.lock(*wanted)
+        try:
+            yield
+        finally:
+            self.repay({"locks": before})
+            self._minder.owe(locks=[])
+
+    def _place(self, symbols: list[int]) -> dict[int, Place]:
+        """Where each symbol is, once those that the layout lacks are on spare keycodes, two to each."""
+        lacking = [symbol for symbol in dict.fromkeys(symbols) if symbol not in self._layout]
+        if len(lacking) > 2 * len(self._spares):
+            raise ScreenError("provider-unavailable", _NO_SPARE)
+        keys = (len(lacking) + 1) // 2
+        pairs = dict(zip(self._spares, (lacking[at::keys] for at in range(keys)), strict=False))
+        if len(pairs) > len(self._borrowed):
+            self._borrowed = list(pairs)
+            self._minder.owe(borrowed=self._borrowed)
+        places = dict(self._layout)
+        for code, pair in pairs.items():
+            self._x.change_keyboard_mapping(code, [(pair[0], pair[-1])])
+            places |= {symbol: Place(code, level == 1) for level, symbol in enumerate(pair)}
+        return places
+
+    def _strike(self, chords: list[list[int]]) -> None:
+        self._minder.owe(keys=list({code for codes in chords for code in codes}))
+        for codes in chords:
+            for code in codes:
+                self._x.xtest_fake_input(X.KeyPress, code, _REPEAT_MILLISECONDS if code == self._released else 0)
+            for code in reversed(codes):
+                self._x.xtest_fake_input(X.KeyRelease, code)
+            self._released = codes[0]
+        self._x.sync()
+        self._minder.owe(keys=[])
+
+    def _await_reader(self, needed: bool) -> Iterator[int]:
+        """Even where no keycode depends on it, waiting keeps the queue short, so that a stop takes effect at once."""
+        if window := self._windows.foreground():
+            deadline = time.monotonic() + (PATIENCE_SECONDS if needed else _PACING_SECONDS)
+            with closing(self._windows.catch_up(window)) as waiting:
+                for _ in waiting:
+                    if time.monotonic() > deadline:
+                        if needed:
+                            raise ScreenError("interrupted", NOT_READING)
+                        return
+                    yield 0
+
+    def _await_free_modifiers(self) -> Iterator[int]:
+        """A held Ctrl would turn text into commands. One that a program left down is released, and stays so."""
+        deadline = time.monotonic() + 2
+        while self._xkb.held():
+            self.repay({"keys": [code for codes in self._x.get_modifier_mapping() for code in codes if code]})
+            if time.monotonic() > deadline:
+                raise ScreenError("interrupted", MODIFIER_HELD)
+            time.sleep(0.005)
+            yield 0

@@ -1,0 +1,129 @@
+"""Puts the X11 parts together, with the monitors and the mouse."""
+
+from collections.abc import Callable, Generator
+from contextlib import suppress
+
+from mss import MSS, ScreenShotError
+from Xlib import X  # type: ignore[import-untyped]
+
+from handrail.core.language import Text
+from handrail.desktop.screen.keys import Chord
+from handrail.desktop.screen.minder import Debts, Minder
+from handrail.desktop.screen.model import WAYLAND, Button, Element, Point, Rect, ScreenError, Window
+from handrail.desktop.screen.provider import Listener, Pixels
+from handrail.desktop.screen.x11.connection import FAULTS, connect
+from handrail.desktop.screen.x11.hotkey import Hotkey
+from handrail.desktop.screen.x11.keyboard import Keyboard
+from handrail.desktop.screen.x11.windows import Windows
+
+_BUTTONS = {"left": 1, "middle": 2, "right": 3}
+_UP, _DOWN, _LEFT, _RIGHT = 4, 5, 6, 7
+_EXTENSIONS = {"XTEST", "XKEYBOARD", "XInputExtension", "RANDR", "X-Resource"}
+
+_LACKING = Text("The X server lacks the extensions {names}.", "X 服务器缺少扩展 {names}。")
+
+
+class X11:
+    name = "x11"
+    faults = (*FAULTS, ScreenShotError)
+
+    def __init__(self) -> None:
+        self._x = connect()
+        offered = set(self._x.list_extensions())
+        if "XWAYLAND" in offered or not offered >= _EXTENSIONS:
+            self._x.close()
+            lacking = _LACKING.format(names=", ".join(sorted(_EXTENSIONS - offered)))
+            raise ScreenError("provider-unavailable", WAYLAND if "XWAYLAND" in offered else lacking)
+        self._root = self._x.screen().root
+        self._minder = Minder()
+        self._windows = Windows(self._x)
+        self._keyboard = Keyboard(self._x, self._windows, self._minder)
+        self._camera: tuple[Rect, MSS] | None = None
+
+    def monitors(self) -> list[Rect]:
+        found = sorted(self._root.xrandr_get_monitors().monitors, key=lambda monitor: not monitor.primary)
+        whole = self._whole()
+        areas = (whole.overlap(Rect(m.x, m.y, m.width_in_pixels, m.height_in_pixels)) for m in found)
+        return [area for area in areas if area] or [whole]
+
+    def pointer(self) -> Point:
+        found = self._root.query_pointer()
+        return Point(found.root_x, found.root_y)
+
+    def grab(self, area: Rect) -> Pixels:
+        whole = self._whole()
+        if self._camera and self._camera[0] != whole:  # mss sizes its buffer once.
+            self._camera[1].close()
+            self._camera = None
+        self._camera = self._camera or (whole, MSS(display=self._x.get_display_name()))
+        return self._camera[1].grab((area.x, area.y, area.x + area.width, area.y + area.height)).raw
+
+    def foreground(self) -> Window | None:
+        return self._windows.foreground()
+
+    def window_at(self, point: Point) -> Window | None:
+        return self._windows.at(point)
+
+    def activate(self, window: Window) -> None:
+        self._windows.activate(window)
+
+    def elements(self, window: Window, limit: int) -> list[Element]:
+        from handrail.desktop.screen.x11.atspi import elements
+
+        return elements(window, limit)
+
+    def require_reachable(self, window: Window) -> None:
+        """X11 delivers input to every window."""
+
+    def move(self, point: Point) -> None:
+        self._x.xtest_fake_input(X.MotionNotify, root=self._root, x=point.x, y=point.y)
+        self._x.sync()
+
+    def button(self, button: Button, down: bool) -> None:
+        self._switch(self._physical(_BUTTONS[button]), down)
+
+    def wheel(self, dx: int, dy: int) -> None:
+        for notches, button in ((dy, _DOWN if dy > 0 else _UP), (dx, _RIGHT if dx > 0 else _LEFT)):
+            for down in [True, False] * abs(notches):
+                self._switch(self._physical(button), down)
+
+    def press(self, chord: Chord) -> Generator[int]:
+        return self._keyboard.press(chord)
+
+    def write(self, text: str) -> Generator[int]:
+        return self._keyboard.write(text)
+
+    def catch_up(self, window: Window) -> Generator[int]:
+        return self._windows.catch_up(window)
+
+    def listen(self, chord: Chord, pressed: Callable[[], None]) -> Listener:
+        return Hotkey(chord, pressed)
+
+    def repay(self, debts: Debts) -> None:
+        for button in debts.get("buttons", []):
+            self._x.xtest_fake_input(X.ButtonRelease, button)
+        self._keyboard.repay(debts)
+
+    def close(self) -> None:
+        self._minder.close()
+        with suppress(*self.faults):
+            if self._camera:
+                self._camera[1].close()
+        with suppress(*self.faults):
+            self._x.close()
+
+    def _whole(self) -> Rect:
+        size = self._root.get_geometry()
+        return Rect(0, 0, size.width, size.height)
+
+    def _physical(self, button: int) -> int:
+        """A left-handed person may have swapped the buttons."""
+        mapping = list(self._x.get_pointer_mapping())
+        return mapping.index(button) + 1 if button in mapping else button
+
+    def _switch(self, button: int, down: bool) -> None:
+        self._minder.owe(buttons=[button])
+        self._x.xtest_fake_input(X.ButtonPress if down else X.ButtonRelease, button)
+        self._x.sync()
+        if not down:
+            self._minder.owe(buttons=[])
