@@ -7,6 +7,7 @@ from typing import Literal, Protocol
 from handrail.core.calls import Session, ToolCall
 from handrail.core.feature import Tool
 from handrail.core.language import Language, Text
+from handrail.core.modes import Conversations
 
 Answer = Literal["approved", "rejected", "unavailable"]
 
@@ -26,6 +27,9 @@ class Host(Protocol):
 
     @property
     def version(self) -> str | None: ...
+
+    @property
+    def conversations(self) -> Conversations: ...
 
     async def language(self, session: Session, words: str = "") -> Language:
         """The language in which to address this session's person. `words` are theirs, such as a command's."""

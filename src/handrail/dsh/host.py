@@ -9,6 +9,7 @@ from handrail.core.events import PersonSpoke
 from handrail.core.feature import Tool
 from handrail.core.host import Answer, SecretState
 from handrail.core.language import Language, Text, language_of_message, language_of_tag, system_language
+from handrail.dsh.conversations import DshConversations
 from handrail.dsh.rpc import Peer
 from handrail.dsh.translation import describe_tool
 
@@ -26,6 +27,10 @@ class DshHost:
     """Those of each confined session."""
     _spoken: OrderedDict[str, Language] = field(default_factory=OrderedDict)
     _saved: str | None = None
+
+    @property
+    def conversations(self) -> DshConversations:
+        return DshConversations(self.peer)
 
     def forget_settings(self) -> None:
         self._saved = None

@@ -10,6 +10,8 @@ from handrail.core.events import Events, PersonSpoke
 from handrail.core.feature import Command, Feature, Handler, Output, Reply, Tool, declared
 from handrail.core.gate import Analyse, Gate
 from handrail.core.host import Host
+from handrail.core.modes import Mode, Request
+from handrail.dsh.conversations import describe_mode
 from handrail.dsh.host import DshHost
 from handrail.dsh.rpc import Methods, Peer, RpcError
 from handrail.dsh.translation import EVENTS, Json, describe_command, describe_tool, to_call
@@ -32,7 +34,7 @@ class Service:
     @property
     def methods(self) -> Methods:
         served = (self.hello, self.gate, self.finished, self.tool, self.command, self.event, self.settings_changed)
-        return {method.__name__: method for method in served}
+        return {method.__name__: method for method in (*served, self.modes_everywhere, self.prepare)}
 
     async def hello(self, protocol: int, home: str, pid: int, version: str | None = None, **_: object) -> Json:
         if protocol != PROTOCOL:
@@ -45,10 +47,13 @@ class Service:
         self._events.subscribe(PersonSpoke, self._host.hear)
         for handler in declared(self._features, Handler):
             self._events.subscribe(handler.event, handler.run)
+        self._modes = {feature.preset.id: feature for feature in self._features if isinstance(feature, Mode)}
+        common = [feature for feature in self._features if not isinstance(feature, Mode)]
         return {
-            "tools": list(map(describe_tool, self._tools.values())),
+            "tools": list(map(describe_tool, declared(common, Tool))),
+            "modes": list(map(describe_mode, self._modes.values())),
             "commands": list(map(describe_command, self._commands.values())),
-            "guidance": "\n\n".join(feature.guidance for feature in self._features if feature.guidance),
+            "guidance": "\n\n".join(feature.guidance for feature in common if feature.guidance),
             "events": list(EVENTS),
         }
 
@@ -72,6 +77,14 @@ class Service:
     async def event(self, type: str, session: Json, data: Json) -> None:
         if event := EVENTS[type](Session(**session), data):
             await self._events.publish(event)
+
+    async def modes_everywhere(self) -> list[str]:
+        return [name for name, mode in self._modes.items() if await mode.is_everywhere()]
+
+    async def prepare(self, modes: list[str], session: Json, text: str, cwd: str, can_read: bool) -> list[str]:
+        request = Request(Session(**session), text, cwd, can_read)
+        notices = [notice for name in modes for notice in await self._modes[name].prepare(request)]
+        return [notice.of(await self._host.language(request.session, text)) for notice in notices]
 
     async def settings_changed(self) -> None:
         self._host.forget_settings()

@@ -53,6 +53,10 @@ class Allowances:
                 return offered.reason
         return None
 
+    def holds(self, call: ToolCall, effects: Sequence[Effect]) -> bool:
+        code = self._allowed.get(_fingerprint(call, effects)) if self._allowed else None
+        return code is not None and self._lasts(code)
+
     def spend(self, call: ToolCall, effects: Sequence[Effect]) -> bool:
         self._allowed = {key: code for key, code in self._allowed.items() if self._lasts(code)}
         if not self._allowed or not self._allowed.pop(key := _fingerprint(call, effects), None):

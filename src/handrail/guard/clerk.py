@@ -71,11 +71,13 @@ class Clerk:
             except BackupFailed as failure:
                 ruling, allowed = Ruling([found("backup-failed", failure.why), *ruling.findings]), False
         verdict = ruling.verdict
-        case = _Case(setup, call, ruling, "allowed-by-code" if allowed else verdict.decision, backup)
+        is_authorised = ruling.opinion is not None and verdict.decision == "pass"
+        decision = "allowed-by-code" if allowed else "authorised" if is_authorised else verdict.decision
+        case = _Case(setup, call, ruling, decision, backup)
         self._cases[call.session.id, call.id] = case
         if allowed:
             verdict = dataclasses.replace(verdict, decision="pass")
-        elif ruling.stops and ruling.waivable:
+        elif ruling.stops and ruling.waivable and not is_authorised:
             code = self.allowances.offer(call, effects, verdict.reason)
             reason = Text.lines(verdict.reason, _BACKED_UP.format(folder=backup)) if backup else verdict.reason
             verdict = dataclasses.replace(verdict, reason=reason, way_through=_CODE.format(code=code))

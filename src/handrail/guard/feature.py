@@ -8,13 +8,14 @@ from typing import Literal
 
 from pydantic import Field
 
+from handrail.core.authoriser import Assessment, Authoriser
 from handrail.core.calls import Session, ToolCall
 from handrail.core.clock import Clock
 from handrail.core.effects import Effect, changed_targets, happens_now
 from handrail.core.errors import UserError
 from handrail.core.events import CallSettled, SessionOpened, TurnEnded, TurnStarted, TurnStopping
 from handrail.core.feature import Arguments, Feature, command, on, tool
-from handrail.core.gate import Analyse
+from handrail.core.gate import Analyse, effects_of
 from handrail.core.host import Host
 from handrail.core.language import Text
 from handrail.core.places import Places
@@ -66,8 +67,18 @@ class JournalArgs(Arguments):
 class Guard(Feature):
     guidance = Path(__file__).with_name("guidance.md").read_text(encoding="utf-8").strip()
 
-    def __init__(self, places: Places, analyse: Analyse, host: Host, clock: Clock = time.time) -> None:
+    def __init__(
+        self,
+        places: Places,
+        analyse: Analyse,
+        host: Host,
+        clock: Clock = time.time,
+        *,
+        authoriser: Authoriser | None = None,
+    ) -> None:
         self._places = places
+        self._analyse = analyse
+        self._authoriser = authoriser
         self._host = host
         self._clock = clock
         self._watch = SettingsWatch(places, analyse)
@@ -88,7 +99,13 @@ class Guard(Feature):
             ruling = await promptly(setup.policy.rule, call, effects, set(unsaved))
         if self._watch.valid is None and (effects or call.tool in (*_SHELL_TOOLS, *_LOOKING_TOOLS)):
             ruling = Ruling([*ruling.findings, found("invalid-settings", self._watch.problem or "")])
-        return await self._clerk.open(setup, call, effects, ruling) if ruling.findings else PASS
+        if not ruling.findings:
+            return PASS
+        return await self._clerk.open(setup, call, effects, await self._refer(call, effects, ruling))
+
+    async def assess(self, call: ToolCall) -> Assessment:
+        setup = await self._current()
+        return await promptly(lambda: setup.assess(call, effects_of(call, self._analyse)))
 
     async def admit(self, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
         if not self._setup.settings.enabled or call.tool in _LOOKING_TOOLS:
@@ -178,6 +195,18 @@ class Guard(Feature):
     async def close(self) -> None:
         await self._clerk.after_writing(lambda: None)
         await self._setup.checkpoints.close()
+
+    async def _refer(self, call: ToolCall, effects: Sequence[Effect], ruling: Ruling) -> Ruling:
+        if self._authoriser and ruling.is_hard:
+            await self._authoriser.witness(call)
+        if not (self._authoriser and (risk := ruling.risk)):
+            return ruling
+        if self._clerk.allowances.holds(call, effects):  # The person's own word outranks any opinion.
+            return ruling.referred()
+        if (opinion := await self._authoriser.authorise(call, risk)) is None:
+            return ruling
+        is_stale = opinion.decision == "pass" and await promptly(effects_of, call, self._analyse) != effects
+        return ruling.referred(None if is_stale else opinion)
 
     async def _current(self) -> Setup:
         self._watch.refresh()

@@ -4,6 +4,7 @@
 import { readFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
+import { installModes } from './modes.js'
 import { Offers, warn } from './offers.js'
 import { describeCall, describeSession, hostServices } from './services.js'
 import { Sidecar } from './sidecar.js'
@@ -23,9 +24,10 @@ export async function attach(ctx, connect, origin) {
   const offers = new Offers(ctx)
   const define = (tool) => defineTool(ctx, sidecar, tool)
   const confinements = new Confinements(ctx, define)
+  const modeMethods = installModes(ctx, offers, define, (...request) => sidecar.call(...request))
   const sidecar = connect({
     warn,
-    methods: { ...hostServices(ctx), ...confinements.methods },
+    methods: { ...hostServices(ctx), ...confinements.methods, ...modeMethods },
     async greet(peer) {
       offers.update(await peer.call('hello', { protocol: PROTOCOL, home, pid: process.pid, version: hostVersion(ctx) }))
     },

@@ -97,7 +97,7 @@ function showRow(agent, text) {
 }
 
 // The kind "plugin" would damage the session.
-const message = (text) => ({
+export const message = (text) => ({
   id: randomUUID(),
   role: 'user',
   content: [{ type: 'text', text }],
