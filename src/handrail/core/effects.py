@@ -186,6 +186,8 @@ class Run(_Effect):
     """The program's bare lower-case name, then its arguments; an unknown one appears as it was written."""
     dsh_home: str | None = None
     """`DSH_HOME` in the program's environment, if known."""
+    cwd: str | None = None
+    """Where it starts, if known."""
 
 
 @dataclass(frozen=True, slots=True)

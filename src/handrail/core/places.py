@@ -19,6 +19,9 @@ OWN_FOLDER = "handrail"
 RUN_FOLDER = re.compile(r"run-\d{8}-\d{6}-[0-9a-f]{6}")
 """The name of a test run's records, which lie in a workspace and yet are not the agent's work."""
 
+SHOTS_FOLDER = ".desktop-hand"
+"""The same for the desktop's screenshots."""
+
 
 def find_dsh_home(explicit: str | os.PathLike[str] | None = None) -> Path:
     return Path(explicit or os.environ.get("DSH_HOME", "").strip() or "~/.dsh").expanduser().absolute()

@@ -75,8 +75,8 @@ def _start(process: Process, argv: Sequence[Value], stdin: Lines | None) -> Line
         skim(process, " ".join(map(spelling, argv)), "dynamic")
         return [Unknown(spelling(path))]
     process.origin = Origin((name, *map(spelling, words)), process.origin.script)
-    dsh_home = process.env.get("DSH_HOME")
-    process.emit(Run(process.origin.argv, dsh_home if isinstance(dsh_home, str) else None))
+    dsh_home, cwd = (one if isinstance(one, str) else None for one in (process.env.get("DSH_HOME"), process.cwd))
+    process.emit(Run(process.origin.argv, dsh_home, cwd))
     output = _act(path, Command(process, name, words, stdin))
     return [Unknown(f"$({name})")] if output is None else output
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from handrail.core.paths import NATIVE
-from handrail.core.places import RUN_FOLDER
+from handrail.core.places import RUN_FOLDER, SHOTS_FOLDER
 from handrail.guard.checkpoints.model import ROOT, ancestors, parent
 from handrail.guard.checkpoints.tree import Tree, is_folder, stamp
 from handrail.guard.git import Git, GitUnavailable
@@ -31,7 +31,8 @@ class Coverage:
     def is_off_limits(self, path: str) -> bool:
         """Whether the path is never read, recorded or written."""
         name = path.rpartition("/")[2]
-        return name.lower() in (".git", DRAFT) or bool(RUN_FOLDER.fullmatch(name)) or NATIVE.key(path) in self._excluded
+        is_own = name.lower() in (DRAFT, SHOTS_FOLDER) or bool(RUN_FOLDER.fullmatch(name))
+        return is_own or name.lower() == ".git" or NATIVE.key(path) in self._excluded
 
     def is_regenerable(self, folder: str) -> bool:
         if folder not in self._regenerable and folder != ROOT and self._judge(self._tree.absolute(folder)):
