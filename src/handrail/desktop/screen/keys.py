@@ -1,7 +1,6 @@
 """Key names, and the text that can be typed."""
 
 import re
-from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from handrail.core.language import Text
@@ -83,7 +82,7 @@ _ALIASES = {
 }
 _UNTYPABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
-_BATCH = 64
+_BATCH = re.compile("[^\n\t]{0,63}.", re.DOTALL)
 
 MODIFIER_HELD = Text(
     "Someone is holding Ctrl, Alt, Shift or Super, so no more keys were sent.",
@@ -132,16 +131,6 @@ def typable(text: str) -> str:
     return text
 
 
-def batches(text: str, is_rare: Callable[[str], bool] = lambda _: False, room: int = 0) -> Iterator[str]:
-    """Short runs with at most `room` different rare characters. One ends at Enter or Tab, which move the focus."""
-    batch, rare = "", set[str]()
-    for character in text:
-        crowded = is_rare(character) and character not in rare and len(rare) >= room
-        if batch and (crowded or len(batch) == _BATCH or batch[-1] in "\n\t"):
-            yield batch
-            batch, rare = "", set()
-        batch += character
-        if is_rare(character):
-            rare.add(character)
-    if batch:
-        yield batch
+def batches(text: str) -> list[str]:
+    """Short runs, between which a stop or a change of focus is noticed. Enter and Tab may move the focus."""
+    return _BATCH.findall(text)

@@ -13,7 +13,7 @@ from Xlib.ext import ge, xinput  # type: ignore[import-untyped]
 from handrail.core.language import Text
 from handrail.desktop.screen.keys import MODIFIERS, Chord
 from handrail.desktop.screen.model import ScreenError
-from handrail.desktop.screen.x11.connection import FAULTS, connect, keymap
+from handrail.desktop.screen.x11.connection import FAULTS, connect
 from handrail.desktop.screen.x11.keyboard import keysym
 
 _NO_SUCH_KEY = Text(
@@ -50,7 +50,8 @@ class Hotkey:
 
     def _find_codes(self) -> list[set[int]]:
         """For each key of the chord, the keycodes that count. A modifier's right twin has the next keysym."""
-        keys = keymap(self._x).items()
+        first, last = self._x.display.info.min_keycode, self._x.display.info.max_keycode
+        keys = list(enumerate(self._x.get_keyboard_mapping(first, last - first + 1), first))
         twins = [{keysym(key), keysym(key) + (key in MODIFIERS)} for key in self._chord]
         return [{code for code, symbols in keys if wanted.intersection(symbols)} for wanted in twins]
 

@@ -15,12 +15,14 @@ from handrail.core.language import Text
 from handrail.desktop.screen.keys import KEYS, MODIFIER_HELD, NOT_READING, Chord, batches
 from handrail.desktop.screen.minder import Debts, Minder
 from handrail.desktop.screen.model import ScreenError
-from handrail.desktop.screen.x11.connection import Display, Xkb, keymap
+from handrail.desktop.screen.x11.connection import Display
 from handrail.desktop.screen.x11.windows import Windows
+from handrail.desktop.screen.x11.xkb import Xkb
 
 PATIENCE_SECONDS = 30
 
 _PACING_SECONDS = 1
+_REMAPS_AHEAD = 4  # Of the window manager, which reloads its keymap after each.
 _REPEAT_MILLISECONDS = 2  # Blender drops a press that has the time stamp of the same key's release.
 _NUM_LOCK = X.Mod2Mask
 _KEYPAD = range(KEYS["decimal"].keysym, KEYS["numpad9"].keysym + 1)
@@ -71,30 +73,29 @@ class Keyboard:
         yield from self._await_free_modifiers()
         with self._live_layout(), self._locks_for(keysym("a")):
             shift = self._layout[keysym("shift")].code
-            for batch in batches(text, lambda character: keysym(character) not in self._layout, 2 * len(self._spares)):
-                yield from self._await_free_modifiers()
-                symbols = [keysym(character) for character in batch]
-                places = self._place(symbols)
-                self._strike(
-                    [[shift, code] if shifted else [code] for code, shifted in map(places.__getitem__, symbols)]
-                )
-                yield len(batch)
-                yield from self._await_reader(not self._layout.keys() >= set(symbols))
+            for number, passage in enumerate(self._passages(text), 1):
+                if number % _REMAPS_AHEAD == 0:
+                    yield from self._windows.await_manager()
+                places = self._place([keysym(character) for character in passage])
+                for batch in batches(passage):
+                    yield from self._await_free_modifiers()
+                    keys = [places[keysym(character)] for character in batch]
+                    self._strike([[shift, code] if shifted else [code] for code, shifted in keys])
+                    yield len(batch)
+                    yield from self._await_reader(bool(self._borrowed))
 
     def repay(self, debts: Debts) -> None:
         for code in debts.get("keys", []):
             self._x.xtest_fake_input(X.KeyRelease, code)
-        for code in debts.get("borrowed", []):
-            self._x.change_keyboard_mapping(code, [(X.NoSymbol, X.NoSymbol)])
+        if borrowed := debts.get("borrowed"):
+            self._xkb.assign({code: [] for code in borrowed})
         if locks := debts.get("locks"):
             self._xkb.lock(*locks)
         self._x.sync()
 
     @contextmanager
     def _live_layout(self) -> Iterator[None]:
-        # The server shows the keymap of the keyboard that was used last. A stray release makes that XTEST's own.
-        self._x.xtest_fake_input(X.KeyRelease, self._x.display.info.min_keycode)
-        keys = keymap(self._x)
+        keys = self._xkb.keymap()
         self._layout = {}
         for code, symbols in keys.items():
             for level, symbol in enumerate(symbols[:2]):
@@ -124,6 +125,17 @@ class Keyboard:
             self.repay({"locks": before})
             self._minder.owe(locks=[])
 
+    def _passages(self, text: str) -> Iterator[str]:
+        """The longest stretches whose characters all fit on the keyboard at once."""
+        start, lacking = 0, set[str]()
+        for index, character in enumerate(text):
+            if keysym(character) not in self._layout:
+                lacking.add(character)
+                if len(lacking) > max(1, 2 * len(self._spares)):
+                    yield text[start:index]
+                    start, lacking = index, {character}
+        yield text[start:]
+
     def _place(self, symbols: list[int]) -> dict[int, Place]:
         """Where each symbol is, once those that the layout lacks are on spare keycodes, two to each."""
         lacking = [symbol for symbol in dict.fromkeys(symbols) if symbol not in self._layout]
@@ -134,9 +146,10 @@ class Keyboard:
         if len(pairs) > len(self._borrowed):
             self._borrowed = list(pairs)
             self._minder.owe(borrowed=self._borrowed)
+        if pairs:
+            self._xkb.assign({code: [pair[0], pair[-1]] for code, pair in pairs.items()})
         places = dict(self._layout)
         for code, pair in pairs.items():
-            self._x.change_keyboard_mapping(code, [(pair[0], pair[-1])])
             places |= {symbol: Place(code, level == 1) for level, symbol in enumerate(pair)}
         return places
 

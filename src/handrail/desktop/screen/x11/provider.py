@@ -81,6 +81,8 @@ class X11:
 
     def button(self, button: Button, down: bool) -> None:
         self._switch(self._physical(_BUTTONS[button]), down)
+        if not down:  # So that the focus has moved before anyone asks where it is.
+            list(self._windows.await_manager())
 
     def wheel(self, dx: int, dy: int) -> None:
         for notches, button in ((dy, _DOWN if dy > 0 else _UP), (dx, _RIGHT if dx > 0 else _LEFT)):
@@ -94,7 +96,8 @@ class X11:
         return self._keyboard.write(text)
 
     def catch_up(self, window: Window) -> Generator[int]:
-        return self._windows.catch_up(window)
+        yield from self._windows.await_manager()
+        yield from self._windows.catch_up(window)
 
     def listen(self, chord: Chord, pressed: Callable[[], None]) -> Listener:
         return Hotkey(chord, pressed)

@@ -17,6 +17,7 @@ from handrail.desktop.screen.model import Point, Rect, Window
 from handrail.desktop.screen.x11.connection import Display
 
 _TICK_SECONDS = 0.005
+_MANAGER_SECONDS = 5
 _FROM_A_PAGER = 2  # Window managers obey a pager, where they would suspect an application of stealing the focus.
 
 
@@ -25,6 +26,7 @@ class Windows:
         self._x = connection
         self._root = connection.screen().root
         self._pings = itertools.count(time.monotonic_ns() % 2**30)
+        self._probe = self._root.create_window(0, 0, 1, 1, 0, X.CopyFromParent)
 
     def foreground(self) -> Window | None:
         """Follows the input focus, which the window manager's own note of the active window can lag behind."""
@@ -54,6 +56,15 @@ class Windows:
             target.configure(stack_mode=X.Above)
             target.set_input_focus(X.RevertToParent, X.CurrentTime)
         self._x.sync()
+
+    def await_manager(self) -> Generator[int]:
+        """Clicks pass through the window manager, and so does a request to resize a window, even a hidden one."""
+        width = next(self._pings) % 1000 + 1
+        self._probe.configure(width=width)
+        deadline = time.monotonic() + _MANAGER_SECONDS
+        while self._probe.get_geometry().width != width and time.monotonic() < deadline:
+            time.sleep(_TICK_SECONDS / 5)
+            yield 0
 
     def catch_up(self, window: Window) -> Generator[int]:
         target = self._x.create_resource_object("window", window.id)
