@@ -1,15 +1,17 @@
 """The list of features, and the only place that connects one to another."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from handrail.core.calls import ToolCall
+from handrail.core.checks import Check
 from handrail.core.effects import Effect
 from handrail.core.events import CallSettled, Events
 from handrail.core.feature import Feature
 from handrail.core.gate import Analyse, effects_of
 from handrail.core.host import Host
 from handrail.core.places import Places
+from handrail.core.timeline import Timeline
 from handrail.core.verdicts import PASS, Verdict
 from handrail.effects import Analyser
 from handrail.guard.feature import Guard
@@ -24,8 +26,9 @@ def assemble(home: Path, host: Host, events: Events) -> tuple[Analyse, Sequence[
     analyse = Analyser(places)
     events.subscribe(CallSettled, analyse.settled)
     return analyse, [
-        Guard(places, analyse, host),
-        Testing(home, host),
+        Guard(places, analyse, host, events),
+        Testing(home, host, events),
+        Timeline(home, host),
     ]
 
 
@@ -33,6 +36,22 @@ def check_settings(home: Path) -> None:
     """Raise `UserError` if any feature's settings file is bad."""
     guard_setup(Places.here(home))
     testing_settings.read_settings(home)
+
+
+def _guard_checks(home: Path) -> Iterable[Check]:
+    from handrail.guard.checks import checks
+
+    return checks(guard_setup(Places.here(home)))
+
+
+def _testing_checks(home: Path) -> Iterable[Check]:
+    from handrail.testing.checks import checks
+
+    return checks(home)
+
+
+CHECKS: dict[str, Callable[[Path], Iterable[Check]]] = {"guard": _guard_checks, "testing": _testing_checks}
+"""What each feature depends on, for `handrail doctor`."""
 
 
 def guard_setup(places: Places) -> Setup:

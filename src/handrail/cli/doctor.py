@@ -10,7 +10,6 @@ from handrail.core.errors import UserError
 from handrail.core.language import Text, system_language
 from handrail.core.places import find_dsh_home
 
-_FEATURES = ("guard", "testing")
 _NO_FEATURE = Text("The features are: {features}", "可用的功能有：{features}")
 _LINE = Text.plain("{mark} {name}: {detail}")
 _FIX = Text("     Fix: {fix}", "     解决办法：{fix}")
@@ -22,10 +21,11 @@ def doctor(
     dsh_home: DshHome = None,
 ) -> None:
     """Prove that the gate is live, check each dependency, and name each fix. Exits 1 if anything fails."""
+    from handrail.app import CHECKS
     from handrail.cli.diagnosis import diagnose
 
-    if feature not in (None, *_FEATURES):
-        raise UserError(_NO_FEATURE.format(features=", ".join(_FEATURES)))
+    if feature not in (None, *CHECKS):
+        raise UserError(_NO_FEATURE.format(features=", ".join(CHECKS)))
     steps = list(diagnose(find_dsh_home(dsh_home), feature))
     healthy = all(step.ok or step.optional for step in steps)
     if as_json:

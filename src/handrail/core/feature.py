@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, TypeVar, get_type_hints
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -13,6 +13,9 @@ from handrail.core.errors import UserError
 from handrail.core.language import Text
 from handrail.core.settings import explain
 from handrail.core.verdicts import PASS, Verdict
+
+if TYPE_CHECKING:
+    from handrail.core.views import View
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,6 +147,10 @@ class Feature:
     async def admit(self, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
         """The last step before a call runs, after any approval. Anything but a pass denies."""
         return PASS
+
+    def views(self) -> Sequence["View"]:
+        """What it shows in the host's web page. Asked for once, when a page is first opened."""
+        return ()
 
     async def close(self) -> None:
         """Stop this feature's work, and return once it has stopped."""

@@ -2,6 +2,8 @@
 
 import os
 import tempfile
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -27,3 +29,11 @@ def write_atomically(path: Path, data: bytes, mode: int = 0o600, *, durable: boo
     except BaseException:
         os.unlink(draft)
         raise
+
+
+def remove_older(files: Iterable[Path], moment: float) -> None:
+    """Delete those that were last changed before the moment. One that is gone or in use is left to the next time."""
+    for file in files:
+        with suppress(OSError):
+            if file.lstat().st_mtime < moment:
+                file.unlink()

@@ -20,6 +20,14 @@ class SecretState:
     is_writable: bool
 
 
+@dataclass(frozen=True, slots=True)
+class CommandReply:
+    id: str
+    command: str
+    text: str
+    failed: bool
+
+
 class Host(Protocol):
     @property
     def pid(self) -> int:
@@ -46,6 +54,12 @@ class Host(Protocol):
 
     async def web_address(self) -> str | None:
         """The origin of the host's web app, if it runs one."""
+
+    async def session(self, session_id: str) -> Session | None:
+        """A conversation that the web page can show, running or not."""
+
+    async def hidden_reply(self, session: Session) -> CommandReply | None:
+        """The latest command's, while the conversation has had no turn. Until then the chat page shows none."""
 
     async def approve(self, call: ToolCall, question: Text) -> Answer:
         """Ask the person about a call in flight. Unavailable in full-access mode, in subagents and unattended."""

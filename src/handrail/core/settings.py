@@ -1,15 +1,19 @@
 """Each feature's optional JSON settings file."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from filelock import FileLock
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
 from handrail.core.errors import UserError
+from handrail.core.files import private_folder, write_atomically
 from handrail.core.language import Text
-from handrail.core.places import SETTINGS_SUFFIX
+from handrail.core.places import OWN_FOLDER, SETTINGS_SUFFIX
 
 _INVALID = Text("{file} is not valid: {reason}", "{file} 无效：{reason}")
 
@@ -36,16 +40,37 @@ def settings_file(dsh_home: str | Path, store: str) -> Path:
 
 def load_settings(model: type[S], file: Path) -> S:
     """The file's settings over the defaults. A bad file is reported by file, key and reason."""
+    return validated(model, read_raw(file), file)
+
+
+def read_raw(file: Path) -> dict[str, Any]:
+    """The file's keys and values, unchecked."""
     try:
-        return model.model_validate(json.loads(file.read_bytes()))
+        raw = json.loads(file.read_bytes())
     except FileNotFoundError:
-        return model()
-    except ValidationError as error:
-        raise invalid(file, explain(error)) from None
+        return {}
     except UnicodeDecodeError:
         raise invalid(file, Text("save it as UTF-8", "请保存为 UTF-8 编码")) from None
     except (OSError, ValueError, RecursionError) as error:
         raise invalid(file, str(error)) from None
+    if not isinstance(raw, dict):
+        raise invalid(file, Text("(top level): it must be a JSON object", "(top level)：必须是 JSON 对象"))
+    return raw
+
+
+def validated(model: type[S], raw: dict[str, Any], file: Path) -> S:
+    try:
+        return model.model_validate(raw)
+    except ValidationError as error:
+        raise invalid(file, explain(error)) from None
+
+
+@contextmanager
+def editing(file: Path) -> Iterator[dict[str, Any]]:
+    """The file's keys and values, which are written back unless the block raises. Other edits wait."""
+    with FileLock(private_folder(file.parent / OWN_FOLDER) / "settings.lock", timeout=10, mode=0o600):
+        yield (raw := read_raw(file))
+        write_atomically(file.resolve(), f"{json.dumps(raw, ensure_ascii=False, indent=2)}\n".encode())
 
 
 def invalid(file: Path, reason: Text | str) -> UserError:

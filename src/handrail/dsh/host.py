@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from handrail.core.calls import Session, ToolCall
 from handrail.core.events import PersonSpoke
 from handrail.core.feature import Tool
-from handrail.core.host import Answer, SecretState
+from handrail.core.host import Answer, CommandReply, SecretState
 from handrail.core.language import Language, Text, language_of_message, language_of_tag, system_language
 from handrail.dsh.conversations import DshConversations
 from handrail.dsh.rpc import Peer
@@ -27,6 +27,7 @@ class DshHost:
     """Those of each confined session."""
     _spoken: OrderedDict[str, Language] = field(default_factory=OrderedDict)
     _saved: str | None = None
+    _of_browser: Language | None = None
 
     @property
     def conversations(self) -> DshConversations:
@@ -34,6 +35,9 @@ class DshHost:
 
     def forget_settings(self) -> None:
         self._saved = None
+
+    def saw_browser(self, language: Language) -> None:
+        self._of_browser = language
 
     async def hear(self, event: PersonSpoke) -> None:
         self._spoken[event.session.id] = language_of_message(event.text)
@@ -46,6 +50,8 @@ class DshHost:
             self._saved = await self.peer.call("language") or ""
         if self._saved:
             return language_of_tag(self._saved)
+        if self._of_browser:
+            return self._of_browser
         return language_of_message(words) if words else self._spoken.get(session.conversation) or system_language()
 
     async def secret(self, name: str) -> str | None:
@@ -65,6 +71,14 @@ class DshHost:
     async def web_address(self) -> str | None:
         origin: str | None = await self.peer.call("web_address")
         return origin
+
+    async def session(self, session_id: str) -> Session | None:
+        described = await self.peer.call("session", session=session_id)
+        return Session(**described) if described else None
+
+    async def hidden_reply(self, session: Session) -> CommandReply | None:
+        described = await self.peer.call("hidden_reply", session=session.id)
+        return CommandReply(**described) if described else None
 
     async def approve(self, call: ToolCall, question: Text) -> Answer:
         request = {

@@ -1,8 +1,11 @@
 """What the sidecar answers to the bridge."""
 
+import asyncio
 import base64
 from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from handrail.core.calls import Session
 from handrail.core.errors import UserError
@@ -15,6 +18,9 @@ from handrail.dsh.conversations import describe_mode
 from handrail.dsh.host import DshHost
 from handrail.dsh.rpc import Methods, Peer, RpcError
 from handrail.dsh.translation import EVENTS, Json, describe_command, describe_tool, to_call
+
+if TYPE_CHECKING:
+    from handrail.web.server import Server
 
 PROTOCOL = 2
 """Raised whenever an older copy of the bridge, installed in some home, could no longer be served."""
@@ -30,11 +36,12 @@ class Service:
         self._assemble = assemble
         self._events = Events()
         self._features: Sequence[Feature] = ()
+        self._server: Server | None = None
 
     @property
     def methods(self) -> Methods:
         served = (self.hello, self.gate, self.finished, self.tool, self.command, self.event, self.settings_changed)
-        return {method.__name__: method for method in (*served, self.modes_everywhere, self.prepare)}
+        return {method.__name__: method for method in (*served, self.modes_everywhere, self.prepare, self.web)}
 
     async def hello(self, protocol: int, home: str, pid: int, version: str | None = None, **_: object) -> Json:
         if protocol != PROTOCOL:
@@ -89,9 +96,25 @@ class Service:
     async def settings_changed(self) -> None:
         self._host.forget_settings()
 
+    async def web(self) -> Json:
+        """Where the views are served. A host that shows no page never asks, and so never pays for the server."""
+        if self._server is None:
+            start = await asyncio.to_thread(self._prepare_server)
+            self._server = self._server or start()
+        return {"port": self._server.port, "secret": self._server.secret}
+
     async def close(self) -> None:
+        if self._server:
+            await self._server.close()
         for feature in self._features:
             await feature.close()
+
+    def _prepare_server(self) -> Callable[[], "Server"]:
+        from handrail.web.routes import Routes
+        from handrail.web.server import Server
+
+        views = [view for feature in self._features for view in feature.views()]
+        return partial(Server, Routes(views, self._host, self._host.saw_browser).app)
 
     async def _reply(self, session: Session, work: Awaitable[Reply]) -> Json:
         try:

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
@@ -13,23 +13,29 @@ from handrail.core.calls import Session, ToolCall
 from handrail.core.clock import Clock
 from handrail.core.effects import Effect, changed_targets, happens_now
 from handrail.core.errors import UserError
-from handrail.core.events import CallSettled, SessionOpened, TurnEnded, TurnStarted, TurnStopping
+from handrail.core.events import CallSettled, Events, SessionOpened, TurnEnded, TurnStarted, TurnStopping
 from handrail.core.feature import Arguments, Feature, command, on, tool
 from handrail.core.gate import Analyse, effects_of
 from handrail.core.host import Host
 from handrail.core.language import Text
 from handrail.core.places import Places
 from handrail.core.promptness import promptly
+from handrail.core.timeline import Noted
 from handrail.core.verdicts import PASS, Verdict
 from handrail.guard import status, undoing
+from handrail.guard.checkpoints import UndoPlan
 from handrail.guard.clerk import Clerk
 from handrail.guard.judging.policy import Ruling
 from handrail.guard.judging.rules import found
 from handrail.guard.settings import GuardSettings
 from handrail.guard.setup import SettingsWatch, Setup
 from handrail.guard.storage.inspection import InspectArgs, inspect_storage
+from handrail.guard.storage.report import Report
 from handrail.guard.storage.summary import summarise
 from handrail.guard.turns import Turns
+
+if TYPE_CHECKING:
+    from handrail.core.views import View
 
 _HINT = "status | allow <code> | checkpoints | undo [id] [--yes] | snapshot"
 _USAGE = Text(f"Usage: /guard {_HINT}", f"用法：/guard {_HINT}")
@@ -47,6 +53,7 @@ _UNDONE = Text(
     "The person has undone changes to the workspace. Read files again before relying on them.",
     "用户撤销了对工作区的改动。依赖文件内容之前请重新读取。",
 )
+_NOTE_OF_UNDO = Text("Checkpoint {id} was undone.", "已撤销检查点 {id}。")
 _KEPT = Text("Handrail keeps its last valid rules. {problem}", "Handrail 沿用上一次有效的规则。{problem}")
 _ASKING = Text(
     "Handrail asks about every file and shell call. {problem}", "Handrail 将对每个文件和命令调用进行询问。{problem}"
@@ -72,6 +79,7 @@ class Guard(Feature):
         places: Places,
         analyse: Analyse,
         host: Host,
+        events: Events,
         clock: Clock = time.time,
         *,
         authoriser: Authoriser | None = None,
@@ -80,17 +88,18 @@ class Guard(Feature):
         self._analyse = analyse
         self._authoriser = authoriser
         self._host = host
+        self._events = events
         self._clock = clock
         self._watch = SettingsWatch(places, analyse)
         self._watch.refresh()
-        self._setup = self._build(self._watch.valid or GuardSettings())
+        self.setup = self._build(self._watch.valid or GuardSettings())
         self._clerk = Clerk(clock)
         self._turns = Turns()
 
     # The gate
 
     async def judge(self, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
-        setup = await self._current()
+        setup = await self.current()
         if not setup.settings.enabled:
             return PASS
         await self._clerk.counted()
@@ -104,17 +113,17 @@ class Guard(Feature):
         return await self._clerk.open(setup, call, effects, await self._refer(call, effects, ruling))
 
     async def assess(self, call: ToolCall) -> Assessment:
-        setup = await self._current()
+        setup = await self.current()
         return await promptly(lambda: setup.assess(call, effects_of(call, self._analyse)))
 
     async def admit(self, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
-        if not self._setup.settings.enabled or call.tool in _LOOKING_TOOLS:
+        if not self.setup.settings.enabled or call.tool in _LOOKING_TOOLS:
             return PASS
         if self._turns.was_stopping(call.session):
             await self._start_work(call.session)
         targets = [one for effect in effects if happens_now(effect) for one in changed_targets(effect)]
         paths = [target.path for target in targets if target.path]
-        await self._setup.checkpoints.ready(self._workspace(call.session), paths)
+        await self.setup.checkpoints.ready(self.workspace(call.session), paths)
         if not self._clerk.was_stopped(call):
             return PASS
         await self._secure(call, [])
@@ -130,14 +139,12 @@ class Guard(Feature):
     async def inspect(self, call: ToolCall, args: InspectArgs) -> Text:
         """Read-only evidence about DSH's own storage: workspaces, and which session folders are conversations and
         which are hidden subagent records. Use it before judging that anything is lost or broken."""
-        ports, version = (await self._current()).settings.ports, self._host.version
-        home = self._places.dsh_home
-        return summarise(await asyncio.to_thread(inspect_storage, home, args, ports=ports, version=version, live=True))
+        return summarise(await self.storage(args))
 
     @tool("guard_journal", concurrent=True)
     async def journal(self, call: ToolCall, args: JournalArgs) -> Text:
         """Read the guard's status, its recent decisions, or the manual steps for restoring DSH's storage."""
-        setup = await self._current()
+        setup = await self.current()
         if args.action == "recent":
             return await self._clerk.after_writing(lambda: status.recent(setup, args.limit))
         if args.action == "rollback":
@@ -148,7 +155,7 @@ class Guard(Feature):
 
     @command("guard", Text("Guard status, one-off permission and undo", "守卫状态、单次放行与撤销"), hint=_HINT)
     async def guard(self, session: Session, line: str) -> Text:
-        setup, workspace = await self._current(), self._workspace(session)
+        setup, workspace = await self.current(), self.workspace(session)
         match line.split():
             case [] | ["status"]:
                 return await self._status(session)
@@ -159,14 +166,31 @@ class Guard(Feature):
             case ["checkpoints"]:
                 return await asyncio.to_thread(undoing.listing, setup.checkpoints, workspace)
             case ["undo", *words]:
-                reply, undone = await asyncio.to_thread(undoing.undo_command, setup.checkpoints, workspace, words)
-                if undone:
-                    await self._host.notice(session, _UNDONE)
-                return reply
+                plan = await asyncio.to_thread(undoing.planned, setup.checkpoints, workspace, words)
+                return await self.undo(session, plan) if "--yes" in words else undoing.offer(plan)
             case ["snapshot"]:
                 folder = await asyncio.to_thread(setup.snapshots.take, "request", session.id, force=True)
                 return _SNAPSHOT_TAKEN.format(folder=folder) if folder else _SNAPSHOTS_OFF
         raise UserError(_USAGE)
+
+    # For the command and the views alike
+
+    async def undo(self, session: Session, plan: UndoPlan) -> Text:
+        report = await asyncio.to_thread(self.setup.checkpoints.undo, plan)
+        if not plan.is_empty:
+            await self._host.notice(session, _UNDONE)
+            await self._events.publish(Noted(session, _NOTE_OF_UNDO.format(id=plan.checkpoint_id)))
+        return report
+
+    async def storage(self, args: InspectArgs) -> Report:
+        ports, version = (await self.current()).settings.ports, self._host.version
+        home = self._places.dsh_home
+        return await asyncio.to_thread(inspect_storage, home, args, ports=ports, version=version, live=True)
+
+    def views(self) -> Sequence["View"]:
+        from handrail.guard.views import views
+
+        return views(self, self._watch)
 
     # Routines
 
@@ -194,7 +218,7 @@ class Guard(Feature):
 
     async def close(self) -> None:
         await self._clerk.after_writing(lambda: None)
-        await self._setup.checkpoints.close()
+        await self.setup.checkpoints.close()
 
     async def _refer(self, call: ToolCall, effects: Sequence[Effect], ruling: Ruling) -> Ruling:
         if self._authoriser and ruling.is_hard:
@@ -208,36 +232,36 @@ class Guard(Feature):
         is_stale = opinion.decision == "pass" and await promptly(effects_of, call, self._analyse) != effects
         return ruling.referred(None if is_stale else opinion)
 
-    async def _current(self) -> Setup:
+    async def current(self) -> Setup:
         self._watch.refresh()
         settings = self._watch.valid or GuardSettings()
-        if settings is not self._setup.settings and settings != self._setup.settings:
-            old, self._setup = self._setup, self._build(settings)
+        if settings is not self.setup.settings and settings != self.setup.settings:
+            old, self.setup = self.setup, self._build(settings)
             await old.checkpoints.close()
-        return self._setup
+        return self.setup
 
     def _build(self, settings: GuardSettings) -> Setup:
         return Setup.of(self._places, settings, self._clock, self._host.pid, self._host.version)
 
-    def _workspace(self, session: Session) -> str:
+    def workspace(self, session: Session) -> str:
         return self._places.paths.resolve(session.workspace)
 
     async def _start_work(self, session: Session) -> None:
-        setup = await self._current()
+        setup = await self.current()
         if self._turns.start(session) and setup.settings.enabled:
-            await setup.checkpoints.begin_turn(self._workspace(session), session.conversation)
+            await setup.checkpoints.begin_turn(self.workspace(session), session.conversation)
 
     async def _stop_work(self, session: Session, *, for_good: bool) -> None:
         if self._turns.stop(session, for_good=for_good):
-            await self._setup.checkpoints.end_turn(self._workspace(session), session.conversation)
+            await self.setup.checkpoints.end_turn(self.workspace(session), session.conversation)
 
     async def _secure(self, call: ToolCall, paths: Sequence[str]) -> list[str]:
-        return await self._setup.checkpoints.secure(self._workspace(call.session), call.session.conversation, paths)
+        return await self.setup.checkpoints.secure(self.workspace(call.session), call.session.conversation, paths)
 
     async def _status(self, session: Session) -> Text:
         await self._clerk.after_writing(lambda: None)
-        return await asyncio.to_thread(status.describe, self._setup, self._workspace(session), self._watch.problem)
+        return await asyncio.to_thread(status.describe, self.setup, self.workspace(session), self._watch.problem)
 
     async def _snapshot(self, reason: str, session: Session) -> None:
-        if (setup := await self._current()).settings.enabled:
+        if (setup := await self.current()).settings.enabled:
             await asyncio.to_thread(setup.snapshots.take, reason, session.id)

@@ -29,11 +29,14 @@ log = logging.getLogger(__name__)
 
 
 def read_settings(places: Places, analyse: Analyse) -> GuardSettings:
-    file = settings_file(places.dsh_home, STORE)
-    settings = load_settings(GuardSettings, file)
-    if failures := list(failed_examples(settings, places, analyse)):
-        raise invalid(file, Text.lines(*failures, separator="; "))
+    settings = load_settings(GuardSettings, settings_file(places.dsh_home, STORE))
+    _require_sound(settings, places, analyse)
     return settings
+
+
+def _require_sound(settings: GuardSettings, places: Places, analyse: Analyse) -> None:
+    if failures := list(failed_examples(settings, places, analyse)):
+        raise invalid(settings_file(places.dsh_home, STORE), Text.lines(*failures, separator="; "))
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,9 @@ class SettingsWatch:
         self._seen: object = ()
         self.valid: GuardSettings | None = None
         self.problem: Text | None = None
+
+    def require_sound(self, settings: GuardSettings) -> None:
+        _require_sound(settings, self._places, self._analyse)
 
     def refresh(self) -> None:
         try:

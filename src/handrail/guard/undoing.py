@@ -4,7 +4,7 @@ import time
 
 from handrail.core.errors import UserError
 from handrail.core.language import Text
-from handrail.guard.checkpoints import Checkpoints
+from handrail.guard.checkpoints import Checkpoints, UndoPlan
 
 _ROW = Text("{id:>6}  {time}  {reason} ({changed} changed)", "{id:>6}  {time}  {reason}（{changed} 项改动）")
 _USAGE = Text("Usage: /guard undo [id] [--yes]", "用法：/guard undo [id] [--yes]")
@@ -26,14 +26,12 @@ def listing(checkpoints: Checkpoints, workspace: str) -> Text:
     return Text.lines(*rows, checkpoints.status(workspace))
 
 
-def undo_command(checkpoints: Checkpoints, workspace: str, words: list[str]) -> tuple[Text, bool]:
-    """The reply, and whether any file was changed. Without `--yes` it only previews."""
+def planned(checkpoints: Checkpoints, workspace: str, words: list[str]) -> UndoPlan:
     ids = [word for word in words if word != "--yes"]
     if len(ids) > 1:
         raise UserError(_USAGE)
-    plan = checkpoints.plan_undo(workspace, ids[0] if ids else None)
-    if plan.is_empty:
-        return plan.preview(), False
-    if "--yes" in words:
-        return checkpoints.undo(plan), True
-    return Text.lines(plan.preview(), _CONFIRM.format(id=plan.checkpoint_id)), False
+    return checkpoints.plan_undo(workspace, ids[0] if ids else None)
+
+
+def offer(plan: UndoPlan) -> Text:
+    return plan.preview() if plan.is_empty else Text.lines(plan.preview(), _CONFIRM.format(id=plan.checkpoint_id))

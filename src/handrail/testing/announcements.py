@@ -5,12 +5,18 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from handrail.core.calls import Session
+from handrail.core.events import RunFinished
 from handrail.core.language import Language, Text
+from handrail.core.views import file_address
 from handrail.testing import markdown
 from handrail.testing.batch import Instance, Source, fill
 from handrail.testing.plan import CasePlan, Plan
+from handrail.testing.report.summary import title_of
 from handrail.testing.results import InstanceResult, Results
 from handrail.testing.run import Run
+
+REPORTS_VIEW = "runs"
 
 _MOST_DETAILED = 10
 _MOST_LINES = 150
@@ -72,7 +78,7 @@ def plan_text(run: Run, plan: Plan, *, for_review: bool) -> str:
     return Text.lines(*parts, separator="\n\n").of(language)
 
 
-def closing_text(results: Results, report: Path) -> str:
+def closing_text(results: Results, report: Path, link: str | None = None) -> str:
     totals = results.totals
     statuses = ", ".join(f"{count} {status}" for status, count in totals.items() if status.isupper() and count)
     overall = _ALL_PASSED.format(count=totals["instances"]) if results.all_passed else statuses
@@ -81,7 +87,16 @@ def closing_text(results: Results, report: Path) -> str:
     shown = [one for one in results.instances if is_small or one.status != "PASS"][:_MOST_DETAILED]
     details = [line for instance in shown for line in result_lines(instance, results.language)]
     lines += details[:_MOST_LINES] + [_MORE] * (not is_small or len(details) > _MOST_LINES)
-    return Text.lines(*lines, "", _WHERE.format(folder=report.parent, report=report)).of(results.language)
+    return Text.lines(*lines, "", _WHERE.format(folder=report.parent, report=link or report)).of(results.language)
+
+
+def finished(session: Session, results: Results, report: Path) -> RunFinished:
+    totals = {status: count for status, count in results.totals.items() if status.isupper() and count}
+    return RunFinished(session, results.id, _one_line(title_of(results.instances[0])), totals, str(report))
+
+
+def report_address(session: Session, run: str, name: str = "report.html") -> str:
+    return file_address(REPORTS_VIEW, session, f"{run}/{name}")
 
 
 def result_lines(instance: InstanceResult, language: Language) -> Iterator[str]:

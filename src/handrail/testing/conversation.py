@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from handrail.core.calls import Session
 from handrail.core.errors import UserError
-from handrail.core.events import TurnEnded
+from handrail.core.events import Events, TurnEnded
 from handrail.core.feature import Output
 from handrail.core.host import Host
 from handrail.core.language import Text
@@ -57,6 +57,7 @@ class Conversation:
     def __init__(
         self,
         host: Host,
+        events: Events,
         session: Session,
         run: Run,
         release: Callable[[], Awaitable[None]],
@@ -75,7 +76,10 @@ class Conversation:
         """The results and the report, or why there are none. Only the run's last conversation has one."""
         self.has_heard = False
         """The person has said something since the command."""
+        self.is_dismissed = False
+        """The person has seen how it ended."""
         self._release = release
+        self._events = events
         self._review = review
         self._budget = Budget(lambda: self._in_background(self._time_is_up()))
         self._step: Step | None = None
@@ -287,7 +291,11 @@ class Conversation:
             self.outcome = await asyncio.to_thread(self.run.seal)
         self.phase = "over"
         if isinstance(self.outcome, tuple):
-            await self._announce(Text.plain(announcements.closing_text(*self.outcome)))
+            results, report = self.outcome
+            origin = await self.host.web_address()
+            link = origin and f"{origin}/{announcements.report_address(self.session, results.id)}"
+            await self._announce(Text.plain(announcements.closing_text(results, report, link)))
+            await self._events.publish(announcements.finished(self.session, results, report))
 
     async def _announce(self, result: Text) -> None:
         if self.is_attended:

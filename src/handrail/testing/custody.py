@@ -26,8 +26,9 @@ _SECONDS_TO_CLOSE = 10
 _DIED = Text("its process ended in the middle of it, and its clean-up never ran", "其进程中途终止，清理步骤未能执行")
 _QUARANTINED = Text(
     "Testing is quarantined since {since}, because of {run}: {reason}. Make sure that its work has stopped and the "
-    "application is in order, then run `handrail release`.",
-    "测试环境自 {since} 起因 {run} 被隔离：{reason}。请确认其工作已停止、被测应用已恢复，然后运行 `handrail release`。",
+    "application is in order, then release it in the web app's settings or with `handrail release`.",
+    "测试环境自 {since} 起因 {run} 被隔离：{reason}。请确认其工作已停止、被测应用已恢复，"
+    "然后在网页版的设置中解除隔离，或运行 `handrail release`。",
 )
 _ACTIVE = Text("{run} is still running.", "{run} 仍在运行。")
 _CHANGED = Text(

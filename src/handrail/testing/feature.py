@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 from handrail.core.calls import Session, ToolCall
 from handrail.core.effects import Effect
 from handrail.core.errors import UserError
-from handrail.core.events import CallSettled, ModelAsked, PersonSpoke, TurnEnded, TurnStopping
+from handrail.core.events import CallSettled, Events, ModelAsked, PersonSpoke, TurnEnded, TurnStopping
 from handrail.core.feature import Feature, command, on
+from handrail.core.files import write_atomically
 from handrail.core.host import Host
 from handrail.core.language import Text
 from handrail.core.verdicts import PASS, Verdict
@@ -19,9 +20,12 @@ from handrail.testing.origins import origin_or_none
 from handrail.testing.settings import STORE, read_settings
 
 if TYPE_CHECKING:
+    from handrail.core.views import View
     from handrail.testing.conversation import Conversation
     from handrail.testing.inputs.commands import Command
     from handrail.testing.run import Run, Submission
+
+_ENDED_RUNS_SHOWN = 4
 
 _task_command = partial(command, may_hold_secrets=True)
 
@@ -44,11 +48,22 @@ _CONFINED = Verdict(
 
 
 class Testing(Feature):
-    def __init__(self, home: Path, host: Host) -> None:
+    def __init__(self, home: Path, host: Host, events: Events) -> None:
         self._home = home
         self._host = host
         self._conversations: dict[str, Conversation] = {}
+        self._events = events
+        self._ended: dict[str, Conversation] = {}
         self._tools: set[str] = set()
+
+    def latest(self, session: Session) -> "Conversation | None":
+        """The session's run, or the one that it has just had."""
+        return self._conversations.get(session.id) or self._ended.get(session.id)
+
+    def views(self) -> Sequence["View"]:
+        from handrail.testing.views import views
+
+        return views(self, self._home)
 
     # The person's commands
 
@@ -97,7 +112,7 @@ class Testing(Feature):
     ) -> "Conversation":
         await asyncio.to_thread(importlib.import_module, "handrail.testing.tools")
         from handrail.testing.custody import Custody
-        from handrail.testing.run import Run
+        from handrail.testing.run import CONVERSATION_FILE, Run
 
         settings, custody = read_settings(self._home), Custody(self._home / STORE)
         if not settings.enabled:
@@ -107,6 +122,7 @@ class Testing(Feature):
         secrets = {name: await self._secret(name) for name in submission.named_secrets}
         language = await self._host.language(session, submission.batch.cases[0].text)
         run = await asyncio.to_thread(Run, submission, secrets, language, settings, custody)
+        write_atomically(run.folder / CONVERSATION_FILE, session.id.encode(), durable=False)
         return await self.join(session, run, review=review, is_attended=is_attended)
 
     async def join(
@@ -117,7 +133,13 @@ class Testing(Feature):
         from handrail.testing.tools import GUIDANCE, tools_of
 
         conversation = Conversation(
-            self._host, session, run, partial(self._release, session), review=review, is_attended=is_attended
+            self._host,
+            self._events,
+            session,
+            run,
+            partial(self._release, session),
+            review=review,
+            is_attended=is_attended,
         )
         tools = tools_of(conversation)
         self._tools = {tool.name for tool in tools}
@@ -145,7 +167,9 @@ class Testing(Feature):
         raise UserError(_NO_SECRET.format(name=name))
 
     async def _release(self, session: Session) -> None:
-        if self._conversations.pop(session.id, None):
+        if conversation := self._conversations.pop(session.id, None):
+            self._ended.pop(session.id, None)
+            self._ended = dict([*self._ended.items(), (session.id, conversation)][-_ENDED_RUNS_SHOWN:])
             await self._host.release(session)
 
     # The gate
@@ -184,6 +208,8 @@ class Testing(Feature):
     async def person_spoke(self, event: PersonSpoke) -> None:
         if conversation := self._conversations.get(event.session.id):
             await conversation.person_spoke(event.text)
+        elif conversation := self._ended.get(event.session.id):
+            conversation.is_dismissed = True
 
     @on
     async def turn_stopping(self, event: TurnStopping) -> None:

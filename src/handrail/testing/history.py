@@ -11,7 +11,7 @@ from handrail.core.files import write_atomically
 from handrail.core.language import Text
 from handrail.testing.ledger import LEDGER, Event, damaged, read_events
 from handrail.testing.plan import Plan
-from handrail.testing.results import Call, Capture, Check, Finding, InstanceResult, Operation, Results, Step
+from handrail.testing.results import Call, Capture, Check, Finding, InstanceResult, Operation, Recording, Results, Step
 from handrail.testing.statuses import settle
 
 Part = TypeVar("Part", Call, Operation, Capture, Check)
@@ -49,10 +49,22 @@ def read_results(folder: Path) -> Results:
     results = history.close()
     captures = (capture for instance in results.instances for step in instance.steps for capture in step.captures)
     for path, digest in {one.path: one.sha256 for capture in captures for one in capture.evidence}.items():
-        file = folder / "evidence" / Path(path).name
-        if not file.is_file() or hashlib.sha256(file.read_bytes()).hexdigest() != digest:
-            raise UserError(_ALTERED.format(file=file))
+        if fault := _fault(folder, path, digest):
+            raise UserError(fault)
+    for instance in results.instances:
+        if (video := instance.recording) and video.path and (fault := _fault(folder, video.path, video.sha256)):
+            instance.recording = Recording(state="failed", reason=fault)
     return results
+
+
+def digest_of(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
+def _fault(folder: Path, path: str, digest: str | None) -> Text | None:
+    file = folder / "evidence" / Path(path).name
+    return None if file.is_file() and digest_of(file) == digest else _ALTERED.format(file=file)
 
 
 def instances_of(results: Results) -> list[InstanceResult]:
@@ -89,8 +101,7 @@ class _History:
             case [_, "late"]:
                 return
             case ["plan", "approved" | "announced"]:
-                for instance, plan in Plan(plans=payload["plans"]).assignments(results.instances):
-                    plan.apply_to(instance)
+                Plan(plans=payload["plans"]).apply_to(results.instances)
             case ["plan", "revised"]:
                 insert_step(self._instances[event["instance"]], Step.model_validate(payload))
             case ["instance", "started"]:
@@ -98,6 +109,8 @@ class _History:
             case ["instance", "finished"]:
                 self._instances[event["instance"]].ended = event["time"]
                 self._further[event["instance"]] += map(Finding.model_validate, payload["findings"])
+            case ["recording", _]:
+                self._instances[event["instance"]].recording = Recording.model_validate(payload)
             case ["run", "finished"]:
                 self._is_sealed, results.complete = True, payload["complete"]
                 self._unstarted = Finding.model_validate(payload["unstarted"] or _NEVER_REACHED)

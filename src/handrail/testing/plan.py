@@ -63,6 +63,10 @@ class CasePlan(Storable):
 class Plan(Arguments):
     plans: list[CasePlan] = Field(min_length=1)
 
+    def apply_to(self, instances: Sequence[InstanceResult]) -> None:
+        for instance, plan in self.assignments(instances):
+            plan.apply_to(instance)
+
     def assignments(self, instances: Sequence[InstanceResult]) -> Iterator[tuple[InstanceResult, CasePlan]]:
         """Each instance with its plan, once the plan is known to cover them."""
         by_id = {name: plan for plan in self.plans for name in plan.covers}

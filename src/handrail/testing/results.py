@@ -157,6 +157,17 @@ class Finding(Storable):
     reason: Reason
 
 
+class Recording(Storable):
+    """An instance's video. It is no evidence: no verdict depends on it."""
+
+    state: Literal["complete", "partial", "failed"]
+    reason: Reason | None = None
+    path: str | None = None
+    seconds: float | None = None
+    sha256: str | None = None
+    size: int | None = None
+
+
 class InstanceResult(Instance):
     name: Prose = ""
     approach: Prose = ""
@@ -168,6 +179,7 @@ class InstanceResult(Instance):
     status: Status = "INCONCLUSIVE"
     issues: list[Finding] = []
     """The finding that decides the status comes first."""
+    recording: Recording | None = None
 
     @property
     def checks(self) -> Iterator[Check]:

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import JsonValue
 
@@ -31,6 +31,12 @@ from handrail.testing.origins import origin_of, origins_in
 from handrail.testing.results import FORMAT, Addition, Check, Evidence, Finding, InstanceResult, Results, Step
 from handrail.testing.settings import RunSettings
 from handrail.testing.vault import REFERENCE, Vault
+
+if TYPE_CHECKING:
+    from handrail.testing.browser.camera import Camera
+
+CONVERSATION_FILE = "conversation.txt"
+"""Holds the id of the conversation that started the run."""
 
 _ESCAPES = Text(
     "{folder} leads outside the workspace. To keep runs elsewhere, set outputDir to an absolute path.",
@@ -91,6 +97,10 @@ class Run:
         )
         self.plan: plans.Plan | None = None
         """Set once it is frozen."""
+        self.drafted: list[InstanceResult] = []
+        """Until then, the instances as the latest draft would have them."""
+        self.camera: Camera | None = None
+        """On the browser that was opened last."""
         self.approved_origins: list[str] = []
         self.workers = self.finished = 0
         self.is_sealed = False
@@ -171,6 +181,9 @@ class Run:
                 plan, instances, [hide(case.text) for case in self.batch.cases], with_doubts=with_doubts
             )
         self.record("plan.drafted", self._save("plan-draft", self._stored(plan)))
+        drafted = instances_of(self.results)
+        plan.apply_to(drafted)
+        self.drafted = drafted
 
     def require_clear(self) -> None:
         self._custody.require_clear()
@@ -178,9 +191,8 @@ class Run:
     def freeze(self, plan: plans.Plan, how: Literal["approved", "announced"]) -> None:
         stored = self._save("plan", self._stored(plan))
         self.record(f"plan.{how}", stored, durable=True)
-        self.plan = plan
-        for instance, its_plan in plan.assignments(self.results.instances):
-            its_plan.apply_to(instance)
+        plan.apply_to(self.results.instances)
+        self.plan, self.drafted = plan, []
 
     def revise(self, proposal: Proposal) -> None:
         """Add a check as a step of its own, which can only read."""

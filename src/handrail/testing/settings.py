@@ -28,6 +28,8 @@ class RunSettings(Settings):
     origins: list[Origin] = []
     secret_origins: dict[str, list[Origin]] = {}
     """Where each named secret may be sent."""
+    live_view: bool = False
+    recording: bool = False
     browser_path: str | None = None
     planning_seconds: Seconds = 180
     step_seconds: Seconds = 180

@@ -17,6 +17,7 @@ from handrail.testing.requests import Http
 from handrail.testing.results import Call, Finding
 from handrail.testing.run import Run
 from handrail.testing.sending import address, filling, recorded
+from handrail.testing.studio import Studio
 
 if TYPE_CHECKING:
     from handrail.testing.browser.chromium import Chromium
@@ -36,6 +37,7 @@ class Worker:
         self.visit: Visit | None = None
         self._chromium: Chromium | None = None
         self._http: Http | None = None
+        self._studio = Studio(run)
         self._flight: asyncio.Task[object] | None = None
         self._turn = asyncio.Lock()
         self._is_halting = False
@@ -102,6 +104,7 @@ class Worker:
             self._is_halting = False
 
     async def close(self) -> None:
+        await self._studio.close()
         self.run.workers -= 1
         if self._http and self._flight and not self._flight.done():
             # What is still under way may yet be recorded as late.
@@ -160,6 +163,7 @@ class Worker:
         if self.progress is None or self.progress.current:
             return
         visit, self.visit = self.visit, None
+        self._studio.cut()
         is_closed = visit is None or await self._closes(visit.tabs.context.close())
         if not is_closed:
             self.run.quarantine(_STUCK)
@@ -197,6 +201,7 @@ class Worker:
                 with suppress(OSError):
                     self.run.claim.note_browser(chromium.pid)
             self.visit = Visit(await self._chromium.fresh_tabs(), progress)
+            self._studio.point_at(self.visit.tabs, progress.instance.id)
         return self.visit
 
     async def _request(self, progress: Progress, call: Call, read: Read) -> JsonValue:

@@ -6,6 +6,7 @@ import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { installModes } from './modes.js'
 import { Offers, warn } from './offers.js'
+import { mountProxy } from './proxy.js'
 import { describeCall, describeSession, hostServices } from './services.js'
 import { Sidecar } from './sidecar.js'
 import { Confinements, defineTool } from './tools.js'
@@ -44,6 +45,7 @@ export async function attach(ctx, connect, origin) {
     text ? [() => prompt.section({ name, order: PROMPT_ORDER, text, interpolate: false })] : [],
   )
   forwardEvents(ctx, sidecar, offers)
+  mountProxy(ctx, sidecar)
   // The host waits for `apply`, so the first model request already has our tools.
   await sidecar.ready().catch(() => {})
 }

@@ -69,6 +69,25 @@ export function hostServices(ctx) {
 
     web_address: () => ctx.get('webServer')?.getOrigin(),
 
+    session({ session: id }) {
+      if (agentOf(id)) return describeSession(ctx, agentOf(id).session)
+      const workspace = ctx.get('workspaceRegistry')?.list().find(({ sessionIds }) => sessionIds.includes(id))
+      return workspace && { id, workspace: workspace.path, conversation: id }
+    },
+
+    hidden_reply({ session: id }) {
+      const [session, names] = [agentOf(id)?.session, new Map()]
+      let reply
+      for (let position = 0; position < session?.seq; position++) {
+        const { type, data } = session.eventAt(position)
+        if (type === 'turn/start') return null
+        if (type === 'command/run') names.set(data.commandId, data.name)
+        if (type !== 'command/done') continue
+        reply = { id: data.commandId, command: names.get(data.commandId), text: data.text ?? '', failed: data.kind === 'error' }
+      }
+      return reply
+    },
+
     async show({ session, text, later }) {
       const agent = agentOf(session)
       if (!agent) return

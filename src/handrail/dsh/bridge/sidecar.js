@@ -19,6 +19,10 @@ export class Sidecar {
     this.#options = { patienceSeconds: 15, ...options }
   }
 
+  get isDown() {
+    return !this.#current
+  }
+
   /** The greeted peer. A sidecar that is down is started at once. */
   async ready() {
     if (this.#stopped) throw new Error('Handrail is shutting down')

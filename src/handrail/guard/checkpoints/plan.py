@@ -76,7 +76,7 @@ class UndoPlan:
         if self.checkpoint_id is None:
             return _NOTHING
         lines = [(heading if self.steps else _NO_STEPS).format(id=self.checkpoint_id, workspace=shown(self.workspace))]
-        lines += [*map(_describe_step, self.steps[:_LISTED]), *_rest(len(self.steps))]
+        lines += [*map(describe_step, self.steps[:_LISTED]), *_rest(len(self.steps))]
         if self.left:
             listed = [_WHY.format(path=shown(path), why=why) for path, why in self.left[:_LISTED]]
             lines += [_LEFT, *listed, *_rest(len(self.left))]
@@ -89,7 +89,7 @@ def shown(path: str) -> str:
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
 
 
-def _describe_step(step: Change) -> Text:
+def describe_step(step: Change) -> Text:
     verb = _REMOVE if step.after == ABSENT else _RECREATE if step.before == ABSENT else _RESTORE
     subject = step.before if step.after == ABSENT else step.after
     return verb.format(path=shown(step.path) + "/" * subject.is_folder)

@@ -13,6 +13,7 @@ from handrail.core.errors import UserError
 from handrail.core.language import Text
 from handrail.guard.checkpoints import summary
 from handrail.guard.checkpoints.coverage import Coverage
+from handrail.guard.checkpoints.model import Change
 from handrail.guard.checkpoints.plan import UndoPlan
 from handrail.guard.checkpoints.settings import CheckpointSettings
 from handrail.guard.checkpoints.store import Store
@@ -125,6 +126,13 @@ class Checkpoints:
         if checkpoint_id is not None:
             raise UserError(summary.no_such_checkpoint(checkpoint_id))
         return UndoPlan(workspace)
+
+    def differences(self, workspace: str, steps: Sequence[Change]) -> list[list[str] | None]:
+        """For each step of an undo, the lines that it would change."""
+        from handrail.guard.checkpoints.differences import difference
+
+        with self._opened(workspace) as archive:
+            return [difference(archive, step) if archive else None for step in steps]
 
     def undo(self, plan: UndoPlan) -> Text:
         """Carry out the plan, except for paths that have changed since it was made."""

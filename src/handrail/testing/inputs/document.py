@@ -4,8 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-import charset_normalizer
-
+from handrail.core.decoding import decode
 from handrail.core.language import Text
 from handrail.testing.batch import Source
 from handrail.testing.inputs import limits
@@ -80,11 +79,8 @@ def read_document(path: Path, kind: Kind) -> Document:
         raise refusal(path, None, kind.if_office_file)
     kind.size.require(len(data), path)
 
-    # Without the list, short GBK files are misread. By its score alone, so is valid UTF-8 with a few accents.
-    matches = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"], threshold=9)
-    match = min(matches, key=lambda one: one.encoding != "utf_8", default=None)
-    if match is None or "\0" in str(match):
+    if (decoded := decode(data)) is None:
         raise refusal(path, None, _NOT_TEXT)
-    text = str(match).replace("\r\n", "\n").replace("\r", "\n")
-    source = Source(path=str(path), sha256=hashlib.sha256(data).hexdigest(), encoding=match.encoding)
-    return Document(path, text, source)
+    text, encoding = decoded
+    source = Source(path=str(path), sha256=hashlib.sha256(data).hexdigest(), encoding=encoding)
+    return Document(path, text.replace("\r\n", "\n").replace("\r", "\n"), source)

@@ -5,6 +5,7 @@ import gzip
 import hashlib
 import json
 from collections.abc import Sequence
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -23,7 +24,7 @@ BLOCK = 100
 _STYLES = ("theme", "frame", "cases", "summary")
 _SCRIPTS = (
     *("dom", "data", "language", "parts"),
-    *("evidence", "checks", "steps", "instance", "cases", "overview", "run-info", "main"),
+    *("evidence", "checks", "steps", "recording", "instance", "cases", "overview", "run-info", "main"),
 )
 
 
@@ -36,8 +37,6 @@ def report_page(results: Results, records: Sequence[Record], folder: Path, suffi
     blocks = [b"\n".join(details[start : start + BLOCK]) for start in range(0, len(details), BLOCK)]
     packed = len(blocks) > 1
     words = json.loads(_asset("words.json"))
-    style = "\n".join(_asset(f"{name}.css") for name in _STYLES)
-    script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     template = Environment(autoescape=True, undefined=StrictUndefined).from_string(_asset("report.html"))
     return template.render(
         results=results,
@@ -48,11 +47,24 @@ def report_page(results: Results, records: Sequence[Record], folder: Path, suffi
         packed=packed,
         blocks=[_pack(block) if packed else _inert(block) for block in blocks],
         evidence=attachments.text,
-        style=Markup(style),
-        style_hash=_hash(style),
-        script=Markup(script),
-        script_hash=_hash(script),
+        style=Markup(_joined(_STYLES, "css")),
+        script=Markup(_joined(_SCRIPTS, "js")),
+        policy=Markup(policy()),
     )
+
+
+@cache
+def policy() -> str:
+    """The page's Content-Security-Policy, which lets only its own style and script apply."""
+    style, script = _hash(_joined(_STYLES, "css")), _hash(_joined(_SCRIPTS, "js"))
+    return (
+        "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data: 'self'; media-src 'self'; "
+        f"style-src 'sha256-{style}'; script-src 'sha256-{script}'"
+    )
+
+
+def _joined(names: Sequence[str], suffix: str) -> str:
+    return "\n".join(_asset(f"{name}.{suffix}") for name in names)
 
 
 def _asset(name: str) -> str:

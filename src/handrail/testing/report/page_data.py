@@ -34,6 +34,7 @@ def instance_detail(instance: InstanceResult, record: Record, attachments: Attac
         "started": instance.started,
         "issues": [issue.stored() for issue in instance.issues],
         "steps": [_step(step) for step in instance.steps],
+        "recording": instance.recording and instance.recording.stored(),
         "places": attachments.of(instance),
     }
 

@@ -1,6 +1,12 @@
 // One instance: its verdict, its findings, where it came from, and its tabs.
 
-const INSTANCE_TABS = { actual: actualTab, planned: plannedTab, checks: checksTab, attachments: attachmentsTab };
+const INSTANCE_TABS = {
+  actual: actualTab,
+  planned: plannedTab,
+  checks: checksTab,
+  attachments: attachmentsTab,
+  recording: recordingTab,
+};
 
 function instanceView(entry, detail) {
   const { record, steps } = detail;
@@ -11,8 +17,9 @@ function instanceView(entry, detail) {
     planned: steps.length,
     checks: steps.flatMap((step) => step.checks).length,
     attachments: attachments.length,
+    ...(detail.recording && { recording: undefined }),
   };
-  const choices = Object.keys(INSTANCE_TABS).map((key) => ({ key, label: t(`tab.${key}`), count: counts[key] }));
+  const choices = Object.keys(counts).map((key) => ({ key, label: t(`tab.${key}`), count: counts[key] }));
   const sections = tabs("sections", choices, (key) => INSTANCE_TABS[(state.tab = key)](view));
 
   function jumpTo(attachment) {
@@ -20,7 +27,7 @@ function instanceView(entry, detail) {
     jumpToAttachment(attachments.indexOf(attachment));
   }
 
-  sections.show(state.tab);
+  sections.show(state.tab in counts ? state.tab : "actual");
   const meta = [entry.id, origin(entry), detail.started ? duration(entry.seconds) : t("neverStarted")];
   return [
     h(

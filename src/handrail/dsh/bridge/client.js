@@ -1,0 +1,234 @@
+// Runs in the host's web page, and shows the HTML that the sidecar renders. It knows no feature.
+// Nothing here may throw from `apply`, which would turn all of DSH into an error page.
+//
+// In a view's HTML:
+//   <form>                 is posted to the view: its hidden and changed fields, and the button that was pressed
+//   data-show="a=1&b="     draws the view again with these in its query
+//   data-open, data-close  open or close a place
+//   data-auto="key"        clicks itself: once for that key in this browser, or always if the key is empty
+//   data-follow            is scrolled into view when it moves on, unless the person has scrolled away
+//   id                     keeps an element, with its focus and typing, when others come and go around it
+window.__ModuleLoader__.load({
+  id: 'dsh-handrail',
+  factory: (require) => ({
+    inject: ['slots', 'locale', 'sidebarRight', 'sidebarRightTabs', 'uiSession'],
+    apply(ctx) {
+      const SLOTS = {
+        dock: 'conversation.input.dock',
+        header: 'conversation.session.header.actions',
+        sidebar: 'sidebar.right.pane.tab',
+        window: 'sidebar.right.pane.tab',
+        settings: 'settings.section',
+        models: 'settings.models.footer',
+      }
+      const DOWN = {
+        en: 'Handrail is not answering, so tool calls are denied and what it shows is out of date. Trying again…',
+        zh: 'Handrail 没有响应：工具调用会被拒绝，显示的内容也已过时。正在重试……',
+      }
+      const [RETRY_MS, PATIENCE_MS, ORDER, REMEMBERED_KEYS] = [1000, 10_000, 500, 200]
+      const { createElement: h, useEffect, useRef, useSyncExternalStore } = require('react')
+      const [bar, sheet, changes, slots] = [ctx.sidebarRight, new CSSStyleSheet(), new EventTarget(), new Map()]
+      const language = () => (ctx.locale.getSnapshot().active.startsWith('zh') ? 'zh' : 'en')
+      const onLanguage = (listener) => ctx.locale.subscribe(listener)
+      const redrawAll = () => changes.dispatchEvent(new Event('change'))
+
+      // Places
+
+      const kindOf = (place) => `handrail-${place}`
+      const tabOf = (place) =>
+        bar.openTabs.getSnapshot().find((tab) => tab.kind === kindOf(place) && tab.sessionId === bar.mounted.getSnapshot())
+
+      function open(place) {
+        const wasExpanded = bar.isExpanded()
+        if (slots.get(place) !== 'window') {
+          return tabOf(place) && wasExpanded ? bar.focus(tabOf(place).tabId) : bar.openTab(kindOf(place))
+        }
+        if (tabOf(place)) return
+        bar.openTab(kindOf(place))
+        bar.float(bar.active().id, { x: Math.max(innerWidth - 540, 0), y: 70, width: 500, height: 390 })
+        if (!wasExpanded && bar.isExpanded()) bar.toggleExpanded()
+      }
+
+      function isFirstTime(key) {
+        const seen = JSON.parse(localStorage.getItem('handrail-auto') ?? '[]')
+        if (seen.includes(key)) return false
+        localStorage.setItem('handrail-auto', JSON.stringify([...seen, key].slice(-REMEMBERED_KEYS)))
+        return true
+      }
+
+      // Patching. Replacing the HTML would take the focus, the scroll position and half-typed text with it.
+
+      function patch(live, fresh) {
+        const named = new Map([...live.children].filter(({ id }) => id).map((child) => [child.id, child]))
+        let next = live.firstChild
+        const dropUntil = (kept) => {
+          for (let old; next !== kept; old.remove()) [old, next] = [next, next.nextSibling]
+        }
+        for (const node of [...fresh.childNodes]) {
+          const old = node.id ? named.get(node.id) : !next?.id && next
+          if (old?.nodeName !== node.nodeName || !old.parentNode) {
+            live.insertBefore(node, next)
+            continue
+          }
+          dropUntil(old)
+          next = old.nextSibling
+          if (!old.isEqualNode(node)) patchNode(old, node)
+        }
+        dropUntil(null)
+      }
+
+      function patchNode(old, node) {
+        if (!old.attributes) return void (old.data = node.data)
+        for (const name of old.getAttributeNames()) if (name !== 'open' && !node.hasAttribute(name)) old.removeAttribute(name)
+        for (const { name, value } of node.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value)
+        patch(old, node)
+      }
+
+      function show(content, html) {
+        const followed = () => content.querySelector('[data-follow]')
+        const offset = (row) => row.offsetTop - row.offsetParent.scrollTop
+        const before = followed()
+        const wasInSight = !before?.offsetParent || (offset(before) > -1 && offset(before) < before.offsetParent.clientHeight)
+        patch(content, Object.assign(document.createElement('template'), { innerHTML: html }).content)
+        const now = followed()
+        if (now?.offsetParent && now !== before && (wasInSight || now.dataset.follow !== before.dataset.follow)) {
+          now.offsetParent.scrollTop = now.offsetTop - now.offsetParent.clientHeight / 2
+        }
+        for (const button of content.querySelectorAll('[data-auto]')) {
+          if (!button.dataset.auto || isFirstTime(button.dataset.auto)) button.click()
+        }
+      }
+
+      // Views
+
+      function fieldsOf(form, button) {
+        const hasChanged = (field) =>
+          field.type === 'checkbox'
+            ? field.checked !== field.defaultChecked
+            : field.options
+              ? !field.selectedOptions[0].defaultSelected
+              : field.type === 'hidden' || field.value !== field.defaultValue
+        const sent = [...form.elements].filter((field) => field.name && (field.type === 'submit' ? field === button : hasChanged(field)))
+        return Object.fromEntries(sent.map((field) => [field.name, String(field.type === 'checkbox' ? field.checked : field.value)]))
+      }
+
+      function keepDrawn(root, { name, slot }, session, locale, signal) {
+        const part = (className, role) => Object.assign(document.createElement('div'), { className, role })
+        const [down, content, said] = [part('down', 'status'), part('content', null), part('said', 'status')]
+        const shown = {}
+        let timer, drawing, drawn, isSending
+        root.adoptedStyleSheets = [sheet]
+        root.replaceChildren(down, content, said)
+
+        function address() {
+          const open = [...slots.keys()].filter(tabOf).join(' ')
+          return `handrail/ui/${name}?${new URLSearchParams({ ...shown, open, session, locale })}`
+        }
+
+        async function draw() {
+          clearTimeout(timer)
+          drawing?.abort()
+          const mine = (drawing = new AbortController())
+          const patience = AbortSignal.timeout(PATIENCE_MS)
+          const reply = await fetch(address(), { signal: AbortSignal.any([signal, mine.signal, patience]) }).catch(() => {})
+          const html = reply?.ok ? await reply.text().catch(() => {}) : undefined
+          if (signal.aborted || mine.signal.aborted) return
+          root.host.toggleAttribute('data-down', html === undefined)
+          down.textContent = html === undefined && slot !== 'header' ? DOWN[locale] : ''
+          const again = html === undefined ? RETRY_MS : Number(reply.headers.get('x-refresh-ms'))
+          if (again) timer = setTimeout(() => document.hidden || draw(), again)
+          if (html !== undefined && html !== drawn) show(content, (drawn = html))
+        }
+
+        async function submit(event) {
+          event.preventDefault()
+          if (isSending) return
+          const form = event.target
+          const body = JSON.stringify(fieldsOf(form, event.submitter))
+          isSending = form.ariaBusy = true
+          said.textContent = ''
+          const reply = await fetch(address(), { method: 'POST', body }).catch(() => {})
+          const isAnswered = reply?.ok || reply?.status === 422
+          said.textContent = isAnswered ? await reply.text() : DOWN[locale]
+          said.classList.toggle('bad', !reply?.ok)
+          said.scrollIntoView({ block: 'nearest' })
+          isSending = form.ariaBusy = false
+          if (!reply?.ok) return
+          form.reset()
+          Object.assign(shown, Object.fromEntries(new URLSearchParams(form.dataset.then)))
+          redrawAll()
+        }
+
+        function click({ target }) {
+          const data = target.closest('[data-show], [data-open], [data-close]')?.dataset ?? {}
+          if (data.open) open(data.open)
+          if (data.close && tabOf(data.close)) bar.close(tabOf(data.close).tabId)
+          if (!data.show) return
+          Object.assign(shown, Object.fromEntries(new URLSearchParams(data.show)))
+          said.textContent = ''
+          draw()
+        }
+
+        root.addEventListener('submit', submit, { signal })
+        root.addEventListener('click', click, { signal })
+        changes.addEventListener('change', draw, { signal })
+        signal.addEventListener('abort', () => clearTimeout(timer))
+        draw()
+      }
+
+      function View({ view, sessionId }) {
+        const element = useRef()
+        const locale = useSyncExternalStore(onLanguage, language)
+        useEffect(() => {
+          const life = new AbortController()
+          const root = element.current.shadowRoot ?? element.current.attachShadow({ mode: 'open' })
+          keepDrawn(root, view, sessionId ?? ctx.uiSession.adapter.current.getSnapshot().key ?? '', locale, life.signal)
+          return () => life.abort()
+        }, [sessionId, locale])
+        return h('div', { ref: element, 'data-handrail-view': view.name, 'data-slot-kind': view.slot })
+      }
+
+      // Start-up
+
+      const register = (slot, options, component) =>
+        ctx.slots.inject(SLOTS[slot], () => ctx.slots.register({ name: SLOTS[slot], ...options }, component))
+
+      function mount({ css, views }) {
+        sheet.replaceSync(css)
+        for (const [place, stack] of Map.groupBy(views, (view) => view.place)) {
+          const [{ slot, title }] = stack
+          const [id, label, order] = [kindOf(place), () => title[language()], ORDER + slots.size]
+          const isTab = slot === 'sidebar' || slot === 'window'
+          const style = isTab ? { height: '100%', overflow: 'auto' } : { display: 'contents' }
+          const Place = ({ sessionId }) =>
+            h('div', { style, 'data-handrail-place': place }, stack.map((view) => h(View, { key: view.name, view, sessionId })))
+          const guide = slot === 'sidebar' ? [{ id: place, order, title: label }] : []
+          if (isTab) ctx.effect(() => ctx.sidebarRightTabs.register({ id, kind: id, title: label, guide }))
+          register(slot, isTab ? { key: id } : { id, order, label }, Place)
+          slots.set(place, slot)
+        }
+      }
+
+      async function boot(signal) {
+        const Down = () => h('p', { role: 'status', style: { textAlign: 'center', fontSize: 13 } }, DOWN[language()])
+        for (let unsay; !signal.aborted; await new Promise((resolve) => setTimeout(resolve, RETRY_MS))) {
+          const manifest = await fetch('handrail/ui/manifest', { signal }).then((reply) => reply.json()).catch(() => {})
+          if (signal.aborted) return
+          if (manifest) {
+            unsay?.()
+            return mount(manifest)
+          }
+          unsay ??= register('dock', { id: kindOf('down'), order: ORDER }, Down)
+        }
+      }
+
+      ctx.effect(() => bar.openTabs.subscribe(redrawAll))
+      ctx.effect(() => {
+        const life = new AbortController()
+        document.addEventListener('visibilitychange', () => document.hidden || redrawAll(), { signal: life.signal })
+        boot(life.signal).catch((error) => console.error('Handrail:', error))
+        return () => life.abort()
+      })
+    },
+  }),
+})

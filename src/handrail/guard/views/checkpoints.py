@@ -1,0 +1,68 @@
+"""A workspace's checkpoints, what undoing one would change, and undoing it."""
+
+import asyncio
+import hashlib
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from handrail.core.errors import UserError
+from handrail.core.language import Text
+from handrail.core.masking import mask
+from handrail.core.views import SIDEBAR, Fragment, View, Visit
+from handrail.guard.checkpoints import Checkpoints, UndoPlan
+from handrail.guard.checkpoints.plan import describe_step, shown
+
+if TYPE_CHECKING:
+    from handrail.guard.feature import Guard
+
+_FIRST = 5
+_MOST_FILES = 200
+_MOST_DIFFERENCES = 30
+
+_MOVED_ON = Text(
+    "Nothing was undone: the files have changed since this was shown. Open the checkpoint again.",
+    "未撤销：显示之后文件又有改动。请重新打开该检查点。",
+)
+
+
+class CheckpointsView(View):
+    name, place, order = "checkpoints", SIDEBAR, 30
+
+    def __init__(self, guard: "Guard") -> None:
+        self._guard = guard
+
+    async def draw(self, visit: Visit) -> Fragment:
+        checkpoints, workspace = (await self._guard.current()).checkpoints, self._guard.workspace(visit.conversation)
+        history = await asyncio.to_thread(checkpoints.history, workspace)
+        listed = history if visit.shown.get("all") else history[:_FIRST]
+        chosen = next((one.id for one in listed if one.id == visit.shown.get("checkpoint")), None)
+        values = {"listed": listed, "total": len(history), "chosen": chosen}
+        if chosen:  # A preview stands still while it is read.
+            return Fragment(values | await asyncio.to_thread(_preview, checkpoints, workspace, chosen))
+        status = await asyncio.to_thread(checkpoints.status, workspace) if visit.shown.get("coverage") else None
+        return Fragment(values | {"status": status}, refresh=2)
+
+    async def act(self, visit: Visit, form: Mapping[str, str]) -> Text:
+        checkpoints, workspace = (await self._guard.current()).checkpoints, self._guard.workspace(visit.conversation)
+        plan = await asyncio.to_thread(checkpoints.plan_undo, workspace, form.get("checkpoint", ""))
+        if _fingerprint(plan) != form.get("plan"):
+            raise UserError(_MOVED_ON)
+        return await self._guard.undo(visit.conversation, plan)
+
+
+def _preview(checkpoints: Checkpoints, workspace: str, checkpoint: str) -> dict[str, object]:
+    plan = checkpoints.plan_undo(workspace, checkpoint)
+    steps = plan.steps[:_MOST_FILES]
+    compared = [step for step in steps if step.before.has_content or step.after.has_content][:_MOST_DIFFERENCES]
+    differences = dict(zip(compared, checkpoints.differences(workspace, compared), strict=True))
+    return {
+        "steps": [(describe_step(step), [*map(mask, differences.get(step) or ())]) for step in steps],
+        "left": [(shown(path), why) for path, why in plan.left[:_MOST_FILES]],
+        "unlisted": len(plan.steps[_MOST_FILES:]) + len(plan.left[_MOST_FILES:]),
+        "notes": plan.notes,
+        "fingerprint": _fingerprint(plan),
+    }
+
+
+def _fingerprint(plan: UndoPlan) -> str:
+    return hashlib.sha256(ascii(plan.steps).encode()).hexdigest()

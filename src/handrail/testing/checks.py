@@ -1,0 +1,48 @@
+"""What testing depends on."""
+
+import asyncio
+import importlib.util
+from collections.abc import Iterator
+from pathlib import Path
+
+from handrail.core.checks import INSTALL_PACKAGE, Check
+from handrail.core.language import Text
+from handrail.testing.custody import Custody
+from handrail.testing.errors import Unusable
+from handrail.testing.settings import STORE, RunSettings, read_settings
+
+_NEEDS_BROWSER = Text(
+    "tests of web pages need Chrome, Edge or Chromium; {fix}", "网页测试需要 Chrome、Edge 或 Chromium；{fix}"
+)
+_INSTALL_VIDEO = Text(
+    "run `pip install av` in Handrail's Python environment",
+    "在 Handrail 的 Python 环境中运行 `pip install av`",
+)
+
+
+def checks(home: Path) -> Iterator[Check]:
+    """It starts a browser, so it needs a thread with no event loop."""
+    settings = read_settings(home)
+    yield asyncio.run(_browser(settings))
+    yield _video(settings)
+    if quarantine := Custody(home / STORE).quarantine():
+        yield Check("quarantine", quarantine.text, Text.plain("handrail release"))
+
+
+async def _browser(settings: RunSettings) -> Check:
+    from handrail.testing.browser.chromium import Chromium
+
+    try:
+        await (chromium := Chromium(settings, lambda: ())).start()
+    except Unusable as error:
+        fix = _NEEDS_BROWSER.format(fix=INSTALL_PACKAGE.format(package="chromium"))
+        return Check("browser", Text.plain(str(error)), fix)
+    await chromium.close()
+    return Check("browser", Text("{program} starts", "{program} 可以启动").format(program=chromium.program))
+
+
+def _video(settings: RunSettings) -> Check:
+    if importlib.util.find_spec("av"):
+        return Check("video", Text("PyAV is installed", "已安装 PyAV"))
+    missing = Text("PyAV is missing, so runs cannot be recorded", "缺少 PyAV，无法录制测试视频")
+    return Check("video", missing, _INSTALL_VIDEO, optional=not settings.recording)

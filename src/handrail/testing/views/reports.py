@@ -1,0 +1,95 @@
+"""A workspace's run folders behind the login, and rebuilding a report."""
+
+import asyncio
+from collections.abc import Mapping
+from pathlib import Path
+
+from handrail.core.calls import Session
+from handrail.core.errors import UserError
+from handrail.core.language import Text
+from handrail.core.paths import NATIVE
+from handrail.core.places import RUN_FOLDER
+from handrail.core.views import File, Fragment, View, Visit
+from handrail.testing.announcements import REPORTS_VIEW, report_address
+from handrail.testing.custody import Custody
+from handrail.testing.history import publish
+from handrail.testing.ledger import LEDGER
+from handrail.testing.report.page import policy
+from handrail.testing.run import CONVERSATION_FILE, runs_folder
+from handrail.testing.settings import STORE, read_settings
+from handrail.testing.views.places import DETAIL
+
+_REPORTS = ("report.html", "report-rebuilt.html")
+_MEDIA = {".jpg": "image/jpeg", ".mp4": "video/mp4"}
+
+_NO_RUN = Text("This workspace has no run {run}.", "此工作区中没有测试记录 {run}。")
+_NO_OWN_RUN = Text("This conversation has run no test. Give a run's id.", "本对话没有运行过测试。请填写测试记录的 ID。")
+_REBUILT = Text("Rebuilt, beside the originals: {report}", "已重建，位于原文件旁：{report}")
+_FOREIGN = Text(
+    "This report was not written by this version of Handrail. Rebuild it under Test details, or open {file}.",
+    "此报告不是由当前版本的 Handrail 生成的。请在“测试详情”中重建，或直接打开 {file}。",
+)
+
+
+class Reports(View):
+    name, place, order = REPORTS_VIEW, DETAIL, 10
+
+    def __init__(self, home: Path) -> None:
+        self._home = home
+
+    async def draw(self, visit: Visit) -> Fragment:
+        session = visit.conversation
+        runs = await asyncio.to_thread(self._listed, session)
+        return Fragment({"runs": [(run, [report_address(session, run, one) for one in has]) for run, has in runs]}, 5)
+
+    async def act(self, visit: Visit, form: Mapping[str, str]) -> Text:
+        return await asyncio.to_thread(self._rebuild, visit.conversation, form.get("run", "").strip())
+
+    async def file(self, session: Session, path: str) -> File | None:
+        return await asyncio.to_thread(self._file, session, path)
+
+    def _runs(self, session: Session) -> Path:
+        return runs_folder(Path(session.workspace), read_settings(self._home))
+
+    def _folder(self, session: Session, run: str) -> Path | None:
+        folder = self._runs(session) / run
+        return folder if RUN_FOLDER.fullmatch(run) and folder.resolve() == folder and folder.is_dir() else None
+
+    def _own(self, session: Session) -> list[Path]:
+        """Newest first."""
+        marks = self._runs(session).glob(f"run-*/{CONVERSATION_FILE}")
+        own = [mark for mark in marks if mark.is_file() and mark.read_bytes() == session.id.encode()]
+        return [mark.parent for mark in sorted(own, key=lambda mark: mark.stat().st_mtime_ns, reverse=True)]
+
+    def _listed(self, session: Session) -> list[tuple[str, list[str]]]:
+        """This conversation's runs and those that were rebuilt here, with the reports that each has."""
+        rebuilt = sorted(self._runs(session).glob(f"run-*/{_REPORTS[1]}"), key=lambda one: -one.lstat().st_mtime)
+        folders = dict.fromkeys([*self._own(session)[:20], *(report.parent for report in rebuilt[:5])])
+        return [
+            (folder.name, [name for name in _REPORTS if (folder / name).is_file()])
+            for folder in folders
+            if RUN_FOLDER.fullmatch(folder.name)
+        ]
+
+    def _rebuild(self, session: Session, run: str) -> Text:
+        if not run and not (run := next((folder.name for folder in self._own(session)), "")):
+            raise UserError(_NO_OWN_RUN)
+        if not (folder := self._folder(session, run)) or not (folder / LEDGER).is_file():
+            raise UserError(_NO_RUN.format(run=run[:80]))
+        Custody(self._home / STORE).require_inactive(run)
+        return _REBUILT.format(report=publish(folder, "-rebuilt")[1])
+
+    def _file(self, session: Session, path: str) -> File | None:
+        run, _, inside = path.partition("/")
+        if not (folder := self._folder(session, run)):
+            return None
+        file = Path(NATIVE.resolve(inside, str(folder)))
+        if not (NATIVE.contains(str(folder), str(file)) and file.is_file()):
+            return None
+        if inside not in _REPORTS:
+            return File(file, _MEDIA.get(file.suffix, "application/octet-stream"))
+        # The agent can write in a workspace. Whatever the file holds, only the report's own script may run.
+        with file.open("rb") as report:
+            if policy().encode() not in report.read(2048):
+                raise UserError(_FOREIGN.format(file=file))
+        return File(file, "text/html", policy())

@@ -1,0 +1,113 @@
+"""The addresses under `/handrail/`: the list of views, each view, and its files."""
+
+import asyncio
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import FileResponse, HTMLResponse, JSONResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from handrail.core.errors import UserError
+from handrail.core.host import Host
+from handrail.core.language import Language, Text, language_of_tag
+from handrail.core.views.view import PREFIX, View, Visit
+from handrail.web.rendering import STYLE, render, render_problem
+
+_LARGEST_FORM = 2**20
+_RETRY_SECONDS = 5
+# Nothing is stored, and a reply that is opened as a page of its own runs no script.
+_HEADERS = {"cache-control": "no-store", "content-security-policy": "sandbox", "x-content-type-options": "nosniff"}
+
+
+class Routes:
+    def __init__(self, views: Sequence[View], host: Host, saw_language: Callable[[Language], None]) -> None:
+        self._views = {view.name: view for view in sorted(views, key=lambda view: view.order)}
+        self._host = host
+        self._saw_language = saw_language
+        routes = [
+            Route(f"/{PREFIX}/ui/manifest", self._manifest),
+            Route(f"/{PREFIX}/ui/{{view}}", self._draw),
+            Route(f"/{PREFIX}/ui/{{view}}", self._act, methods=["POST"]),
+            Route(f"/{PREFIX}/files/{{view}}/{{session}}/{{path:path}}", self._file),
+        ]
+        self.app = Starlette(routes=routes)
+        self.app.router.redirect_slashes = False
+
+    async def _manifest(self, request: Request) -> Response:
+        views = [
+            {
+                "name": view.name,
+                "slot": view.place.slot,
+                "place": view.place.name,
+                "title": {"en": view.place.title.en, "zh": view.place.title.zh},
+            }
+            for view in self._views.values()
+        ]
+        return JSONResponse({"css": STYLE, "views": views}, headers=_HEADERS)
+
+    async def _draw(self, request: Request) -> Response:
+        view, visit = self._view(request), await self._visit(request)
+        try:
+            fragment = await view.draw(visit)
+            html, refresh = await asyncio.to_thread(render, view, visit, fragment), fragment.refresh
+        except (UserError, OSError) as error:
+            html, refresh = render_problem(_words(error), visit), _RETRY_SECONDS
+        return HTMLResponse(html, headers={**_HEADERS, "x-refresh-ms": str(round(refresh * 1000))})
+
+    async def _act(self, request: Request) -> Response:
+        view, visit = self._view(request), await self._visit(request)
+        try:
+            status, said = 200, await view.act(visit, await _form(request))
+        except (UserError, OSError) as error:
+            status, said = 422, _words(error)
+        return PlainTextResponse(said.of(visit.language) if said else "", status, _HEADERS)
+
+    async def _file(self, request: Request) -> Response:
+        view, session = self._view(request), await self._host.session(request.path_params["session"])
+        if session is None:
+            raise HTTPException(404)
+        try:
+            file = await view.file(session, request.path_params["path"])
+        except UserError as error:
+            return PlainTextResponse(error.text.of(await self._host.language(session)), 409, _HEADERS)
+        if file is None:
+            raise HTTPException(404)
+        headers = {**_HEADERS, "content-security-policy": file.policy}
+        if isinstance(file.content, Path):
+            return FileResponse(file.content, headers=headers, media_type=file.media_type)
+        return Response(file.content, headers=headers, media_type=file.media_type)
+
+    def _view(self, request: Request) -> View:
+        if view := self._views.get(request.path_params["view"]):
+            return view
+        raise HTTPException(404)
+
+    async def _visit(self, request: Request) -> Visit:
+        shown = dict(request.query_params)
+        language = language_of_tag(locale := shown.pop("locale", ""))
+        if locale:
+            self._saw_language(language)
+        session = shown.pop("session", "")
+        return Visit(await self._host.session(session) if session else None, language, shown)
+
+
+async def _form(request: Request) -> dict[str, str]:
+    body = b""
+    async for chunk in request.stream():
+        if len(body := body + chunk) > _LARGEST_FORM:
+            raise HTTPException(413)
+    try:
+        form = json.loads(body)
+    except (ValueError, RecursionError):
+        form = None
+    if not (isinstance(form, dict) and all(isinstance(value, str) for value in form.values())):
+        raise HTTPException(400)
+    return form
+
+
+def _words(error: UserError | OSError) -> Text:
+    return error.text if isinstance(error, UserError) else Text.plain(str(error))
