@@ -15,12 +15,12 @@ def private_folder(path: Path) -> Path:
     return path
 
 
-def write_atomically(path: Path, data: bytes, mode: int = 0o600, *, durable: bool = True) -> None:
+def write_atomically(path: Path, data: bytes | Iterable[bytes], mode: int = 0o600, *, durable: bool = True) -> None:
     """Replace the file, so that a crash leaves either the old content or the new; a power cut too, if `durable`."""
     descriptor, draft = tempfile.mkstemp(dir=private_folder(path.parent), prefix=".handrail-")
     try:
         with open(descriptor, "wb") as file:
-            file.write(data)
+            file.writelines([data] if isinstance(data, bytes) else data)
             if durable:
                 file.flush()
                 os.fsync(descriptor)
