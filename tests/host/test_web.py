@@ -1,54 +1,20 @@
 """`handrail web` in a real browser."""
 
 import json
-import os
 import re
 import subprocess
 import sys
-from contextlib import contextmanager
 
-import psutil
 import pytest
 from playwright.sync_api import expect
 
 from handrail.rehearsal import Call, ScriptedModel
 from handrail.rehearsal.testing import bind, case, planned, request, step, submit
 from tests.host.harness import eventually, handrail, has_ended
+from tests.host.page import open_workspace, send, serving
 from tests.host.runs import Records
 from tests.site import Reply
 from tests.world import write_files
-
-
-@contextmanager
-def serving(home, model):
-    command = [sys.executable, "-m", "handrail", "web", "--port", "0", "--no-open", "--dsh-home", home]
-    env = {**os.environ, **model.env, "HOME": str(home.parent)}
-    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
-        try:
-            first_line = process.stdout.readline()
-            assert re.fullmatch(r"dsh web: http://127\.0\.0\.1:\d+/\?token=\S+\n", first_line)
-            yield first_line.split()[-1], psutil.Process(process.pid)
-        finally:
-            process.terminate()
-
-
-def open_workspace(page, url, workspace):
-    page.goto(url)
-    page.get_by_role("button", name="Continue").click()
-    page.get_by_role("button", name="Add workspace").first.click()
-    dialog = page.get_by_role("dialog", name="Select Workspace Directory")
-    dialog.get_by_role("button", name="Edit path").click()
-    dialog.get_by_role("textbox").fill(str(workspace))
-    page.keyboard.press("Enter")
-    dialog.get_by_role("button", name="Open", exact=True).click()
-    expect(page.get_by_role("button", name="Choose workspace")).to_have_text("project")
-    expect(page.locator("[data-composer-input]")).to_be_editable()
-
-
-def send(page, text):
-    page.locator("[data-composer-input]").click()
-    page.keyboard.type(text)
-    page.keyboard.press("Enter")
 
 
 def test_a_person_chats_is_asked_and_undoes(tmp_path, page):
