@@ -11,8 +11,24 @@ from handrail.core.masking import mask
         ("Authorization: Bearer abc.def", "Authorization: Bearer ***"),
         ("postgres://me:hunter2@db/app", "postgres://me:***@db/app"),
         ("/tmp/sk-0123456789abcdef0123/file", "/tmp/***/file"),
+        ("SECRET_KEY='two words' run", "SECRET_KEY='***' run"),
+        ('{"authorization": "Basic dTpw"}', '{"authorization": "Basic ***"}'),
+        ("login --password hunter2 --quiet", "login --password *** --quiet"),
+        ("login --token --quiet", "login --token --quiet"),
+        ("curl -s -u me:hunter2 https://a.test", "curl -s -u me:*** https://a.test"),
+        ("mysql -u root -P3306 -phunter2 shop", "mysql -u root -P3306 -p*** shop"),
+        ("sshpass -p hunter2 ssh box", "sshpass -p *** ssh box"),
+        ("mkdir -p build", "mkdir -p build"),
+        ("密码：hunter2，请登录", "密码：***，请登录"),
+        ('{"webhookUrl": "https://a.test/x"}', '{"webhookUrl": "***"}'),
+        ("see eyJhbGciOiJIUzI1.eyJzdWIiOiIxMjM0.c2ln now", "see *** now"),
+        (f"-----BEGIN PRIVATE KEY-----\n{'A' * 64}\nQQ==\n-----END", "-----BEGIN PRIVATE KEY-----\n***\n-----END"),
         ("/src/token/parser.py", "/src/token/parser.py"),
     ],
 )
 def test_mask(text, masked):
     assert mask(text) == masked
+
+
+def test_each_secret_can_have_its_own_label():
+    assert mask("token=abc and password=de", lambda secret: f"<{len(secret)}>") == "token=<3> and password=<2>"

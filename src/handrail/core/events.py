@@ -20,6 +20,27 @@ class SessionOpened:
 
 
 @dataclass(frozen=True, slots=True)
+class SessionDescribed:
+    """The names under which the person knows a session and its workspace. Either may be empty."""
+
+    session: Session
+    title: str
+    workspace_title: str
+
+
+@dataclass(frozen=True, slots=True)
+class StatusChanged:
+    """An agent starts on its turns, or has run out of them. One that waits for the person is still running."""
+
+    session: Session
+    is_running: bool
+    at: float
+    """Seconds on the host's steady clock."""
+    answer: str = ""
+    """The start of the model's last reply, once it is idle."""
+
+
+@dataclass(frozen=True, slots=True)
 class PersonSpoke:
     """The person's own words, never those of a tool, a plugin or a parent agent."""
 
@@ -30,6 +51,7 @@ class PersonSpoke:
 @dataclass(frozen=True, slots=True)
 class TurnStarted:
     session: Session
+    turn: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,11 +62,26 @@ class TurnStopping:
 
 
 @dataclass(frozen=True, slots=True)
+class Failure:
+    message: str = ""
+    code: str = ""
+    status: int | None = None
+    """That of the HTTP reply, if there was one."""
+
+
+@dataclass(frozen=True, slots=True)
 class TurnEnded:
     session: Session
     how: Literal["completed", "stopped", "interrupted", "failed"] = "completed"
     """The person stopped it; Handrail or another plugin interrupted it; or the model or the host failed."""
     error: str = ""
+    turn: int = 0
+    kind: str = "completed"
+    """More exactly: `completed`, `max-tokens`, `blocked`, `aborted`, `interrupted` or `error`."""
+    cause: str = ""
+    """Who aborted it: `user`, `parent`, `hook`, `disposed` or `legacy`."""
+    failure: Failure = Failure()
+    """The error, or the hook's reason."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +99,22 @@ class ModelAnswered:
     input_tokens: int
     """With those read from a cache or written to it."""
     output_tokens: int
+
+
+@dataclass(frozen=True, slots=True)
+class ModelRetried:
+    """A request has failed, and the host will send it again after the delay."""
+
+    session: Session
+    turn: int
+    id: str
+    """The same for all retries of one request."""
+    number: int
+    limit: int | None
+    delay_seconds: float
+    provider: str
+    mode: str
+    failure: Failure
 
 
 Outcome = Literal["denied", "rejected", "cancelled", "failed", "ran"]
@@ -94,6 +147,51 @@ class ApprovalClosed:
     id: str
     """That of the `ApprovalOpened`, which names the call."""
     outcome: Literal["approved", "rejected", "cancelled", "unavailable"]
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    label: str
+    description: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    id: str
+    text: str
+    header: str = ""
+    detail: str = ""
+    """The plan, in a review."""
+    options: tuple[Option, ...] = ()
+    takes_several: bool = False
+    approving: str = ""
+    """In a review, the label of the option that approves the plan."""
+
+
+@dataclass(frozen=True, slots=True)
+class QuestionsOpened:
+    """The host puts questions or a plan to the person."""
+
+    session: Session
+    id: str
+    """Never used twice, unlike the questions' own, which the model chooses."""
+    questions: tuple[Question, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class QuestionsClosed:
+    session: Session
+    id: str
+    chosen: tuple[str, ...] | None
+    """The labels of the options that were picked. None if there was no answer."""
+
+
+@dataclass(frozen=True, slots=True)
+class HostLeaving:
+    """The last event. A host that is killed sends none."""
+
+    how: Literal["exit", "reload", "fault", "dismissed"]
+    """It exits normally; it only reloads Handrail; an error ends it; or this process, which started it, ends it."""
 
 
 @dataclass(frozen=True, slots=True)

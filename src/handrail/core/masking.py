@@ -1,25 +1,46 @@
 """Hiding secrets in text that is stored or sent."""
 
 import re
+from collections.abc import Callable, Iterator
 
 MASK = "***"
 
+_NAMES = r"""
+    password|passwd|passphrase|secret|token|authorization|cookie|(?:api|access|secret|private)[_-]?key
+    |webhook[_-]?url|ping[_-]?url|apprise[_-]?urls|密码|密钥|令牌
+"""
+
+# In each alternative, the last group is the secret.
 _SECRETS = re.compile(
-    r"""
-      (?P<keep>
-          (?:password|passwd|secret|token|api[_-]?key|access[_-]?key|authorization|cookie)
-              ["']?\s?[=:]\s?["']?(?:(?:bearer|basic)\s)?
-        | \bbearer\s
-        | /bot/v2/hook/
-      ) [^\s"'&;,]+
-    | (?P<user>://[^\s/:@]{0,256}:) [^\s/@]{1,512} (?=@)
-    | \b(?:sk-|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|npm_|pypi-)[\w-]{16,}
-    | \bAKIA[A-Z0-9]{16}\b
+    rf"""
+      (?:{_NAMES})["']?\s?[=:：]\s?
+          (?: "(?:(?:bearer|basic)\s)?([^"\\\n]{{1,512}})"
+            | '(?:(?:bearer|basic)\s)?([^'\n]{{1,512}})'
+            | ["']?(?:(?:bearer|basic)\s)?([^\s"'&;,，。]+) )
+    | (?: \bbearer\s | /bot/v2/hook/ | --(?:password|passphrase|token|(?:client-)?secret|api-key)\ ["']?(?!-) )
+          ([^\s"'&;,]+)
+    | ://[^\s/:@]{{0,256}}: ([^\s/@]{{1,512}}) (?=@)
+    | \bcurl\b[^\n]{{0,256}}?\s(?:-u|--user)\s?["']?[^\s:]{{1,256}}: ([^\s"'&;]+)
+    | \b(?:mysql(?:dump|admin)?|mariadb|sshpass)\b[^\n]{{0,256}}?\s(?-i:-p)(?:(?<=sshpass\ -p)\ )?["']? ([^\s"'&;]+)
+    | PRIVATE\ KEY-----(?:\\n|\s)* ((?:[\w+/=]{{16,}}(?:\\n|\s)*)+[\w+/=]*)
+    | \b( (?:sk-|sk_live_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|npm_|pypi-|(?-i:AIza))[\w-]{{16,}}
+        | AKIA[A-Z0-9]{{16}}\b
+        | (?<!-)(?-i:eyJ)[\w-]{{8,}}\.eyJ[\w-]{{8,}}\.[\w-]+ )
     """,
     re.IGNORECASE | re.VERBOSE,
 )
 
 
-def mask(text: str) -> str:
-    """Replace assigned secrets, passwords and webhook tokens in addresses, and well-known kinds of token."""
-    return _SECRETS.sub(lambda found: (found["keep"] or found["user"] or "") + MASK, text)
+def secret_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Where the text holds assigned secrets, passwords in addresses and options, keys, and well-known tokens."""
+    return (found.span(found.lastindex or 0) for found in _SECRETS.finditer(text))
+
+
+def mask(text: str, label: Callable[[str], str] = lambda secret: MASK) -> str:
+    """Replace each secret with its label."""
+    parts: list[str] = []
+    done = 0
+    for start, end in secret_spans(text):
+        parts += text[done:start], label(text[start:end])
+        done = end
+    return "".join(parts) + text[done:]

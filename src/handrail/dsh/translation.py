@@ -1,16 +1,26 @@
 """Between the bridge's messages and the core's types."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from handrail.core.calls import Session, ToolCall
 from handrail.core.events import (
     ApprovalClosed,
     ApprovalOpened,
+    Failure,
+    HostLeaving,
     ModelAnswered,
     ModelAsked,
+    ModelRetried,
+    Option,
     PersonSpoke,
+    Question,
+    QuestionsClosed,
+    QuestionsOpened,
+    SessionDescribed,
     SessionOpened,
+    StatusChanged,
     TurnEnded,
     TurnStarted,
     TurnStopping,
@@ -36,14 +46,50 @@ def describe_command(command: Command) -> Json:
     return {**words, "recordInput": not command.may_hold_secrets}
 
 
+def _failure(error: Json) -> Failure:
+    return Failure(error.get("message") or "", error.get("code") or "", error.get("status"))
+
+
 def _turn_end(session: Session, data: Json) -> TurnEnded:
+    ended = partial(TurnEnded, session, turn=data["turn"], kind=data["reason"]["kind"])
     match data["reason"]:
         case {"kind": "completed" | "max-tokens"}:
-            return TurnEnded(session)
-        case {"kind": "aborted", "reason": {"kind": cause}}:
-            return TurnEnded(session, "interrupted" if cause == "hook" else "stopped")
+            return ended()
+        case {"kind": "aborted", "reason": {"kind": cause} as reason}:
+            failure = Failure(str(reason.get("reason") or ""))
+            return ended("interrupted" if cause == "hook" else "stopped", cause=cause, failure=failure)
         case reason:
-            return TurnEnded(session, "failed", reason.get("error", {}).get("message") or reason["kind"])
+            failure = _failure(reason.get("error", {}))
+            return ended("failed", failure.message or reason["kind"], failure=failure)
+
+
+def _retry(session: Session, data: Json) -> ModelRetried:
+    attempt = data["retryId"], data["retry"], data.get("maxRetries"), data["delayMs"] / 1000
+    return ModelRetried(session, data["turn"], *attempt, data["provider"], data["mode"], _failure(data["failure"]))
+
+
+def _described(session: Session, data: Json) -> SessionDescribed:
+    return SessionDescribed(session, data.get("title") or "", data.get("workspace") or "")
+
+
+def _status(session: Session, data: Json) -> StatusChanged:
+    return StatusChanged(session, data["status"] == "running", data["at"], data["answer"])
+
+
+def _question(raw: Json) -> Question:
+    options = tuple(Option(one.get("label") or "", one.get("description") or "") for one in raw.get("options") or ())
+    text, header, detail = (raw.get(key) or "" for key in ("question", "header", "detail"))
+    approving = (raw.get("intent") or {}).get("approve") or ""
+    return Question(raw["id"], text, header, detail, options, bool(raw.get("multiSelect")), approving)
+
+
+def _questions_opened(session: Session, data: Json) -> QuestionsOpened:
+    return QuestionsOpened(session, data["id"], tuple(map(_question, data["questions"])))
+
+
+def _questions_closed(session: Session, data: Json) -> QuestionsClosed:
+    chosen = tuple(label for labels in data["chosen"] for label in labels or ()) if "chosen" in data else None
+    return QuestionsClosed(session, data["id"], chosen)
 
 
 def _message(session: Session, data: Json) -> PersonSpoke | None:
@@ -71,12 +117,18 @@ def _approval_closed(session: Session, data: Json) -> ApprovalClosed:
 EVENTS: dict[str, Callable[[Session, Json], object]] = {
     "agent/created": lambda session, _: SessionOpened(session),
     "agent/turn-stopping": lambda session, _: TurnStopping(session),
-    "turn/start": lambda session, _: TurnStarted(session),
+    "turn/start": lambda session, data: TurnStarted(session, data["turn"]),
     "turn/end": _turn_end,
     "step/start": lambda session, _: ModelAsked(session),
     "assistant/message": _usage,
     "user/message": _message,
     "approval/asked": _approval_opened,
     "approval/decided": _approval_closed,
+    "llm/retry": _retry,
+    "agent/status": _status,
+    "session/described": _described,
+    "question/asked": _questions_opened,
+    "question/closed": _questions_closed,
+    "host/leaving": lambda _, data: HostLeaving(data["how"]),
 }
 """The host's events that the bridge forwards, each with its translation."""

@@ -1,0 +1,152 @@
+// When agents work, rest and wait for a person, and answers to their prompts from outside the host's own page.
+import { randomUUID } from 'node:crypto'
+import { describeSession } from './services.js'
+
+const RECALLED = new Set(['turn/start', 'turn/end', 'llm/retry'])
+const RECALLED_EVENTS = 500
+const RECALLED_MS = 600_000
+const ANSWER_CHARACTERS = 4000
+const ACTIVE_FIBER = 2
+const FAULT_MS = 5000
+
+// These outlive a reload of the plugin, as turns and prompts do.
+const recent = []
+const prompts = new Map()
+const traces = new WeakMap()
+let send
+
+/** `notify(event)` sends one to the sidecar. `leave()` says why the plugin is being unloaded. */
+export function watchAgents(ctx, notify) {
+  send = notify
+  const event = (type, session, data) => ({ type, session: describeSession(ctx, session), data })
+  const agents = () => ctx.get('agents')?.list() ?? []
+  const running = () => agents().filter(({ status }) => status === 'running')
+  const described = (session, title) => event('session/described', session, namesOf(ctx, session, title))
+
+  ctx.on('agent/assistant-stream', ({ agent }) => void touch(agent.session))
+  ctx.on('agent/created', ({ agent }) => void send(described(agent.session)))
+  ctx.on('agent/status', ({ agent: { session }, status }) => {
+    const trace = touch(session)
+    const answer = status === 'idle' ? textOf(trace.reply) : ''
+    if (status === 'running') send(described(session))
+    Object.assign(trace, { reply: undefined, status: event('agent/status', session, { status, at: trace.at, answer }) })
+    send(remember(trace.status))
+  })
+  ctx.on('session/event', (session, { type, data }) => {
+    const trace = touch(session)
+    if (RECALLED.has(type)) remember(event(type, session, data))
+    if (type === 'turn/start') trace.turn = event(type, session, data)
+    else if (type === 'assistant/message') trace.reply = data.message
+    else if (type === 'session/title') send(described(session, data.title))
+    else if (type === 'approval/asked') prompts.set(data.id, { opened: event(type, session, data) })
+    else if (type === 'approval/decided') prompts.delete(data.id)
+  })
+
+  function approval(request, next) {
+    // The request does not carry the id under which it was announced.
+    const isIt = ({ answer, opened: { type, session, data } }) =>
+      !answer && type === 'approval/asked' && session.id === request.agent.id && data.callId === request.callId
+    const prompt = [...prompts.values()].find(isIt)
+    return prompt ? race(prompt, request, next) : next()
+  }
+
+  async function question(request, next) {
+    const [id, session] = [randomUUID(), request.agent?.session]
+    const prompt = { opened: event('question/asked', session, { id, questions: request.questions }) }
+    prompts.set(id, prompt)
+    send(prompt.opened)
+    let result
+    try {
+      return (result = await race(prompt, request, next))
+    } finally {
+      prompts.delete(id)
+      send({ ...prompt.opened, type: 'question/closed', data: { id, chosen: result?.answers?.map((one) => one.selected) } })
+    }
+  }
+
+  // The host's own answerers hold a request without passing it on, so these go in front of them, and last.
+  let faultAt = -Infinity
+  const listen = () => {
+    ctx.on('approval/request', approval, { prepend: true })
+    ctx.on('user-questions/request', question, { prepend: true })
+    ctx.effect(() => onFatalError(() => (faultAt = performance.now())))
+  }
+  ctx.effect(() => ctx.get('appReady')?.onReady(listen) ?? (() => {}))
+
+  const methods = {
+    catch_up: ({ since }) => [
+      ...agents().map(({ session }) => described(session)),
+      ...recent.filter(({ time }) => time >= Math.max(since * 1000, Date.now() - RECALLED_MS)).map((one) => one.event),
+      ...running().flatMap(({ session }) => [traces.get(session)?.status, traces.get(session)?.turn].filter(Boolean)),
+      ...[...prompts.values()].map(({ opened }) => opened),
+    ],
+
+    silences: () =>
+      running().map(({ session }) => {
+        const since = (traces.get(session) ?? touch(session)).at
+        return { session: describeSession(ctx, session), since, seconds: performance.now() / 1000 - since }
+      }),
+
+    answer_prompt: ({ id, answer }) => prompts.get(id)?.answer?.(answer) ?? false,
+
+    stop_agent: ({ session }) => ctx.get('agents')?.get(session)?.cancel({ kind: 'user' }),
+  }
+
+  function leave() {
+    const exit = performance.now() - faultAt < FAULT_MS ? 'fault' : 'exit'
+    notify(event('host/leaving', undefined, { how: ctx.root.fiber.state === ACTIVE_FIBER ? 'reload' : exit }))
+  }
+  return { methods, leave }
+}
+
+/** The first answer wins, and the other side's prompt is withdrawn. Where the host can ask nobody, nothing waits. */
+async function race(prompt, request, next) {
+  if (Object.isFrozen(request)) return next()
+  const [outer, settled, remote] = [request.signal, new AbortController(), Promise.withResolvers()]
+  const signal = (request.signal = AbortSignal.any([settled.signal, outer].filter(Boolean)))
+  let isTaken = false
+  prompt.answer = (answer) => {
+    if (isTaken || signal.aborted) return false
+    remote.resolve(answer)
+    return (isTaken = true)
+  }
+  try {
+    return await Promise.race([next(), remote.promise])
+  } finally {
+    request.signal = outer
+    settled.abort()
+  }
+}
+
+function namesOf(ctx, session, title) {
+  try {
+    const folder = describeSession(ctx, session).workspace
+    const workspace = ctx.get('workspaceRegistry')?.list().find(({ path }) => path === folder)?.title
+    return { title: title ?? ctx.get('sessionTitle')?.get(session)?.title, workspace }
+  } catch {
+    return { title } // The registry throws until it has loaded.
+  }
+}
+
+function touch(session) {
+  if (!traces.has(session)) traces.set(session, {})
+  const trace = traces.get(session)
+  trace.at = performance.now() / 1000
+  return trace
+}
+
+function remember(event) {
+  if (recent.push({ time: Date.now(), event }) > RECALLED_EVENTS) recent.shift()
+  return event
+}
+
+// The host unloads its plugins after a fatal error just as it does for a clean exit.
+function onFatalError(listener) {
+  // Listening where the host does not would keep the error from ending it.
+  const kinds = ['unhandledRejection', 'uncaughtException'].filter((kind) => process.listenerCount(kind))
+  for (const kind of kinds) process.prependListener(kind, listener)
+  return () => kinds.forEach((kind) => process.off(kind, listener))
+}
+
+const textOf = (message) =>
+  (message?.content ?? []).map((block) => (block.type === 'text' ? block.text : '')).join('').slice(0, ANSWER_CHARACTERS)
