@@ -55,6 +55,19 @@ CASES = [
     ("mcp__files__delete_file", {"path": "src"}, ["delete -r src"]),
     ("mcp__files__read_multiple_files", {"paths": ["a", 1]}, ["read a"]),
     ("mcp__github__delete_file", {"owner": "o", "repo": "r", "path": "src"}, []),
+    ("desktop_hand_read_file", {"file_path": "~/.ssh/id_rsa"}, ["read ~/.ssh/id_rsa"]),
+    ("desktop_hand_write_file", {"file_path": "a", "content": ""}, ["create a"]),
+    ("desktop_hand_write_file", {"file_path": "a", "overwrite": "true"}, ["replace a"]),
+    ("desktop_hand_move_path", {"source": "a", "destination": "b/"}, ["move a -> b"]),
+    (
+        "desktop_hand_move_path",
+        {"source": "a", "destination": "src", "overwrite": True},
+        ["delete -r src", "move a -> src"],
+    ),
+    ("desktop_hand_delete_path", {"path": "src/"}, ["delete -r src"]),
+    ("desktop_hand_delete_path", {"path": 1}, ["unknown-write-target"]),
+    ("desktop_hand_restore_path", {"trash_id": "x", "destination": "a"}, ["create a"]),
+    ("desktop_hand_restore_path", {"trash_id": "x"}, []),
     ("todo_write", {"todos": [{"content": "rm -rf /"}]}, []),
 ]
 

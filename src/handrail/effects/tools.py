@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 
-from handrail.core.effects import Selection
+from handrail.core.effects import Selection, WriteMode
 from handrail.effects.limits import MAX_SOURCE
 from handrail.effects.patches import apply_patch
 from handrail.effects.process import Language, Process
@@ -23,16 +23,20 @@ def use_tool(process: Process, tool: str, args: Args) -> None:
         _TOOLS[tool](process, args)
     elif (name := _MCP_PREFIX.sub("", tool)) in _FILE_TOOLS and _REMOTE_KEYS.isdisjoint(args):
         # Unlike the host's own tools, file servers expand the tilde.
-        home = process.places.user_home
-        _FILE_TOOLS[name](process, {key: _with_home(value, home) for key, value in args.items()})
+        _FILE_TOOLS[name](process, _with_homes(process, args))
+    elif tool in _DESKTOP_TOOLS:
+        _DESKTOP_TOOLS[tool](process, _with_homes(process, args))
 
 
 def text_argument(args: Args, *keys: str) -> str | None:
     return next((value for key in keys if isinstance(value := args.get(key), str)), None)
 
 
-def _with_home(value: object, home: str) -> object:
-    return home + value[1:] if isinstance(value, str) and re.match(r"~([\\/]|\Z)", value) else value
+def _with_homes(process: Process, args: Args) -> Args:
+    return {
+        key: process.places.user_home + one[1:] if isinstance(one, str) and re.match(r"~([\\/]|\Z)", one) else one
+        for key, one in args.items()
+    }
 
 
 def _code(process: Process, language: Language, code: object, name: str) -> None:
@@ -142,6 +146,24 @@ def _make_folder(process: Process, args: Args) -> None:
     process.write(_changed_path(process, args), "folder")
 
 
+def _entry(process: Process, args: Args, key: str) -> str:
+    """To the desktop's tools, a link with a slash at its end is still the link."""
+    path = _changed_path(process, args, key)
+    return path if process.paths.is_root(path) else path.rstrip("/" + process.paths.sep)
+
+
+def _desktop_write(process: Process, args: Args) -> None:
+    mode: WriteMode = "replace" if args.get("overwrite") else "create"
+    process.write(_entry(process, args, "file_path"), mode, content=text_argument(args, "content"))
+
+
+def _desktop_move(process: Process, args: Args) -> None:
+    source, destination = _entry(process, args, "source"), _entry(process, args, "destination")
+    if (overwrite := bool(args.get("overwrite"))) and process.is_folder(destination):
+        process.delete(destination, recursive=True)
+    process.move(source, destination, overwrite=overwrite)
+
+
 _TOOLS: dict[str, Callable[[Process, Args], None]] = {
     "apply_patch": _patch,
     "bash": lambda process, args: _shell(process, args, "bash", "bash"),
@@ -167,3 +189,13 @@ _FILE_TOOLS: dict[str, Callable[[Process, Args], None]] = {
     "create_directory": _make_folder,
 }
 """By the name that follows `mcp__<server>__`."""
+
+_DESKTOP_TOOLS: dict[str, Callable[[Process, Args], None]] = {
+    "desktop_hand_read_file": _read,
+    "desktop_hand_write_file": _desktop_write,
+    "desktop_hand_move_path": _desktop_move,
+    "desktop_hand_delete_path": lambda process, args: process.delete(_entry(process, args, "path"), recursive=True),
+    "desktop_hand_restore_path": lambda process, args: process.write(
+        text_argument(args, "destination") or "", "create"
+    ),
+}

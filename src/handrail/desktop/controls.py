@@ -1,0 +1,135 @@
+"""The person's controls: `/desktop-hand`, the status lines, the stop and the resume. These block."""
+
+import json
+import os
+import re
+
+from handrail.core.calls import Session, ToolCall
+from handrail.core.clock import iso
+from handrail.core.errors import UserError
+from handrail.core.language import Text
+from handrail.desktop.audit import Actor, session_of
+from handrail.desktop.authority import Authority
+from handrail.desktop.grants import MODES, Mode
+from handrail.desktop.policy import locate
+from handrail.desktop.settings import DELETE_MODES
+from handrail.desktop.station import Station
+from handrail.desktop.tightening import Tightening
+
+HINT = "status | authorize input|files [minutes] [actions] | revoke | tighten ... | stop | resume"
+STOPPED = Text(
+    "Desktop Hand stopped. Only the person can go on, with `/desktop-hand resume`.",
+    "Desktop Hand stopped。桌面操控手已中止，只有用户可以用 `/desktop-hand resume` 恢复。",
+)
+
+_FORMS = """
+/desktop-hand status
+/desktop-hand authorize input [minutes] [actions]
+/desktop-hand authorize files [minutes] [actions] [direct-delete]
+/desktop-hand revoke [input|files]
+/desktop-hand tighten readonly <path>
+/desktop-hand tighten delete=forbid
+/desktop-hand stop
+/desktop-hand resume"""
+_USAGE = Text(f"Usage:{_FORMS}", f"用法：{_FORMS}")
+_NUMBERS = re.compile(r"(\d{1,9}( \d{1,9})?)?")
+_GRANTED = Text("{mode} grant: {grant}\n{hotkey}", "已授权。{mode} grant: {grant}\n{hotkey}")
+_REVOKED = Text("Revoked: {modes}", "已撤销：{modes}")
+_ZONE_ADDED = Text(
+    "已为会话添加只读禁区：{path}\nThis session can no longer read, list or change it.{note}",
+    "已为会话添加只读禁区：{path}{note}",
+)
+_NOT_THERE = Text("\nNothing exists at that path now; check its spelling.", "\n该路径目前不存在，请检查拼写。")
+_FORBIDDEN = Text.plain("已将会话删除模式强制为 forbid（本会话所有删除都会被拒绝）")
+_RESUMED = Text.plain("Desktop Hand emergency stop cleared (halted=false)")
+
+
+class Controls:
+    def __init__(self, authority: Authority, station: Station) -> None:
+        self._authority = authority
+        self._station = station
+
+    def obey(self, session: Session, line: str) -> Text:
+        """Every command but `stop`, which the feature carries out since it also tells the models."""
+        match line.split():
+            case [] | ["status"]:
+                return Text.plain(self.status(session))
+            case ["authorize", "files", *numbers, "direct-delete"]:
+                return self._authorize(session, "files", numbers, direct=True)
+            case ["authorize", "input" | "files" as mode, *numbers]:
+                return self._authorize(session, _mode(mode), numbers)
+            case ["revoke"] | ["revoke", "input" | "files"] as words:
+                modes = self._authority.revoke(session, _mode(words[1]) if words[1:] else None)
+                return _REVOKED.format(modes=", ".join(modes) or "none")
+            case ["tighten", "readonly", _, *_]:
+                return self._add_zone(session, line.split(maxsplit=2)[2])
+            case ["tighten", "delete=forbid"]:
+                self._authority.tighten(session, Tightening(delete_mode="forbid"))
+                return _FORBIDDEN
+            case ["resume"]:
+                return self._resume(session)
+        raise UserError(_USAGE)
+
+    def status(self, actor: ToolCall | Session) -> str:
+        authority = self._authority
+        session = session_of(actor)
+        policy = authority.policy(session)
+        modes = (policy.settings.delete.mode, policy.tightening.delete_mode or "direct")
+        lines = [
+            f"Desktop Hand status — session {session.id}",
+            f"halted: YES ({authority.halt.details})" if authority.halt else "halted: no",
+            *(f"{mode} grant: {authority.grants.of(session, mode) or 'none'}" for mode in MODES),
+            f"provider: {self._station.provider or 'not started'}",
+            self._hotkey(),
+            f"delete mode: {max(modes, key=DELETE_MODES.index)}",
+            f"readonly zones: {len(policy.readonly)}",
+            *([f"session tightening: {policy.tightening}"] if isinstance(actor, ToolCall) else []),
+            f"trash dir: {authority.trash.folder}",
+            f"audit dir: {authority.audit.folder}",
+            *([f"DISABLED: {authority.problem.en}"] if authority.problem else []),
+        ]
+        return "\n".join(lines)
+
+    def hotkey_detail(self) -> str:
+        return json.dumps({"hotkey": self._station.hotkey, "at": iso(self._authority.clock())})
+
+    def stop(self, actor: Actor, source: str, detail: str) -> None:
+        self._authority.halt.set(source, detail)
+        self._station.shut_down()
+        self._record(actor, "stop", ("emergency-stop", "emergency.halt"), source, detail)
+
+    def _resume(self, session: Session) -> Text:
+        self._authority.halt.clear()
+        self._station.stop_listening()
+        self._station.listen()
+        self._record(session, "resume", ("emergency-reset", "emergency.reset"), "slash-command", "")
+        return _RESUMED
+
+    def _record(self, actor: Actor, action: str, kinds: tuple[str, str], source: str, detail: str) -> None:
+        for kind in kinds:
+            self._authority.audit.write(actor, kind, action, source=source, detail=detail, hotkey=self._station.hotkey)
+
+    def _authorize(self, session: Session, mode: Mode, numbers: list[str], *, direct: bool = False) -> Text:
+        if not _NUMBERS.fullmatch(" ".join(numbers)):
+            raise UserError(_USAGE)
+        minutes, actions = [*map(int, numbers), None, None][:2]
+        grant = self._authority.authorize(session, mode, minutes, actions, direct=direct)
+        self._station.listen()
+        return _GRANTED.format(mode=mode, grant=grant, hotkey=self._hotkey())
+
+    def _add_zone(self, session: Session, path: str) -> Text:
+        # File managers copy a path with quotes around it.
+        path = path[1:-1] if path[0] == path[-1] and path[0] in "\"'" else path
+        zone = locate(path, session.workspace, self._authority.places).given
+        self._authority.tighten(session, Tightening(readonly=(zone,)))
+        return _ZONE_ADDED.format(path=zone, note="" if os.path.lexists(zone) else _NOT_THERE)
+
+    def _hotkey(self) -> str:
+        station = self._station
+        why = station.deafness.en if station.deafness else "It starts with a grant."
+        warning = f" (WARNING: the listener is not running. {why} `/desktop-hand stop` always works.)"
+        return f"hotkey: {station.hotkey}{'' if station.is_listening else warning}"
+
+
+def _mode(word: str) -> Mode:
+    return "input" if word == "input" else "files"

@@ -1,0 +1,134 @@
+"""Looking: screenshots and their ids, the pointer, the foreground window and its elements."""
+
+import json
+import math
+import os
+import secrets
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+from handrail.core import feature
+from handrail.core.calls import ToolCall
+from handrail.core.clock import iso
+from handrail.core.files import private_folder
+from handrail.core.jsonl import Record
+from handrail.core.language import Text
+from handrail.core.paths import is_link
+from handrail.core.places import SHOTS_FOLDER
+from handrail.desktop.arguments import Nothing, Screenshot
+from handrail.desktop.authority import Authority
+from handrail.desktop.refusals import Refusal
+from handrail.desktop.screen import MAX_EDGE, MAX_ELEMENTS, Frame, Picture, Point, Rect
+from handrail.desktop.station import Station
+from handrail.desktop.windows import Windows
+
+KEPT_FILES = 200
+
+_KEPT_FRAMES = 1000
+_CELL, _MOST_CELLS = 42, 1022
+
+_NO_MONITOR = Text("Give a monitor from 1 to {count}, or a region.", "请给出 1 到 {count} 的显示器编号，或给出区域。")
+_NO_SHOT = Text("There is no such shot_id. Take a new screenshot.", "没有这个 shot_id。请重新截图。")
+_LINKED = Text(
+    '"{path}" is a link, and screenshots are not saved through one. Remove it.',
+    '"{path}" 是链接，截图不会经由链接保存。请将其删除。',
+)
+
+
+def save(picture: Picture, folder: Path, now: float) -> tuple[Path, int]:
+    """Write the full-size PNG under a new name, for its owner alone. Returns its path and size."""
+    png, stem = picture.png(), f"shot-{iso(now).replace(':', '-')}"
+    for number in count():
+        path = folder / f"{stem}{f'_{number}' if number else ''}.png"
+        with suppress(FileExistsError), open(path, "xb", opener=lambda name, how: os.open(name, how, 0o600)) as file:
+            file.write(png)
+            break
+    return path, len(png)
+
+
+def fitting_edge(area: Rect) -> int:
+    """The host shrinks a picture of more cells than its model takes, which would move every coordinate."""
+    longest = max(area.width, area.height)
+    edge = min(MAX_EDGE, longest)
+    while True:
+        columns, rows = (math.ceil(side * edge / longest / _CELL) for side in (area.width, area.height))
+        if rows * (columns + 1) <= _MOST_CELLS:
+            return edge
+        edge -= 1
+
+
+class Eyes:
+    def __init__(self, authority: Authority, station: Station, windows: Windows) -> None:
+        self._authority = authority
+        self._audit = authority.audit
+        self._station = station
+        self._windows = windows
+        self._frames: dict[str, Frame] = {}
+
+    def pointer(self, call: ToolCall, args: Nothing) -> Record:
+        screen = self._station.screen()
+        pointer = screen.pointer()._asdict()
+        self._audit.write(call, "observe", "get_pointer", pointer=pointer)
+        return {**pointer, "monitors": [monitor._asdict() for monitor in screen.monitors()]}
+
+    def foreground(self, call: ToolCall, args: Nothing) -> Record:
+        window = self._station.screen().foreground()
+        self._audit.write(call, "observe", "foreground_window", title=window and window.title)
+        return {"title": window and window.title, "sensitive": self._windows.is_sensitive(window)}
+
+    def elements(self, call: ToolCall, args: Nothing) -> str:
+        screen = self._station.screen()
+        window, elements = screen.foreground(), screen.elements()
+        self._audit.write(call, "observe", "elements", title=window and window.title, entries=len(elements))
+        head = {"title": window and window.title, "elements": len(elements), "truncated": len(elements) >= MAX_ELEMENTS}
+        rows = ([one.id, one.role, one.name[:200], *one.area, *one.states] for one in elements)
+        return "\n".join(json.dumps(row, ensure_ascii=False) for row in (head, *rows))
+
+    def screenshot(self, call: ToolCall, args: Screenshot) -> feature.Output:
+        screen, area = self._station.screen(), Rect(*args.region) if args.region else None
+        if args.monitor:
+            monitors = screen.monitors()
+            if area or args.monitor > len(monitors):
+                raise Refusal("invalid-argument", _NO_MONITOR.format(count=len(monitors)))
+            area = monitors[args.monitor - 1]
+        return self.show(call, screen.capture(area), {}, args.max_edge or MAX_EDGE)
+
+    def show(self, call: ToolCall, picture: Picture, result: Record, max_edge: int = MAX_EDGE) -> feature.Output:
+        """The result, with the picture and what is needed to point at it."""
+        folder = self.folder(call)
+        path, size = save(picture, folder, self._authority.clock())
+        for old in sorted(folder.glob("shot-*Z*.png"))[:-KEPT_FILES]:
+            old.unlink(missing_ok=True)
+        png, frame = picture.scaled(min(max_edge, fitting_edge(picture.area)))
+        if len(self._frames) >= _KEPT_FRAMES:
+            del self._frames[next(iter(self._frames))]
+        self._frames[shot_id := f"s{secrets.token_hex(4)}"] = frame
+        saved = {"path": str(path), "width": picture.area.width, "height": picture.area.height, "bytes": size}
+        self._audit.write(call, "observe", "screenshot", **saved)
+        shown = {"shot_id": shot_id, "shown": f"{frame.width}x{frame.height}", "scale": round(frame.scale, 4)}
+        origin = {"x": frame.area.x, "y": frame.area.y}
+        text = json.dumps({**result, **shown, "origin": origin, **saved}, ensure_ascii=False)
+        return feature.Output(text, feature.Picture(png, "image/png"))
+
+    def point(self, x: int, y: int, shot_id: str | None) -> Point:
+        if not shot_id:
+            return Point(x, y)
+        if frame := self._frames.get(shot_id):
+            return frame.to_desktop(x, y)
+        raise Refusal("invalid-argument", _NO_SHOT)
+
+    def folder(self, call: ToolCall) -> Path:
+        """The sidecar writes from outside the sandbox, so a link must not lead it elsewhere."""
+        top = Path(self._authority.places.paths.resolve(call.cwd), SHOTS_FOLDER)
+        folder, policy = top / "screenshots", self._authority.policy(call.session)
+        for path in (top, folder):
+            if is_link(path):
+                raise Refusal("invalid-argument", _LINKED.format(path=path))
+        for zone in (*policy.chosen, *policy.own):
+            if zone.holds(str(folder)):
+                raise zone.refusal("write", str(folder))
+        private_folder(folder)
+        with suppress(FileExistsError), (top / ".gitignore").open("x") as file:
+            file.write("*\n")
+        return folder

@@ -1,0 +1,180 @@
+"""The desktop as the host meets it: its tools, its command and its say at the gate."""
+
+import asyncio
+import dataclasses
+import json
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from handrail.core.calls import Session, ToolCall
+from handrail.core.clock import Clock
+from handrail.core.effects import Effect
+from handrail.core.events import ApprovalClosed, ApprovalOpened, CallSettled, TurnEnded
+from handrail.core.feature import Feature, Reply, command, on, tool
+from handrail.core.host import Host
+from handrail.core.language import Text
+from handrail.core.places import Places
+from handrail.core.promptness import promptly
+from handrail.core.settings import settings_file
+from handrail.core.verdicts import PASS, Verdict
+from handrail.desktop import arguments as takes
+from handrail.desktop import binding
+from handrail.desktop.audit import Actor, session_of
+from handrail.desktop.authority import Authority
+from handrail.desktop.controls import HINT, STOPPED, Controls
+from handrail.desktop.eyes import Eyes
+from handrail.desktop.grants import MODES, Grant
+from handrail.desktop.hand import Hand
+from handrail.desktop.pipeline import PREFIX, Pipeline
+from handrail.desktop.refusals import Refusal, as_refusals
+from handrail.desktop.screen import obstacle
+from handrail.desktop.settings import STORE
+from handrail.desktop.station import Station
+from handrail.desktop.tools import routes
+from handrail.desktop.windows import Windows
+
+_NOTICE = (
+    "【桌面操控手】操作已被用户中止（来源：{source}）。Desktop Hand was emergency-stopped. "
+    "Do not go on by other means; only the person can resume."
+)
+_ZONES_UNKNOWN = Text(
+    "The desktop's zones are unknown, so every file and shell call is asked about. {problem}",
+    "桌面操控手的禁区未知，因此每个文件和命令调用都需要询问。{problem}",
+)
+
+
+class Desktop(Feature):
+    guidance = Path(__file__).with_name("guidance.md").read_text(encoding="utf-8").strip()
+
+    def __init__(self, places: Places, host: Host, clock: Clock = time.time) -> None:
+        self._host = host
+        self._loop = asyncio.get_running_loop()
+        self._authority = authority = Authority(places, host.pid, clock)
+        self._station = station = Station(authority.settings.emergency.hotkey, self._hotkey_pressed)
+        self._controls = Controls(authority, station)
+        windows = Windows(authority.settings.input.sensitive_title_patterns, host.pid)
+        eyes = Eyes(authority, station, windows)
+        self._hand = Hand(authority, station, eyes, windows)
+        self._pipeline = Pipeline(authority, station, routes(authority, station, eyes, self._hand))
+        self.tabled = self._pipeline.tools
+        is_used = authority.folder.exists() or settings_file(places.dsh_home, STORE).exists()
+        if self.is_enabled and is_used and not obstacle():
+            station.announce()
+
+    # For the application and the views
+
+    @property
+    def is_enabled(self) -> bool:
+        return self._authority.settings.enabled
+
+    @property
+    def is_halted(self) -> bool:
+        return bool(self._authority.halt)
+
+    @property
+    def hotkey(self) -> str | None:
+        """The key that stops everything, if it is being listened for."""
+        return self._station.hotkey if self._station.is_listening else None
+
+    def grants(self, session: Session) -> list[Grant]:
+        """The conversation's, with those that are expired or spent."""
+        return [grant for mode in MODES if (grant := self._authority.grants.of(session, mode))]
+
+    async def stop(self, actor: Actor, source: str, detail: str = "") -> None:
+        """The emergency stop, for every session."""
+        await asyncio.shield(asyncio.to_thread(self._controls.stop, actor, source, detail))
+        await self._tell_models(actor, source)
+
+    def spelled_out(self, call: ToolCall) -> ToolCall:
+        """A restore with its destination named, so that its effect can be read like any other."""
+        if call.tool == f"{PREFIX}restore_path" and not call.args.get("destination"):
+            with suppress(Refusal):
+                item = self._authority.trash.find(str(call.args.get("trash_id")))
+                return dataclasses.replace(call, args={**call.args, "destination": item.original_path})
+        return call
+
+    # The gate
+
+    async def judge(self, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
+        if self._pipeline.handles(call):
+            return await self._pipeline.judge(call)
+        return await self._bind(call, effects)
+
+    async def admit(self, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
+        if self._pipeline.handles(call):
+            return await self._pipeline.admit(call)
+        # The person may have added a zone while a prompt was open.
+        verdict = await self._bind(call, effects) if self._authority.tightenings.of(call.session) else PASS
+        return verdict if verdict.decision == "deny" else PASS
+
+    async def _bind(self, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
+        try:
+            verdict = await promptly(binding.judge, self._authority.policy(call.session), call, effects)
+        except Refusal as refusal:
+            await self._pipeline.record(call, refusal)
+            return refusal.verdict
+        if (problem := self._authority.problem) and (effects or call.tool == "glob"):
+            return Verdict("ask", "invalid-settings", _ZONES_UNKNOWN.format(problem=problem))
+        return verdict
+
+    @on
+    async def settle(self, event: CallSettled) -> None:
+        await self._pipeline.settle(event)
+
+    @on
+    async def prompt_opened(self, event: ApprovalOpened) -> None:
+        self._hand.open_prompts[event.id] = event.session.id
+
+    @on
+    async def prompt_closed(self, event: ApprovalClosed) -> None:
+        self._hand.open_prompts.pop(event.id, None)
+
+    @on
+    async def turn_ended(self, event: TurnEnded) -> None:
+        prompts = self._hand.open_prompts
+        self._hand.open_prompts = {id: session for id, session in prompts.items() if session != event.session.id}
+
+    # The person's controls
+
+    @command("desktop-hand", Text("Grant, limit or stop the use of the desktop", "授权、限制或中止桌面操控"), hint=HINT)
+    async def desktop_hand(self, session: Session, line: str) -> Text:
+        if line.split()[:1] == ["stop"]:
+            await self.stop(session, "slash-command", line.removeprefix("stop").strip()[:2000])
+            return STOPPED
+        with as_refusals():
+            return await asyncio.to_thread(self._controls.obey, session, line)
+
+    def _hotkey_pressed(self) -> None:
+        """On the listener's thread, so that the stop does not wait for the event loop."""
+        if not self.is_halted:
+            self._controls.stop(None, "hotkey", self._controls.hotkey_detail())
+            asyncio.run_coroutine_threadsafe(self._tell_models(None, "hotkey"), self._loop)
+
+    async def _tell_models(self, actor: Actor, source: str) -> None:
+        for session in self._authority.grants.holders() | ({session_of(actor)} if actor else set()):
+            await self._host.notice(session, Text.plain(_NOTICE.format(source=source)))
+
+    async def close(self) -> None:
+        await asyncio.to_thread(self._station.shut_down)
+        await self._pipeline.close()
+        await asyncio.to_thread(self._station.stop_listening)
+
+    # The three tools that survive a stop
+
+    @tool("desktop_hand_status", concurrent=True)
+    async def status(self, call: ToolCall, args: takes.Nothing) -> Reply:
+        """Grants, stop state and policy."""
+        return self._controls.status(call)
+
+    @tool("desktop_hand_revoke")
+    async def revoke(self, call: ToolCall, args: takes.Revoke) -> Reply:
+        """Give up grants."""
+        return json.dumps({"revoked": await asyncio.to_thread(self._authority.revoke, call, args.mode)})
+
+    @tool("desktop_hand_emergency_stop", concurrent=True)
+    async def emergency_stop(self, call: ToolCall, args: takes.Stop) -> Reply:
+        """Halt until the person resumes."""
+        await self.stop(call, "tool", args.reason[:2000])
+        return f"{STOPPED.en}\nhalted: true"

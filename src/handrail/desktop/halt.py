@@ -1,0 +1,65 @@
+"""The emergency stop's flag, which every process on this home obeys."""
+
+import json
+import logging
+import os
+from pathlib import Path
+
+from handrail.core.clock import Clock, iso
+from handrail.core.files import write_atomically
+from handrail.core.language import Text
+from handrail.desktop.moving import remove
+from handrail.desktop.refusals import Refusal
+
+log = logging.getLogger(__name__)
+
+FLAG = "emergency-stop.json"
+VERSION = 1
+
+_HALTED = Text(
+    "Desktop Hand operations are emergency-stopped ({details}). Stop here and tell the person; "
+    "only they can go on, with `/desktop-hand resume`.",
+    "操作已被用户中止。请停止并告知用户；只有用户可以用 `/desktop-hand resume` 恢复。",
+)
+
+
+class Halt:
+    def __init__(self, flag: Path, clock: Clock) -> None:
+        self._flag = flag
+        self._clock = clock
+        self._own: str | None = None
+        """A stop in this process holds even if the flag cannot be written, or something removes it."""
+
+    def __bool__(self) -> bool:
+        return self._own is not None or os.path.lexists(self._flag)
+
+    @property
+    def details(self) -> str:
+        try:
+            flag = json.loads(self._flag.read_bytes())
+            return _describe(flag["source"], flag["at"])
+        except (OSError, ValueError, LookupError, TypeError, RecursionError):
+            return self._own or f"{self._flag} exists"
+
+    def require_clear(self) -> None:
+        if self:
+            raise Refusal("halted", _HALTED.format(details=self.details))
+
+    def set(self, source: str, detail: str) -> None:
+        at = iso(self._clock())
+        self._own = _describe(source, at)
+        log.warning("[desktop-hand] EMERGENCY STOP (%s)", source)
+        flag = {"version": VERSION, "source": source, "detail": detail, "at": at, "pid": os.getpid()}
+        try:
+            write_atomically(self._flag, json.dumps(flag).encode())
+        except OSError as error:
+            log.warning("[desktop-hand] the stop holds for this process only: %s", error)
+
+    def clear(self) -> None:
+        if os.path.lexists(self._flag):
+            remove(str(self._flag))
+        self._own = None
+
+
+def _describe(source: object, at: object) -> str:
+    return f"source: {source}, at {at}"[:200]

@@ -1,0 +1,106 @@
+"""The file tools that change nothing, and so need no grant."""
+
+import codecs
+import heapq
+import os
+from contextlib import suppress
+from itertools import islice
+from typing import TextIO
+
+from handrail.core.calls import ToolCall
+from handrail.core.clock import iso
+from handrail.core.jsonl import Record
+from handrail.core.language import Text
+from handrail.desktop.arguments import ListDir, ListTrash, ReadFile
+from handrail.desktop.authority import Authority
+from handrail.desktop.moving import kind_of
+from handrail.desktop.plans import Plan
+from handrail.desktop.policy import Place, locate
+from handrail.desktop.refusals import Refusal
+
+MAX_ENTRIES = 1000
+
+_SAMPLE = 1 << 16
+_LISTED = ("id", "originalPath", "deletedAt", "size", "type", "mode", "reason", "restoredAt")
+
+_NOT_TEXT = Text('"{path}" is not a text file.', '"{path}" 不是文本文件。')
+
+
+class Reading:
+    def __init__(self, authority: Authority) -> None:
+        self._authority = authority
+
+    def read_file(self, call: ToolCall, args: ReadFile) -> Plan:
+        place = locate(args.file_path, call.cwd, self._authority.places)
+        self._authority.policy(call.session).require_readable("read", place)
+
+        def read() -> Record:
+            most = self._authority.settings.files.max_read_bytes
+            with open(place.real, encoding=_encoding(place), errors="replace", newline="") as file:
+                content, truncated = _lines(file, args.offset, args.limit, most)
+            self._authority.audit.write(call, "fs", "read_file", path=place.real)
+            return {"path": place.given, "content": content, "truncated": truncated}
+
+        return Plan(lambda _: read())
+
+    def list_dir(self, call: ToolCall, args: ListDir) -> Plan:
+        place = locate(args.dir_path, call.cwd, self._authority.places)
+        self._authority.policy(call.session).require_readable("list", place)
+
+        def read() -> Record:
+            names, entries = os.listdir(place.real), []
+            for name in heapq.nsmallest(MAX_ENTRIES, names):
+                with suppress(FileNotFoundError):
+                    status, kind = os.lstat(path := os.path.join(place.real, name)), kind_of(path)
+                    entries.append({"name": name, "type": kind, "size": status.st_size, "mtime": iso(status.st_mtime)})
+            self._authority.audit.write(call, "fs", "list_dir", path=place.real)
+            return {"path": place.given, "entries": entries, "truncated": len(names) > MAX_ENTRIES}
+
+        return Plan(lambda _: read())
+
+    def list_trash(self, call: ToolCall, args: ListTrash) -> Plan:
+        def read() -> Record:
+            policy = self._authority.policy(call.session)
+            items = sorted(self._authority.trash.items(), key=lambda item: item.meta["deletedAt"], reverse=True)
+            listed = (one for one in items if one.is_held or (args.include_restored and one.meta.get("restoredAt")))
+            shown = islice((item for item in listed if not policy.zone_of(item)), min(args.limit, MAX_ENTRIES))
+            entries = [{key: item.meta[key] for key in _LISTED if item.meta.get(key) is not None} for item in shown]
+            self._authority.audit.write(call, "observe", "list_trash", entries=len(entries))
+            return {"entries": entries}
+
+        return Plan(lambda _: read())
+
+
+def _encoding(place: Place) -> str:
+    import charset_normalizer
+
+    if kind_of(place.real) == "file":
+        with open(place.real, "rb") as file:
+            sample = file.read(_SAMPLE)
+        if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            return "utf-16"
+        if b"\0" not in sample:
+            with suppress(UnicodeDecodeError):
+                codecs.getincrementaldecoder("utf-8")().decode(sample, final=len(sample) < _SAMPLE)
+                return "utf-8-sig"
+            whole_lines = sample if len(sample) < _SAMPLE else sample.rpartition(b"\n")[0]
+            match = charset_normalizer.from_bytes(whole_lines, cp_isolation=["gb18030", "cp1252"], threshold=9).best()
+            return match.encoding if match else "utf-8"
+    raise Refusal("invalid-argument", _NOT_TEXT.format(path=place.given))
+
+
+def _lines(file: TextIO, first: int, count: int | None, most_bytes: int) -> tuple[str, bool]:
+    """The text of these lines, and whether more follows. A line can be longer than the memory."""
+    kept: list[str] = []
+    number, room = 1, most_bytes
+    while piece := file.readline(_SAMPLE):
+        if number >= first:
+            data = piece.encode()
+            if count and number >= first + count:
+                return "".join(kept), True
+            if len(data) > room:
+                return "".join(kept) + data[:room].decode(errors="ignore"), True
+            kept.append(piece)
+            room -= len(data)
+        number += piece.endswith(("\n", "\r"))
+    return "".join(kept), False

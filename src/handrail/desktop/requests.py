@@ -1,0 +1,59 @@
+"""What the model may ask for itself: a grant, which the person must approve, and stricter rules."""
+
+from handrail.core.calls import ToolCall
+from handrail.core.clock import iso
+from handrail.core.jsonl import Record
+from handrail.core.language import Text
+from handrail.desktop.arguments import Authorize, Override
+from handrail.desktop.authority import Authority
+from handrail.desktop.plans import Plan, quoted
+from handrail.desktop.policy import locate
+from handrail.desktop.refusals import Refusal
+from handrail.desktop.station import Station
+from handrail.desktop.tightening import Tightening
+
+_POWERS = {
+    "input": Text("see your screen and use your mouse and keyboard", "查看你的屏幕并使用鼠标和键盘"),
+    "files": Text("write, move and delete files", "写入、移动和删除文件"),
+}
+_GRANT = Text(
+    "Let the agent {powers} for {minutes} minutes and {actions} actions. Reason: {reason}",
+    "允许代理{powers}，时长 {minutes} 分钟，最多 {actions} 次操作。理由：{reason}",
+)
+_TIGHTEN = Text("Tighten this session for good: {rules}", "收紧本会话的规则且不可撤销：{rules}")
+_NOT_STRICTER = Text(
+    "A session's rules can only be tightened. Give readonly, write_protected or a stricter delete_mode.",
+    "会话规则只能收紧。请给出 readonly、write_protected 或更严格的 delete_mode。",
+)
+
+
+def authorize(authority: Authority, station: Station, call: ToolCall, args: Authorize) -> Plan:
+    minutes, actions = authority.grants.terms(args.mode, args.minutes, args.max_actions)
+
+    def run() -> Record:
+        grant = authority.authorize(call, args.mode, minutes, actions)
+        station.listen()
+        return {"mode": grant.mode, "expiresAt": iso(grant.expires), "actionsUsed": 0, "actionsRemaining": actions}
+
+    question = _GRANT.format(powers=_POWERS[args.mode], minutes=minutes, actions=actions, reason=quoted(args.reason))
+    return Plan(lambda _: run(), question, "authorize")
+
+
+def override(authority: Authority, call: ToolCall, args: Override) -> Plan:
+    readonly, protected = (
+        tuple(locate(path, call.cwd, authority.places).given for path in paths)
+        for paths in (args.readonly, args.write_protected)
+    )
+    more = Tightening(readonly=readonly, write_protected=protected, delete_mode=args.delete_mode)
+    joined = (authority.tightenings.of(call.session) or Tightening()).joined(more)
+    is_forbidden = "forbid" in (joined.delete_mode, authority.settings.policy.delete.mode)
+    if more == Tightening() or (is_forbidden and args.delete_mode == "trash"):
+        raise Refusal("invalid-argument", _NOT_STRICTER)
+
+    def run() -> Record:
+        authority.tighten(call, more)
+        return {"tightening": str(authority.tightenings.of(call.session))}
+
+    rules = ", ".join([str(more), *map(quoted, readonly + protected)])
+    asks = authority.settings.approval.policy_override == "ask"
+    return Plan(lambda _: run(), _TIGHTEN.format(rules=rules) if asks else None, "policy-override")

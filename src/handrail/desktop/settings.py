@@ -1,0 +1,130 @@
+"""`desktop-hand.config.json`."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, StrictBool, model_validator
+
+from handrail.core.settings import Settings, load_settings, settings_file
+from handrail.desktop.screen import ScreenError, parse_keys
+
+STORE = "desktop-hand"
+
+Approval = Literal["ask", "grant"]
+DeleteMode = Literal["direct", "trash", "forbid"]
+
+DELETE_MODES: tuple[DeleteMode, ...] = ("direct", "trash", "forbid")
+"""From the loosest to the strictest."""
+
+_POSIX_SYSTEM = ("/bin", "/boot", "/etc", "/lib", "/lib64", "/proc", "/sbin", "/sys", "/usr", "/var/lib")
+_MACOS_SYSTEM = ("/Applications", "/Library", "/System", "/bin", "/etc", "/sbin", "/usr")
+_WINDOWS_SYSTEM = ("SYSTEMROOT", "PROGRAMFILES", "PROGRAMFILES(X86)", "PROGRAMDATA")
+
+
+def system_folders() -> tuple[str, ...]:
+    windows = tuple(filter(None, map(os.environ.get, _WINDOWS_SYSTEM)))
+    return {"win32": windows, "darwin": _MACOS_SYSTEM}.get(sys.platform, _POSIX_SYSTEM)
+
+
+def _absolute(path: str) -> str:
+    if "\0" in path or not os.path.isabs(path := os.path.expanduser(path)):
+        raise ValueError("give an absolute path, or one that starts with ~")
+    return os.path.normpath(path)
+
+
+def _keys(keys: str) -> str:
+    try:
+        parse_keys(keys)
+    except ScreenError:
+        raise ValueError("give a key or a chord, such as Pause or ctrl+alt+f12") from None
+    return keys
+
+
+Absolute = Annotated[str, AfterValidator(_absolute)]
+Count = Annotated[int, Field(ge=1, le=1_000_000_000, strict=True)]
+
+
+class Approvals(Settings):
+    file_mutations: Approval = "ask"
+    direct_delete: Approval = "ask"
+    drag: Approval = "ask"
+    combo: Approval = "ask"
+    text: Approval = "grant"
+    authorize: Literal["ask"] = "ask"
+    policy_override: Approval = "ask"
+
+
+class ZoneSetting(Settings):
+    path: Absolute
+    reason: str = ""
+
+
+class PathOverride(Settings):
+    path: Absolute
+    mode: DeleteMode
+    reason: str = ""
+
+
+class Deleting(Settings):
+    mode: DeleteMode = "trash"
+    direct_delete_requires_unlock: StrictBool = True
+    path_overrides: list[PathOverride] = []
+    allowed_roots: list[Absolute] = []
+
+
+class PolicySettings(Settings):
+    readonly: list[ZoneSetting] = []
+    write_protected: list[ZoneSetting] | None = None
+    """None stands for the system's folders."""
+    delete: Deleting = Field(default_factory=Deleting)
+
+
+class Limits(Settings):
+    input_default_minutes: Count = 10
+    input_default_actions: Count = 200
+    files_default_minutes: Count = 5
+    files_default_actions: Count = 50
+    max_minutes: Count = 120
+    max_actions: Count = 2000
+
+    @model_validator(mode="after")
+    def _defaults_fit(self) -> Self:
+        for name in sorted(self.model_fields_set):
+            if getattr(self, name) > (self.max_minutes if name.endswith("minutes") else self.max_actions):
+                raise ValueError(f"{type(self).model_fields[name].alias} is above its maximum")
+        return self
+
+
+class Folder(Settings):
+    dir: Absolute | None = None
+
+
+class Emergency(Settings):
+    hotkey: Annotated[str, AfterValidator(_keys)] = "Pause"
+
+
+class Typing(Settings):
+    sensitive_title_patterns: list[str] = ["password", "sign in", "login", "bank", "wallet", "密码", "登录", "支付"]
+    max_text_length: Count = 10_000
+
+
+class Reading(Settings):
+    max_read_bytes: Count = 1 << 20
+
+
+class DesktopSettings(Settings):
+    enabled: StrictBool = True
+    approval: Approvals = Field(default_factory=Approvals)
+    policy: PolicySettings = Field(default_factory=PolicySettings)
+    session: Limits = Field(default_factory=Limits)
+    trash: Folder = Field(default_factory=Folder)
+    audit: Folder = Field(default_factory=Folder)
+    emergency: Emergency = Field(default_factory=Emergency)
+    input: Typing = Field(default_factory=Typing)
+    files: Reading = Field(default_factory=Reading)
+
+
+def read_settings(home: Path) -> DesktopSettings:
+    return load_settings(DesktopSettings, settings_file(home, STORE))

@@ -1,0 +1,65 @@
+"""The screen and the hotkey listener, each started when it is first needed."""
+
+import logging
+import threading
+from collections.abc import Callable
+
+from handrail.core.language import Text
+from handrail.desktop.screen import Listener, Screen, ScreenError, listen, open_screen, parse_keys
+
+log = logging.getLogger(__name__)
+
+
+class Station:
+    def __init__(self, hotkey: str, pressed: Callable[[], None]) -> None:
+        self.hotkey = hotkey
+        self.deafness: Text | None = None
+        """Why the listener could not start."""
+        self._pressed = pressed
+        self._screen: Screen | None = None
+        self._listener: Listener | None = None
+        self._announced = False
+        self._lock = threading.RLock()
+
+    @property
+    def provider(self) -> str | None:
+        return screen.name if (screen := self._screen) else None
+
+    @property
+    def is_listening(self) -> bool:
+        return bool((listener := self._listener) and listener.running)
+
+    def screen(self) -> Screen:
+        with self._lock:
+            self._screen = self._screen or open_screen()
+            return self._screen
+
+    def shut_down(self) -> None:
+        """Ends any input in progress, and returns once every key is up."""
+        with self._lock:
+            screen, self._screen = self._screen, None
+        if screen:
+            screen.close()
+
+    def announce(self) -> None:
+        if not self._announced:
+            self._announced = True
+            log.warning("[desktop-hand] emergency-stop hotkey: %s", self.hotkey)
+
+    def listen(self) -> None:
+        with self._lock:
+            if self.is_listening:
+                return
+            self.stop_listening()
+            try:
+                self._listener, self.deafness = listen(parse_keys(self.hotkey), self._pressed), None
+            except ScreenError as error:
+                self.deafness = error.text
+            else:
+                self.announce()
+
+    def stop_listening(self) -> None:
+        with self._lock:
+            listener, self._listener = self._listener, None
+        if listener:
+            listener.close()

@@ -1,0 +1,65 @@
+"""The gated tools: what the model reads about each, the grant that it needs, and who plans it."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from handrail.core.calls import ToolCall
+from handrail.core.feature import Arguments
+from handrail.desktop import arguments as takes
+from handrail.desktop import requests
+from handrail.desktop.authority import Authority
+from handrail.desktop.changing import Change, Changing
+from handrail.desktop.eyes import Eyes
+from handrail.desktop.gestures import ACTIONS
+from handrail.desktop.grants import Mode
+from handrail.desktop.hand import Hand
+from handrail.desktop.pipeline import Route
+from handrail.desktop.plans import Plan, Result
+from handrail.desktop.reading import Reading
+from handrail.desktop.station import Station
+
+_BATCH = (
+    'Inputs in a row, with one approval: [{"action":"click","x":1,"y":2},{"action":"type_text","text":"a"}]. '
+    "Stops at a failure or a change of window."
+)
+
+
+def routes(authority: Authority, station: Station, eyes: Eyes, hand: Hand) -> list[Route]:
+    reading, changing = Reading(authority), Changing(authority)
+    authorize, override = partial(requests.authorize, authority, station), partial(requests.override, authority)
+
+    def sees(name: str, about: str, grant: Mode | None, see: Callable[[ToolCall, Any], Result]) -> Route:
+        arguments = takes.Screenshot if name == "screenshot" else takes.Nothing
+        return Route(name, about, arguments, "screen", grant, lambda call, args: Plan(lambda _: see(call, args)))
+
+    def acts(name: str, about: str) -> Route:
+        return Route(name, about, ACTIONS.get(name, takes.Batch), "screen", "input", hand.plan)
+
+    def changes(name: str, about: str, arguments: type[Arguments], check: Callable[[ToolCall, Any], Change]) -> Route:
+        return Route(name, about, arguments, "changes", "files", changing.planner(check))
+
+    return [
+        sees("get_pointer", "Pointer position and monitors.", None, eyes.pointer),
+        sees("foreground_window", "The window that gets keys.", None, eyes.foreground),
+        sees("screenshot", "See the screen.", "input", eyes.screenshot),
+        sees("elements", "The foreground window's controls, as [id,role,name,x,y,w,h].", "input", eyes.elements),
+        acts("move_mouse", "Move the pointer."),
+        acts("click", "Click x,y or an element id."),
+        acts("drag", "Drag with a button held."),
+        acts("scroll", "Turn the wheel by notches; +dy is down."),
+        acts("press_key", "A key (enter, f3) or chord (ctrl+s)."),
+        acts("type_text", "Type any Unicode text."),
+        acts("batch", _BATCH),
+        Route(
+            "read_file", "Read text; offset and limit count lines.", takes.ReadFile, "reads", None, reading.read_file
+        ),
+        Route("list_dir", "List a folder.", takes.ListDir, "reads", None, reading.list_dir),
+        Route("list_trash", "Deleted items, newest first.", takes.ListTrash, "reads", None, reading.list_trash),
+        changes("write_file", "Write a text file.", takes.WriteFile, changing.write_file),
+        changes("move_path", "Move or rename to a full new path.", takes.MovePath, changing.move_path),
+        changes("delete_path", "Delete, by default to a trash.", takes.DeletePath, changing.delete_path),
+        changes("restore_path", "Put a trashed item back.", takes.RestorePath, changing.restore_path),
+        Route("authorize", "Ask the person for a grant.", takes.Authorize, "requests", None, authorize),
+        Route("policy_override", "Tighten this session's file rules.", takes.Override, "requests", None, override),
+    ]

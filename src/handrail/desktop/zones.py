@@ -1,0 +1,101 @@
+"""Places that are off limits, and whether a path touches one by any of its names."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from handrail.core.jsonl import Record
+from handrail.core.language import Text
+from handrail.core.paths import NATIVE, PathRules
+from handrail.desktop.refusals import Refusal, by_policy
+
+Code = Literal["readonly-zone", "write-protected"]
+Verb = Literal["read", "list", "write", "move", "delete", "restore"]
+
+_VERBS = {"read": "读取", "list": "列出", "write": "写入", "move": "移动", "delete": "删除", "restore": "恢复"}
+_KINDS = {
+    "readonly-zone": Text("read-only zone", "只读禁区"),
+    "write-protected": Text("write-protected zone", "写保护区"),
+}
+_INSIDE = Text(
+    'denied: cannot {verb} "{path}": path matches {kind} "{zone}"{reason}. Do not reach it another way.',
+    '无法{verb} "{path}"：该路径位于{kind} "{zone}" 内{reason}。请勿换一种方式访问。',
+)
+_ABOVE = Text(
+    'denied: cannot {verb} "{path}": it contains {kind} "{zone}"{reason}. Name a narrower path.',
+    '无法{verb} "{path}"：其中包含{kind} "{zone}"{reason}。请指定更小的范围。',
+)
+
+
+@dataclass(frozen=True)
+class Area:
+    """A file or folder with all that lies below it, as the disk is when it is first asked."""
+
+    path: str
+    paths: PathRules = NATIVE
+
+    @cached_property
+    def roots(self) -> set[str]:
+        return {self.path, self.paths.resolve(self.path), self.paths.resolve(self.path, follow=False)}
+
+    def holds(self, path: str) -> bool:
+        return any(self.paths.contains(root, path) for root in self.roots)
+
+    def lies_in(self, folder: str) -> bool:
+        return any(self.paths.contains(folder, root) for root in self.roots)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Zone(Area):
+    code: Code
+    source: Literal["config", "session", "builtin"]
+    reason: str = ""
+
+    def holds(self, path: str) -> bool:
+        # Names alone miss a second mount, and a volume that ignores case on a system that does not.
+        return super().holds(path) or (bool(self._lineage) and self._lineage[0] in _identities(path, self.paths))
+
+    def lies_in(self, folder: str) -> bool:
+        return super().lies_in(folder) or (bool(self._lineage) and _identity(folder) in self._lineage)
+
+    def refusal(self, verb: Verb, path: str, *, inside: bool = True) -> Refusal:
+        reason = (_INSIDE if inside else _ABOVE).format(
+            verb=Text(verb, _VERBS[verb]), path=path, kind=self.kind, zone=self.path, reason=self._why
+        )
+        return by_policy(self.code, reason, self.rule)
+
+    @property
+    def kind(self) -> Text:
+        return _KINDS[self.code]
+
+    @property
+    def rule(self) -> Record:
+        return {"kind": "prefix", "pattern": self.path, "display": self.path, "source": self.source}
+
+    @property
+    def _why(self) -> str:
+        return f" ({self.reason})" if self.reason else ""
+
+    @cached_property
+    def _lineage(self) -> list[tuple[int, int]]:
+        """The identities of the zone and of the folders above it, if it is the person's and exists."""
+        if self.source == "builtin" or not _identity(root := self.paths.resolve(self.path)):
+            return []
+        return list(_identities(root, self.paths))
+
+
+def _identities(path: str, paths: PathRules) -> Iterator[tuple[int, int]]:
+    while not paths.is_root(path):
+        if identity := _identity(path):
+            yield identity
+        path = paths.parent(path)
+
+
+def _identity(path: str) -> tuple[int, int] | None:
+    try:
+        status = os.lstat(path)
+    except (OSError, ValueError):
+        return None
+    return (status.st_dev, status.st_ino) if status.st_ino else None
