@@ -1,7 +1,7 @@
 """What the person submitted: cases, data rows, and the instances that they make."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from handrail.testing.storable import Prose, Storable
 
@@ -52,21 +52,26 @@ class Batch(Storable):
     rows: list[Row] = []
     sources: list[Source] = []
 
-    def instances(self) -> list[Instance]:
+    def instances(self) -> Iterator[Instance]:
         """Every case with every row, in the order A1 A2 B1 B2."""
-        rows: list[tuple[int | None, dict[str, str]]] = [(row, one.values) for row, one in enumerate(self.rows, 1)]
-        return [
-            Instance(
-                id=f"c{number}r{row}" if row else f"c{number}",
-                case=number,
-                row=row,
-                params=values,
-                text=fill(case.text, values),
-                background=fill(self.background, values),
-            )
-            for number, case in enumerate(self.cases, 1)
-            for row, values in rows or [(None, {})]
-        ]
+        for case in range(1, len(self.cases) + 1):
+            for row in range(1, len(self.rows) + 1) or [None]:
+                yield self._instance(case, row)
+
+    def instance(self, id: str) -> Instance:
+        case, _, row = id[1:].partition("r")
+        return self._instance(int(case), int(row) if row else None)
+
+    def _instance(self, case: int, row: int | None) -> Instance:
+        values = self.rows[row - 1].values if row else {}
+        return Instance(
+            id=f"c{case}r{row}" if row else f"c{case}",
+            case=case,
+            row=row,
+            params=values,
+            text=fill(self.cases[case - 1].text, values),
+            background=fill(self.background, values),
+        )
 
 
 def column_for(name: str, columns: Collection[str]) -> str | None:

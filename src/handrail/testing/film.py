@@ -112,4 +112,4 @@ class Film:
 
     def _record(self, event: str, recording: Recording) -> None:
         with suppress(UserError):  # The next record that matters meets the same failure.
-            self._run.record(f"recording.{event}", recording.stored(self._run.vault), instance=self._instance)
+            self._run.record(f"recording.{event}", {"of": self._instance, **recording.stored(self._run.vault)})

@@ -1,15 +1,20 @@
 """From a run's ledger to its results and reports. A run that has just ended takes the same way as a rebuild."""
 
 import hashlib
+import itertools
 import json
-from collections import defaultdict
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
 from handrail.core.errors import UserError
 from handrail.core.files import write_atomically
 from handrail.core.language import Text
-from handrail.testing.ledger import LEDGER, Event, damaged, read_events
+from handrail.testing.batch import Instance
+from handrail.testing.encoding import from_json
+from handrail.testing.ledger import LEDGER, Event, damaged, read_lines
 from handrail.testing.plan import Plan
 from handrail.testing.results import Call, Capture, Check, Finding, InstanceResult, Operation, Recording, Results, Step
 from handrail.testing.statuses import settle
@@ -19,6 +24,9 @@ Part = TypeVar("Part", Call, Operation, Capture, Check)
 STEP_PARTS = {"checks", "calls", "operations", "captures"}
 """These have events of their own, so that no event repeats a whole step."""
 
+_FEW = 10
+_OF_AN_INSTANCE = re.compile(rb'\{[^{]{0,300}"instance": ?"')
+
 _DIED = Finding(status="ERROR", reason=Text("The process ended while this was running.", "运行期间进程已终止。"))
 _NEVER_REACHED = Finding(
     status="BLOCKED", reason=Text("The process ended before this began.", "尚未开始，进程就已终止。")
@@ -26,13 +34,30 @@ _NEVER_REACHED = Finding(
 _ALTERED = Text("{file} is missing or does not match its recorded hash.", "{file} 缺失，或与记录的哈希不符。")
 
 
-def publish(folder: Path, suffix: str = "") -> tuple[Results, Path]:
+def publish(folder: Path, suffix: str = "", *, whole: bool = True) -> tuple[Results, Path]:
     """Write the results and the reports, and return the former and the HTML's path."""
+    history = History(folder)
+    return publish_instances(history.results, history.instances(), folder, suffix, whole=whole)
+
+
+def publish_instances(
+    results: Results, instances: Iterable[InstanceResult], folder: Path, suffix: str = "", *, whole: bool
+) -> tuple[Results, Path]:
+    """Unless they are to be `whole`, the results keep only the first few instances of each sort, and count the rest."""
     from handrail.testing.report import write_reports
 
-    results = read_results(folder)
-    write_json(folder / f"results{suffix}.json", results.stored())
-    return results, write_reports(results, folder, suffix)
+    def counted() -> Iterator[InstanceResult]:
+        sorts: Counter[object] = Counter()
+        for instance in instances:
+            sort = instance.status, bool(instance.unrecorded), any(step.repairs for step in instance.steps)
+            sorts[sort] += 1
+            if whole or sorts[sort] <= _FEW:
+                results.instances.append(instance)
+            else:
+                results.omitted.update(instance.tally)
+            yield instance
+
+    return results, write_reports(results, folder, suffix, counted())
 
 
 def write_json(file: Path, value: object) -> None:
@@ -40,21 +65,9 @@ def write_json(file: Path, value: object) -> None:
 
 
 def read_results(folder: Path) -> Results:
-    events = read_events(folder)
-    if (first := next(events, None)) is None:
-        raise damaged(folder / LEDGER, 1)
-    history = _History(Results.model_validate(first["payload"]))
-    for event in events:
-        history.take(event)
-    results = history.close()
-    captures = (capture for instance in results.instances for step in instance.steps for capture in step.captures)
-    for path, digest in {one.path: one.sha256 for capture in captures for one in capture.evidence}.items():
-        if fault := _fault(folder, path, digest):
-            raise UserError(fault)
-    for instance in results.instances:
-        if (video := instance.recording) and video.path and (fault := _fault(folder, video.path, video.sha256)):
-            instance.recording = Recording(state="failed", reason=fault)
-    return results
+    history = History(folder)
+    history.results.instances = list(history.instances())
+    return history.results
 
 
 def digest_of(file: Path) -> str:
@@ -67,8 +80,8 @@ def _fault(folder: Path, path: str, digest: str | None) -> Text | None:
     return None if file.is_file() and digest_of(file) == digest else _ALTERED.format(file=file)
 
 
-def instances_of(results: Results) -> list[InstanceResult]:
-    return [InstanceResult(**dict(instance)) for instance in results.batch.instances()]
+def result_for(instance: Instance) -> InstanceResult:
+    return InstanceResult(**vars(instance))
 
 
 def insert_step(instance: InstanceResult, step: Step) -> None:
@@ -80,68 +93,112 @@ def insert_step(instance: InstanceResult, step: Step) -> None:
     instance.steps.insert(position, step)
 
 
-class _History:
-    def __init__(self, results: Results) -> None:
-        self._results = results
-        results.instances, results.ended = instances_of(results), results.started
-        self._instances = {instance.id: instance for instance in results.instances}
-        self._steps: dict[tuple[str, str], Step] = {}
-        self._further: defaultdict[str, list[Finding]] = defaultdict(list)
+class History:
+    """Reads the ledger twice: at once for the run as a whole, and then for one instance after another."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._plan: Plan | None = None
         self._unstarted = _NEVER_REACHED
-        self._is_sealed = False
+        self._open: dict[str, InstanceResult] = {}
+        self._steps: dict[str, dict[str, Step]] = {}
+        self._finished: dict[str, InstanceResult] = {}
+        self._videos: dict[str, Recording] = {}
+        lines = read_lines(folder)
+        if (line := next(lines, None)) is None:
+            raise damaged(folder / LEDGER, 1)
+        self.results = Results.model_validate(from_json(line)["payload"])
+        """With no instances."""
+        self._length = 1
+        for line in lines:
+            self._length += 1
+            if not _OF_AN_INSTANCE.match(line) and not self._take(from_json(line)):
+                break
+        self.results.ended = from_json(line)["time"]
 
-    def take(self, event: Event) -> None:
-        if self._is_sealed:
-            return
-        results, payload = self._results, event["payload"]
-        results.ended = event["time"]
-        match event["type"].split("."):
-            case ["model", "asked"]:
+    def instances(self) -> Iterator[InstanceResult]:
+        """In the batch's order, each as soon as it is over."""
+        lines = itertools.islice(read_lines(self._folder), 1, self._length)
+        events = map(from_json, filter(_OF_AN_INSTANCE.match, lines))
+        for instance in self.results.part.of(self.results.batch):
+            while instance.id not in self._finished and (event := next(events, None)):
+                if not event["type"].endswith(".late"):
+                    self._follow(self._begun(event["instance"], instance), event)
+            if finished := self._finished.pop(instance.id, None):
+                yield self._verified(finished)
+            elif instance.id in self._open or not self.results.part.on_demand:
+                left = self._begun(instance.id, instance)
+                yield self._verified(self._close(left, [_DIED if left.started else self._unstarted]))
+
+    def _take(self, event: Event) -> bool:
+        """Whether the run goes on after this event."""
+        results, payload = self.results, event["payload"]
+        match event["type"]:
+            case "model.asked":
                 results.model_calls += 1
-            case [_, "late"]:
-                return
-            case ["plan", "approved" | "announced"]:
-                Plan(plans=payload["plans"]).apply_to(results.instances)
-            case ["plan", "revised"]:
-                insert_step(self._instances[event["instance"]], Step.model_validate(payload))
-            case ["instance", "started"]:
-                self._instances[event["instance"]].started = event["time"]
-            case ["instance", "finished"]:
-                self._instances[event["instance"]].ended = event["time"]
-                self._further[event["instance"]] += map(Finding.model_validate, payload["findings"])
-            case ["recording", _]:
-                self._instances[event["instance"]].recording = Recording.model_validate(payload)
-            case ["run", "finished"]:
-                self._is_sealed, results.complete = True, payload["complete"]
+            case "model.answered":
+                results.input_tokens += payload["inputTokens"]
+                results.output_tokens += payload["outputTokens"]
+            case "plan.approved" | "plan.announced":
+                self._plan = Plan(plans=payload["plans"])
+            case "replay.saved":
+                results.replay_note = Text(**payload)
+            case "recording.started" | "recording.finished":  # A video is finished after its instance.
+                self._videos[payload.pop("of")] = Recording.model_validate(payload)
+            case "run.finished":
+                results.complete = payload["complete"]
                 self._unstarted = Finding.model_validate(payload["unstarted"] or _NEVER_REACHED)
-            case [subject, _] if event.get("step"):
-                self._change(self._step(event["instance"], event["step"]), subject, payload)
+                return False
+        return True
 
-    def close(self) -> Results:
-        for instance in self._results.instances:
-            if not instance.started:
-                self._further[instance.id].append(self._unstarted)
-            elif not instance.ended:
-                self._further[instance.id].append(_DIED)
-            for step in instance.steps:
-                if step.status == "RUNNING":
-                    step.status, step.reason = "ERROR", _DIED.reason
-                elif step.status == "PENDING":
-                    step.status = "CANCELLED" if self._unstarted.status == "CANCELLED" else "BLOCKED"
-            settle(instance, self._further[instance.id])
-        return self._results
+    def _begun(self, id: str, likely: Instance) -> InstanceResult:
+        if id not in self._open:
+            self._open[id] = instance = result_for(likely if id == likely.id else self.results.batch.instance(id))
+            if plan := self._plan and self._plan.of(instance):
+                plan.apply_to(instance)
+            self._steps[id] = {step.id: step for step in instance.steps}
+        return self._open[id]
 
-    def _step(self, instance: str, step: str) -> Step:
-        if (instance, step) not in self._steps:
-            self._steps |= {(instance, one.id): one for one in self._instances[instance].steps}
-        return self._steps[instance, step]
+    def _follow(self, instance: InstanceResult, event: Event) -> None:
+        payload = event["payload"]
+        match event["type"]:
+            case "plan.revised":
+                self._steps[instance.id][payload["id"]] = step = Step.model_validate(payload)
+                insert_step(instance, step)
+            case "instance.started":
+                instance.started = event["time"]
+            case "replay.declined":
+                instance.unrecorded = Text(**payload)
+            case "instance.finished":
+                instance.ended = instance.started and event["time"]
+                findings = list(map(Finding.model_validate, payload["findings"]))
+                self._finished[instance.id] = self._close(instance, findings)
+            case kind if event.get("step"):
+                self._change(self._steps[instance.id][event["step"]], kind.partition(".")[0], payload)
+
+    def _close(self, instance: InstanceResult, findings: list[Finding]) -> InstanceResult:
+        del self._open[instance.id], self._steps[instance.id]
+        for step in instance.steps:
+            if step.status == "RUNNING":
+                step.status, step.reason = "ERROR", _DIED.reason
+            elif step.status == "PENDING":
+                step.status = "CANCELLED" if self._unstarted.status == "CANCELLED" else "BLOCKED"
+        settle(instance, findings)
+        return instance
+
+    def _verified(self, instance: InstanceResult) -> InstanceResult:
+        for evidence in (one for step in instance.steps for capture in step.captures for one in capture.evidence):
+            if fault := _fault(self._folder, evidence.path, evidence.sha256):
+                raise UserError(fault)
+        instance.recording = video = self._videos.get(instance.id)
+        if video and video.path and (fault := _fault(self._folder, video.path, video.sha256)):
+            instance.recording = Recording(state="failed", reason=fault)
+        return instance
 
     def _change(self, step: Step, subject: str, payload: Event) -> None:
         match subject:
             case "step":
-                for name, value in Step.model_validate(payload):
-                    if name not in STEP_PARTS:
-                        setattr(step, name, value)
+                vars(step).update(one for one in vars(Step.model_validate(payload)).items() if one[0] not in STEP_PARTS)
             case "call":
                 _put(step.calls, Call.model_validate(payload))
             case "operation":

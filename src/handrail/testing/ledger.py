@@ -1,8 +1,8 @@
 """`events.jsonl`: every change to a run, in order, each record chained to the one before by its hash."""
 
 import hashlib
-import json
 import os
+import re
 import threading
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,11 +11,14 @@ from typing import Any
 from handrail.core.clock import Clock, iso
 from handrail.core.errors import UserError
 from handrail.core.language import Text
+from handrail.testing.encoding import to_json
 from handrail.testing.results import FORMAT
 
 LEDGER = "events.jsonl"
 
 Event = dict[str, Any]
+
+_VERSION = re.compile(rb'\{"version": ?(\d{1,9})')
 
 _DAMAGED = Text(
     "{file} is damaged at line {line}, so no report can be trusted from it.",
@@ -55,43 +58,46 @@ class Ledger:
         self._count += 1
         event: Event = {"version": FORMAT, "seq": self._count, "id": f"{self._run}/{self._count}"}
         event |= {"time": iso(self._clock()), "type": kind, "run": self._run, **identity, "payload": payload}
-        self._hash = _hash(self._hash, event)
+        body = to_json(event)[:-1]
+        self._hash = _hash(self._hash, body)
         flags = os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0) | (os.O_CREAT if self._count == 1 else 0)
         try:
-            with open(os.open(self._file, flags, 0o600), "ab") as file:
-                file.write(json.dumps({**event, "hash": self._hash}, ensure_ascii=False).encode() + b"\n")
+            with open(os.open(self._file, flags, 0o600), "wb", buffering=0) as file:
+                line = body + _ending(self._hash)
+                while line:
+                    line = line[file.write(line) :]
                 if durable:
-                    file.flush()
                     os.fsync(file.fileno())
         except OSError as error:
             self._failure = LedgerFailed(_UNWRITABLE.format(file=self._file, error=error))
             raise self._failure from error
 
 
-def read_events(folder: Path) -> Iterator[Event]:
-    """A last line that a crash cut short is left out. Any other damage is refused."""
+def read_lines(folder: Path) -> Iterator[bytes]:
+    """Each event as JSON. A last line that a crash cut short is left out. Any other damage is refused."""
     file, previous = folder / LEDGER, ""
     with file.open("rb") as lines:
         for number, line in enumerate(lines, 1):
             if not line.endswith(b"\n"):
                 return
-            try:
-                event = json.loads(line)
-                if event["version"] > FORMAT:
-                    raise UserError(_NEWER.format(file=file))
-                stated = event.pop("hash")
-                is_sound = event["seq"] == number and stated == _hash(previous, event)
-            except (ValueError, LookupError, TypeError, RecursionError):
-                is_sound = False
-            if not is_sound:
+            previous = _hash(previous, line[:-_ENDING_BYTES])
+            if number == 1 and (version := _VERSION.match(line)) and int(version[1]) > FORMAT:
+                raise UserError(_NEWER.format(file=file))
+            if not line.endswith(_ending(previous)):
                 raise damaged(file, number)
-            previous = stated
-            yield event
+            yield line
 
 
 def damaged(file: Path, line: int) -> UserError:
     return UserError(_DAMAGED.format(file=file, line=line))
 
 
-def _hash(previous: str, event: Event) -> str:
-    return hashlib.sha256((previous + json.dumps(event, sort_keys=True, separators=(",", ":"))).encode()).hexdigest()
+def _hash(previous: str, body: bytes) -> str:
+    return hashlib.sha256(previous.encode() + body).hexdigest()
+
+
+def _ending(digest: str) -> bytes:
+    return f',"hash":"{digest}"}}\n'.encode()
+
+
+_ENDING_BYTES = len(_ending(_hash("", b"")))

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 
 from pydantic import ConfigDict, Field
 
@@ -68,9 +69,15 @@ class Plan(Arguments):
             plan.apply_to(instance)
 
     def assignments(self, instances: Sequence[InstanceResult]) -> Iterator[tuple[InstanceResult, CasePlan]]:
-        """Each instance with its plan, once the plan is known to cover them."""
-        by_id = {name: plan for plan in self.plans for name in plan.covers}
-        return ((one, by_id.get(one.id) or by_id[f"c{one.case}"]) for one in instances)
+        """Each instance that it covers, with its plan."""
+        return ((one, plan) for one in instances if (plan := self.of(one)))
+
+    def of(self, instance: Instance) -> CasePlan | None:
+        return self._by_id.get(instance.id) or self._by_id.get(f"c{instance.case}")
+
+    @cached_property
+    def _by_id(self) -> dict[str, CasePlan]:
+        return {name: plan for plan in self.plans for name in plan.covers}
 
 
 def require_sound(plan: Plan, instances: Sequence[InstanceResult], words: Callable[[Instance], str]) -> None:

@@ -1,10 +1,11 @@
 """What happened in a run. The ledger records each change to these, and `results.json` is their final state."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, get_args
 
-from pydantic import JsonValue, computed_field
+from pydantic import Field, JsonValue, computed_field
 
 from handrail.core.language import Language
 from handrail.testing.batch import Batch, Instance
@@ -80,6 +81,14 @@ class Capture(Storable):
     """The value as JSON, then for a page a screenshot."""
 
 
+class Repair(Storable):
+    """A recorded element that was gone, and how the model found it."""
+
+    problem: Prose
+    diff: Prose
+    """Of the recorded move, in the unified format."""
+
+
 class Binding(Storable):
     call: int
     actual: Prose
@@ -109,6 +118,8 @@ class Check(Storable):
     """The operands as compared. A long one is cut, and is whole in the evidence."""
     reason: Reason | None = None
     evidence: list[Evidence] = []
+    audit: Literal["caught", "missed"] | None = None
+    """In an audit, whether some other value would have failed it."""
 
 
 class Call(Storable):
@@ -145,6 +156,9 @@ class Step(Storable):
     reason: Reason | None = None
     started: Time | None = None
     ended: Time | None = None
+    replayed: bool = False
+    """It was done from a recording."""
+    repairs: list[Repair] = []
     checks: list[Check] = []
     calls: list[Call] = []
     operations: list[Operation] = []
@@ -180,10 +194,23 @@ class InstanceResult(Instance):
     issues: list[Finding] = []
     """The finding that decides the status comes first."""
     recording: Recording | None = None
+    unrecorded: Reason | None = None
+    """Why it left no recording, although it passed."""
 
     @property
     def checks(self) -> Iterator[Check]:
         return (check for step in self.steps for check in step.checks)
+
+    @property
+    def tally(self) -> list[str]:
+        """The totals that it counts towards, once for each time."""
+        counted = ["instances", self.status]
+        counted += ["replayed"] * any(step.replayed for step in self.steps)
+        counted += ["repaired"] * any(step.repairs for step in self.steps)
+        for check in self.checks:
+            counted += ["checks"] + ["checksExecuted"] * (check.status != "NOT_RUN")
+            counted += ["checksPassed"] * (check.status == "PASS")
+        return counted
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -196,12 +223,29 @@ class InstanceResult(Instance):
         return [f"{step.id}.{check.id}" for step in self.steps for check in step.checks if check.required]
 
 
+class Part(Storable):
+    """Which of a batch's instances a run has."""
+
+    shard: tuple[int, int] = (1, 1)
+    """The first of every n, the second, and so on."""
+    only: list[str] | None = None
+    """Ids of cases or instances."""
+    on_demand: bool = False
+    """Only those that were asked for while it ran."""
+
+    def of(self, batch: Batch) -> Iterator[Instance]:
+        only = self.only and set(self.only)
+        chosen = (one for one in batch.instances() if not only or one.id in only or f"c{one.case}" in only)
+        return itertools.islice(chosen, self.shard[0] - 1, None, self.shard[1])
+
+
 class Results(Storable):
     version: int = FORMAT
     id: str
     command: Prose
     language: Language
     batch: Batch
+    part: Part = Field(default_factory=Part)
     versions: dict[str, str]
     settings: dict[str, JsonValue]
     started: Time
@@ -210,22 +254,23 @@ class Results(Storable):
     complete: bool = False
     """The run came to its end, with every call settled."""
     model_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    replay_note: Reason | None = None
+    """What became of the replay file, if the run had anything to put into it."""
     instances: list[InstanceResult] = []
+    omitted: Counter[str] = Field(default_factory=Counter, exclude=True)
+    """The totals of further instances, which are only on the disk."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def totals(self) -> dict[str, int]:
-        """Instances by status, each once; then checks passed, executed and planned."""
-        statuses = Counter(instance.status for instance in self.instances)
-        checks = Counter(check.status for instance in self.instances for check in instance.checks)
-        return {
-            "instances": len(self.instances),
-            **{status: statuses[status] for status in get_args(Status)},
-            "checksPassed": checks["PASS"],
-            "checksExecuted": checks.total() - checks["NOT_RUN"],
-            "checks": checks.total(),
-        }
+        """Instances by status, each once; checks passed, executed and planned; instances replayed and repaired."""
+        counts = self.omitted + Counter(name for instance in self.instances for name in instance.tally)
+        names = ("instances", *get_args(Status), "checksPassed", "checksExecuted", "checks", "replayed", "repaired")
+        return {name: counts[name] for name in names}
 
     @property
     def all_passed(self) -> bool:
-        return bool(self.instances) and all(instance.status == "PASS" for instance in self.instances)
+        totals = self.totals
+        return 0 < totals["PASS"] == totals["instances"]

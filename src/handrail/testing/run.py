@@ -24,7 +24,7 @@ from handrail.testing.arguments import Proposal
 from handrail.testing.batch import Batch, Instance, fill
 from handrail.testing.custody import Custody
 from handrail.testing.errors import Refused
-from handrail.testing.history import insert_step, instances_of, publish, write_json
+from handrail.testing.history import insert_step, publish, result_for, write_json
 from handrail.testing.ledger import Ledger
 from handrail.testing.lifting import Lifter
 from handrail.testing.origins import origin_of, origins_in
@@ -117,7 +117,7 @@ class Run:
         self._save("input", self.batch.stored(self.vault))
         self.record("run.started", self.results.stored(self.vault, without={"totals"}), durable=True)
         self.claim = custody.claim(self.folder)
-        self.results.instances = instances_of(self.results)
+        self.results.instances = list(map(result_for, self.batch.instances()))
         self._waiting = deque(self.results.instances)
 
     def record(self, kind: str, payload: object = None, *, durable: bool = False, **identity: str | None) -> None:
@@ -181,7 +181,7 @@ class Run:
                 plan, instances, [hide(case.text) for case in self.batch.cases], with_doubts=with_doubts
             )
         self.record("plan.drafted", self._save("plan-draft", self._stored(plan)))
-        drafted = instances_of(self.results)
+        drafted = list(map(result_for, self.batch.instances()))
         plan.apply_to(drafted)
         self.drafted = drafted
 

@@ -55,7 +55,7 @@ def states_status(words: str, status: int) -> bool:
 
 
 def states_text(words: str, text: str) -> bool:
-    return any(True for _ in _places(words, text))
+    return any(True for _ in places(words, text))
 
 
 def require_faithful(bind: Bind, actual: Reference, check: str, task: str) -> None:
@@ -182,7 +182,7 @@ def _require_comparator(chosen: Comparator, allowed: set[Comparator], task: str)
         )
 
 
-def _places(text: str, literal: str) -> Iterator[re.Match[str]]:
+def places(text: str, literal: str) -> Iterator[re.Match[str]]:
     """Where it stands as whole words. Chinese has no spaces to go by."""
     start, end = (bool(re.match(r"\w", edge, re.ASCII)) for edge in (literal[:1], literal[-1:]))
     return re.finditer(r"(?<![a-zA-Z\d])" * start + re.escape(literal) + r"(?![a-zA-Z\d])" * end, text)
@@ -194,7 +194,7 @@ def _claims(task: str, literal: str, value: JsonValue) -> Iterator[Claim]:
         places = [one for one in re.finditer(NUMERAL, task, re.I | re.ASCII) if numeral_value(one[0]) == value]
         claims = (claim_at(task, *one.span(), float(value)) for one in places)
     else:
-        claims = (claim_at(task, *one.span(), literal) for one in (_places(task, literal) if literal else ()))
+        claims = (claim_at(task, *one.span(), literal) for one in (places(task, literal) if literal else ()))
     return filter(None, claims)
 
 

@@ -72,4 +72,4 @@ PIECES = ["a.txt", "d.csv", "t.md", "--file", "${x}", *" \n\"'“”\\=\0中{}"]
 @given(st.sampled_from(["test", "test-plan", "test-run", "test-data"]), st.lists(st.sampled_from(PIECES)))
 def test_any_line_gives_instances_or_a_message(workspace, name, pieces):
     with suppress(UserError):
-        assert parse_command(name, "".join(pieces), workspace).instances()
+        assert list(parse_command(name, "".join(pieces), workspace).instances())

@@ -53,7 +53,7 @@ def test_an_unreadable_file(tmp_path):
 
 def test_a_hundred_thousand_instances(write):
     batch = read_batch(write("a.txt", "find ${x}\n" * 100), write("d.csv", "x\n" + "a\n" * 1000))
-    assert len(batch.instances()) == 100_000
+    assert len(list(batch.instances())) == 100_000
 
 
 WIDE = ",".join(["x", *(f"c{number}" for number in range(999))])

@@ -243,7 +243,7 @@ def run_saying(folder, text):
     source = Source(path=text, sha256="0" * 64, encoding="utf-8")
     batch = Batch(cases=[Case(text=text)], background=text, rows=[Row(values={"v": text}, line=2)], sources=[source])
     instance = InstanceResult(
-        **dict(batch.instances()[0]),
+        **dict(next(batch.instances())),
         name=text,
         approach=text,
         steps=r.steps,

@@ -1,6 +1,6 @@
 import pytest
 
-from handrail.testing.report.actual_steps import actual_steps, record_of
+from handrail.testing.report.actual_steps import heading, record_of
 from tests.testing.report.samples import Recorder, mixed_run, single
 
 
@@ -66,7 +66,7 @@ def test_only_a_check_has_an_expectation(records):
     ],
 )
 def test_the_rating_does_not_follow_the_verdict(tmp_path, records, instances, rating):
-    export = actual_steps(mixed_run(tmp_path), [records[id] for id in instances])
+    export = heading(mixed_run(tmp_path), [records[id]["rating"] for id in instances])
     assert (export["version"], export["kind"], export["rating"]) == (1, "actual-steps", rating)
 
 

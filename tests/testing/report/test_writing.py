@@ -15,7 +15,7 @@ def files_in(folder):
 def expected_files(results, suffix):
     exports = [f"actual-steps{suffix}.json", f"manual-cases{suffix}.md"]
     own = [f"instances/{instance.id}/{name}" for instance in results.instances for name in exports]
-    return {f"report{suffix}.html", f"junit{suffix}.xml", *exports, *own}
+    return {f"report{suffix}.html", f"junit{suffix}.xml", f"results{suffix}.json", *exports, *own}
 
 
 def test_the_report_and_exports_are_written_for_their_owner_alone(tmp_path):

@@ -1,6 +1,6 @@
 """The record of what was really done: every operation and every evaluated check, with retries and failures."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from typing import Any, Literal
 
 from handrail.core.language import Language
@@ -26,15 +26,14 @@ _CHECK_STATES: dict[CheckStatus, str] = {
 }
 
 
-def actual_steps(results: Results, records: Sequence[Record]) -> dict[str, Any]:
-    ratings = {record["rating"] for record in records}
+def heading(results: Results, ratings: Collection[Rating]) -> dict[str, Any]:
+    """What stands in `actual-steps.json` before the instances that have these ratings."""
     return {
         "version": VERSION,
         "kind": "actual-steps",
         "run": results.id,
         "runComplete": results.complete,
         "rating": next((rating for rating in ("PARTIAL", "COMPLETE") if rating in ratings), "NOT_RECORDED"),
-        "instances": records,
     }
 
 

@@ -2,10 +2,12 @@
 
 import base64
 import hashlib
-from collections.abc import Iterable, Iterator
+import itertools
+from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 from typing import Literal
 
+from handrail.testing.report.spool import Spool
 from handrail.testing.results import Evidence, InstanceResult
 
 BUDGET = 12 * 2**20
@@ -16,61 +18,59 @@ Place = tuple[int, int] | Literal["folder", "missing", "damaged"]
 
 
 class Attachments:
-    def __init__(self, instances: Iterable[InstanceResult], folder: Path) -> None:
+    def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._room = BUDGET
-        self._embedded: list[str] = []
+        self._by_urgency = [Spool(folder) for _ in range(3)]
         self._length = 0
+        self.embedded = Spool(folder)
+        """In base64."""
         self.places: dict[str, Place] = {}
-        for evidence in _by_urgency(list(instances)):
-            if evidence.path not in self.places:
-                self.places[evidence.path] = self._place(evidence)
 
-    @property
-    def text(self) -> str:
-        return "".join(self._embedded)
+    def add(self, instance: InstanceResult) -> list[str]:
+        """The paths of its evidence. That of checks that went wrong comes first, and that of a pass last."""
+        has_passed, evidence = instance.status == "PASS", {one.path: one.sha256 for one in _evidence_of(instance)}
+        wrong = {one.path for check in instance.checks if check.status != "PASS" for one in check.evidence}
+        for path, digest in evidence.items():
+            self._by_urgency[2 if has_passed else 0 if path in wrong else 1].add(f"{digest} {path}".encode())
+        return list(evidence)
 
-    def of(self, instance: InstanceResult) -> dict[str, Place]:
-        return {evidence.path: self.places[evidence.path] for evidence in _evidence_of(instance)}
+    def place(self) -> None:
+        """Once every instance has been added."""
+        for line in itertools.chain(*self._by_urgency):
+            digest, _, path = line.decode().partition(" ")
+            if path not in self.places:
+                self.places[path] = self._place(path, digest)
 
     def counts(self) -> dict[str, int]:
         places = list(self.places.values())
         return {
             "budget": BUDGET,
-            "embedded": len(self._embedded),
+            "embedded": sum(isinstance(place, tuple) for place in places),
             "folder": places.count("folder"),
             "lost": places.count("missing") + places.count("damaged"),
         }
 
-    def _place(self, evidence: Evidence) -> Place:
+    def _place(self, path: str, digest: str) -> Place:
         # Windows' rules know both separators, and drives too.
-        relative = PureWindowsPath(evidence.path)
+        relative = PureWindowsPath(path)
         if relative.anchor or ".." in relative.parts:
             return "missing"
-        file = self._folder / evidence.path
+        file = self._folder / path
         try:
             if file.stat().st_size > self._room:
                 return "folder"
             data = file.read_bytes()
         except (OSError, ValueError):
             return "missing"
-        return self._embed(data) if hashlib.sha256(data).hexdigest() == evidence.sha256 else "damaged"
+        return self._embed(data) if hashlib.sha256(data).hexdigest() == digest else "damaged"
 
     def _embed(self, data: bytes) -> Place:
-        start = self._length
-        self._embedded.append(base64.b64encode(data).decode())
-        self._length += len(self._embedded[-1])
+        start, text = self._length, base64.b64encode(data)
+        self.embedded.add(text)
+        self._length += len(text)
         self._room -= len(data)
         return start, self._length
-
-
-def _by_urgency(instances: list[InstanceResult]) -> Iterator[Evidence]:
-    """That of the checks that went wrong, then the rest of the instances that did not pass, then the others."""
-    unpassed = [instance for instance in instances if instance.status != "PASS"]
-    for instance in unpassed:
-        yield from (evidence for check in instance.checks if check.status != "PASS" for evidence in check.evidence)
-    for instance in unpassed + [instance for instance in instances if instance.status == "PASS"]:
-        yield from _evidence_of(instance)
 
 
 def _evidence_of(instance: InstanceResult) -> Iterator[Evidence]:

@@ -2,11 +2,15 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
+from html import escape
+from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from handrail.core.language import Language
 from handrail.testing.report import words
+from handrail.testing.report.spool import Spool
 from handrail.testing.report.summary import seconds_of, title_of
 from handrail.testing.results import Check, InstanceResult, Results, Status
 
@@ -15,23 +19,33 @@ _OUTCOMES: dict[Status, str] = {"FAIL": "failure", "SKIPPED": "skipped"}
 _FORBIDDEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def junit_xml(results: Results) -> bytes:
-    cases = [_case(instance, results.language) for instance in results.instances]
-    if not results.complete:
-        cases.append(_incomplete(results.language))
-    totals = {
-        "tests": str(len(cases)),
-        **{
-            total: str(sum(case.find(outcome) is not None for case in cases))
-            for total, outcome in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped"))
-        },
-        "time": f"{seconds_of(results) or 0:.3f}",
-    }
-    root = Element("testsuites", {"name": "handrail", **totals})
-    SubElement(root, "testsuite", {"name": results.id, **totals, "timestamp": results.started}).extend(cases)
-    indent(root)
-    text = _FORBIDDEN.sub(lambda found: f"\\u{ord(found[0]):04x}", tostring(root, encoding="unicode"))
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'.encode()
+class Junit:
+    def __init__(self, results: Results, folder: Path) -> None:
+        self._results = results
+        self._cases = Spool(folder)
+        self._outcomes: Counter[str] = Counter()
+
+    def add(self, instance: InstanceResult) -> None:
+        self._add(_case(instance, self._results.language))
+
+    def xml(self) -> Iterator[bytes]:
+        results, outcomes = self._results, self._outcomes
+        if not results.complete:
+            self._add(_incomplete(results.language))
+        totals = (
+            f'tests="{outcomes["testcase"]}" failures="{outcomes["failure"]}" errors="{outcomes["error"]}" '
+            f'skipped="{outcomes["skipped"]}" time="{seconds_of(results) or 0:.3f}"'
+        )
+        yield f'<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="handrail" {totals}>\n'.encode()
+        yield f'  <testsuite name="{escape(results.id)}" {totals} timestamp="{escape(results.started)}">\n'.encode()
+        yield from self._cases
+        yield b"  </testsuite>\n</testsuites>\n"
+
+    def _add(self, case: Element) -> None:
+        self._outcomes.update(one.tag for one in case.iter())
+        indent(case, level=2)
+        text = _FORBIDDEN.sub(lambda found: f"\\u{ord(found[0]):04x}", tostring(case, encoding="unicode"))
+        self._cases.add(f"    {text}\n".encode())
 
 
 def _case(instance: InstanceResult, language: Language) -> Element:

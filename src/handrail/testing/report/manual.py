@@ -1,6 +1,6 @@
 """A case for a human tester: what to do and what to expect, and nothing of how this run came out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from handrail.core.language import Language
 from handrail.testing import markdown
@@ -10,9 +10,7 @@ from handrail.testing.report.sentences import Narrator
 from handrail.testing.report.summary import title_of
 from handrail.testing.results import Check, InstanceResult, Phase, Step
 
-
-def manual_cases(cases: Iterable[str]) -> str:
-    return "\n---\n\n".join(cases)
+BETWEEN_CASES = b"\n---\n\n"
 
 
 def manual_case(instance: InstanceResult, language: Language) -> str:

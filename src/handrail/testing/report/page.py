@@ -3,20 +3,24 @@
 import base64
 import gzip
 import hashlib
+import itertools
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
+from handrail.testing.encoding import to_json, to_utf8
 from handrail.testing.report.actual_steps import Record
 from handrail.testing.report.attachments import Attachments
-from handrail.testing.report.encoding import to_json
-from handrail.testing.report.page_data import instance_detail, run_summary
-from handrail.testing.results import Results
+from handrail.testing.report.page_data import instance_detail, instance_entry, run_summary
+from handrail.testing.report.spool import Spool, with_instances
+from handrail.testing.report.summary import seconds_of
+from handrail.testing.results import InstanceResult, Results
 
 BLOCK = 100
 """Instances to a block of details. With more than one block they are compressed, since instances are much alike."""
@@ -28,29 +32,51 @@ _SCRIPTS = (
 )
 
 
-def report_page(results: Results, records: Sequence[Record], folder: Path, suffix: str) -> str:
-    attachments = Attachments(results.instances, folder)
-    details = [
-        to_json(instance_detail(instance, record, attachments))
-        for instance, record in zip(results.instances, records, strict=True)
-    ]
-    blocks = [b"\n".join(details[start : start + BLOCK]) for start in range(0, len(details), BLOCK)]
-    packed = len(blocks) > 1
-    words = json.loads(_asset("words.json"))
-    template = Environment(autoescape=True, undefined=StrictUndefined).from_string(_asset("report.html"))
-    return template.render(
-        results=results,
-        said={key: both[results.language == "zh"] for key, both in words.items()},
-        words=_inert(to_json(words)),
-        run=_inert(to_json(run_summary(results, records, attachments, folder, suffix))),
-        block_size=BLOCK,
-        packed=packed,
-        blocks=[_pack(block) if packed else _inert(block) for block in blocks],
-        evidence=attachments.text,
-        style=Markup(_joined(_STYLES, "css")),
-        script=Markup(_joined(_SCRIPTS, "js")),
-        policy=Markup(policy()),
-    )
+class Page:
+    def __init__(self, results: Results, folder: Path, suffix: str) -> None:
+        self._results, self._folder, self._suffix = results, folder, suffix
+        self._attachments = Attachments(folder)
+        self._entries, self._details, self._paths = Spool(folder), Spool(folder), Spool(folder)
+        self._count = 0
+        self._step_seconds = 0.0
+
+    def add(self, instance: InstanceResult, record: Record) -> None:
+        self._count += 1
+        self._step_seconds += sum(seconds_of(step) or 0 for step in instance.steps)
+        self._entries.add(to_json(instance_entry(instance)))
+        self._details.add(to_json(instance_detail(instance, record)))
+        self._paths.add(to_json(self._attachments.add(instance)))
+
+    def html(self, export: dict[str, Any]) -> Iterator[bytes]:
+        """`export` is the heading of the actual steps."""
+        results, packed = self._results, self._count > BLOCK
+        self._attachments.place()
+        summary = run_summary(results, export, self._attachments, self._folder, self._suffix)
+        words = json.loads(_asset("words.json"))
+        template = Environment(autoescape=True, undefined=StrictUndefined).from_string(_asset("report.html"))
+        parts = template.generate(
+            results=results,
+            said={key: both[results.language == "zh"] for key, both in words.items()},
+            words=_inert(to_json(words)),
+            run=map(_inert, with_instances(summary | {"stepSeconds": self._step_seconds}, self._entries)),
+            block_size=BLOCK,
+            packed=packed,
+            blocks=map(_pack if packed else _inert, self._blocks()),
+            evidence=map(_inert, self._attachments.embedded),
+            style=Markup(_joined(_STYLES, "css")),
+            script=Markup(_joined(_SCRIPTS, "js")),
+            policy=Markup(policy()),
+        )
+        return map(to_utf8, parts)
+
+    def _blocks(self) -> Iterator[bytes]:
+        places = self._attachments.places
+        details = (
+            detail[:-1] + b',"places":' + to_json({path: places[path] for path in json.loads(paths)}) + b"}"
+            for detail, paths in zip(self._details, self._paths, strict=True)
+        )
+        while block := b"\n".join(itertools.islice(details, BLOCK)):
+            yield block
 
 
 @cache

@@ -1,33 +1,30 @@
 """What the page's scripts read: a summary of the run at once, and an instance's detail when it is chosen."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from handrail.testing.report.actual_steps import Record, actual_steps
+from handrail.testing.report.actual_steps import Record
 from handrail.testing.report.attachments import Attachments
 from handrail.testing.report.summary import one_line, seconds_of, title_of
 from handrail.testing.results import InstanceResult, Results, Step
 
 
 def run_summary(
-    results: Results, records: Sequence[Record], attachments: Attachments, folder: Path, suffix: str
+    results: Results, export: dict[str, Any], attachments: Attachments, folder: Path, suffix: str
 ) -> dict[str, Any]:
     return {
         **results.stored(without={"instances", "batch"}),
         **results.batch.stored(without={"rows"}),
         "rows": [one_line(", ".join(row.values.values()), 120) for row in results.batch.rows],
         "seconds": seconds_of(results),
-        "stepSeconds": sum(seconds_of(step) or 0 for instance in results.instances for step in instance.steps),
         "evidence": attachments.counts(),
-        "export": {**actual_steps(results, records), "instances": []},
+        "export": {**export, "instances": []},
         "suffix": suffix,
         "inputs": [name for name in ("plan.json", "input.json", "events.jsonl") if (folder / name).is_file()],
-        "instances": [_entry(instance) for instance in results.instances],
     }
 
 
-def instance_detail(instance: InstanceResult, record: Record, attachments: Attachments) -> dict[str, Any]:
+def instance_detail(instance: InstanceResult, record: Record) -> dict[str, Any]:
     return {
         "record": record,
         "approach": instance.approach,
@@ -35,11 +32,10 @@ def instance_detail(instance: InstanceResult, record: Record, attachments: Attac
         "issues": [issue.stored() for issue in instance.issues],
         "steps": [_step(step) for step in instance.steps],
         "recording": instance.recording and instance.recording.stored(),
-        "places": attachments.of(instance),
     }
 
 
-def _entry(instance: InstanceResult) -> dict[str, Any]:
+def instance_entry(instance: InstanceResult) -> dict[str, Any]:
     reason = instance.issues[0].reason if instance.issues else None
     return {
         "id": instance.id,

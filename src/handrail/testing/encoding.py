@@ -1,6 +1,7 @@
 """Bytes for any text. A page or a response can hand over half of a surrogate pair, which UTF-8 cannot hold."""
 
 import json
+from typing import Any
 
 import pydantic_core
 
@@ -15,3 +16,10 @@ def to_json(value: object, indent: int | None = None) -> bytes:
     except pydantic_core.PydanticSerializationError:
         # Many times slower, but the `\ud83d` that it ends in is valid JSON.
         return to_utf8(json.dumps(value, indent=indent, ensure_ascii=False))
+
+
+def from_json(data: bytes) -> Any:
+    try:
+        return pydantic_core.from_json(data)
+    except ValueError:  # It also refuses what is deeply nested.
+        return json.loads(data)
