@@ -191,8 +191,8 @@ def places(text: str, literal: str) -> Iterator[re.Match[str]]:
 def _claims(task: str, literal: str, value: JsonValue) -> Iterator[Claim]:
     """What the person themselves said about the value."""
     if isinstance(value, int | float):
-        places = [one for one in re.finditer(NUMERAL, task, re.I | re.ASCII) if numeral_value(one[0]) == value]
-        claims = (claim_at(task, *one.span(), float(value)) for one in places)
+        found = [one for one in re.finditer(NUMERAL, task, re.I | re.ASCII) if numeral_value(one[0]) == value]
+        claims = (claim_at(task, *one.span(), float(value)) for one in found)
     else:
         claims = (claim_at(task, *one.span(), literal) for one in (places(task, literal) if literal else ()))
     return filter(None, claims)
