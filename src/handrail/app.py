@@ -13,6 +13,8 @@ from handrail.core.host import Host
 from handrail.core.places import Places
 from handrail.core.timeline import Timeline
 from handrail.core.verdicts import PASS, Verdict
+from handrail.desktop import settings as desktop_settings
+from handrail.desktop.feature import Desktop
 from handrail.effects import Analyser
 from handrail.guard.feature import Guard
 from handrail.guard.setup import Setup, read_settings
@@ -25,9 +27,11 @@ def assemble(home: Path, host: Host, events: Events) -> tuple[Analyse, Sequence[
     places = Places.here(home)
     analyse = Analyser(places)
     events.subscribe(CallSettled, analyse.settled)
-    return analyse, [
+    desktop = Desktop(places, host)
+    return lambda call: analyse(desktop.spelled_out(call)), [
         Guard(places, analyse, host, events),
         Testing(home, host, events),
+        *([desktop] if desktop.is_enabled else []),
         Timeline(home, host),
     ]
 
@@ -36,6 +40,7 @@ def check_settings(home: Path) -> None:
     """Raise `UserError` if any feature's settings file is bad."""
     guard_setup(Places.here(home))
     testing_settings.read_settings(home)
+    desktop_settings.read_settings(home)
 
 
 def _guard_checks(home: Path) -> Iterable[Check]:
@@ -50,7 +55,17 @@ def _testing_checks(home: Path) -> Iterable[Check]:
     return checks(home)
 
 
-CHECKS: dict[str, Callable[[Path], Iterable[Check]]] = {"guard": _guard_checks, "testing": _testing_checks}
+def _desktop_checks(home: Path) -> Iterable[Check]:
+    from handrail.desktop.checks import checks
+
+    return checks(home)
+
+
+CHECKS: dict[str, Callable[[Path], Iterable[Check]]] = {
+    "guard": _guard_checks,
+    "testing": _testing_checks,
+    "desktop": _desktop_checks,
+}
 """What each feature depends on, for `handrail doctor`."""
 
 

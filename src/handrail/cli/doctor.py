@@ -26,6 +26,10 @@ def doctor(
 
     if feature not in (None, *CHECKS):
         raise UserError(_NO_FEATURE.format(features=", ".join(CHECKS)))
+    if feature == "desktop":
+        from handrail.cli.doctor_desktop import self_check
+
+        raise typer.Exit(0 if self_check(find_dsh_home(dsh_home)) else 1)
     steps = list(diagnose(find_dsh_home(dsh_home), feature))
     healthy = all(step.ok or step.optional for step in steps)
     if as_json:

@@ -140,6 +140,9 @@ class Feature:
     guidance: ClassVar[str] = ""
     """A section for the system prompt. It never changes, so the provider's prefix cache holds."""
 
+    tabled: Sequence[Tool] = ()
+    """Tools that are rows of a table rather than methods."""
+
     async def judge(self, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
         """This feature's say on a call, before anyone is asked."""
         return PASS
@@ -165,3 +168,4 @@ def declared(features: Sequence[object], kind: type[D]) -> Iterator[D]:
                 declaration = bind(getattr(feature, name))
                 if isinstance(declaration, kind):
                     yield declaration
+        yield from (one for one in getattr(feature, "tabled", ()) if isinstance(one, kind))
