@@ -164,7 +164,7 @@ class Custody:
             results, _ = publish(Path(claim.holding.folder))
             sent = (one.sent for each in results.instances for step in each.steps for one in step.operations)
             is_harmless = results.complete or not any(sent)
-        except (UserError, OSError):
+        except (UserError, OSError, ValueError):
             is_harmless = False
         if not is_harmless:
             self.impose(claim.holding, _DIED)

@@ -144,7 +144,8 @@ class History:
             case "replay.saved":
                 results.replay_note = Text(**payload)
             case "recording.started" | "recording.finished":  # A video is finished after its instance.
-                self._videos[payload.pop("of")] = Recording.model_validate(payload)
+                instance = payload.pop("of")
+                self._videos[instance] = Recording.model_validate(payload)
             case "run.finished":
                 results.complete = payload["complete"]
                 self._unstarted = Finding.model_validate(payload["unstarted"] or _NEVER_REACHED)
