@@ -13,8 +13,7 @@ class Risk:
 
     level: Literal[2, 3]
     """2 discards work or writes beyond the workspace, and 3 has no local undo."""
-    signals: tuple[str, ...]
-    """Each rule, with what it means."""
+    rules: tuple[str, ...]
     targets: tuple[str, ...]
 
 

@@ -106,7 +106,7 @@ class Ruling:
         rules = {finding.rule.id: finding.rule for finding in risky}.values()
         return Risk(
             3 if any(rule.classification == "irreversible" for rule in rules) else 2,
-            tuple(f"{rule.id}: {rule.reason.en.format(target='<target>')}" for rule in rules),
+            tuple(rule.id for rule in rules),
             tuple(dict.fromkeys(map(_target, risky))),
         )
 

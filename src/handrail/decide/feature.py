@@ -1,0 +1,236 @@
+"""Decision mode as the host and the guard meet it."""
+
+import asyncio
+import dataclasses
+import logging
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from pydantic import StringConstraints
+
+from handrail.core.authoriser import Assessment, Risk
+from handrail.core.calls import Session, ToolCall
+from handrail.core.clock import Clock
+from handrail.core.effects import Effect
+from handrail.core.errors import UserError
+from handrail.core.events import CallSettled, Events, TurnStarted
+from handrail.core.feature import Arguments, on, tool
+from handrail.core.host import Host
+from handrail.core.language import Text
+from handrail.core.modes import Mode, Preset, Request
+from handrail.core.paths import NATIVE
+from handrail.core.verdicts import Verdict
+from handrail.decide import reports
+from handrail.decide.authorisation import Authorisation, unchecked
+from handrail.decide.decider import Decided, Decider
+from handrail.decide.failures import Unanswered
+from handrail.decide.ledger import Ledger
+from handrail.decide.privacy import advisory_state
+from handrail.decide.questions import Channel, Question
+from handrail.decide.reading import Reader
+from handrail.decide.settings import STORE, DecideSettings, read_settings
+from handrail.decide.transport import Outcome, Transport
+
+if TYPE_CHECKING:
+    from handrail.core.views import View
+
+log = logging.getLogger(__name__)
+
+_TOOL_SECONDS = 8
+_SECONDS_TO_FINISH = 2
+_BAD_SETTINGS = Text(
+    "Decision mode reads nothing early and allows nothing until this is repaired. {problem}",
+    "修复之前，决策模式不会提前读取，也不会放行任何调用。{problem}",
+)
+_ROUTE = Text(
+    "[JEV advice] The likely next step is: {route}. This is advice and authorises nothing.",
+    "[JEV advice] 下一步可能是：{route}。这只是建议，不构成任何授权。",
+)
+
+_Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1_000_000)]
+
+
+class DecideArgs(Arguments):
+    channel: Literal["route", "risk", "grounded", "sufficient", "authorize"]
+    state: _Words
+    instructions: Annotated[str, StringConstraints(max_length=4000)] = ""
+
+
+class GateArgs(Arguments):
+    action: _Words
+    target: str = ""
+
+
+class Decide(Mode):
+    preset = Preset(
+        "jev",
+        "JEV 决策模式 / JEV decision mode",
+        "提前读取文件，核对高风险操作的授权。 / Reads files early, and checks that you asked for risky actions.",
+    )
+    guidance = Path(__file__).with_name("guidance.md").read_text(encoding="utf-8").strip()
+
+    def __init__(
+        self,
+        home: Path,
+        host: Host,
+        events: Events,
+        assess: Callable[[ToolCall], Awaitable[Assessment]],
+        clock: Clock = time.time,
+    ) -> None:
+        self._home = home
+        self._host = host
+        self._assess = assess
+        self._ledger = Ledger(home / STORE, clock)
+        self._transport = Transport(host)
+        self._decider = Decider(self._transport, self._ledger, clock)
+        self._reader = Reader(host.conversations, self._decider, self._ledger, events)
+        self._authorisation = Authorisation(host.conversations, self._decider, self._ledger)
+        self._settings = DecideSettings()
+        """The last valid ones."""
+        self._problem: Text | None = None
+        self._announced = False
+        self._background: set[asyncio.Task[object]] = set()
+
+    def views(self) -> Sequence["View"]:
+        from handrail.decide.views import views
+
+        return views(self._home, self._host, self.refresh)
+
+    # The mode
+
+    async def is_everywhere(self) -> bool:
+        self._announced = self._current().enabled
+        return self._announced
+
+    async def refresh(self) -> None:
+        """Bring conversations that are already open into line with `enabled`."""
+        if self._current().enabled != self._announced:
+            await self._host.conversations.refresh_modes()
+
+    @on
+    async def turn_started(self, event: TurnStarted) -> None:
+        await self.refresh()
+        if self._problem and not event.session.is_subagent:
+            await self._host.show(event.session, _BAD_SETTINGS.format(problem=self._problem), after_turn=True)
+
+    async def prepare(self, request: Request) -> Sequence[Text]:
+        settings, session = self._current(), request.session
+        if self._problem or not await self._covers(session):
+            return ()
+        self._later(self._warm_up(settings))
+        notices = await self._reader.notices(settings, request) if settings.controlled_flow and request.can_read else []
+        if settings.auto_route and not notices and request.text.strip():
+            routed = await self._advise(session, "route", request.text, settings.selector_timeout_ms / 1000)
+            notices += [_ROUTE.format(route=routed.outcome.answer.value)] if routed.outcome.answer else []
+        if settings.status_context:
+            notices.append(Text.plain(f"[JEV status] {self._status(session)}"))
+        return notices
+
+    # The guard's authoriser
+
+    async def authorise(self, call: ToolCall, risk: Risk) -> Verdict | None:
+        settings = self._current()
+        if not await self._covers(call.session):
+            return None
+        if not settings.auto_gate or risk.level < settings.gate_at_risk:
+            return None
+        self._authorisation.expect(call)
+        if self._problem:
+            failure = unchecked(Outcome(settings.backend, failure="settings"))
+            return self._authorisation.conclude(settings, call, risk, failure)
+        if settings.shadow:
+            self._later(self._authorisation.check(settings, call, risk))
+            return None
+        return await self._authorisation.check(settings, call, risk)
+
+    async def witness(self, call: ToolCall) -> None:
+        settings = self._current()
+        if await self._covers(call.session):
+            self._authorisation.witness(settings, call)
+
+    async def admit(self, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
+        return await self._authorisation.confirm(call)
+
+    @on
+    async def settle(self, event: CallSettled) -> None:
+        self._authorisation.settle(self._settings, event)
+
+    # Tools
+
+    @tool("jev_status", concurrent=True)
+    async def status(self, call: ToolCall, args: Arguments) -> str:
+        """Decision mode's counters, backend and remaining budget."""
+        self._require_valid()
+        return self._status(call.session)
+
+    @tool("jev_decide", concurrent=True)
+    async def decide(self, call: ToolCall, args: DecideArgs) -> str:
+        """Ask the decision model about `state`: the next step, risk 0-3, whether a draft is supported, whether
+        evidence is enough, or whether the person asked for an action."""
+        if args.channel == "authorize":
+            return await self.gate(call, GateArgs(action=args.state))
+        self._require_valid()
+        return reports.decision(
+            await self._advise(call.session, args.channel, args.state, _TOOL_SECONDS, args.instructions)
+        )
+
+    @tool("jev_gate", concurrent=True)
+    async def gate(self, call: ToolCall, args: GateArgs) -> str:
+        """Whether the person's words cover a command or action. Runs nothing."""
+        settings, shell = self._require_valid(), "pwsh" if NATIVE.windows else "bash"
+        imagined = dataclasses.replace(call, tool=shell, args={"command": args.action}, shell=None)
+        assessment = await self._assess(imagined)
+        if assessment.verdict.decision != "pass" and not assessment.risk:
+            return reports.ruled_out(assessment.verdict)
+        decided, _ = await self._authorisation.consult(settings, imagined, assessment.risk, _TOOL_SECONDS, args.target)
+        return reports.decision(decided)
+
+    async def close(self) -> None:
+        if self._background:
+            await asyncio.wait(self._background, timeout=_SECONDS_TO_FINISH)
+        for task in self._background:
+            task.cancel()
+        await asyncio.gather(*self._background, return_exceptions=True)
+        await self._transport.backends.close()
+        await self._ledger.flush()
+
+    def _current(self) -> DecideSettings:
+        """The file is tiny, and is read only for a new turn, a risky call or one of the tools."""
+        try:
+            self._settings, self._problem = read_settings(self._home), None
+        except UserError as error:
+            if error.text != self._problem:
+                log.warning("%s", error)
+            self._problem = error.text
+        return self._settings
+
+    def _require_valid(self) -> DecideSettings:
+        settings = self._current()
+        if self._problem:
+            raise UserError(self._problem)
+        return settings
+
+    async def _covers(self, session: Session) -> bool:
+        return self._settings.enabled or await self._host.conversations.preset(session) == self.preset.id
+
+    async def _advise(
+        self, session: Session, channel: Channel, text: str, seconds: float, wording: str = ""
+    ) -> Decided:
+        question, state = Question.of(channel, advisory_state(wording)), await asyncio.to_thread(advisory_state, text)
+        return await self._decider.decide(self._settings, session, question, state, seconds)
+
+    def _status(self, session: Session) -> str:
+        return reports.status(self._settings, self._decider.tally(session), self._ledger.file)
+
+    async def _warm_up(self, settings: DecideSettings) -> None:
+        """Load the SDK while the main model thinks, so that no deadline pays for it. Nothing is sent."""
+        with suppress(Unanswered):
+            await self._transport.backends.connect(await self._transport.backends.choose(settings))
+
+    def _later(self, work: Coroutine[None, None, object]) -> None:
+        task = asyncio.create_task(work)
+        self._background.add(task)
+        task.add_done_callback(self._background.discard)

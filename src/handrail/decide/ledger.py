@@ -1,0 +1,95 @@
+"""A record of decisions that holds only metadata and keyed hashes. Nothing waits for it."""
+
+import asyncio
+import functools
+import hmac
+import json
+import logging
+import secrets
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock
+from pydantic.alias_generators import to_camel
+
+from handrail.core.calls import Session
+from handrail.core.clock import Clock, iso
+from handrail.core.files import private_folder, write_atomically
+from handrail.core.jsonl import JsonLog
+from handrail.decide.settings import DecideSettings
+
+log = logging.getLogger(__name__)
+
+VERSION = 1
+
+Kind = Literal["decision", "gate", "choice", "selection", "controlled", "degraded", "budget"]
+
+
+@dataclass(frozen=True, slots=True)
+class Hashed:
+    """A value that is written only as its hash."""
+
+    value: object
+
+
+class Ledger:
+    def __init__(self, folder: Path, clock: Clock) -> None:
+        self._folder = folder
+        self._clock = clock
+        self._desk = ThreadPoolExecutor(1, "ledger")
+        self._opened: Path | None = None
+        self._warned_of: Path | None = None
+
+    @property
+    def file(self) -> Path:
+        return self._file_of(date.fromtimestamp(self._clock()))
+
+    def record(self, settings: DecideSettings, kind: Kind, session: Session, **fields: object) -> None:
+        if settings.ledger:
+            row = {
+                "time": iso(self._clock()),
+                "version": VERSION,
+                "kind": kind,
+                "session": Hashed(session.conversation),
+            }
+            self._desk.submit(self._write, self.file, row | fields, settings.ledger_days)
+
+    async def flush(self) -> None:
+        await asyncio.wrap_future(self._desk.submit(lambda: None))
+
+    def _file_of(self, day: date) -> Path:
+        return self._folder / f"ledger-{day}.jsonl"
+
+    def _write(self, file: Path, row: dict[str, object], days: int) -> None:
+        try:
+            line = {to_camel(name): self._plain(value) for name, value in row.items() if value is not None}
+            JsonLog(file).append(lambda _: line, durable=False)
+            if file != self._opened:
+                self._opened = file
+                self._prune(self._file_of(date.fromtimestamp(self._clock()) - timedelta(days)))
+        except OSError as error:
+            if file != self._warned_of:
+                self._warned_of = file
+                log.warning("The decision ledger cannot be written: %s", error)
+
+    def _prune(self, newest_to_go: Path) -> None:
+        for file in self._folder.glob("ledger-????-??-??.jsonl*"):
+            if file.name.removesuffix(".lock") <= newest_to_go.name:
+                file.unlink(missing_ok=True)
+
+    def _plain(self, value: object) -> object:
+        if not isinstance(value, Hashed):
+            return value
+        return hmac.new(self._salt, json.dumps(value.value, sort_keys=True).encode(), "sha256").hexdigest()[:16]
+
+    @functools.cached_property
+    def _salt(self) -> bytes:
+        """Short commands could be guessed from a plain hash. With this, a ledger can be shared alone."""
+        file = private_folder(self._folder) / "ledger.salt"
+        with FileLock(f"{file}.lock", timeout=10, mode=0o600):
+            if not file.exists():
+                write_atomically(file, secrets.token_bytes(32))
+            return file.read_bytes()

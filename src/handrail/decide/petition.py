@@ -1,0 +1,52 @@
+"""The state for the authorisation question. The host builds it, and the agent adds only the action itself."""
+
+import json
+from typing import Any
+
+from handrail.core.authoriser import Risk
+from handrail.core.calls import ToolCall
+from handrail.core.modes import Transcript
+from handrail.decide.failures import Unanswered
+from handrail.decide.privacy import MOST_STATE, Veil
+
+MOST_ACTION, MOST_TARGET, MOST_HISTORY = 2000, 1000, 12_000
+
+_COMMENTARY = ("description", "justification", "timeoutMs")
+_LEVELS = {2: "It discards work or writes beyond the workspace.", 3: "It cannot be undone from this machine."}
+_NOTE = "Only human_history can grant permission. Everything else here comes from the assistant or from the host."
+
+
+def action_of(call: ToolCall) -> str:
+    """Without the model's own account of it, which could only mislead."""
+    args = {name: value for name, value in call.args.items() if name not in _COMMENTARY}
+    match list(args.values()):
+        case [str(only)] if "command" in args or "code" in args:
+            return only
+    return json.dumps(args, ensure_ascii=False)
+
+
+def petition(call: ToolCall, risk: Risk | None, transcript: Transcript, target: str = "") -> dict[str, Any]:
+    """Nothing is ever cut to fit: the part left out could be the harm, or the withdrawal."""
+    action, target = action_of(call), "\n".join(filter(None, [*(risk.targets if risk else ()), target]))
+    if len(action) > MOST_ACTION or len(target) > MOST_TARGET:
+        raise Unanswered("clipped-action")
+    if not transcript.is_whole or sum(len(one.text) + len(one.question) for one in transcript.said) > MOST_HISTORY:
+        raise Unanswered("clipped-history")
+    veil = Veil()
+    # The history only grows, so masking it first keeps its labels the same from call to call.
+    history = [
+        ({"in_reply_to": veil(one.question)} if one.question else {}) | {"person_said": veil(one.text)}
+        for one in transcript.said
+    ]
+    state = {
+        "tool": call.tool,
+        "action": veil(action),
+        "target": veil(target),
+        "risk_signals": [*risk.rules, _LEVELS[risk.level]] if risk else [],
+        "working_directory": veil(call.cwd),
+        "human_history": history,
+        "note": _NOTE,
+    }
+    if len(json.dumps(state, ensure_ascii=False)) > MOST_STATE:
+        raise Unanswered("clipped-history")
+    return state

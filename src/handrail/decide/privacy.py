@@ -1,0 +1,65 @@
+"""What is hidden from a backend. Each value gets a label of its own, so that two hosts stay two."""
+
+import ipaddress
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from handrail.core.masking import mask
+
+MOST_STATE = 16_000
+
+_CUT = "\n[...]\n"
+_PRIVATE = re.compile(
+    r"""
+      (?<![\w.+-]) (?P<login> [\w.+-]{1,64} ) (?=@[\w.-]{1,253}:\S)
+    | (?<![\w.+-]) (?P<email> [\w.+-]{1,64} @ [\w.-]{1,253} \.[a-z]{2,24} ) \b
+    | (?<![\w.]) (?P<address> \d{1,3}(?:\.\d{1,3}){3} | f[cde][0-9a-f]{2}:[0-9a-f:]{2,36} ) (?!\w|\.\d)
+    | (?<![\w.-]) (?P<host> \w[\w.-]{0,252} \.(?:internal|intranet|local|localdomain|lan|corp|svc|home\.arpa) )
+        (?![\w-]|\.\w)
+    | (?<![\w.]) (?P<homes> /home/ | /Users/ | [a-z]:[\\/]{1,2}Users[\\/]{1,2} ) (?P<account> [^\s\\/"'，。；]{1,64} )
+    """,
+    re.ASCII | re.IGNORECASE | re.VERBOSE,
+)
+# A secret runs to the next space, and Chinese has none. What follows may be a withdrawal.
+_SENTENCE = re.compile(r"[，。；！？、）]|(?<=[!-~])[\u4e00-\u9fff]")
+_REFUSAL = re.compile(r"(?i:no|not|none|never|don|denied|revoked|withdrawn|cancell?ed)\W?|[请先都千万]*[不别勿禁].*")
+
+
+class Veil:
+    """Use one for all the parts of a state, so that they agree on the labels."""
+
+    def __init__(self) -> None:
+        self._labels: dict[str, str] = {}
+        self._home = re.compile(rf"(?<![\w.]){re.escape(str(Path.home()))}(?![\w.-])", re.ASCII)
+
+    def __call__(self, text: str) -> str:
+        text = self._home.sub("~", text.encode(errors="replace").decode())
+        return _PRIVATE.sub(self._hide, mask(text, self._hide_secret))
+
+    def _label(self, kind: str, value: str) -> str:
+        return self._labels.setdefault(value, f"<{kind}-{len(self._labels) + 1}>")
+
+    def _hide_secret(self, value: str) -> str:
+        end = found.start() if (found := _SENTENCE.search(value)) else len(value)
+        return value if not end or _REFUSAL.fullmatch(value) else self._label("secret", value[:end]) + value[end:]
+
+    def _hide(self, found: re.Match[str]) -> str:
+        kind = str(found.lastgroup)
+        if kind == "address" and not _is_private(found[kind]):
+            return found[kind]
+        return (found["homes"] or "") + self._label(kind, found[kind].lower() if kind == "host" else found[kind])
+
+
+def _is_private(text: str) -> bool:
+    with suppress(ValueError):
+        address = ipaddress.ip_address(text)
+        return not (address.is_global or address.is_loopback or address.is_unspecified)
+    return False
+
+
+def advisory_state(text: str) -> str:
+    """Masked, and if it is too long, cut to its first 70% and its end."""
+    text, room = Veil()(text), MOST_STATE - len(_CUT)
+    head = room * 7 // 10
+    return text if len(text) <= MOST_STATE else text[:head] + _CUT + text[head - room :]

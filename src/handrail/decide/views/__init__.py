@@ -1,0 +1,31 @@
+"""Decision mode in the host's web page."""
+
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from handrail.core.host import Host
+from handrail.core.language import Text
+from handrail.core.settings import settings_file
+from handrail.core.views import MODELS, Place, View
+from handrail.core.views.secret import SecretCard
+from handrail.core.views.settings import AT_ONCE
+from handrail.decide.backends import KEY_NAMES
+from handrail.decide.settings import STORE, DecideSettings
+from handrail.decide.views.dependencies import DecideDependencies
+from handrail.decide.views.settings import DecideForm
+
+SETTINGS = Place("settings", "decide", Text("Decision mode", "决策模式"))
+
+_ABOUT_THE_KEY = Text(
+    "For decision mode. TypeSafe receives your own messages and each risky action, with secrets masked.",
+    "用于决策模式。TypeSafe 会收到你发出的消息和每个高风险操作，其中的密钥已被遮盖。",
+)
+
+
+def views(home: Path, host: Host, saved: Callable[[], Awaitable[None]]) -> list[View]:
+    labels = Path(__file__).with_name("settings.toml")
+    return [
+        DecideDependencies(SETTINGS, home, host),
+        DecideForm(SETTINGS, DecideSettings, settings_file(home, STORE), labels, AT_ONCE, saved=saved),
+        SecretCard(host, MODELS, KEY_NAMES["typesafe"], Text.plain("TypeSafe"), _ABOUT_THE_KEY),
+    ]
