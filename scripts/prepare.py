@@ -6,10 +6,12 @@ Runs on a bare Python 3.11. With --dev it adds what the tests and benchmarks nee
 import hashlib
 import importlib.util
 import os
+import re
 import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 import venv
 from pathlib import Path
 
@@ -19,9 +21,26 @@ PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python
 
 # Each package with the programs that show it is there.
 TO_RUN = {"bubblewrap": ["bwrap"], "git": ["git"]}
-TO_TEST = {"chromium": ["chromium", "chromium-browser", "google-chrome"]}
+TO_TEST = {
+    "chromium": ["chromium", "chromium-browser", "google-chrome"],
+    "at-spi2-core": ["/usr/libexec/at-spi-bus-launcher", "/usr/lib/at-spi-bus-launcher"],
+    "blender": ["blender"],
+    "dbus": ["dbus-daemon"],
+    "mousepad": ["mousepad"],
+    "openbox": ["openbox"],
+    "wine": ["wine"],
+    "wine64": ["/usr/lib/wine/wine64", "wine64"],
+    "x11-xkb-utils": ["setxkbmap"],
+    "x11-xserver-utils": ["xrandr"],
+    "xdotool": ["xdotool"],
+    "xvfb": ["Xvfb"],
+}
 
 GITEA = ENVIRONMENT / "gitea"
+WINDOWS = ENVIRONMENT / "windows" / "python"  # One level higher, it would take the environment for its own.
+# Under Wine run only tests that need neither the host nor a browser. pip reads markers for this system, not the target.
+NOT_FOR_WINE = re.compile("deepseek-harness|playwright|.*linux")
+FOR_WINE = ["colorama", "comtypes", "hypothesis", "pytest"]
 
 INSTALLERS = {
     "apt-get": "apt-get update -q && DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends",
@@ -35,10 +54,14 @@ def say(message):
     print(f"setup: {message}", file=sys.stderr, flush=True)
 
 
-def install_packages(dev):
+def fingerprint():
     wanted = hashlib.sha256(b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt")))
     wanted.update(os.fsencode(ROOT))
-    stamp = ENVIRONMENT / f"installed-{wanted.hexdigest()[:16]}"
+    return wanted.hexdigest()[:16]
+
+
+def install_packages(dev):
+    stamp = ENVIRONMENT / f"installed-{fingerprint()}"
     if stamp.exists() and (not dev or stamp.read_text() == "dev"):
         return
     say(f"installing Handrail and its Python packages into {ENVIRONMENT}")
@@ -70,19 +93,45 @@ def install_programs(packages):
     return subprocess.run(command, stdout=sys.stderr, check=False).returncode == 0
 
 
+def install_from_conda(name, folder, *what):
+    """Whether it worked."""
+    installer = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
+    command = [installer or "micromamba", "create", "-qy", "-p", str(folder), "-c", "conda-forge", *what]
+    if installer is None:
+        say(f"the tests need {name}. Install micromamba and run: {shlex.join(command)}")
+        return False
+    say(f"installing {name}: {shlex.join(command)}")
+    return subprocess.run(command, stdout=sys.stderr, check=False).returncode == 0
+
+
 def install_gitea():
     """Whether it is there afterwards. Debian has no package for it."""
     if (GITEA / "bin" / "gitea").exists() or shutil.which("gitea"):
         return True
-    installer = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
-    command = [installer or "micromamba", "create", "-qy", "-p", str(GITEA), "-c", "conda-forge", "gitea=1.25.5"]
-    if installer is None:
-        say(
-            f"the tests need Gitea. Put `gitea` 1.25 on your path, or install micromamba and run: {shlex.join(command)}"
-        )
+    return install_from_conda("Gitea (or `gitea` 1.25 on your path)", GITEA, "gitea=1.25.5")
+
+
+def install_windows_python():
+    """Whether it is there afterwards, with Handrail and its packages, for Wine to run."""
+    if not (WINDOWS / "python.exe").exists() and not install_from_conda(
+        "Python for Windows", WINDOWS, "--platform", "win-64", "python=3.11"
+    ):
         return False
-    say(f"installing Gitea: {shlex.join(command)}")
-    return subprocess.run(command, stdout=sys.stderr, check=False).returncode == 0
+    shutil.rmtree(WINDOWS / "lib", ignore_errors=True)  # Conda's pip, laid out for Linux; it would hide `Lib`.
+    site = WINDOWS / "Lib" / "site-packages"
+    stamp = site / f"installed-{fingerprint()}"
+    if stamp.exists():
+        return True
+    say(f"installing the Windows builds of the Python packages into {WINDOWS}")
+    needed = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+    packages = [package.partition(";")[0] for package in needed if not NOT_FOR_WINE.match(package)] + FOR_WINE
+    target = ["--target", site, "--platform", "win_amd64", "--python-version", "3.11", "--only-binary", ":all:"]
+    install = [PYTHON, "-m", "pip", "install", "-q", "--upgrade", "-c", "constraints.txt", *target, *packages]
+    if subprocess.run(install, cwd=ROOT, stdout=sys.stderr, check=False).returncode:
+        return False
+    (site / "handrail.pth").write_text(os.path.relpath(ROOT / "src", site))
+    stamp.touch()
+    return True
 
 
 def main():
@@ -97,6 +146,8 @@ def main():
     if sys.platform == "linux" and not install_programs(TO_RUN | (TO_TEST if dev else {})) and dev:
         sys.exit(1)
     if dev and not install_gitea():
+        sys.exit(1)
+    if dev and sys.platform == "linux" and not install_windows_python():
         sys.exit(1)
 
 

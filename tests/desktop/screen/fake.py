@@ -30,6 +30,7 @@ class Fake:
     at: Point = field(default_factory=lambda: Point(0, 0))
     events: list = field(default_factory=list)
     """("move", point), ("down" or "up", button, point), ("wheel", dx, dy), ("press", chord), ("write", character)."""
+    patches: list = field(default_factory=list)
     typed: str = ""
     held: set = field(default_factory=set)
     listeners: list = field(default_factory=list)
@@ -48,9 +49,14 @@ class Fake:
         return self.at
 
     def grab(self, area):
-        """A flat grey, which changes with all input but moves."""
-        shade = sum(event[0] != "move" for event in self.events) % 256
-        return bytes([shade]) * (area.width * area.height * 4)
+        """A flat grey, which changes with all input but moves, under the white patches."""
+        shade = sum(event[0] != "move" for event in self.events) % 200
+        pixels = bytearray([shade]) * (area.width * area.height * 4)
+        for x, y, width, height in filter(None, map(area.overlap, self.patches)):
+            for row in range(y - area.y, y - area.y + height):
+                start = (row * area.width + x - area.x) * 4
+                pixels[start : start + width * 4] = b"\xff" * width * 4
+        return pixels
 
     def foreground(self):
         return self.windows[0] if self.windows else None

@@ -1,6 +1,8 @@
 """Key names, and the text that can be typed."""
 
 import re
+import time
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from handrail.core.language import Text
@@ -50,6 +52,7 @@ KEYS = {
     **{f"f{n}": Codes(0xFFBD + n, 0x6F + n) for n in range(1, 25)},
 }
 MODIFIERS = ("ctrl", "shift", "alt", "super")
+TYPED_AS_KEYS = {"\n": "enter", "\t": "tab"}
 
 _ALIASES = {
     **dict.fromkeys(("control", "ctl"), "ctrl"),
@@ -84,13 +87,9 @@ _UNTYPABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 _BATCH = re.compile("[^\n\t]{0,63}.", re.DOTALL)
 
-MODIFIER_HELD = Text(
+_MODIFIER_HELD = Text(
     "Someone is holding Ctrl, Alt, Shift or Super, so no more keys were sent.",
     "有人正按住 Ctrl、Alt、Shift 或 Super 键，因此未继续发送按键。",
-)
-NOT_READING = Text(
-    "The application is not reading its input, so the last characters may not arrive. Look before you go on.",
-    "应用程序没有读取输入，最后的字符可能无法送达。请先查看屏幕再继续。",
 )
 _UNKNOWN = Text(
     "Unknown key {name}; nothing was sent. Give one key (enter, f3, a) or a chord (ctrl+shift+s); `plus` is the + key.",
@@ -134,3 +133,13 @@ def typable(text: str) -> str:
 def batches(text: str) -> list[str]:
     """Short runs, between which a stop or a change of focus is noticed. Enter and Tab may move the focus."""
     return _BATCH.findall(text)
+
+
+def await_free_modifiers(held: Callable[[], bool]) -> Iterator[int]:
+    """A held Ctrl would turn text into commands."""
+    deadline = time.monotonic() + 2
+    while held():
+        if time.monotonic() > deadline:
+            raise ScreenError("interrupted", _MODIFIER_HELD)
+        time.sleep(0.005)
+        yield 0

@@ -34,7 +34,10 @@ def obstacle() -> Text | None:
 def open_provider() -> Provider:
     if reason := obstacle():
         raise ScreenError("provider-unavailable", reason)
-    from handrail.desktop.screen.x11.provider import X11 as Native
+    if sys.platform == "win32":
+        from handrail.desktop.screen.windows.provider import Win32 as Native
+    else:
+        from handrail.desktop.screen.x11.provider import X11 as Native
 
     with reporting(Native.faults):
         return Native()

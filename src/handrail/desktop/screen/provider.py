@@ -1,6 +1,8 @@
 """What a platform has to supply. `Screen` builds every action from these, and calls them from one thread at a time."""
 
+import time
 from collections.abc import Callable, Generator
+from contextlib import closing
 from typing import Protocol
 
 from handrail.desktop.screen.keys import Chord
@@ -69,3 +71,14 @@ class Provider(Protocol):
         """Undo what a provider that was killed had told its minder."""
 
     def close(self) -> None: ...
+
+
+def within(seconds: float, waiting: Generator[int]) -> Generator[int, None, bool]:
+    """Wait, but no longer than this. Returns whether the wait came to its own end."""
+    deadline = time.monotonic() + seconds
+    with closing(waiting):
+        for _ in waiting:
+            if time.monotonic() > deadline:
+                return False
+            yield 0
+    return True

@@ -4,30 +4,32 @@ A character that the layout lacks is put on a spare keycode for a moment. An app
 reads the event, not when it was sent, so a spare keeps its meaning until the application has caught up.
 """
 
-import time
 from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from Xlib import X  # type: ignore[import-untyped]
 
 from handrail.core.language import Text
-from handrail.desktop.screen.keys import KEYS, MODIFIER_HELD, NOT_READING, Chord, batches
+from handrail.desktop.screen.keys import KEYS, TYPED_AS_KEYS, Chord, await_free_modifiers, batches
 from handrail.desktop.screen.minder import Debts, Minder
 from handrail.desktop.screen.model import ScreenError
+from handrail.desktop.screen.provider import within
 from handrail.desktop.screen.x11.connection import Display
 from handrail.desktop.screen.x11.windows import Windows
 from handrail.desktop.screen.x11.xkb import Xkb
 
 PATIENCE_SECONDS = 30
 
-_PACING_SECONDS = 1
 _REMAPS_AHEAD = 4  # Of the window manager, which reloads its keymap after each.
 _REPEAT_MILLISECONDS = 2  # Blender drops a press that has the time stamp of the same key's release.
 _NUM_LOCK = X.Mod2Mask
 _KEYPAD = range(KEYS["decimal"].keysym, KEYS["numpad9"].keysym + 1)
-_NAMED = {"\n": "enter", "\t": "tab"}
 
+_NOT_READING = Text(
+    "The application is not reading its input, so the last characters may not arrive. Look before you go on.",
+    "应用程序没有读取输入，最后的字符可能无法送达。请先查看屏幕再继续。",
+)
 _NO_SPARE = Text(
     "The keyboard layout lacks a needed character and has no spare key to put it on.",
     "当前键盘布局缺少所需字符，且没有空闲键位可供临时映射。",
@@ -41,7 +43,7 @@ class Place(NamedTuple):
 
 def keysym(key: str) -> int:
     """Of a key's name or a character."""
-    key = _NAMED.get(key, key)
+    key = TYPED_AS_KEYS.get(key, key)
     if key in KEYS:
         return KEYS[key].keysym
     return ord(key) if ord(key) < 0x100 else 0x1000000 + ord(key)
@@ -57,7 +59,7 @@ class Keyboard:
         self._released = 0
 
     def press(self, chord: Chord) -> Generator[int]:
-        yield from self._await_free_modifiers()
+        yield from await_free_modifiers(self._modifier_held)
         symbols = [keysym(key) for key in chord]
         with self._live_layout(), self._locks_for(symbols[-1] if len(chord[-1]) == 1 or symbols[-1] in _KEYPAD else 0):
             places = self._place(symbols)
@@ -70,7 +72,7 @@ class Keyboard:
                 yield from self._await_reader(True)
 
     def write(self, text: str) -> Generator[int]:
-        yield from self._await_free_modifiers()
+        yield from await_free_modifiers(self._modifier_held)
         with self._live_layout(), self._locks_for(keysym("a")):
             shift = self._layout[keysym("shift")].code
             for number, passage in enumerate(self._passages(text), 1):
@@ -78,7 +80,7 @@ class Keyboard:
                     yield from self._windows.await_manager()
                 places = self._place([keysym(character) for character in passage])
                 for batch in batches(passage):
-                    yield from self._await_free_modifiers()
+                    yield from await_free_modifiers(self._modifier_held)
                     keys = [places[keysym(character)] for character in batch]
                     self._strike([[shift, code] if shifted else [code] for code, shifted in keys])
                     yield len(batch)
@@ -167,21 +169,12 @@ class Keyboard:
     def _await_reader(self, needed: bool) -> Iterator[int]:
         """Even where no keycode depends on it, waiting keeps the queue short, so that a stop takes effect at once."""
         if window := self._windows.foreground():
-            deadline = time.monotonic() + (PATIENCE_SECONDS if needed else _PACING_SECONDS)
-            with closing(self._windows.catch_up(window)) as waiting:
-                for _ in waiting:
-                    if time.monotonic() > deadline:
-                        if needed:
-                            raise ScreenError("interrupted", NOT_READING)
-                        return
-                    yield 0
+            caught_up = yield from within(PATIENCE_SECONDS if needed else 1, self._windows.catch_up(window))
+            if needed and not caught_up:
+                raise ScreenError("interrupted", _NOT_READING)
 
-    def _await_free_modifiers(self) -> Iterator[int]:
-        """A held Ctrl would turn text into commands. One that a program left down is released, and stays so."""
-        deadline = time.monotonic() + 2
-        while self._xkb.held():
+    def _modifier_held(self) -> bool:
+        """One that a program left down is released, and stays so. XTEST cannot release a real key."""
+        if self._xkb.held():
             self.repay({"keys": [code for codes in self._x.get_modifier_mapping() for code in codes if code]})
-            if time.monotonic() > deadline:
-                raise ScreenError("interrupted", MODIFIER_HELD)
-            time.sleep(0.005)
-            yield 0
+        return bool(self._xkb.held())

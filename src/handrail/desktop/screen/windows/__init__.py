@@ -1,0 +1,1 @@
+"""The provider for Windows 10 and 11."""

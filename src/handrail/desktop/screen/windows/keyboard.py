@@ -1,0 +1,78 @@
+"""Keys by the foreground window's layout; text as Unicode, which no layout, Caps Lock or input method alters."""
+
+from collections.abc import Generator, Iterator
+
+from handrail.core.language import Text
+from handrail.desktop.screen.keys import KEYS, TYPED_AS_KEYS, Chord, await_free_modifiers, batches
+from handrail.desktop.screen.model import ScreenError
+from handrail.desktop.screen.provider import within
+from handrail.desktop.screen.windows.api import Input, key_event, send, user32
+from handrail.desktop.screen.windows.windows import catch_up, describe
+
+_EXTENDED, _UP, _UNICODE = 1, 2, 4
+_EXTENDED_KEYS = {*range(0x21, 0x29), 0x2C, 0x2D, 0x2E, 0x5B, 0x5D, 0x6F, 0x90}
+"""Without the flag, the arrows and their neighbours are taken for the keypad's."""
+_ANY_MODIFIER = (0x10, 0x11, 0x12, 0x5B, 0x5C)
+_LEVEL_BITS = {"shift": 0x100, "ctrl": 0x200, "alt": 0x400}
+
+_NOT_ON_LAYOUT = Text(
+    "The keyboard layout has no key for {key}; nothing was sent. Type it as text instead.",
+    "当前键盘布局中没有 {key} 对应的按键，未发送任何输入。请改用文本输入。",
+)
+
+
+def press(chord: Chord) -> Generator[int]:
+    yield from await_free_modifiers(_modifier_held)
+    send(*_strike(chord))
+    yield 1
+
+
+def write(text: str) -> Generator[int]:
+    for batch in batches(text):
+        yield from await_free_modifiers(_modifier_held)
+        send(*(event for character in batch for event in _typed(character)))
+        yield len(batch)
+        if window := describe(user32.GetForegroundWindow()):
+            yield from within(1, catch_up(window))
+
+
+def spelled(chord: Chord) -> tuple[list[str], int]:
+    """The modifiers, with those that the layout needs to reach the last key, and that key's virtual code."""
+    *modifiers, key = chord
+    if key in KEYS:
+        return modifiers, KEYS[key].virtual_key
+    found = user32.VkKeyScanExW(key, _layout()) if ord(key) <= 0xFFFF else -1
+    if found == -1:
+        if not (key.isascii() and key.isalnum()):
+            raise ScreenError("invalid-argument", _NOT_ON_LAYOUT.format(key=repr(key)))
+        return modifiers, ord(key.upper())  # Ctrl+C on a Russian layout is still the key with that code.
+    return modifiers + [
+        name for name, bit in _LEVEL_BITS.items() if found & bit and name not in modifiers
+    ], found & 0xFF
+
+
+def _strike(chord: Chord) -> list[Input]:
+    modifiers, last = spelled(chord)
+    keys = [*(KEYS[name].virtual_key for name in modifiers), last]
+    return [*(_key(key, 0) for key in keys), *(_key(key, _UP) for key in reversed(keys))]
+
+
+def _typed(character: str) -> Iterator[Input]:
+    if character in TYPED_AS_KEYS:
+        yield from _strike((TYPED_AS_KEYS[character],))
+    else:
+        for unit in memoryview(character.encode("utf-16-le")).cast("H"):
+            yield from (key_event(0, unit, _UNICODE), key_event(0, unit, _UNICODE | _UP))
+
+
+def _key(key: int, flags: int) -> Input:
+    """With its scan code, since games and Blender read that."""
+    return key_event(key, user32.MapVirtualKeyExW(key, 0, _layout()), flags | _EXTENDED * (key in _EXTENDED_KEYS))
+
+
+def _layout() -> int:
+    return int(user32.GetKeyboardLayout(user32.GetWindowThreadProcessId(user32.GetForegroundWindow(), None)) or 0)
+
+
+def _modifier_held() -> bool:
+    return any(user32.GetAsyncKeyState(key) < 0 for key in _ANY_MODIFIER)

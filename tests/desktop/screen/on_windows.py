@@ -1,0 +1,143 @@
+"""Runs on Windows, where it takes over the mouse and keyboard. test_windows.py runs it under Wine."""
+
+import ctypes
+import os
+import subprocess
+import threading
+from concurrent.futures import Future
+from contextlib import closing, contextmanager
+from ctypes.wintypes import HWND, MSG
+
+import pytest
+
+from handrail.desktop.screen import listen, open_screen
+from handrail.desktop.screen.windows import windows
+from tests.desktop.screen.contract import RealContract, becomes, refusal
+
+user32 = ctypes.WinDLL("user32")
+user32.CreateWindowExW.restype = user32.FindWindowExW.restype = HWND
+UNDER_WINE = hasattr(ctypes.WinDLL("ntdll"), "wine_get_version")
+
+WM_SETTEXT, WM_GETTEXT, WM_PAINT, WM_QUIT, WM_WHEEL, WM_SIDE_WHEEL = 0xC, 0xD, 0xF, 0x12, 0x20A, 0x20E
+BUTTON_MESSAGES = {
+    first + offset: (action, button)
+    for first, button in [(0x201, "left"), (0x204, "right"), (0x207, "middle")]
+    for offset, action in enumerate(["down", "up", "down"])
+}
+VIRTUAL_KEYS = {"Pause": 0x13, "Caps_Lock": 0x14, "Control": 0xA2}
+
+
+def switch(key, down):
+    user32.keybd_event(VIRTUAL_KEYS[key], 0, 0 if down else 2, 0)
+
+
+@contextmanager
+def notepad(file):
+    def find():
+        window = user32.FindWindowW("Notepad", f"{file.name} - Notepad")
+        process.window, process.field = window, window and user32.FindWindowExW(HWND(window), None, "Edit", None)
+        return bool(process.field) and bool(user32.IsWindowVisible(HWND(window)))
+
+    def text():
+        buffer = ctypes.create_unicode_buffer(20_000)
+        user32.SendMessageW(HWND(process.field), WM_GETTEXT, len(buffer), buffer)
+        return buffer.value.replace("\r\n", "\n")
+
+    file.write_text("")
+    with subprocess.Popen(["notepad.exe", file]) as process:
+        try:
+            becomes(find, True)
+            process.text, process.clear = text, lambda: user32.SendMessageW(HWND(process.field), WM_SETTEXT, 0, "")
+            yield process
+        finally:
+            process.kill()
+
+
+class Stage:
+    open = staticmethod(open_screen)
+
+    def __init__(self, folder, editor):
+        self.folder, self.editor = folder, editor
+
+    def other(self):
+        return notepad(self.folder / "other.txt")
+
+    @contextmanager
+    def target(self, area):
+        events, shown = [], Future()
+        thread = threading.Thread(target=self._watch, args=(area, events, shown), daemon=True)
+        thread.start()
+        shown.result(60)
+        try:
+            yield events
+        finally:
+            user32.PostThreadMessageW(thread.native_id, WM_QUIT, 0, 0)
+            thread.join()
+
+    def held(self):
+        return [key for key in range(1, 255) if user32.GetAsyncKeyState(key) & 0x8000]
+
+    def tap(self, key):
+        switch(key, True)
+        switch(key, False)
+
+    def _watch(self, area, events, shown):
+        topmost_tool, visible_white_popup = 0x88, 0x90000106
+        window = HWND(user32.CreateWindowExW(topmost_tool, "STATIC", "", visible_white_popup, *area, *[None] * 4))
+        user32.SetForegroundWindow(window)
+        shown.set_result(None)
+        message = MSG()
+        while user32.GetMessageW(ctypes.byref(message), None, 0, 0) > 0:
+            notches = ctypes.c_short(message.wParam >> 16).value // 120
+            if message.message in BUTTON_MESSAGES:
+                point = (area.x + (message.lParam & 0xFFFF), area.y + (message.lParam >> 16))
+                events.append((*BUTTON_MESSAGES[message.message], point))
+            elif message.message in (WM_WHEEL, WM_SIDE_WHEEL):
+                events.append(("wheel", 0, -notches) if message.message == WM_WHEEL else ("wheel", notches, 0))
+            else:
+                user32.DispatchMessageW(ctypes.byref(message))
+        user32.DestroyWindow(window)
+
+
+@pytest.fixture(scope="module")
+def stage(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("notes")
+    open_screen().close()  # Awareness is declared before the first window is made.
+    with notepad(folder / "notes.txt") as editor:
+        yield Stage(folder, editor)
+
+
+class TestWindows(RealContract):
+    def test_the_process_counts_in_physical_pixels(self, screen):
+        awareness = ctypes.c_int()
+        ctypes.WinDLL("shcore").GetProcessDpiAwareness(None, ctypes.byref(awareness))
+        assert (screen.name, awareness.value) == ("windows", 2)
+
+    def test_input_to_an_elevated_window_is_refused(self, stage, screen, monkeypatch):
+        real = windows.integrity
+        assert real(stage.editor.pid) == real(os.getpid()) >= 0x2000
+        # Wine gives every process the same level.
+        monkeypatch.setattr(windows, "integrity", lambda pid: real(pid) + 0x1000 * (pid == stage.editor.pid))
+        for action, argument in [(screen.type, "x"), (screen.press, ("x",)), (screen.click, self.front.area.centre)]:
+            assert "higher privileges" in str(refusal(action, argument))
+        monkeypatch.undo()
+        screen.type("ok")
+        becomes(stage.editor.text, "ok")
+
+    def test_nothing_is_typed_while_the_person_holds_ctrl(self, screen):
+        switch("Control", True)
+        try:
+            error = refusal(screen.type, "s")
+        finally:
+            switch("Control", False)
+        assert (error.code, error.sent) == ("interrupted", 0)
+
+    def test_a_hotkey_that_is_taken_is_reported(self, screen):
+        with closing(listen(("pause",), print)):
+            assert "another program" in str(refusal(listen, ("pause",), print))
+
+    def test_elements_are_listed_or_their_absence_is_explained(self, screen):
+        if UNDER_WINE:
+            assert "use a screenshot" in str(refusal(screen.elements))
+        else:
+            assert any("focused" in element.states for element in screen.elements())

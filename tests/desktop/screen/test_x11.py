@@ -1,0 +1,324 @@
+"""The X11 provider on a real server with two monitors, against real applications."""
+
+import io
+import signal
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+
+import psutil
+import pytest
+from PIL import Image
+from playwright.sync_api import sync_playwright
+from Xlib import X
+
+from handrail.desktop.screen import Point, Rect, listen, open_screen, parse_keys
+from handrail.desktop.screen.x11 import keyboard
+from handrail.testing.browser.installed import find_browser
+from tests.desktop.screen.contract import AREA, MIXED, RealContract, becomes, clicked, refusal
+from tests.display import Display
+from tests.host.harness import eventually
+
+MONITORS = [Rect(0, 0, 1280, 800), Rect(1280, 400, 640, 480)]
+BUTTONS = {1: "left", 2: "middle", 3: "right"}
+WHEEL = {4: (0, -1), 5: (0, 1), 6: (-1, 0), 7: (1, 0)}
+KEYCODES = {"a": 38, "Caps_Lock": 66, "Num_Lock": 77, "Pause": 127}
+HAN = "".join(map(chr, range(0x4E00, 0x4E00 + 200)))
+
+KILLED_IN_A_CHORD = """
+import os, signal
+from Xlib.ext import xtest
+from handrail.desktop.screen import open_screen
+
+def send_then_die(self, kind, code, *args):
+    real(self, kind, code, *args)
+    if (kind, code) == (2, 50):  # Shift has gone down.
+        self.sync()
+        os.kill(os.getpid(), signal.SIGKILL)
+
+real, xtest.fake_input = xtest.fake_input, send_then_die
+open_screen().type("你好A")
+"""
+BLENDER_TEXT_EDITOR = """
+import bpy, pathlib
+text = bpy.data.texts.new("typed")
+area = max(bpy.context.window.screen.areas, key=lambda area: area.width * area.height)
+area.type = "TEXT_EDITOR"
+area.spaces.active.text = text
+def report():
+    pathlib.Path("typed.txt").write_text(text.as_string(), "utf-8")
+    return 0.3
+bpy.app.timers.register(report)
+"""
+
+
+class Stage:
+    open = staticmethod(open_screen)
+
+    def __init__(self, display, editor):
+        self.display, self.editor = display, editor
+
+    def other(self):
+        return self.display.mousepad("other.txt")
+
+    @contextmanager
+    def target(self, area):
+        events, done = [], threading.Event()
+
+        def watch():
+            while not done.wait(0.005):
+                for event in [x.next_event() for _ in range(x.pending_events())]:
+                    if event.type in (X.ButtonPress, X.ButtonRelease) and event.detail in BUTTONS:
+                        action = "down" if event.type == X.ButtonPress else "up"
+                        events.append((action, BUTTONS[event.detail], (event.root_x, event.root_y)))
+                    elif event.type == X.ButtonPress:
+                        events.append(("wheel", *WHEEL[event.detail]))
+
+        with self.display.connected() as x, ThreadPoolExecutor() as pool:
+            mask = X.ButtonPressMask | X.ButtonReleaseMask
+            looks = {"override_redirect": True, "background_pixel": 0xFFFFFF, "event_mask": mask}
+            x.screen().root.create_window(*area, 0, X.CopyFromParent, **looks).map()
+            x.sync()
+            pool.submit(watch)
+            try:
+                yield events
+            finally:
+                done.set()
+
+    def held(self):
+        return self.display.keys_down() + self.display.buttons_down()
+
+    def tap(self, key):
+        with self.display.connected() as x:
+            for kind in (X.KeyPress, X.KeyRelease):
+                x.xtest_fake_input(kind, KEYCODES[key])
+            x.sync()
+
+    def keyboard(self):
+        """The whole keymap, and the locked modifiers with the active layout."""
+        with self.display.connected() as x:
+            locks = x.screen().root.query_pointer().mask
+        return self.display.run("xkbcomp", "-w0", self.display.env["DISPLAY"], "-"), locks
+
+
+@contextmanager
+def frozen(pid):
+    psutil.Process(pid).suspend()
+    try:
+        yield
+    finally:
+        psutil.Process(pid).resume()
+
+
+@pytest.fixture(scope="module")
+def stage(tmp_path_factory):
+    with Display(tmp_path_factory.mktemp("x11"), (1920, 880)) as display, display.entered():
+        for name, output, (x, y, width, height) in zip(("*L", "R"), ("screen", "none"), MONITORS, strict=True):
+            display.run("xrandr", "--setmonitor", name, f"{width}/300x{height}/200+{x}+{y}", output)
+        with display.mousepad() as editor:
+            display.xdotool("windowmove", editor.window, 300, 150)
+            yield Stage(display, editor)
+
+
+class TestX11(RealContract):
+    @pytest.fixture
+    def layout(self, stage):
+        yield lambda *names: stage.display.run("setxkbmap", *names)
+        stage.display.run("setxkbmap", "us", "-option", "")
+
+    def test_the_monitors_and_the_gap_between_them(self, screen):
+        assert (screen.name, screen.monitors()) == ("x11", MONITORS)
+        assert refusal(screen.click, Point(1500, 100)).code == "out-of-bounds"
+
+    def test_a_capture_is_what_the_server_holds(self, stage, screen):
+        bar = Rect(self.front.area.x, self.front.area.y - 20, 333, 45)
+
+        def same():
+            with stage.display.connected() as x:
+                held = x.screen().root.get_image(*bar, X.ZPixmap, 0xFFFFFFFF).data
+            shot = Image.open(io.BytesIO(screen.capture(bar).png()))
+            return len(shot.getcolors(9999)) > 20 and shot.tobytes("raw", "BGR") == bytes(
+                byte for index, byte in enumerate(held) if index % 4 < 3
+            )
+
+        eventually(same)
+
+    @pytest.mark.parametrize("caps_lock", [False, True])
+    @pytest.mark.parametrize("name", ["us", "de", "fr"])
+    def test_text_is_exact_after_a_change_of_layout_and_leaves_no_trace(self, stage, screen, layout, name, caps_lock):
+        screen.type("z")
+        layout(name)
+        for _ in range(caps_lock):
+            stage.tap("Caps_Lock")
+        before = stage.keyboard()
+        screen.press(parse_keys("ctrl+a"))
+        screen.type(MIXED)
+        after = stage.keyboard()
+        for _ in range(caps_lock):
+            stage.tap("Caps_Lock")
+        assert stage.editor.text() == MIXED
+        assert after == before
+        assert bool(after[1] & X.LockMask) == caps_lock
+
+    def test_text_is_exact_while_a_second_layout_is_active(self, stage, screen, layout):
+        layout("us,ru", "-option", "grp:caps_toggle")
+        stage.tap("Caps_Lock")
+        screen.type("Hello, мир ")
+        stage.tap("a")
+        stage.tap("Caps_Lock")
+        becomes(stage.editor.text, "Hello, мир ф")
+
+    def test_keypad_keys_are_digits_whatever_num_lock_says(self, stage, screen):
+        for keys in ("numpad7", "decimal", "numpad0", "add", "é"):
+            screen.press(parse_keys(keys))
+        becomes(stage.editor.text, "7.0+é")
+
+    def test_a_long_text_of_rare_characters_is_exact(self, stage, screen, size):
+        text = "".join(chr(0x4E00 + n * 7 % 5000) if n % 50 else "\n" for n in range(size(300, 10_000)))
+        screen.type(text)
+        assert stage.editor.text() == text
+
+    def test_no_key_is_remapped_before_a_slow_application_has_read_it(self, stage, screen):
+        asked = []
+        with ThreadPoolExecutor() as pool:
+            with frozen(stage.editor.pid):
+                typing = pool.submit(screen.type, HAN[:80], lambda: asked.append(True))
+                eventually(lambda: len(asked) > 30 or typing.done())
+                assert not typing.done()
+            assert typing.result() == 80
+        assert stage.editor.text() == HAN[:80]
+
+    def test_an_application_that_never_reads_is_reported(self, stage, screen, monkeypatch):
+        monkeypatch.setattr(keyboard, "PATIENCE_SECONDS", 0.1)
+        before = stage.keyboard()
+        with frozen(stage.editor.pid):
+            error = refusal(screen.type, HAN)
+        assert "not reading" in str(error)
+        assert 0 < error.sent < 50
+        assert stage.keyboard() == before
+        screen.settle(screen.capture(AREA), timeout=60)
+
+    def test_an_unchanged_picture_of_a_busy_application_is_not_settled(self, stage, screen):
+        before = screen.settle(screen.capture(), timeout=60).picture
+        with frozen(stage.editor.pid):
+            screen.press(("w",))
+            assert not screen.settle(before, timeout=0.4).settled
+        assert screen.settle(before, timeout=60)[1:] == (True, True)
+
+    def test_a_click_right_after_chinese_text_opens_the_menu(self, screen):
+        menu = next(element for element in screen.elements() if element.name == "Search")
+        screen.type(HAN)
+        screen.click(screen.element(menu.id).area.centre)
+        screen.settle(screen.capture(), timeout=60)
+        names = [element.name for element in screen.elements()]
+        screen.press(("escape",))
+        assert "Find and Replace..." in names
+
+    def test_elements_are_the_visible_ones_and_hide_what_was_typed(self, screen):
+        screen.type("hunter2")
+        found = screen.elements()
+        assert [element.name for element in found if element.role == "menu"][:3] == ["File", "Edit", "Search"]
+        assert "menu item" not in {element.role for element in found}
+        (field,) = [element for element in found if "editable" in element.states]
+        assert "focused" in field.states
+        assert self.front.area.holds(field.area.centre)
+        assert "hunter2" not in repr(found)
+        assert [element.id for element in screen.elements()] == [element.id for element in found]
+
+    def test_elements_of_a_scaled_application_are_in_physical_pixels(self, stage, screen):
+        with stage.display.mousepad("dense.txt", {"GDK_SCALE": "2"}):
+            screen.settle(screen.capture(), timeout=60)
+            menu = next(element for element in screen.elements() if element.name == "Search")
+            screen.click(menu.area.centre)
+            eventually(lambda: "Find and Replace..." in [element.name for element in screen.elements()])
+
+    def test_without_an_accessibility_bus_elements_explain_themselves(self, screen, monkeypatch):
+        monkeypatch.delenv("DBUS_SESSION_BUS_ADDRESS")
+        assert "at-spi2-core" in str(refusal(screen.elements))
+
+    def test_a_modifier_left_down_neither_spoils_text_nor_is_pressed_again(self, stage, screen):
+        stage.display.xdotool("keydown", "Control_L")
+        screen.type("save")
+        assert (stage.editor.text(), stage.held()) == ("save", [])
+
+    def test_a_process_killed_in_a_chord_leaves_the_keyboard_as_it_was(self, stage, screen):
+        screen.type(" ")
+        stage.tap("Caps_Lock")
+        before = stage.keyboard()
+        assert subprocess.run([sys.executable, "-c", KILLED_IN_A_CHORD], check=False).returncode == -signal.SIGKILL
+        eventually(lambda: stage.keyboard() == before and not stage.held())
+        stage.tap("Caps_Lock")
+        screen.settle(screen.capture(AREA), timeout=60)
+
+    def test_the_hotkey_is_heard_under_a_grab_and_with_num_lock(self, stage, screen):
+        heard = threading.Event()
+        with closing(listen(("pause",), heard.set)), stage.display.connected() as x:
+            stage.tap("Num_Lock")
+            grab = (False, X.GrabModeAsync, X.GrabModeAsync, X.CurrentTime)
+            eventually(lambda: x.screen().root.grab_keyboard(*grab) == X.GrabSuccess)
+            stage.tap("Pause")
+            stage.tap("Num_Lock")
+            assert heard.wait(60)
+
+    def test_the_hotkey_ends_a_long_text(self, stage, screen):
+        heard = threading.Event()
+        with closing(listen(("pause",), heard.set)), ThreadPoolExecutor() as pool:
+            typing = pool.submit(screen.type, MIXED * 500, heard.is_set)
+            eventually(stage.editor.text)
+            stage.tap("Pause")
+            assert refusal(typing.result).code == "interrupted"
+        screen.settle(screen.capture(AREA), timeout=60)
+
+    def test_a_hotkey_that_no_key_gives_is_refused(self, screen):
+        assert "no key for the hotkey" in str(refusal(listen, ("ж",), print))
+
+    def test_left_means_the_primary_button_for_a_left_handed_person(self, stage, screen):
+        screen.move(AREA.centre)
+        stage.display.run("xmodmap", "-e", "pointer = 3 2 1")
+        try:
+            with stage.target(AREA) as events:
+                screen.click(AREA.centre)
+                becomes(lambda: events, clicked("left", AREA.centre))
+        finally:
+            stage.display.run("xmodmap", "-e", "pointer = default")
+
+    def test_text_is_exact_in_chromium(self, stage, screen):
+        with sync_playwright() as playwright:
+            options = {"executable_path": find_browser(None), "env": stage.display.application_env}
+            browser = playwright.chromium.launch(
+                headless=False, args=["--host-resolver-rules=MAP * ~NOTFOUND"], **options
+            )
+            page = browser.new_page(no_viewport=True)
+            page.set_content("<title>Form</title><textarea style='width:95vw;height:95vh'></textarea>")
+            eventually(lambda: "Form" in stage.display.title())
+            screen.settle(screen.capture(), timeout=60)
+            screen.click(screen.foreground().area.centre)
+            eventually(lambda: page.evaluate("document.activeElement.tagName") == "TEXTAREA")
+            text = MIXED.replace("\t", " ")
+            screen.type(text)
+            becomes(lambda: page.input_value("textarea"), text)
+
+    def test_text_is_exact_in_blender_which_answers_no_ping(self, stage, screen):
+        typed, text = stage.display.home / "typed.txt", MIXED.replace("\n\t", "")
+        with stage.display.blender("--python-expr", BLENDER_TEXT_EDITOR):
+            eventually(typed.exists)
+            x, y, _, _ = screen.foreground().area
+            for step in (0, 5):
+                screen.move(Point(x + 400 + step, y + 300))
+                screen.settle(screen.capture(AREA), timeout=60)
+            screen.type(text)
+            becomes(lambda: typed.read_text("utf-8"), text)
+
+
+def test_a_display_that_ends_is_reported_and_its_listener_stops(tmp_path):
+    with Display(tmp_path) as display, display.entered(), closing(open_screen()) as screen:
+        listener = screen.listen(("pause",), print)
+        screen.capture()
+        assert screen.foreground() is None
+        display.server.terminate()
+        display.server.wait()
+        assert {refusal(action).code for action in (screen.pointer, screen.capture)} == {"provider-unavailable"}
+        eventually(lambda: not listener.running)
+        listener.close()
