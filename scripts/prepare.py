@@ -40,7 +40,7 @@ GITEA = ENVIRONMENT / "gitea"
 WINDOWS = ENVIRONMENT / "windows" / "python"  # One level higher, it would take the environment for its own.
 # Under Wine run only tests that need neither the host nor a browser. pip reads markers for this system, not the target.
 NOT_FOR_WINE = re.compile("deepseek-harness|playwright|.*linux")
-FOR_WINE = ["colorama", "comtypes", "hypothesis", "pytest"]
+FOR_WINE = ["colorama", "hypothesis", "pytest"]
 
 INSTALLERS = {
     "apt-get": "apt-get update -q && DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends",
