@@ -21,6 +21,7 @@ Check = Callable[[str, dict[str, object]], tuple[Sequence[Effect], Verdict]]
 _ARGUMENT = {"bash": "command", "pwsh": "command", "run_code": "code"}
 _MOST_EFFECTS = 50
 _ONE_INPUT = Text("Give either a command or --jsonl.", "请给出一条命令，或使用 --jsonl，二者选一。")
+_ONE_TO_DECIDE = Text("--decide explains one command, not --jsonl.", "--decide 只解释单条命令，不能与 --jsonl 同用。")
 _BAD_TOOL = Text(
     "--tool is one of: {tools}. Other tools need --jsonl.", "--tool 应为：{tools}。其他工具请使用 --jsonl。"
 )
@@ -40,6 +41,7 @@ def check(
     tool: Annotated[str, typer.Option(help="bash, pwsh or run_code.")] = "bash",
     cwd: Annotated[Path, typer.Option(exists=True, file_okay=False, help="Where it would run.")] = Path(),
     jsonl: Annotated[bool, typer.Option("--jsonl", help='Judge each {"id","tool","args"} line of stdin.')] = False,
+    decide: Annotated[bool, typer.Option("--decide", help="Add what decision mode would do and send.")] = False,
     dsh_home: DshHome = None,
 ) -> None:
     """Explain a call's effects, rule and decision. Runs nothing and stores nothing."""
@@ -47,21 +49,31 @@ def check(
         raise UserError(_ONE_INPUT)
     if tool not in _ARGUMENT:
         raise UserError(_BAD_TOOL.format(tools=", ".join(_ARGUMENT)))
-    judge = _judge(find_dsh_home(dsh_home), str(cwd.resolve()))
-    if jsonl:
-        _answer_lines(judge)
-    else:
-        _explain(*judge(tool, {_ARGUMENT[tool]: command}))
-
-
-def _judge(home: Path, cwd: str) -> Check:
+    if jsonl and decide:
+        raise UserError(_ONE_TO_DECIDE)
     from handrail import app
+
+    places, folder = Places.here(find_dsh_home(dsh_home)), str(cwd.resolve())
+    checker, session = app.checker(places), _session(places, folder)
+    if jsonl:
+        _answer_lines(lambda tool, args: checker(ToolCall("", tool, args, folder, session)))
+        return
+    call = ToolCall("", tool, {_ARGUMENT[tool]: command}, folder, session)
+    effects, verdict = checker(call)
+    _explain(effects, verdict)
+    if decide:
+        from handrail.decide.explanation import explanation
+        from handrail.decide.settings import read_settings
+
+        say(explanation(read_settings(Path(places.dsh_home)), call, app.guard_setup(places).assess(call, effects)))
+
+
+def _session(places: Places, cwd: str) -> Session:
     from handrail.guard.storage.registry import read_registry
 
-    places = Places.here(home)
-    registered = [one.path for one in read_registry(home).workspaces if places.paths.contains(one.path, cwd)]
-    session, checker = Session("", max(registered, key=len, default=cwd), ""), app.checker(places)
-    return lambda tool, args: checker(ToolCall("", tool, args, cwd, session))
+    workspaces = read_registry(Path(places.dsh_home)).workspaces
+    registered = [one.path for one in workspaces if places.paths.contains(one.path, cwd)]
+    return Session("", max(registered, key=len, default=cwd), "")
 
 
 def _explain(effects: Sequence[Effect], verdict: Verdict) -> None:

@@ -5,7 +5,6 @@ import dataclasses
 import logging
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -26,7 +25,6 @@ from handrail.core.verdicts import Verdict
 from handrail.decide import reports
 from handrail.decide.authorisation import Authorisation, unchecked
 from handrail.decide.decider import Decided, Decider
-from handrail.decide.failures import Unanswered
 from handrail.decide.ledger import Ledger
 from handrail.decide.privacy import advisory_state
 from handrail.decide.questions import Channel, Question
@@ -120,7 +118,7 @@ class Decide(Mode):
         settings, session = self._current(), request.session
         if self._problem or not await self._covers(session):
             return ()
-        self._later(self._warm_up(settings))
+        self._later(self._transport.warm_up(settings))
         notices = await self._reader.notices(settings, request) if settings.controlled_flow and request.can_read else []
         if settings.auto_route and not notices and request.text.strip():
             routed = await self._advise(session, "route", request.text, settings.selector_timeout_ms / 1000)
@@ -133,9 +131,7 @@ class Decide(Mode):
 
     async def authorise(self, call: ToolCall, risk: Risk) -> Verdict | None:
         settings = self._current()
-        if not await self._covers(call.session):
-            return None
-        if not settings.auto_gate or risk.level < settings.gate_at_risk:
+        if not (settings.checks(risk) and await self._covers(call.session)):
             return None
         self._authorisation.expect(call)
         if self._problem:
@@ -224,11 +220,6 @@ class Decide(Mode):
 
     def _status(self, session: Session) -> str:
         return reports.status(self._settings, self._decider.tally(session), self._ledger.file)
-
-    async def _warm_up(self, settings: DecideSettings) -> None:
-        """Load the SDK while the main model thinks, so that no deadline pays for it. Nothing is sent."""
-        with suppress(Unanswered):
-            await self._transport.backends.connect(await self._transport.backends.choose(settings))
 
     def _later(self, work: Coroutine[None, None, object]) -> None:
         task = asyncio.create_task(work)

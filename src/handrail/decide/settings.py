@@ -5,6 +5,7 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
+from handrail.core.authoriser import Risk
 from handrail.core.settings import Settings, load_settings, settings_file
 from handrail.core.verdicts import Decision
 
@@ -94,6 +95,9 @@ class DecideSettings(Settings):
     def backends(self) -> tuple[BackendName, ...]:
         """The first that has what it needs is used. A named backend never gives way to another."""
         return ("typesafe", "openrouter", "model") if self.backend == "auto" else (self.backend,)
+
+    def checks(self, risk: Risk) -> bool:
+        return self.auto_gate and risk.level >= self.gate_at_risk
 
     def may_allow(self, backend: str) -> bool:
         trusted = {

@@ -5,7 +5,7 @@ import random
 import re
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -132,6 +132,11 @@ class Transport:
             outcome.failure = "timeout"
         outcome.ms = round((now() - started) * 1000)
         return outcome
+
+    async def warm_up(self, settings: DecideSettings) -> None:
+        """Load the SDK ahead, so that no deadline pays for it. Nothing is sent."""
+        with suppress(Unanswered):
+            await self.backends.connect(await self.backends.choose(settings))
 
     def _health_of(self, backend: Backend) -> Health:
         """A new key or address starts afresh."""
