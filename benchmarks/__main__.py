@@ -4,7 +4,7 @@ import argparse
 import importlib
 import json
 
-MODULES = {"host": ["host"], "guard": ["decision", "checkpoint", "scale"], "testing": ["flow"]}
+MODULES = {"host": ["host"], "guard": ["decision", "checkpoint", "scale"], "testing": ["flow"], "decide": ["decide"]}
 
 parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
 parser.add_argument("feature", nargs="?", choices=MODULES)

@@ -12,7 +12,9 @@ from handrail.core.gate import Analyse, effects_of
 from handrail.core.host import Host
 from handrail.core.places import Places
 from handrail.core.timeline import Timeline
-from handrail.core.verdicts import PASS, Verdict
+from handrail.core.verdicts import Verdict
+from handrail.decide import settings as decide_settings
+from handrail.decide.feature import Decide
 from handrail.desktop import settings as desktop_settings
 from handrail.desktop.feature import Desktop
 from handrail.effects import Analyser
@@ -28,10 +30,17 @@ def assemble(home: Path, host: Host, events: Events) -> tuple[Analyse, Sequence[
     analyse = Analyser(places)
     events.subscribe(CallSettled, analyse.settled)
     desktop = Desktop(places, host)
-    return lambda call: analyse(desktop.spelled_out(call)), [
-        Guard(places, analyse, host, events),
+
+    def effects(call: ToolCall) -> Sequence[Effect]:
+        return analyse(desktop.spelled_out(call))
+
+    decide = Decide(home, host, events, lambda call: guard.assess(call))  # noqa: PLW0108
+    guard: Guard = Guard(places, effects, host, events, authoriser=decide)
+    return effects, [
+        guard,
         Testing(home, host, events),
         *([desktop] if desktop.is_enabled else []),
+        decide,  # After all that may wait, since it then checks that its allow still stands.
         Timeline(home, host),
     ]
 
@@ -40,6 +49,7 @@ def check_settings(home: Path) -> None:
     """Raise `UserError` if any feature's settings file is bad."""
     guard_setup(Places.here(home))
     testing_settings.read_settings(home)
+    decide_settings.read_settings(home)
     desktop_settings.read_settings(home)
 
 
@@ -61,10 +71,17 @@ def _desktop_checks(home: Path) -> Iterable[Check]:
     return checks(home)
 
 
+def _decide_checks(home: Path) -> Iterable[Check]:
+    from handrail.decide.checks import checks
+
+    return checks(home)
+
+
 CHECKS: dict[str, Callable[[Path], Iterable[Check]]] = {
     "guard": _guard_checks,
     "testing": _testing_checks,
     "desktop": _desktop_checks,
+    "decide": _decide_checks,
 }
 """What each feature depends on, for `handrail doctor`."""
 
@@ -80,6 +97,6 @@ def checker(places: Places) -> Callable[[ToolCall], tuple[Sequence[Effect], Verd
 
     def check(call: ToolCall) -> tuple[Sequence[Effect], Verdict]:
         effects = effects_of(call, analyse)
-        return effects, guard.policy.rule(call, effects).verdict if guard.settings.enabled else PASS
+        return effects, guard.assess(call, effects).verdict
 
     return check

@@ -7,7 +7,7 @@ import sys
 import typer
 
 from handrail import __version__
-from handrail.cli import check, checkpoints, demo, doctor, inspect, install, run, test, web
+from handrail.cli import calibrate, check, checkpoints, demo, doctor, inspect, install, run, test, web
 from handrail.cli.terminal import complain
 from handrail.core.errors import UserError
 from handrail.core.language import Text
@@ -27,6 +27,7 @@ for subcommand in (
     checkpoints.undo,
     test.report,
     test.release,
+    calibrate.calibrate,
 ):
     cli.command()(subcommand)
 cli.command("test")(test.run_tests)
