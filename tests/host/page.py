@@ -91,3 +91,7 @@ class Held:
             return reply
 
         return wait
+
+
+def sidecar_of(host):
+    return next(one for one in host.children() if one.status() != "zombie" and "handrail.sidecar" in one.cmdline())

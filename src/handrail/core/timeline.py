@@ -73,7 +73,8 @@ class Timeline(Feature):
     async def call_settled(self, event: CallSettled) -> None:
         call, verdict = event.call, event.verdict
         # A call that is cancelled before it is judged has no verdict of its own.
-        if verdict.rule and (event.outcome != "cancelled" or verdict.decision == "ask"):
+        is_denied = verdict.decision == "deny" and event.outcome != "cancelled"
+        if is_denied or verdict.decision == "ask" or verdict.is_waived:
             entry = self._add(call.session, {"kind": _kind(event), "tool": call.tool[:100], "rule": verdict.rule})
             self._details[entry] = Text(_short(verdict.reason.en), _short(verdict.reason.zh)), _subject(call)
             if len(self._details) > _REMEMBERED:

@@ -23,6 +23,8 @@ class Verdict:
     """A safer route, for the model."""
     way_through: Text | None = None
     """How the person can let the call run, when it is denied or the host cannot ask them."""
+    is_waived: bool = False
+    """It passes although its rule would have stopped it."""
 
 
 PASS = Verdict("pass")

@@ -75,9 +75,9 @@ class Clerk:
         decision = "allowed-by-code" if allowed else "authorised" if is_authorised else verdict.decision
         case = _Case(setup, call, ruling, decision, backup)
         self._cases[call.session.id, call.id] = case
-        if allowed:
-            verdict = dataclasses.replace(verdict, decision="pass")
-        elif ruling.stops and ruling.waivable and not is_authorised:
+        if allowed or is_authorised:
+            verdict = dataclasses.replace(verdict, decision="pass", is_waived=True)
+        elif ruling.stops and ruling.waivable:
             code = self.allowances.offer(call, effects, verdict.reason)
             reason = Text.lines(verdict.reason, _BACKED_UP.format(folder=backup)) if backup else verdict.reason
             verdict = dataclasses.replace(verdict, reason=reason, way_through=_CODE.format(code=code))

@@ -25,7 +25,9 @@ _HEADERS = {"cache-control": "no-store", "content-security-policy": "sandbox", "
 
 class Routes:
     def __init__(self, views: Sequence[View], host: Host, saw_language: Callable[[Language], None]) -> None:
-        self._views = {view.name: view for view in sorted(views, key=lambda view: view.order)}
+        places = [view.place for view in views]
+        in_order = sorted(views, key=lambda view: (places.index(view.place), view.order))
+        self._views = {view.name: view for view in in_order}
         self._host = host
         self._saw_language = saw_language
         routes = [

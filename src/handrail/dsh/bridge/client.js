@@ -4,9 +4,10 @@
 // In a view's HTML:
 //   <form>                 is posted to the view: its hidden and changed fields, and the button that was pressed
 //   data-show="a=1&b="     draws the view again with these in its query
+//   data-then="a=1"        does the same for a form, once it has been accepted
 //   data-open, data-close  open or close a place
 //   data-auto="key"        clicks itself: once for that key in this browser, or always if the key is empty
-//   data-follow            is scrolled into view when it moves on, unless the person has scrolled away
+//   data-follow            is scrolled into view when its value changes, or it moves on while it is in sight
 //   id                     keeps an element, with its focus and typing, when others come and go around it
 window.__ModuleLoader__.load({
   id: 'dsh-handrail',
@@ -31,6 +32,8 @@ window.__ModuleLoader__.load({
       const language = () => (ctx.locale.getSnapshot().active.startsWith('zh') ? 'zh' : 'en')
       const onLanguage = (listener) => ctx.locale.subscribe(listener)
       const redrawAll = () => changes.dispatchEvent(new Event('change'))
+      const get = (address, ...signals) =>
+        fetch(address, { signal: AbortSignal.any([...signals, AbortSignal.timeout(PATIENCE_MS)]) }).catch(() => {})
 
       // Places
 
@@ -89,9 +92,10 @@ window.__ModuleLoader__.load({
         const offset = (row) => row.offsetTop - row.offsetParent.scrollTop
         const before = followed()
         const wasInSight = !before?.offsetParent || (offset(before) > -1 && offset(before) < before.offsetParent.clientHeight)
+        const mark = before?.dataset.follow
         patch(content, Object.assign(document.createElement('template'), { innerHTML: html }).content)
         const now = followed()
-        if (now?.offsetParent && now !== before && (wasInSight || now.dataset.follow !== before.dataset.follow)) {
+        if (now?.offsetParent && ((now !== before && wasInSight) || now.dataset.follow !== mark)) {
           now.offsetParent.scrollTop = now.offsetTop - now.offsetParent.clientHeight / 2
         }
         for (const button of content.querySelectorAll('[data-auto]')) {
@@ -129,8 +133,7 @@ window.__ModuleLoader__.load({
           clearTimeout(timer)
           drawing?.abort()
           const mine = (drawing = new AbortController())
-          const patience = AbortSignal.timeout(PATIENCE_MS)
-          const reply = await fetch(address(), { signal: AbortSignal.any([signal, mine.signal, patience]) }).catch(() => {})
+          const reply = await get(address(), signal, mine.signal)
           const html = reply?.ok ? await reply.text().catch(() => {}) : undefined
           if (signal.aborted || mine.signal.aborted) return
           root.host.toggleAttribute('data-down', html === undefined)
@@ -154,8 +157,9 @@ window.__ModuleLoader__.load({
           said.scrollIntoView({ block: 'nearest' })
           isSending = form.ariaBusy = false
           if (!reply?.ok) return
-          form.reset()
           Object.assign(shown, Object.fromEntries(new URLSearchParams(form.dataset.then)))
+          await draw()
+          form.reset()
           redrawAll()
         }
 
@@ -200,8 +204,11 @@ window.__ModuleLoader__.load({
           const [id, label, order] = [kindOf(place), () => title[language()], ORDER + slots.size]
           const isTab = slot === 'sidebar' || slot === 'window'
           const style = isTab ? { height: '100%', overflow: 'auto' } : { display: 'contents' }
-          const Place = ({ sessionId }) =>
-            h('div', { style, 'data-handrail-place': place }, stack.map((view) => h(View, { key: view.name, view, sessionId })))
+          const heading = () => h('h2', { style: { margin: '0 0 12px', fontSize: 16, fontWeight: 500 } }, `Handrail · ${label()}`)
+          const Place = ({ sessionId }) => {
+            const drawn = stack.map((view) => h(View, { key: view.name, view, sessionId }))
+            return h('div', { style, 'data-handrail-place': place }, slot === 'settings' && heading(), drawn)
+          }
           const guide = slot === 'sidebar' ? [{ id: place, order, title: label }] : []
           if (isTab) ctx.effect(() => ctx.sidebarRightTabs.register({ id, kind: id, title: label, guide }))
           register(slot, isTab ? { key: id } : { id, order, label }, Place)
@@ -212,7 +219,7 @@ window.__ModuleLoader__.load({
       async function boot(signal) {
         const Down = () => h('p', { role: 'status', style: { textAlign: 'center', fontSize: 13 } }, DOWN[language()])
         for (let unsay; !signal.aborted; await new Promise((resolve) => setTimeout(resolve, RETRY_MS))) {
-          const manifest = await fetch('handrail/ui/manifest', { signal }).then((reply) => reply.json()).catch(() => {})
+          const manifest = await get('handrail/ui/manifest', signal).then((reply) => reply?.json()).catch(() => {})
           if (signal.aborted) return
           if (manifest) {
             unsay?.()
