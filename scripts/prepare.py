@@ -26,6 +26,8 @@ TO_TEST = {
     "at-spi2-core": ["/usr/libexec/at-spi-bus-launcher", "/usr/lib/at-spi-bus-launcher"],
     "blender": ["blender"],
     "dbus": ["dbus-daemon"],
+    "featherpad": ["featherpad"],
+    "gtk-4-examples": ["gtk4-demo"],
     "mousepad": ["mousepad"],
     "openbox": ["openbox"],
     "wine": ["wine"],

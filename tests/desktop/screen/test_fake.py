@@ -136,3 +136,10 @@ def test_bad_input_sends_nothing():
     assert refusal(Screen(fake).scroll, Point(1, 1), 0, MAX_NOTCHES + 1).code == "invalid-argument"
     assert refusal(Screen(fake).type, "fine\x03").code == "invalid-argument"
     assert fake.events == []
+
+
+def test_a_key_that_went_out_is_reported_as_sent_though_a_stop_follows():
+    fake = Fake()
+    Screen(fake).press(("pause",), lambda: bool(fake.events))
+    assert refusal(Screen(fake).press, ("a",), lambda: True).code == "interrupted"
+    assert fake.events == [("press", ("pause",))]

@@ -1,6 +1,7 @@
 """The X11 provider on a real server with two monitors, against real applications."""
 
 import io
+import itertools
 import signal
 import subprocess
 import sys
@@ -181,14 +182,17 @@ class TestX11(RealContract):
         assert stage.editor.text() == text
 
     def test_no_key_is_remapped_before_a_slow_application_has_read_it(self, stage, screen):
-        asked = []
-        with ThreadPoolExecutor() as pool:
-            with frozen(stage.editor.pid):
-                typing = pool.submit(screen.type, HAN[:80], lambda: asked.append(True))
-                eventually(lambda: len(asked) > 30 or typing.done())
-                assert not typing.done()
-            assert typing.result() == 80
-        assert stage.editor.text() == HAN[:80]
+        editor, turns = psutil.Process(stage.editor.pid), itertools.count(1)
+
+        def stutter():
+            """Asked between batches and while waiting. The editor runs at one turn in twenty."""
+            (editor.suspend if next(turns) % 20 else editor.resume)()
+
+        try:
+            screen.type(HAN[:120], stutter)
+        finally:
+            editor.resume()
+        assert stage.editor.text() == HAN[:120]
 
     def test_an_application_that_never_reads_is_reported(self, stage, screen, monkeypatch):
         monkeypatch.setattr(keyboard, "PATIENCE_SECONDS", 0.1)
@@ -196,7 +200,7 @@ class TestX11(RealContract):
         with frozen(stage.editor.pid):
             error = refusal(screen.type, HAN)
         assert "not reading" in str(error)
-        assert 0 < error.sent < 50
+        assert error.sent == 0
         assert stage.keyboard() == before
         screen.settle(screen.capture(AREA), timeout=60)
 
@@ -299,6 +303,27 @@ class TestX11(RealContract):
             text = MIXED.replace("\t", " ")
             screen.type(text)
             becomes(lambda: page.input_value("textarea"), text)
+
+    def test_text_is_exact_in_qt_which_answers_the_ping_its_own_way(self, stage, screen):
+        file = stage.display.home / "qt.txt"
+        file.write_text("")
+        with stage.display.start("featherpad", "--standalone", file):
+            eventually(lambda: file.name in stage.display.title())
+            screen.settle(screen.capture(), timeout=60)
+            screen.type(MIXED)
+            screen.press(parse_keys("ctrl+s"))
+            becomes(lambda: file.read_text("utf-8").rstrip("\n"), MIXED)
+
+    def test_elements_of_gtk_4_which_knows_no_screen_coordinates(self, stage, screen):
+        def fields():
+            return ["focused" in element.states for element in screen.elements() if "editable" in element.states]
+
+        with stage.display.start("gtk4-demo", "--run=password_entry", env={"GSK_RENDERER": "cairo"}):
+            eventually(lambda: "Password" in stage.display.title())
+            becomes(fields, [True, False])
+            screen.settle(screen.capture(), timeout=60)
+            screen.click([element for element in screen.elements() if "editable" in element.states][1].area.centre)
+            becomes(fields, [False, True])
 
     def test_text_is_exact_in_blender_which_answers_no_ping(self, stage, screen):
         typed, text = stage.display.home / "typed.txt", MIXED.replace("\n\t", "")

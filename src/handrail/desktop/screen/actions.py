@@ -159,7 +159,11 @@ class Screen:
     def press(self, chord: Chord, stop: Stop = _never, window: Window | None = None) -> None:
         """Refused unless `window`, if given, is in front."""
         with self._turn(stop) as provider:
-            self._send(provider.press(chord), 1, stop, window)
+            try:
+                self._send(provider.press(chord), 1, stop, window)
+            except ScreenError as error:
+                if not error.sent:  # A stop that comes after the keys have gone out does not undo them.
+                    raise
 
     def type(self, text: str, stop: Stop = _never, window: Window | None = None) -> int:
         """How many characters were sent. Ends if `window`, by default the one in front now, loses the focus."""

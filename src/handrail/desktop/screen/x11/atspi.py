@@ -19,10 +19,12 @@ _IN_FLIGHT = 64
 _MAX_CHILDREN = 2000  # A spreadsheet claims a child for every cell.
 _MAX_NODES = 10_000
 
+_ROOT = "/org/a11y/atspi/accessible/root"
 _ACCESSIBLE = "org.a11y.atspi.Accessible"
-_ACTIVE, _SENSITIVE, _SHOWING = 1, 24, 25
+_ACTIVE, _SENSITIVE, _SHOWING, _VISIBLE = 1, 24, 25, 30
+_SCREEN, _WINDOW = 0, 1
 _STATES = {"focused": 12, "checked": 4, "selected": 23, "editable": 7}
-_LAYOUT_ROLES = {"filler", "panel", "scroll pane", "viewport", "separator", "section", "split pane", "unknown"}
+_LAYOUT_ROLES = {"filler", "group", "panel", "scroll pane", "viewport", "separator", "section", "split pane", "unknown"}
 
 _UNAVAILABLE = Text(
     "The accessibility tree cannot be read ({error}). It needs at-spi2-core and a responsive application; "
@@ -74,7 +76,7 @@ class _Bus:
 
     def frame_of(self, window: Window) -> Node | None:
         daemon = [("org.freedesktop.DBus", "/org/freedesktop/DBus")]
-        (applications,) = self._children([("org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root")])
+        (applications,) = self._children([("org.a11y.atspi.Registry", _ROOT)])
         owned = [
             node
             for node in applications
@@ -89,19 +91,24 @@ class _Bus:
 
     def walk(self, frame: Node, window: Window, limit: int) -> list[Element]:
         """In the order of the tree."""
-        (whole,) = self._areas([frame])
+        # GTK 4 knows places only within its window, and calls visible what the others call showing.
+        is_gtk4 = self._toolkit(frame) == ("gtk", "4")
+        shown, origin = (_VISIBLE, _WINDOW) if is_gtk4 else (_SHOWING, _SCREEN)
+        (whole,) = self._areas([frame], origin)
         # GTK counts in logical pixels, which on a dense monitor are a whole multiple of physical ones.
         scale = max(1, round(window.area.width / max(1, whole.width)))
+        middle = window.area.centre
+        left, top = (middle.x - whole.width * scale // 2, middle.y - whole.height * scale // 2) if is_gtk4 else (0, 0)
         found: dict[tuple[int, ...], Element] = {}
         level: dict[Node, tuple[int, ...]] = {frame: ()}
         seen = {frame}
         while level and len(found) < limit and len(seen) < _MAX_NODES:
             states = dict(zip(level, self._states(list(level)), strict=True))
-            nodes = [node for node in level if states[node] >> _SHOWING & 1]
+            nodes = [node for node in level if states[node] >> shown & 1]
             roles, names = self.ask(nodes, _ACCESSIBLE, "GetRoleName"), self._property(nodes, "Name")
-            for node, role, name, area in zip(nodes, roles, names, self._areas(nodes), strict=True):
+            for node, role, name, area in zip(nodes, roles, names, self._areas(nodes, origin), strict=True):
                 if role and (name or role not in _LAYOUT_ROLES) and area.width > 0 and area.height > 0:
-                    place = Rect(*(side * scale for side in area))
+                    place = Rect(left + area.x * scale, top + area.y * scale, area.width * scale, area.height * scale)
                     found[level[node]] = Element(
                         element_id(node), role, plain(name or ""), place, _said(states[node], role)
                     )
@@ -116,18 +123,26 @@ class _Bus:
             seen.update(level)
         return [found[path] for path in sorted(found)][:limit]
 
+    def _toolkit(self, node: Node) -> tuple[str, str]:
+        """Its name and major version."""
+        root = [(node[0], _ROOT)]
+        name, version = (
+            self._property(root, key, "org.a11y.atspi.Application")[0] for key in ("ToolkitName", "Version")
+        )
+        return str(name).lower(), str(version).partition(".")[0]
+
     def _children(self, nodes: list[Node]) -> list[list[Node]]:
         return [[node for node in found or [] if node[0]] for found in self.ask(nodes, _ACCESSIBLE, "GetChildren")]
 
     def _states(self, nodes: list[Node]) -> list[int]:
         return [words[0] if words else 0 for words in self.ask(nodes, _ACCESSIBLE, "GetState")]
 
-    def _areas(self, nodes: list[Node]) -> list[Rect]:
-        answers = self.ask(nodes, "org.a11y.atspi.Component", "GetExtents", "u", 0)
+    def _areas(self, nodes: list[Node], origin: int) -> list[Rect]:
+        answers = self.ask(nodes, "org.a11y.atspi.Component", "GetExtents", "u", origin)
         return [Rect(*area or (0, 0, 0, 0)) for area in answers]
 
-    def _property(self, nodes: list[Node], name: str) -> list[Any]:
-        answers = self.ask(nodes, "org.freedesktop.DBus.Properties", "Get", "ss", _ACCESSIBLE, name)
+    def _property(self, nodes: list[Node], name: str, interface: str = _ACCESSIBLE) -> list[Any]:
+        answers = self.ask(nodes, "org.freedesktop.DBus.Properties", "Get", "ss", interface, name)
         return [variant and variant[1] for variant in answers]
 
 

@@ -62,7 +62,7 @@ class Keyboard:
         yield from await_free_modifiers(self._modifier_held)
         symbols = [keysym(key) for key in chord]
         with self._live_layout(), self._locks_for(symbols[-1] if len(chord[-1]) == 1 or symbols[-1] in _KEYPAD else 0):
-            places = self._place(symbols)
+            places = yield from self._place(symbols)
             codes = [places[symbol].code for symbol in symbols]
             if places[symbols[-1]].shifted and "shift" not in chord and symbols[-1] not in _KEYPAD:
                 codes.insert(-1, self._layout[keysym("shift")].code)
@@ -78,7 +78,7 @@ class Keyboard:
             for number, passage in enumerate(self._passages(text), 1):
                 if number % _REMAPS_AHEAD == 0:
                     yield from self._windows.await_manager()
-                places = self._place([keysym(character) for character in passage])
+                places = yield from self._place([keysym(character) for character in passage])
                 for batch in batches(passage):
                     yield from await_free_modifiers(self._modifier_held)
                     keys = [places[keysym(character)] for character in batch]
@@ -138,13 +138,15 @@ class Keyboard:
                     start, lacking = index, {character}
         yield text[start:]
 
-    def _place(self, symbols: list[int]) -> dict[int, Place]:
+    def _place(self, symbols: list[int]) -> Generator[int, None, dict[int, Place]]:
         """Where each symbol is, once those that the layout lacks are on spare keycodes, two to each."""
         lacking = [symbol for symbol in dict.fromkeys(symbols) if symbol not in self._layout]
         if len(lacking) > 2 * len(self._spares):
             raise ScreenError("provider-unavailable", _NO_SPARE)
         keys = (len(lacking) + 1) // 2
         pairs = dict(zip(self._spares, (lacking[at::keys] for at in range(keys)), strict=False))
+        if pairs and not self._borrowed:
+            yield from self._await_reader(True)  # An interrupted text may have left keys on the spares unread.
         if len(pairs) > len(self._borrowed):
             self._borrowed = list(pairs)
             self._minder.owe(borrowed=self._borrowed)
@@ -166,7 +168,7 @@ class Keyboard:
         self._x.sync()
         self._minder.owe(keys=[])
 
-    def _await_reader(self, needed: bool) -> Iterator[int]:
+    def _await_reader(self, needed: bool) -> Generator[int]:
         """Even where no keycode depends on it, waiting keeps the queue short, so that a stop takes effect at once."""
         if window := self._windows.foreground():
             caught_up = yield from within(PATIENCE_SECONDS if needed else 1, self._windows.catch_up(window))

@@ -77,7 +77,7 @@ class Windows:
     def _ping(self, target: Any) -> Iterator[int]:
         """An application takes its events in order, so its answer comes after it has read every earlier key."""
         words = [self._x.get_atom("_NET_WM_PING"), next(self._pings), target.id]
-        self._root.change_attributes(event_mask=X.SubstructureNotifyMask)
+        self._root.change_attributes(event_mask=X.SubstructureNotifyMask | X.StructureNotifyMask)  # Qt uses the latter.
         try:
             target.send_event(self._message(target, "WM_PROTOCOLS", *words))
             while True:
