@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -17,15 +18,18 @@ _LOCK_SECONDS = 10
 
 
 class JsonLog:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    """Once the file has `most_bytes`, it replaces the one before it, `<name>.1.jsonl`, and a new one begins."""
+
+    def __init__(self, path: Path, most_bytes: int = 32 * 2**20) -> None:
+        self.path, self.earlier = path, path.with_suffix(f".1{path.suffix}")
+        self._most_bytes = most_bytes
         self._lock = FileLock(f"{path}.lock", timeout=_LOCK_SECONDS, mode=0o600)
 
     def append(self, build: Callable[[Record | None], Record], *, durable: bool = True) -> Record:
         """Add `build(last record)` with no other writer in between. Raises OSError if it cannot."""
         private_folder(self.path.parent)
-        with self._lock, open(self.path, "a+b", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-            record = build(next(_backwards(file), None))
+        with self._lock, self._opened() as file:
+            record = build(next(_backwards(file), None) or next(self.newest_first(), None))
             # A crash can leave half a line, which must not swallow this one.
             file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
             gap = b"" if file.read(1) in (b"", b"\n") else b"\n"
@@ -37,14 +41,21 @@ class JsonLog:
 
     def oldest_first(self) -> Iterator[Record | None]:
         """Every line's record, or None for a line that holds none."""
-        if self.path.exists():
-            with self.path.open("rb") as file:
+        for path in (self.earlier, self.path):
+            with suppress(FileNotFoundError, NotADirectoryError), path.open("rb") as file:
                 yield from map(_parse, file)
 
     def newest_first(self) -> Iterator[Record]:
-        if self.path.exists():
-            with self.path.open("rb") as file:
+        for path in (self.path, self.earlier):
+            with suppress(FileNotFoundError, NotADirectoryError), path.open("rb") as file:
                 yield from _backwards(file)
+
+    def _opened(self) -> BinaryIO:
+        # Windows renames no file that a reader has open. The next record tries again.
+        with suppress(FileNotFoundError, PermissionError):
+            if self.path.stat().st_size >= self._most_bytes:
+                os.replace(self.path, self.earlier)
+        return open(self.path, "a+b", opener=lambda path, flags: os.open(path, flags, 0o600))
 
 
 def _parse(line: bytes) -> Record | None:

@@ -34,6 +34,7 @@ KEPT_DAYS = 30
 
 Kind = Literal["stopped", "rejected", "approved", "allowed", "cancelled", "noted"]
 
+_MOST_BYTES = 2**20
 _REMEMBERED = 2000
 _LONGEST = 2000
 _SUBJECTS = ("command", "code", "file_path", "path", "source", "keys", "url")
@@ -120,7 +121,7 @@ class Timeline(Feature):
             log.warning("The timeline could not be written: %s", error)
 
     def _log(self, session: Session) -> JsonLog:
-        return JsonLog(self._folder / f"{quote(session.conversation, safe='') or 'none'}.jsonl")
+        return JsonLog(self._folder / f"{quote(session.conversation, safe='') or 'none'}.jsonl", _MOST_BYTES)
 
     def _entry(self, record: Record) -> Entry:
         reason, subject = self._details.get(record["id"], (Text(*record["text"]) if "text" in record else None, ""))

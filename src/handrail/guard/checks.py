@@ -26,8 +26,8 @@ def _journal(setup: Setup) -> Check:
     if health.first_broken:
         detail = Text("the chain is broken at line {line}", "哈希链在第 {line} 行断裂").format(line=health.first_broken)
         fix = Text(
-            "find out who edited it, then move journal.jsonl out of {folder}",
-            "查明是谁改动了它，然后把 journal.jsonl 移出 {folder}",
+            "find out who edited it, then move the journal's files out of {folder}",
+            "查明是谁改动了它，然后把日志文件移出 {folder}",
         )
         return Check("journal", detail, fix.format(folder=setup.folder))
     intact = Text("{count} record(s), chain intact", "{count} 条记录，哈希链完好")

@@ -88,6 +88,8 @@ class GuardSettings(Settings):
     """Off, a change to a protected file that exists is denied, since it cannot be backed up."""
     max_backup_bytes: int = Field(default=8 * 2**20, ge=1024)
     """The largest backup for one call."""
+    keep_backups: int = Field(default=200, ge=1)
+    """The newest backups to keep."""
     journal_enabled: bool = True
     """Keep the journal."""
     snapshot_enabled: bool = True

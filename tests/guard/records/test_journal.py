@@ -57,3 +57,14 @@ def test_several_writers_keep_one_chain(tmp_path, size):
     assert sorted(numbers) == list(range(1, count + 1))
     assert journals[0].verify() == Health(count, 0, None)
     assert [record["seq"] for record in journals[0].recent(100)] == list(range(count - 99, count + 1))
+
+
+def test_the_journal_keeps_two_files_and_its_chain_runs_through_them(tmp_path):
+    journal = Journal(tmp_path, lambda: 0, most_bytes=2000)
+    numbers = [journal.open(ENTRY, durable=False) for _ in range(50)]
+    assert numbers == list(range(1, 51))
+    assert sum(file.stat().st_size for file in tmp_path.glob("*.jsonl")) < 6000
+    assert (journal.verify().first_broken, journal.recent(1)[0]["seq"]) == (None, 50)
+    earlier = tmp_path / "journal.1.jsonl"
+    earlier.write_bytes(b"".join(earlier.read_bytes().splitlines(keepends=True)[:-1]))
+    assert journal.verify().first_broken

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 import stat
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,7 +12,7 @@ from handrail.core.clock import Clock, iso
 from handrail.core.files import write_atomically
 from handrail.core.language import Text
 from handrail.core.paths import is_link
-from handrail.guard.records.stamps import new_stamped_folder
+from handrail.guard.records.stamps import new_stamped_folder, stamped_folders
 from handrail.guard.settings import GuardSettings
 
 VERSION = 1
@@ -41,6 +42,9 @@ def back_up(targets: Sequence[str], folder: Path, settings: GuardSettings, clock
         write_atomically(backup / "meta.json", json.dumps(meta, indent=2).encode())
     except OSError as error:
         raise BackupFailed(Text.plain(str(error))) from error
+    # By count, so that a clock which jumps takes none away.
+    for old in [one for one in stamped_folders(backup.parent) if one != backup][settings.keep_backups - 1 :]:
+        shutil.rmtree(old, ignore_errors=True)
     return backup
 
 

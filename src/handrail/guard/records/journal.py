@@ -37,12 +37,12 @@ class Health:
     records: int
     unparsable: int
     first_broken: int | None
-    """The line number of the first record that does not follow from the one before."""
+    """The line number of the first record that does not follow from the one before, counted through both files."""
 
 
 class Journal:
-    def __init__(self, folder: Path, clock: Clock) -> None:
-        self._log = JsonLog(folder / "journal.jsonl")
+    def __init__(self, folder: Path, clock: Clock, most_bytes: int = 32 * 2**20) -> None:
+        self._log = JsonLog(folder / "journal.jsonl", most_bytes)
         self._clock = clock
         self.fault: str | None = None
         """Why the last write failed, if it did."""
@@ -63,6 +63,8 @@ class Journal:
             if record is None:
                 unparsable += 1
                 continue
+            if not records and self._log.earlier.exists():  # What came before has had its time.
+                previous = record.get("prevHash", GENESIS)
             records += 1
             claimed = record.pop("hash", None)
             if first_broken is None and (record.get("prevHash") != previous or _hash(record) != claimed):
