@@ -1,5 +1,6 @@
 """What the person has allowed: the settings, the stop, the grants and the policy, with each change audited."""
 
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
@@ -10,8 +11,9 @@ from handrail.core.jsonl import Record
 from handrail.core.language import Text
 from handrail.core.places import Places
 from handrail.core.settings import settings_file
+from handrail.core.timeline import Noted
 from handrail.desktop.audit import Audit, session_of
-from handrail.desktop.grants import MODES, Grant, Grants, Mode
+from handrail.desktop.grants import MODES, POWERS, Grant, Grants, Mode
 from handrail.desktop.halt import FLAG, Halt
 from handrail.desktop.policy import Policy
 from handrail.desktop.refusals import Refusal
@@ -24,10 +26,21 @@ _DISABLED = Text(
     "Desktop Hand is disabled until the person repairs its settings and restarts DSH. {problem}",
     "在用户修复设置并重启 DSH 之前，桌面操控手不可用。{problem}",
 )
+_GRANTED = Text(
+    "The agent may {powers} for {minutes} minutes and {actions} actions.{direct}",
+    "已允许代理{powers}，时长 {minutes} 分钟，最多 {actions} 次操作。{direct}",
+)
+_DIRECT = Text(" Permanent deletion is unlocked.", "永久删除已解锁。")
+_REVOKED = Text("The agent may no longer {powers}.", "代理不能再{powers}。")
+_TIGHTENED = Text("The desktop's rules were tightened: {rules}.", "桌面操控的规则已收紧：{rules}。")
 
 
 class Authority:
-    def __init__(self, places: Places, host_pid: int, clock: Clock) -> None:
+    """`source` is where a change came from: `tool`, `slash-command` or `sidebar`."""
+
+    def __init__(self, places: Places, host_pid: int, clock: Clock, tell: Callable[[Noted], object]) -> None:
+        self.tell = tell
+        """Adds to a conversation's timeline, from any thread."""
         self.places = places
         self.clock = clock
         self.folder = Path(places.dsh_home, STORE)
@@ -63,33 +76,40 @@ class Authority:
         return {"actionsUsed": grant.used, "actionsRemaining": grant.remaining}
 
     def authorize(
-        self, actor: ToolCall | Session, mode: Mode, minutes: int | None, actions: int | None, *, direct: bool = False
+        self,
+        actor: ToolCall | Session,
+        source: str,
+        mode: Mode,
+        minutes: int | None,
+        actions: int | None,
+        *,
+        direct: bool = False,
     ) -> Grant:
         self.require_working()
         grant = self.grants.give(session_of(actor), mode, minutes, actions, direct_delete=direct)
         self.audit.write(actor, "authorization.grant", "grant", **_terms(grant))
         described = {**_terms(grant), "expiresAt": iso(grant.expires), "directDelete": direct}
-        self._note(actor, "grant", mode=mode, grant=described)
+        self.audit.write(actor, "authorization", "grant", source=source, mode=mode, grant=described)
+        terms = {"minutes": grant.minutes, "actions": grant.max_actions, "direct": _DIRECT if direct else ""}
+        self.tell(Noted(grant.session, _GRANTED.format(powers=POWERS[mode], **terms)))
         return grant
 
-    def revoke(self, actor: ToolCall | Session, mode: Mode | None) -> list[Mode]:
+    def revoke(self, actor: ToolCall | Session, source: str, mode: Mode | None) -> list[Mode]:
         """The modes that had a grant."""
         grants = list(
             filter(None, [self.grants.revoke(session_of(actor), one) for one in MODES if mode in (None, one)])
         )
         for grant in grants:
             self.audit.write(actor, "authorization.revoke", "revoke", **_terms(grant))
-        self._note(actor, "revoke", mode=mode or "all")
+            self.tell(Noted(grant.session, _REVOKED.format(powers=POWERS[grant.mode])))
+        self.audit.write(actor, "authorization", "revoke", source=source, mode=mode or "all")
         return [grant.mode for grant in grants]
 
-    def tighten(self, actor: ToolCall | Session, more: Tightening) -> None:
+    def tighten(self, actor: ToolCall | Session, source: str, more: Tightening) -> None:
         self.tightenings.add(session_of(actor), more)
         self.audit.write(actor, "authorization.tighten", "tighten", **more.model_dump(by_alias=True))
-        self._note(actor, "override", **more.model_dump(by_alias=True))
-
-    def _note(self, actor: ToolCall | Session, action: str, **fields: object) -> None:
-        source = "tool" if isinstance(actor, ToolCall) else "slash-command"
-        self.audit.write(actor, "authorization", action, source=source, **fields)
+        self.audit.write(actor, "authorization", "override", source=source, **more.model_dump(by_alias=True))
+        self.tell(Noted(session_of(actor), _TIGHTENED.format(rules=more)))
 
     @cached_property
     def _own_zones(self) -> list[Zone]:

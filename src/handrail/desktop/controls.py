@@ -8,11 +8,11 @@ from handrail.core.calls import Session, ToolCall
 from handrail.core.clock import iso
 from handrail.core.errors import UserError
 from handrail.core.language import Text
+from handrail.core.timeline import Noted
 from handrail.desktop.audit import Actor, session_of
 from handrail.desktop.authority import Authority
 from handrail.desktop.grants import MODES, Mode
 from handrail.desktop.policy import locate
-from handrail.desktop.settings import DELETE_MODES
 from handrail.desktop.station import Station
 from handrail.desktop.tightening import Tightening
 
@@ -42,6 +42,10 @@ _ZONE_ADDED = Text(
 _NOT_THERE = Text("\nNothing exists at that path now; check its spelling.", "\n该路径目前不存在，请检查拼写。")
 _FORBIDDEN = Text.plain("已将会话删除模式强制为 forbid（本会话所有删除都会被拒绝）")
 _RESUMED = Text.plain("Desktop Hand emergency stop cleared (halted=false)")
+_NOTES = {
+    "stop": Text("The desktop was emergency-stopped ({source}).", "桌面操控已被紧急中止（{source}）。"),
+    "resume": Text("The desktop was resumed ({source}).", "桌面操控已恢复（{source}）。"),
+}
 
 
 class Controls:
@@ -49,39 +53,39 @@ class Controls:
         self._authority = authority
         self._station = station
 
-    def obey(self, session: Session, line: str) -> Text:
+    def obey(self, session: Session, line: str, source: str) -> Text:
         """Every command but `stop`, which the feature carries out since it also tells the models."""
         match line.split():
             case [] | ["status"]:
                 return Text.plain(self.status(session))
             case ["authorize", "files", *numbers, "direct-delete"]:
-                return self._authorize(session, "files", numbers, direct=True)
+                return self._authorize(session, source, "files", numbers, direct=True)
             case ["authorize", "input" | "files" as mode, *numbers]:
-                return self._authorize(session, _mode(mode), numbers)
+                return self._authorize(session, source, _mode(mode), numbers)
             case ["revoke"] | ["revoke", "input" | "files"] as words:
-                modes = self._authority.revoke(session, _mode(words[1]) if words[1:] else None)
+                modes = self._authority.revoke(session, source, _mode(words[1]) if words[1:] else None)
                 return _REVOKED.format(modes=", ".join(modes) or "none")
             case ["tighten", "readonly", _, *_]:
-                return self._add_zone(session, line.split(maxsplit=2)[2])
+                return self._add_zone(session, source, line.split(maxsplit=2)[2])
             case ["tighten", "delete=forbid"]:
-                self._authority.tighten(session, Tightening(delete_mode="forbid"))
+                self._authority.tighten(session, source, Tightening(delete_mode="forbid"))
                 return _FORBIDDEN
             case ["resume"]:
-                return self._resume(session)
+                return self._resume(session, source)
         raise UserError(_USAGE)
 
     def status(self, actor: ToolCall | Session) -> str:
         authority = self._authority
         session = session_of(actor)
         policy = authority.policy(session)
-        modes = (policy.settings.delete.mode, policy.tightening.delete_mode or "direct")
+        self._station.listen()
         lines = [
             f"Desktop Hand status — session {session.id}",
             f"halted: YES ({authority.halt.details})" if authority.halt else "halted: no",
             *(f"{mode} grant: {authority.grants.of(session, mode) or 'none'}" for mode in MODES),
             f"provider: {self._station.provider or 'not started'}",
             self._hotkey(),
-            f"delete mode: {max(modes, key=DELETE_MODES.index)}",
+            f"delete mode: {policy.delete_mode}",
             f"readonly zones: {len(policy.readonly)}",
             *([f"session tightening: {policy.tightening}"] if isinstance(actor, ToolCall) else []),
             f"trash dir: {authority.trash.folder}",
@@ -98,35 +102,43 @@ class Controls:
         self._station.shut_down()
         self._record(actor, "stop", ("emergency-stop", "emergency.halt"), source, detail)
 
-    def _resume(self, session: Session) -> Text:
+    def concerned(self, actor: Actor) -> set[Session]:
+        """Those that should hear of a stop or a resume."""
+        return self._authority.grants.holders() | ({session_of(actor)} if actor else set())
+
+    def _resume(self, session: Session, source: str) -> Text:
         self._authority.halt.clear()
         self._station.stop_listening()
         self._station.listen()
-        self._record(session, "resume", ("emergency-reset", "emergency.reset"), "slash-command", "")
+        self._record(session, "resume", ("emergency-reset", "emergency.reset"), source, "")
         return _RESUMED
 
     def _record(self, actor: Actor, action: str, kinds: tuple[str, str], source: str, detail: str) -> None:
         for kind in kinds:
             self._authority.audit.write(actor, kind, action, source=source, detail=detail, hotkey=self._station.hotkey)
+        for session in {one.conversation: one for one in self.concerned(actor)}.values():
+            self._authority.tell(Noted(session, _NOTES[action].format(source=source)))
 
-    def _authorize(self, session: Session, mode: Mode, numbers: list[str], *, direct: bool = False) -> Text:
+    def _authorize(
+        self, session: Session, source: str, mode: Mode, numbers: list[str], *, direct: bool = False
+    ) -> Text:
         if not _NUMBERS.fullmatch(" ".join(numbers)):
             raise UserError(_USAGE)
         minutes, actions = [*map(int, numbers), None, None][:2]
-        grant = self._authority.authorize(session, mode, minutes, actions, direct=direct)
+        grant = self._authority.authorize(session, source, mode, minutes, actions, direct=direct)
         self._station.listen()
         return _GRANTED.format(mode=mode, grant=grant, hotkey=self._hotkey())
 
-    def _add_zone(self, session: Session, path: str) -> Text:
+    def _add_zone(self, session: Session, source: str, path: str) -> Text:
         # File managers copy a path with quotes around it.
         path = path[1:-1] if path[0] == path[-1] and path[0] in "\"'" else path
         zone = locate(path, session.workspace, self._authority.places).given
-        self._authority.tighten(session, Tightening(readonly=(zone,)))
+        self._authority.tighten(session, source, Tightening(readonly=(zone,)))
         return _ZONE_ADDED.format(path=zone, note="" if os.path.lexists(zone) else _NOT_THERE)
 
     def _hotkey(self) -> str:
         station = self._station
-        why = station.deafness.en if station.deafness else "It starts with a grant."
+        why = station.deafness.en if station.deafness else "It has ended."
         warning = f" (WARNING: the listener is not running. {why} `/desktop-hand stop` always works.)"
         return f"hotkey: {station.hotkey}{'' if station.is_listening else warning}"
 

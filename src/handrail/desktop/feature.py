@@ -3,15 +3,17 @@
 import asyncio
 import dataclasses
 import json
+import logging
 import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from handrail.core.calls import Session, ToolCall
 from handrail.core.clock import Clock
 from handrail.core.effects import Effect
-from handrail.core.events import ApprovalClosed, ApprovalOpened, CallSettled, TurnEnded
+from handrail.core.events import ApprovalClosed, ApprovalOpened, CallSettled, Events, TurnEnded
 from handrail.core.feature import Feature, Reply, command, on, tool
 from handrail.core.host import Host
 from handrail.core.language import Text
@@ -21,11 +23,10 @@ from handrail.core.settings import settings_file
 from handrail.core.verdicts import PASS, Verdict
 from handrail.desktop import arguments as takes
 from handrail.desktop import binding
-from handrail.desktop.audit import Actor, session_of
+from handrail.desktop.audit import Actor
 from handrail.desktop.authority import Authority
 from handrail.desktop.controls import HINT, STOPPED, Controls
 from handrail.desktop.eyes import Eyes
-from handrail.desktop.grants import MODES, Grant
 from handrail.desktop.hand import Hand
 from handrail.desktop.pipeline import PREFIX, Pipeline
 from handrail.desktop.refusals import Refusal, as_refusals
@@ -34,6 +35,11 @@ from handrail.desktop.settings import STORE
 from handrail.desktop.station import Station
 from handrail.desktop.tools import routes
 from handrail.desktop.windows import Windows
+
+if TYPE_CHECKING:
+    from handrail.core.views import View
+
+log = logging.getLogger(__name__)
 
 _NOTICE = (
     "【桌面操控手】操作已被用户中止（来源：{source}）。Desktop Hand was emergency-stopped. "
@@ -48,20 +54,25 @@ _ZONES_UNKNOWN = Text(
 class Desktop(Feature):
     guidance = Path(__file__).with_name("guidance.md").read_text(encoding="utf-8").strip()
 
-    def __init__(self, places: Places, host: Host, clock: Clock = time.time) -> None:
+    def __init__(self, places: Places, host: Host, events: Events | None = None, clock: Clock = time.time) -> None:
         self._host = host
-        self._loop = asyncio.get_running_loop()
-        self._authority = authority = Authority(places, host.pid, clock)
+        self._loop = loop = asyncio.get_running_loop()
+        events = events or Events()
+        self._authority = authority = Authority(
+            places, host.pid, clock, lambda noted: asyncio.run_coroutine_threadsafe(events.publish(noted), loop)
+        )
         self._station = station = Station(authority.settings.emergency.hotkey, self._hotkey_pressed)
         self._controls = Controls(authority, station)
         windows = Windows(authority.settings.input.sensitive_title_patterns, host.pid)
         eyes = Eyes(authority, station, windows)
         self._hand = Hand(authority, station, eyes, windows)
-        self._pipeline = Pipeline(authority, station, routes(authority, station, eyes, self._hand))
+        self._pipeline = Pipeline(authority, station, routes(authority, eyes, self._hand))
         self.tabled = self._pipeline.tools
-        is_used = authority.folder.exists() or settings_file(places.dsh_home, STORE).exists()
-        if self.is_enabled and is_used and not obstacle():
-            station.announce()
+        if self.is_enabled and not obstacle():
+            log.warning("[desktop-hand] emergency-stop hotkey: %s", station.hotkey)
+            # In a home that has never used the desktop, the first call or command starts the listener.
+            if authority.folder.exists() or settings_file(places.dsh_home, STORE).exists():
+                loop.run_in_executor(None, station.listen)
 
     # For the application and the views
 
@@ -69,18 +80,20 @@ class Desktop(Feature):
     def is_enabled(self) -> bool:
         return self._authority.settings.enabled
 
-    @property
-    def is_halted(self) -> bool:
-        return bool(self._authority.halt)
+    def views(self) -> Sequence["View"]:
+        from handrail.desktop.views import settings_views
+        from handrail.desktop.views.grants import GrantsView
 
-    @property
-    def hotkey(self) -> str | None:
-        """The key that stops everything, if it is being listened for."""
-        return self._station.hotkey if self._station.is_listening else None
+        home = Path(self._authority.places.dsh_home)
+        return [GrantsView(self, self._authority, self._station), *settings_views(home)]
 
-    def grants(self, session: Session) -> list[Grant]:
-        """The conversation's, with those that are expired or spent."""
-        return [grant for mode in MODES if (grant := self._authority.grants.of(session, mode))]
+    async def obey(self, session: Session, line: str, source: str) -> Text:
+        """Carry out what the person has typed after `/desktop-hand`, or has pressed."""
+        if line.split()[:1] == ["stop"]:
+            await self.stop(session, source, line.removeprefix("stop").strip()[:2000])
+            return STOPPED
+        with as_refusals():
+            return await asyncio.to_thread(self._controls.obey, session, line, source)
 
     async def stop(self, actor: Actor, source: str, detail: str = "") -> None:
         """The emergency stop, for every session."""
@@ -140,20 +153,16 @@ class Desktop(Feature):
 
     @command("desktop-hand", Text("Grant, limit or stop the use of the desktop", "授权、限制或中止桌面操控"), hint=HINT)
     async def desktop_hand(self, session: Session, line: str) -> Text:
-        if line.split()[:1] == ["stop"]:
-            await self.stop(session, "slash-command", line.removeprefix("stop").strip()[:2000])
-            return STOPPED
-        with as_refusals():
-            return await asyncio.to_thread(self._controls.obey, session, line)
+        return await self.obey(session, line, "slash-command")
 
     def _hotkey_pressed(self) -> None:
         """On the listener's thread, so that the stop does not wait for the event loop."""
-        if not self.is_halted:
+        if not self._authority.halt:
             self._controls.stop(None, "hotkey", self._controls.hotkey_detail())
             asyncio.run_coroutine_threadsafe(self._tell_models(None, "hotkey"), self._loop)
 
     async def _tell_models(self, actor: Actor, source: str) -> None:
-        for session in self._authority.grants.holders() | ({session_of(actor)} if actor else set()):
+        for session in self._controls.concerned(actor):
             await self._host.notice(session, Text.plain(_NOTICE.format(source=source)))
 
     async def close(self) -> None:
@@ -166,15 +175,27 @@ class Desktop(Feature):
     @tool("desktop_hand_status", concurrent=True)
     async def status(self, call: ToolCall, args: takes.Nothing) -> Reply:
         """Grants, stop state and policy."""
-        return self._controls.status(call)
+        return await asyncio.to_thread(self._controls.status, call)
 
     @tool("desktop_hand_revoke")
     async def revoke(self, call: ToolCall, args: takes.Revoke) -> Reply:
         """Give up grants."""
-        return json.dumps({"revoked": await asyncio.to_thread(self._authority.revoke, call, args.mode)})
+        return json.dumps({"revoked": await asyncio.to_thread(self._authority.revoke, call, "tool", args.mode)})
 
     @tool("desktop_hand_emergency_stop", concurrent=True)
     async def emergency_stop(self, call: ToolCall, args: takes.Stop) -> Reply:
         """Halt until the person resumes."""
         await self.stop(call, "tool", args.reason[:2000])
         return f"{STOPPED.en}\nhalted: true"
+
+
+class DesktopOff(Feature):
+    """With `enabled: false`, only the settings page is left, so that it can be switched on again there."""
+
+    def __init__(self, home: Path) -> None:
+        self._home = home
+
+    def views(self) -> Sequence["View"]:
+        from handrail.desktop.views import settings_views
+
+        return settings_views(self._home)

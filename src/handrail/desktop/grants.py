@@ -13,6 +13,10 @@ from handrail.desktop.settings import Limits
 Mode = Literal["input", "files"]
 
 MODES: tuple[Mode, ...] = ("input", "files")
+POWERS: dict[Mode, Text] = {
+    "input": Text("see your screen and use your mouse and keyboard", "查看你的屏幕并使用鼠标和键盘"),
+    "files": Text("write, move and delete files", "写入、移动和删除文件"),
+}
 
 _MOST_KEPT = 1000
 
@@ -96,7 +100,7 @@ class Grants:
 
     def holders(self) -> set[Session]:
         """The sessions whose grants have not expired."""
-        return {grant.session for grant in self._held.values() if grant.seconds_left(self._clock())}
+        return {grant.session for grant in list(self._held.values()) if grant.seconds_left(self._clock())}
 
     def require(self, session: Session, mode: Mode) -> Grant:
         grant = self.of(session, mode)

@@ -67,6 +67,7 @@ class Pipeline:
         route = self._routes[call.tool]
 
         def make_plan() -> Plan:
+            self._station.listen()
             return route.plan(call, parse(route.arguments, call.tool, call.args))
 
         try:

@@ -97,6 +97,11 @@ class Policy:
     def paths(self) -> PathRules:
         return self.places.paths
 
+    @property
+    def delete_mode(self) -> DeleteMode:
+        """Where no override applies."""
+        return max(self.settings.delete.mode, self.tightening.delete_mode or "direct", key=DELETE_MODES.index)
+
     @cached_property
     def chosen(self) -> list[Zone]:
         """The zones that the person or the conversation set, the read-only ones first."""

@@ -6,16 +6,12 @@ from handrail.core.jsonl import Record
 from handrail.core.language import Text
 from handrail.desktop.arguments import Authorize, Override
 from handrail.desktop.authority import Authority
+from handrail.desktop.grants import POWERS
 from handrail.desktop.plans import Plan, quoted
 from handrail.desktop.policy import locate
 from handrail.desktop.refusals import Refusal
-from handrail.desktop.station import Station
 from handrail.desktop.tightening import Tightening
 
-_POWERS = {
-    "input": Text("see your screen and use your mouse and keyboard", "查看你的屏幕并使用鼠标和键盘"),
-    "files": Text("write, move and delete files", "写入、移动和删除文件"),
-}
 _GRANT = Text(
     "Let the agent {powers} for {minutes} minutes and {actions} actions. Reason: {reason}",
     "允许代理{powers}，时长 {minutes} 分钟，最多 {actions} 次操作。理由：{reason}",
@@ -27,15 +23,14 @@ _NOT_STRICTER = Text(
 )
 
 
-def authorize(authority: Authority, station: Station, call: ToolCall, args: Authorize) -> Plan:
+def authorize(authority: Authority, call: ToolCall, args: Authorize) -> Plan:
     minutes, actions = authority.grants.terms(args.mode, args.minutes, args.max_actions)
 
     def run() -> Record:
-        grant = authority.authorize(call, args.mode, minutes, actions)
-        station.listen()
+        grant = authority.authorize(call, "tool", args.mode, minutes, actions)
         return {"mode": grant.mode, "expiresAt": iso(grant.expires), "actionsUsed": 0, "actionsRemaining": actions}
 
-    question = _GRANT.format(powers=_POWERS[args.mode], minutes=minutes, actions=actions, reason=quoted(args.reason))
+    question = _GRANT.format(powers=POWERS[args.mode], minutes=minutes, actions=actions, reason=quoted(args.reason))
     return Plan(lambda _: run(), question, "authorize")
 
 
@@ -51,7 +46,7 @@ def override(authority: Authority, call: ToolCall, args: Override) -> Plan:
         raise Refusal("invalid-argument", _NOT_STRICTER)
 
     def run() -> Record:
-        authority.tighten(call, more)
+        authority.tighten(call, "tool", more)
         return {"tightening": str(authority.tightenings.of(call.session))}
 
     rules = ", ".join([str(more), *map(quoted, readonly + protected)])

@@ -97,8 +97,14 @@ class Limits(Settings):
         return self
 
 
-class Folder(Settings):
+class TrashSettings(Settings):
     dir: Absolute | None = None
+    keep_days: Count | None = None
+
+
+class AuditSettings(Settings):
+    dir: Absolute | None = None
+    keep_days: Count = 90
 
 
 class Emergency(Settings):
@@ -119,8 +125,8 @@ class DesktopSettings(Settings):
     approval: Approvals = Field(default_factory=Approvals)
     policy: PolicySettings = Field(default_factory=PolicySettings)
     session: Limits = Field(default_factory=Limits)
-    trash: Folder = Field(default_factory=Folder)
-    audit: Folder = Field(default_factory=Folder)
+    trash: TrashSettings = Field(default_factory=TrashSettings)
+    audit: AuditSettings = Field(default_factory=AuditSettings)
     emergency: Emergency = Field(default_factory=Emergency)
     input: Typing = Field(default_factory=Typing)
     files: Reading = Field(default_factory=Reading)

@@ -1,13 +1,10 @@
 """The screen and the hotkey listener, each started when it is first needed."""
 
-import logging
 import threading
 from collections.abc import Callable
 
 from handrail.core.language import Text
 from handrail.desktop.screen import Listener, Screen, ScreenError, listen, open_screen, parse_keys
-
-log = logging.getLogger(__name__)
 
 
 class Station:
@@ -18,7 +15,6 @@ class Station:
         self._pressed = pressed
         self._screen: Screen | None = None
         self._listener: Listener | None = None
-        self._announced = False
         self._lock = threading.RLock()
 
     @property
@@ -41,11 +37,6 @@ class Station:
         if screen:
             screen.close()
 
-    def announce(self) -> None:
-        if not self._announced:
-            self._announced = True
-            log.warning("[desktop-hand] emergency-stop hotkey: %s", self.hotkey)
-
     def listen(self) -> None:
         with self._lock:
             if self.is_listening:
@@ -55,8 +46,6 @@ class Station:
                 self._listener, self.deafness = listen(parse_keys(self.hotkey), self._pressed), None
             except ScreenError as error:
                 self.deafness = error.text
-            else:
-                self.announce()
 
     def stop_listening(self) -> None:
         with self._lock:

@@ -17,7 +17,6 @@ from handrail.desktop.hand import Hand
 from handrail.desktop.pipeline import Route
 from handrail.desktop.plans import Plan, Result
 from handrail.desktop.reading import Reading
-from handrail.desktop.station import Station
 
 _BATCH = (
     'Inputs in a row, with one approval: [{"action":"click","x":1,"y":2},{"action":"type_text","text":"a"}]. '
@@ -25,9 +24,9 @@ _BATCH = (
 )
 
 
-def routes(authority: Authority, station: Station, eyes: Eyes, hand: Hand) -> list[Route]:
+def routes(authority: Authority, eyes: Eyes, hand: Hand) -> list[Route]:
     reading, changing = Reading(authority), Changing(authority)
-    authorize, override = partial(requests.authorize, authority, station), partial(requests.override, authority)
+    authorize, override = partial(requests.authorize, authority), partial(requests.override, authority)
 
     def sees(name: str, about: str, grant: Mode | None, see: Callable[[ToolCall, Any], Result]) -> Route:
         arguments = takes.Screenshot if name == "screenshot" else takes.Nothing

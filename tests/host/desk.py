@@ -1,0 +1,78 @@
+"""A host with a display of its own, and Desktop Hand as the model and the person use it."""
+
+import json
+import re
+from contextlib import contextmanager
+from pathlib import Path
+
+from handrail.rehearsal import Call
+from tests.display import Display
+from tests.host.harness import running
+
+NO_DISPLAY = {"DISPLAY": "", "WAYLAND_DISPLAY": "", "XDG_SESSION_TYPE": ""}
+
+
+def configure(home, settings):
+    """Read when the sidecar starts."""
+    home.mkdir(parents=True, exist_ok=True)
+    (home / "desktop-hand.config.json").write_text(settings if isinstance(settings, str) else json.dumps(settings))
+
+
+@contextmanager
+def desk(root, settings=None, *, size=(1280, 800), env=None, **options):
+    """Like `running`, with `dsh.display`."""
+    if settings is not None:
+        options["before"] = lambda dsh: configure(dsh.home, settings)
+    with Display(root, size) as display, running(root, env=display.env | (env or {}), **options) as dsh:
+        dsh.display = display
+        yield dsh
+
+
+def granted(dsh, *grants, **options):
+    """A conversation in which the person has run `/desktop-hand authorize <grant>` and says yes to every prompt."""
+    chat = dsh.chat(**options)
+    dsh.answer = True
+    for grant in grants:
+        chat.command(f"/desktop-hand authorize {grant}")
+    return chat
+
+
+def hand(tool, **args):
+    """The model's call of `desktop_hand_<tool>`."""
+    return Call(f"desktop_hand_{tool}", {key: str(one) if isinstance(one, Path) else one for key, one in args.items()})
+
+
+def parsed(result):
+    assert not result.is_error, result.text
+    return json.JSONDecoder().raw_decode(result.text)[0]
+
+
+def use(chat, tool, **args):
+    """The result of a call that must succeed."""
+    return parsed(chat.call(hand(tool, **args)))
+
+
+def refused(chat, tool, **args):
+    """The message of a call that must fail."""
+    result = chat.call(hand(tool, **args))
+    assert result.is_error, result.text
+    return result.text
+
+
+def code_in(result):
+    """The code of a refusal, at the gate or in the tool's body. None for a success."""
+    return re.search(r"\[([a-z-]+)\]", result.text)[1] if result.is_error else None
+
+
+def status(chat):
+    """The lines of `/desktop-hand status` below the first, by their names."""
+    return dict(line.split(": ", 1) for line in chat.command("/desktop-hand status").splitlines()[1:])
+
+
+def lines_of(file):
+    return [json.loads(line) for line in file.read_bytes().splitlines()] if file.exists() else []
+
+
+def audit(home, session="global", kind=None):
+    records = lines_of(home / "desktop-hand/audit" / f"audit-{session}.jsonl")
+    return [record for record in records if kind in (None, record["kind"])]

@@ -1,0 +1,118 @@
+"""The desktop in the host's page: its sidebar and settings."""
+
+import json
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from handrail.rehearsal import ScriptedModel
+from tests.display import Display
+from tests.host.desk import audit, code_in, hand
+from tests.host.page import (
+    open_settings,
+    open_sidebar,
+    open_workspace,
+    press,
+    send,
+    serving,
+    session_of,
+    sidecar_of,
+    until_idle,
+    view,
+)
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture(scope="module")
+def display(tmp_path_factory):
+    with Display(tmp_path_factory.mktemp("display")) as display:
+        yield display
+
+
+@pytest.fixture(scope="module")
+def app(tmp_path_factory, display):
+    home = tmp_path_factory.mktemp("web") / ".dsh"
+    with ScriptedModel() as model, serving(home, model, display.env) as (url, host):
+        yield home, model, url, host
+
+
+def turn(page, model, *steps):
+    script = model.script(*steps)
+    script.steps.append(last := f"Finished {script.prompt[-4:]}")
+    send(page, script.prompt)
+    expect(page.get_by_text(last)).to_be_visible()
+    until_idle(page)
+    return script.results
+
+
+def test_the_sidebar_shows_what_is_left_of_a_grant_and_stops_it(app, display, page, tmp_path):
+    home, model, url, _ = app
+    (workspace := tmp_path / "sidebar").mkdir()
+    open_workspace(page, url, workspace)
+    turn(page, model)
+    open_sidebar(page)
+    grants, timeline = view(page, "grants"), view(page, "timeline")
+    expect(grants.get_by_text("Not granted")).to_have_count(2)
+    press(grants, "Grant 10 min, 200 actions")
+    expect(grants).to_contain_text(re.compile(r"9:5\d left"))
+    send(page, f"/desktop-hand tighten readonly {MARKUP}")
+    expect(grants).to_contain_text(MARKUP)
+    assert grants.locator("img").count() == 0
+    send(page, "/desktop-hand authorize files 5 50 direct-delete")
+    expect(grants).to_contain_text("May delete for good")
+    turn(page, model, [hand("move_mouse", x=5, y=5), hand("screenshot"), hand("move_mouse", x=6, y=6)])
+    expect(grants).to_contain_text("198 of 200 actions left")
+    page.screenshot(path=tmp_path / "granted.png")
+
+    grants.get_by_role("button", name="Stop").press("Enter")
+    expect(grants).to_contain_text("source: sidebar")
+    assert json.loads((home / "desktop-hand/emergency-stop.json").read_bytes())["source"] == "sidebar"
+    assert code_in(*turn(page, model, hand("move_mouse", x=7, y=7))) == "halted"
+    page.emulate_media(color_scheme="dark")
+    page.screenshot(path=tmp_path / "stopped.png")
+    press(grants, "Resume")
+    expect(grants).to_contain_text("Stop key: Pause")
+    display.xdotool("key", "Pause")
+    expect(grants).to_contain_text("source: hotkey")
+    press(grants, "Resume")
+    press(grants.locator("#grant-input"), "Revoke")
+    expect(grants.locator("#grant-input")).to_contain_text("Not granted")
+    story = ["no longer see", "resumed", "stopped (hotkey)", "resumed (sidebar)", "[halted]", "stopped (sidebar)"]
+    expect(timeline.locator("li")).to_contain_text([*story, "Permanent deletion is unlocked", "+1 readonly"])
+    sources = [record["source"] for record in audit(home, session_of(page), "authorization")]
+    assert sources == ["sidebar", "slash-command", "slash-command", "sidebar"]
+
+
+def test_the_settings_check_the_screen_and_can_switch_the_desktop_off_and_on(app, page, tmp_path):
+    home, model, url, host = app
+    (workspace := tmp_path / "settings").mkdir()
+    open_workspace(page, url, workspace)
+    open_settings(page, "Desktop")
+    file, form, checks = home / "desktop-hand.config.json", view(page, "desktop-settings"), view(page, "desktop-checks")
+    press(checks, "Check")
+    expect(checks).to_contain_text(re.compile(r"x11, 1 monitor.*Pause stops", re.DOTALL))
+    page.screenshot(path=tmp_path / "settings.png")
+    form.get_by_role("textbox", name="The key that stops").fill("no such key")
+    press(form, "Save")
+    expect(form).to_contain_text(re.compile("Nothing was saved.*emergency.hotkey"))
+    assert not file.exists()
+    form.get_by_role("textbox", name="The key that stops").fill("")
+    form.get_by_role("textbox", name="Zones closed").fill('[{"path": "~/private"}]')
+    form.get_by_role("switch", name="Offer the desktop tools").uncheck()
+    press(form, "Save")
+    expect(form).to_contain_text("when DSH is restarted")
+    assert json.loads(file.read_bytes()) == {"enabled": False, "policy": {"readonly": [{"path": "~/private"}]}}
+
+    sidecar_of(host).kill()
+    page.reload()
+    open_settings(page, "Desktop")
+    form.get_by_role("switch", name="Offer the desktop tools").check()
+    press(form, "Save")
+    expect(form).to_contain_text("Saved.")
+    page.keyboard.press("Escape")
+    turn(page, model)
+    assert "desktop_hand" not in json.dumps([one for one in model.requests if one.get("tools")][-1])
+    file.unlink()
+    sidecar_of(host).kill()
