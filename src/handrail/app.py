@@ -16,7 +16,7 @@ from handrail.core.verdicts import Verdict
 from handrail.decide import settings as decide_settings
 from handrail.decide.feature import Decide
 from handrail.desktop import settings as desktop_settings
-from handrail.desktop.feature import Desktop
+from handrail.desktop.feature import Desktop, DesktopOff
 from handrail.effects import Analyser
 from handrail.guard.feature import Guard
 from handrail.guard.setup import Setup, read_settings
@@ -29,7 +29,7 @@ def assemble(home: Path, host: Host, events: Events) -> tuple[Analyse, Sequence[
     places = Places.here(home)
     analyse = Analyser(places)
     events.subscribe(CallSettled, analyse.settled)
-    desktop = Desktop(places, host)
+    desktop = Desktop(places, host, events)
 
     def effects(call: ToolCall) -> Sequence[Effect]:
         return analyse(desktop.spelled_out(call))
@@ -39,7 +39,7 @@ def assemble(home: Path, host: Host, events: Events) -> tuple[Analyse, Sequence[
     return effects, [
         guard,
         Testing(home, host, events),
-        *([desktop] if desktop.is_enabled else []),
+        desktop if desktop.is_enabled else DesktopOff(home),
         decide,  # After all that may wait, since it then checks that its allow still stands.
         Timeline(home, host),
     ]

@@ -18,7 +18,7 @@ def serving(home, model, env=None):
     env = {**os.environ, **model.env, "HOME": str(home.parent), **(env or {})}
     with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
         try:
-            first_line = process.stdout.readline()
+            first_line = next((line for line in process.stdout if "[desktop-hand]" not in line), "")
             assert re.fullmatch(r"dsh web: http://127\.0\.0\.1:\d+/\?token=\S+\n", first_line), first_line
             threading.Thread(target=sys.stderr.writelines, args=[process.stdout], daemon=True).start()
             yield first_line.split()[-1], psutil.Process(process.pid)
