@@ -1,10 +1,9 @@
 import json
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
-from handrail.testing.browser.installed import find_browser
 from tests.host.harness import running
+from tests.host.page import browsing
 from tests.site import Site
 
 
@@ -45,12 +44,5 @@ def run_settings(dsh):
 
 @pytest.fixture
 def page():
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_browser(None))
-        context = browser.new_context(locale="en-US", viewport={"width": 1280, "height": 800})
-        # With only loopback up, Chromium calls itself offline and the app never connects.
-        context.add_init_script("Object.defineProperty(Navigator.prototype, 'onLine', {get: () => true})")
-        context.set_default_timeout(60_000)
-        expect.set_options(timeout=60_000)
-        yield context.new_page()
-        browser.close()
+    with browsing() as page:
+        yield page

@@ -8,7 +8,23 @@ import threading
 from contextlib import contextmanager
 
 import psutil
-from playwright.sync_api import expect
+from playwright.sync_api import expect, sync_playwright
+
+from handrail.testing.browser.installed import find_browser
+
+
+@contextmanager
+def browsing(**options):
+    """Yields a page in a new Chromium."""
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=find_browser(None))
+        context = browser.new_context(locale="en-US", viewport={"width": 1280, "height": 800}, **options)
+        # With only loopback up, Chromium calls itself offline and the app never connects.
+        context.add_init_script("Object.defineProperty(Navigator.prototype, 'onLine', {get: () => true})")
+        context.set_default_timeout(60_000)
+        expect.set_options(timeout=60_000)
+        yield context.new_page()
+        browser.close()
 
 
 @contextmanager
