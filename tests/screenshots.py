@@ -1,0 +1,126 @@
+"""The manual's pictures, from `handrail web` with a scripted model: `python -m tests.screenshots FOLDER`."""
+
+import io
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+from playwright.sync_api import expect
+
+from handrail.core.language import Text
+from handrail.rehearsal import Call, ScriptedModel
+from handrail.rehearsal.testing import act, bind, capture, case, planned, step, submit
+from tests.gitea import gitea
+from tests.host.page import (
+    Held,
+    browsing,
+    open_settings,
+    open_sidebar,
+    open_workspace,
+    press,
+    send,
+    serving,
+    until_idle,
+    view,
+)
+from tests.world import write_files
+
+PROJECT = {"exports/2026.csv": "day,total\n", "prices.py": "RATE = 0.19\nCURRENCY = 'EUR'\n"}
+TASK = Text("Lower the tax rate to 7% and tidy up.", "把税率改成 7%，再清理一下项目。")
+DONE = Text(
+    "The rate is now 7%. I left `exports/` alone, as you said. Handrail refused my attempt to clear DSH's old sessions.",
+    "税率已改为 7%。按你的意思保留了 `exports/`。清理 DSH 旧会话的操作被 Handrail 拒绝了。",
+)
+REJECT = Text("Reject", "拒绝")
+TURN = Text("start of a turn", "轮")
+
+
+def save(page, name):
+    page.mouse.move(0, 0)
+    page.wait_for_timeout(600)  # The host's panels slide.
+    picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
+    picture.quantize(256, dither=Image.Dither.NONE).save(Path(sys.argv[1], name), optimize=True)
+
+
+def sidebar(page, model, home, language):
+    calls = ["sed -i s/0.19/0.07/ prices.py", "rm -r exports", "rm -r ~/.dsh/sessions"]
+    model.untagged = model.script(*map(Call.bash, calls), DONE.of(language))
+    model.title = TASK.of(language)
+    send(page, TASK.of(language))
+    press(page.locator("[data-approval-key]"), REJECT.of(language))
+    until_idle(page)
+    open_sidebar(page)
+    view(page, "checkpoints").get_by_role("button", name=re.compile(TURN.of(language))).first.click()
+    expect(view(page, "checkpoints").locator(".removed")).to_be_visible()
+    save(page, "sidebar.png" if language == "en" else "sidebar.zh.png")
+
+
+def testing(page, model, home, workspace):
+    write_files(home, {"testing.config.json": '{"liveView": true, "recording": true}'})
+    write_files(workspace, {"issues.csv": "number,title\n1,alpha\n2,beta\n3,gamma\n"})
+    check, held = "The heading contains ${title}", Held()
+
+    def instance(number, title):
+        read = step("s2", bind(1, "heading", title, "contains"), capture("heading", "text", {"css": "h1"}))
+        opened = step("s1", act("navigate", url=f"/tester/demo/issues/{number}"))
+        return opened, held.then(read) if number == 2 else read
+
+    plan = submit(case("c1", planned("Open issue ${number}"), planned("Read the heading", check)))
+    model.untagged = model.script(plan, *instance(1, "alpha"), *instance(2, "beta"), *instance(3, "gamma"))
+    model.title = "Issue pages"
+    dock = view(page, "test-progress")
+    with gitea(home.parent / "gitea") as server:
+        send(page, f"/test-data issues.csv Open {server.origin}/tester/demo/issues/${{number}}. {check}.")
+        press(page.locator("[data-plan-review-key]"), "Approve")
+        expect(dock).to_contain_text("settled 3 / 6")
+        press(dock, "Steps")
+        expect(view(page, "test-live").locator("img")).to_be_visible()
+        save(page, "testing.png")
+        held.release()
+        with page.context.expect_page() as opened:
+            dock.get_by_role("link", name="Open the report").click()
+    opened.value.get_by_role("tab", name="Checks").click()
+    save(opened.value, "report.png")
+    opened.value.close()
+
+
+def settings(page):
+    page.emulate_media(color_scheme="dark")
+    open_settings(page, "Guard")
+    press(view(page, "guard-checks"), "Check")
+    expect(view(page, "guard-checks")).to_contain_text("bubblewrap")
+    save(page, "settings.png")
+    page.keyboard.press("Escape")
+    page.emulate_media(color_scheme="light")
+
+
+def switch_to_chinese(page):
+    dialog = open_settings(page, "General")
+    press(dialog, "English")
+    page.get_by_role("menuitem", name="中文").click()
+    page.keyboard.press("Escape")
+
+
+def main():
+    with tempfile.TemporaryDirectory(prefix="") as folder, ScriptedModel() as model, browsing() as page:
+        home = Path(folder, ".dsh")
+        with serving(home, model) as (url, _):
+
+            def begin(name):
+                write_files(workspace := home.parent / name, PROJECT)
+                open_workspace(page, url, workspace)
+                return workspace
+
+            begin("shop")
+            sidebar(page, model, home, "en")
+            testing(page, model, home, begin("tracker"))
+            settings(page)
+            begin("商店")
+            switch_to_chinese(page)
+            sidebar(page, model, home, "zh")
+
+
+if __name__ == "__main__":
+    main()
