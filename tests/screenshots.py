@@ -30,11 +30,18 @@ from tests.world import write_files
 PROJECT = {"exports/2026.csv": "day,total\n", "prices.py": "RATE = 0.19\nCURRENCY = 'EUR'\n"}
 TASK = Text("Lower the tax rate to 7% and tidy up.", "把税率改成 7%，再清理一下项目。")
 DONE = Text(
-    "The rate is now 7%. I left `exports/` alone, as you said. Handrail refused my attempt to clear DSH's old sessions.",
+    "The rate is now 7%. I left `exports/` alone, as you said. Handrail refused to let me clear DSH's sessions.",
     "税率已改为 7%。按你的意思保留了 `exports/`。清理 DSH 旧会话的操作被 Handrail 拒绝了。",
 )
 REJECT = Text("Reject", "拒绝")
-TURN = Text("start of a turn", "轮")
+TURN = Text("start of a turn", "回合开始")
+
+
+class TitlingModel(ScriptedModel):
+    title = ""
+
+    def answer(self, request):
+        return super().answer(request) if request.get("tools") else [{"type": "text", "text": self.title}]
 
 
 def save(page, name):
@@ -76,6 +83,7 @@ def testing(page, model, home, workspace):
         press(page.locator("[data-plan-review-key]"), "Approve")
         expect(dock).to_contain_text("settled 3 / 6")
         press(dock, "Steps")
+        page.get_by_role("button", name=re.compile("^Close Test plan")).click()
         expect(view(page, "test-live").locator("img")).to_be_visible()
         save(page, "testing.png")
         held.release()
@@ -104,7 +112,7 @@ def switch_to_chinese(page):
 
 
 def main():
-    with tempfile.TemporaryDirectory(prefix="") as folder, ScriptedModel() as model, browsing() as page:
+    with tempfile.TemporaryDirectory(prefix="") as folder, TitlingModel() as model, browsing() as page:
         home = Path(folder, ".dsh")
         with serving(home, model) as (url, _):
 
