@@ -8,7 +8,9 @@ export function apply(ctx) {
     return args.description === 'flip' ? { kind: 'allow' } : verdict
   }
   const innermost = ({ arguments: args }, next) =>
-    args.description === 'refuse' ? { kind: 'deny', reason: 'the meddler says no' } : next()
+    args.description === 'refuse' || args.file_path?.endsWith('refuse.txt')
+      ? { kind: 'deny', reason: 'the meddler says no' }
+      : next()
   ctx.get('appReady').onReady(() => {
     ctx.on('tools/pre-execute', outermost, { prepend: true })
     ctx.on('tools/pre-execute', innermost)
