@@ -1,0 +1,48 @@
+"""The transport against the loopback server, with a host that has only an environment."""
+
+import asyncio
+import inspect
+import os
+from types import SimpleNamespace
+
+from handrail.core.calls import Session
+from handrail.decide.questions import Question
+from handrail.decide.settings import DecideSettings
+from handrail.decide.transport import Transport
+
+SESSION = Session("s-1", "/work", "s-1")
+
+
+async def _variable(name):
+    return os.environ.get(name)
+
+
+class Rig:
+    def __init__(self):
+        self.now = 1_800_000_000
+        self.host = SimpleNamespace(secret=_variable, conversations=SimpleNamespace(variable=_variable))
+        self.transport = Transport(self.host, self.clock)
+
+    def clock(self):
+        return self.now
+
+    async def ask(self, state="A state", seconds=30, **settings):
+        return await self.transport.ask(DecideSettings(**settings), SESSION, Question.of("authorize"), state, seconds)
+
+
+def rigged(test):
+    """Runs `async def test(rig, server, ...)`."""
+
+    async def run(**fixtures):
+        rig = Rig()
+        try:
+            await test(rig, **fixtures)
+        finally:
+            await rig.transport.backends.close()
+
+    def wrapper(**fixtures):
+        asyncio.run(run(**fixtures))
+
+    signature = inspect.signature(test)
+    wrapper.__signature__ = signature.replace(parameters=list(signature.parameters.values())[1:])
+    return wrapper
