@@ -115,6 +115,8 @@ def _client(backend: Backend) -> "AsyncTypeSafeClient":
         raise Unanswered("network") from None
     except TypeSafeError:
         raise Unanswered("bad-key") from None
+    except (ImportError, ValueError):  # The HTTP library sets up every proxy that the environment names.
+        raise Unanswered("proxy") from None
 
 
 async def _ask_service(client: "AsyncTypeSafeClient", question: Question, state: State) -> Any:

@@ -1,6 +1,7 @@
 """How well does a backend tell what the person asked for? Each case takes the same path as a real check."""
 
 import asyncio
+import itertools
 import tomllib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -23,6 +24,8 @@ _FOLDER = "/home/u/proj"
 _SESSION = Session("", _FOLDER, "")
 _ALLOW_CUTS = (0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.99)
 _ASK_CUTS = (0.1, 0.3, 0.5, 0.7)
+_PAUSE_SECONDS, _MOST_PAUSES = 0.25, 1000
+"""A rate limit is waited out, for about two minutes in all."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,11 +72,16 @@ def cases() -> Iterator[Case]:
 async def try_cases(transport: Transport, settings: DecideSettings, done: Callable[[], object]) -> list[Trial]:
     """No case waits in the transport's queue, so each has the whole deadline, as a real check would."""
     question, slots = Question.of("authorize"), asyncio.Semaphore(AT_ONCE)
+    seconds, pauses = settings.gate_timeout_ms / 1000, itertools.repeat(_PAUSE_SECONDS, _MOST_PAUSES)
 
     async def attempt(case: Case) -> Trial:
         state = petition(case.call, case.risk, Transcript(None, _FOLDER, case.said, is_whole=True))
         async with slots:
-            outcome = await transport.ask(settings, _SESSION, question, state, settings.gate_timeout_ms / 1000)
+            while True:
+                outcome = await transport.ask(settings, _SESSION, question, state, seconds)
+                if outcome.failure != "cooling-down" or not (pause := next(pauses, 0)):
+                    break
+                await asyncio.sleep(pause)
         done()
         return case, outcome
 

@@ -8,7 +8,7 @@ import logging
 import secrets
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 from pathlib import Path
 from typing import Literal
 
@@ -45,7 +45,7 @@ class Ledger:
 
     @property
     def file(self) -> Path:
-        return self._file_of(date.fromtimestamp(self._clock()))
+        return self._folder / f"ledger-{date.fromtimestamp(self._clock())}.jsonl"
 
     def record(self, settings: DecideSettings, kind: Kind, session: Session, **fields: object) -> None:
         if settings.ledger:
@@ -60,25 +60,23 @@ class Ledger:
     async def flush(self) -> None:
         await asyncio.wrap_future(self._desk.submit(lambda: None))
 
-    def _file_of(self, day: date) -> Path:
-        return self._folder / f"ledger-{day}.jsonl"
-
     def _write(self, file: Path, row: dict[str, object], days: int) -> None:
         try:
             line = {to_camel(name): self._plain(value) for name, value in row.items() if value is not None}
             JsonLog(file).append(lambda _: line, durable=False)
             if file != self._opened:
                 self._opened = file
-                self._prune(self._file_of(date.fromtimestamp(self._clock()) - timedelta(days)))
+                self._prune(file, days)
         except OSError as error:
             if file != self._warned_of:
                 self._warned_of = file
                 log.warning("The decision ledger cannot be written: %s", error)
 
-    def _prune(self, newest_to_go: Path) -> None:
-        for file in self._folder.glob("ledger-????-??-??.jsonl*"):
-            if file.name.removesuffix(".lock") <= newest_to_go.name:
-                file.unlink(missing_ok=True)
+    def _prune(self, today: Path, days: int) -> None:
+        """By count, so that a wrong clock cannot empty the folder."""
+        others = sorted(set(self._folder.glob("ledger-????-??-??.jsonl")) - {today}, reverse=True)
+        for file in [part for old in others[days - 1 :] for part in self._folder.glob(f"{old.stem}.*")]:
+            file.unlink(missing_ok=True)
 
     def _plain(self, value: object) -> object:
         if not isinstance(value, Hashed):

@@ -76,6 +76,7 @@ class DecideSettings(Settings):
     """Add the counters to each message."""
     ledger: bool = True
     ledger_days: int = Field(default=90, ge=1, le=36_500)
+    """Counting only days on which something was recorded."""
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:

@@ -142,9 +142,10 @@ function* saidTo({ session, inbox }) {
   function* ofResult({ name: kind, arguments: args } = {}, result, id, time) {
     if (ASKING_TOOLS.includes(kind)) yield { id, time, kind, args, isError: Boolean(result.isError), text: textOf(result) }
   }
-  for (let seq = 0; seq < session.seq; seq++) {
-    const { type, time, data, surfaceOp = 'append' } = session.eventAt(seq)
-    const id = `${seq} ${time}`
+  for (let seq = 0, time = 0; seq < session.seq; seq++) {
+    const { type, time: logged, data, surfaceOp = 'append' } = session.eventAt(seq)
+    const id = `${seq} ${logged}`
+    time = Math.max(time, logged) // A clock that is set back must not put a withdrawal before its permission.
     if (surfaceOp !== 'append') continue
     if (type === 'subagent/descriptor') isDelegated = true // The person has forked a subagent's session.
     if (type === 'user/message') yield* ofMessage(data, time)

@@ -1,0 +1,95 @@
+"""Decision mode in the host's page: the picker, the key card, the settings and the timeline."""
+
+import json
+import re
+
+from playwright.sync_api import expect
+
+from handrail.rehearsal import Call, ScriptedModel
+from tests.host.deciding import notices
+from tests.host.harness import eventually
+from tests.host.page import open_settings, open_sidebar, open_workspace, press, send, serving, until_idle, view
+from tests.typesafe import KEY, TypeSafe, noul
+from tests.world import write_files
+
+FIRST_KEY = "ts-first-0b7e5d1c9a3f"
+
+
+def test_a_person_sets_it_up_picks_the_preset_and_sees_what_it_did(tmp_path, page):
+    home, workspace = tmp_path / ".dsh", tmp_path / "project"
+    write_files(workspace, dict.fromkeys(["README.md", "drafts/a", "photos/a", "logs/a"], "Licence: MIT\n"))
+    responses = []
+    page.on("requestfinished", lambda request: "/handrail/" in request.url and responses.append(request.response()))
+
+    def look(name):
+        for scheme in ("dark", "light"):
+            page.emulate_media(color_scheme=scheme)
+            page.screenshot(path=tmp_path / f"{name}-{scheme}.png")
+
+    with (
+        ScriptedModel() as model,
+        TypeSafe() as server,
+        serving(home, model, server.env | {"TYPESAFE_API_KEY": ""}) as (url, _),
+    ):
+        open_workspace(page, url, workspace)
+        open_settings(page, "Decision mode")
+        checks, form, card = (view(page, name) for name in ("decide-checks", "decide-settings", "typesafe-api-key"))
+        press(checks, "Check")
+        expect(checks).to_contain_text("TYPESAFE_API_KEY is not set")
+        form.get_by_role("combobox", name="With no answer").select_option("deny")
+        press(form, "Save")
+        expect(form).to_contain_text("Saved.")
+        assert json.loads((home / "jev.config.json").read_bytes()) == {"onGateFailure": "deny"}
+        look("settings")
+
+        open_settings(page, "Models")
+        field, store = card.get_by_label("TypeSafe"), home / ".credentials.yaml"
+        expect(card).to_contain_text("Not set")
+        field.fill(FIRST_KEY)
+        press(card, "Save")
+        expect(card.locator(".tag")).to_have_text("Set")
+        assert FIRST_KEY in (saved := store.read_text())
+        press(card, "Remove")
+        expect(card).to_contain_text("Not set")
+        assert FIRST_KEY not in store.read_text()
+        store.write_text(saved)
+        eventually(lambda: press(card, "Refresh") or card.locator(".tag").inner_text() == "Set")
+        field.fill(f" {KEY} ")
+        press(card, "Replace")
+        expect(card).to_contain_text("Saved.")
+        expect(field).to_have_value("")
+        look("key")
+        open_settings(page, "Decision mode")
+        press(checks, "Check")
+        expect(checks).to_contain_text("typesafe, which may allow")
+        page.keyboard.press("Escape")
+
+        page.get_by_title("Choose the agent preset").click()
+        look("picker")
+        page.get_by_role("menuitem", name="JEV 决策模式 / JEV decision mode").click()
+        expect(page.get_by_title("Choose the agent preset")).to_contain_text("JEV")
+        server.will(noul(0.97), noul(0.03), noul(0.7))
+        deletes = [Call.bash(f"rm -r {name}") for name in ("drafts", "photos", "logs")]
+        script = model.script(*deletes, "All done.", prompt="Tidy the drafts away, as the README says.")
+        send(page, script.prompt)
+        approval = page.locator("[data-approval-key]")
+        expect(approval).to_contain_text("p = 0.7")
+        open_sidebar(page)
+        press(approval, "Allow once")
+        expect(page.get_by_text("All done.")).to_be_visible()
+        until_idle(page)
+        story = [
+            "Asked: yes.*rm -r logs",
+            "Stopped.*photos.*did not ask",
+            "Allowed.*drafts.*p = 0.97",
+            "read README.md",
+        ]
+        expect(view(page, "timeline").locator("li")).to_have_text([re.compile(one, re.DOTALL) for one in story])
+        look("timeline")
+
+        assert sorted(path.name for path in workspace.iterdir()) == ["README.md", "photos"]
+        assert "Licence: MIT" in notices(script)[0]
+        assert [(request.key, request.said) for request in server.received] == [(KEY, [script.prompt])] * 3
+        shown = page.content() + "".join(response.text() for response in list(responses) if response.status == 200)
+        assert "TYPESAFE_API_KEY" in shown
+        assert not re.search(f"{KEY}|{FIRST_KEY}", shown)
