@@ -20,7 +20,7 @@ _NO_SDK = Text("typesafe-sdk is missing", "缺少 typesafe-sdk")
 _REINSTALL = Text("install Handrail again", "重新安装 Handrail")
 _MAY_ALLOW = Text("{backend}, which may allow, ask and deny", "{backend}，可以放行、询问和拒绝")
 _MAY_NOT_ALLOW = Text("{backend}, which may only ask and deny", "{backend}，只能询问和拒绝")
-_NO_KEY = Text("{key} is not set, so risky calls are not checked", "未设置 {key}，无法检查高风险调用")
+_NO_KEY = Text("{key} is not set, so risky calls follow onGateFailure", "未设置 {key}，高风险调用按 onGateFailure 处理")
 _NOT_IN_ENVIRONMENT = Text("{key} is not in the environment", "环境变量中没有 {key}")
 _SET_KEY = Text(
     'save it in the web app (Settings, Models) or set the variable; or choose the backend "model"',
