@@ -48,7 +48,8 @@ def test_a_person_sets_it_up_picks_the_preset_and_sees_what_it_did(tmp_path, pag
         field.fill(FIRST_KEY)
         press(card, "Save")
         expect(card.locator(".tag")).to_have_text("Set")
-        assert FIRST_KEY in (saved := store.read_text())
+        saved = store.read_text()
+        assert FIRST_KEY in saved
         press(card, "Remove")
         expect(card).to_contain_text("Not set")
         assert FIRST_KEY not in store.read_text()
