@@ -12,6 +12,7 @@ from handrail.core.clock import Clock, iso
 from handrail.core.files import private_folder
 from handrail.core.jsonl import JsonLog, Record
 from handrail.core.language import Text
+from handrail.core.masking import mask
 from handrail.desktop.refusals import Refusal
 
 log = logging.getLogger(__name__)
@@ -23,6 +24,7 @@ Actor = ToolCall | Session | None
 
 _LONGEST_ID = 100
 _MOST_UNWRITTEN = 1000
+_FREE_TEXT = ("reason", "error", "detail", "title", "foregroundTitle")
 
 _UNWRITABLE = Text(
     "The audit cannot be written, so nothing is done: {error}. Ask the person to repair {folder}.",
@@ -62,7 +64,7 @@ class Audit:
             "action": action,
             "tool": call and call.tool,
             "callId": call and call.id,
-            **fields,
+            **{key: mask(one) if key in _FREE_TEXT and isinstance(one, str) else one for key, one in fields.items()},
         }
         with self._lock:
             self._unwritten.append((self._file(None if kind.startswith("emergency") else session), record))

@@ -8,6 +8,7 @@ from handrail.core.calls import Session, ToolCall
 from handrail.core.clock import iso
 from handrail.core.errors import UserError
 from handrail.core.language import Text
+from handrail.core.masking import mask
 from handrail.core.timeline import Noted
 from handrail.desktop.audit import Actor, session_of
 from handrail.desktop.authority import Authority
@@ -98,7 +99,7 @@ class Controls:
         return json.dumps({"hotkey": self._station.hotkey, "at": iso(self._authority.clock())})
 
     def stop(self, actor: Actor, source: str, detail: str) -> None:
-        self._authority.halt.set(source, detail)
+        self._authority.halt.set(source, mask(detail))
         self._station.shut_down()
         self._record(actor, "stop", ("emergency-stop", "emergency.halt"), source, detail)
 

@@ -15,15 +15,13 @@ from handrail.core.files import private_folder
 from handrail.core.jsonl import Record
 from handrail.core.language import Text
 from handrail.core.paths import is_link
-from handrail.core.places import SHOTS_FOLDER
 from handrail.desktop.arguments import Nothing, Screenshot
 from handrail.desktop.authority import Authority
 from handrail.desktop.refusals import Refusal
+from handrail.desktop.retention import prune_shots, shots_folder
 from handrail.desktop.screen import MAX_EDGE, MAX_ELEMENTS, Frame, Picture, Point, Rect
 from handrail.desktop.station import Station
 from handrail.desktop.windows import Windows
-
-KEPT_FILES = 200
 
 _KEPT_FRAMES = 1000
 _CELL, _MOST_CELLS = 42, 1022
@@ -98,8 +96,7 @@ class Eyes:
         """The result, with the picture and what is needed to point at it."""
         folder = self.folder(call)
         path, size = save(picture, folder, self._authority.clock())
-        for old in sorted(folder.glob("shot-*Z*.png"))[:-KEPT_FILES]:
-            old.unlink(missing_ok=True)
+        prune_shots(folder, self._authority.clock())
         png, frame = picture.scaled(min(max_edge, fitting_edge(picture.area)))
         if len(self._frames) >= _KEPT_FRAMES:
             del self._frames[next(iter(self._frames))]
@@ -120,8 +117,8 @@ class Eyes:
 
     def folder(self, call: ToolCall) -> Path:
         """The sidecar writes from outside the sandbox, so a link must not lead it elsewhere."""
-        top = Path(self._authority.places.paths.resolve(call.cwd), SHOTS_FOLDER)
-        folder, policy = top / "screenshots", self._authority.policy(call.session)
+        folder = shots_folder(self._authority.places.paths.resolve(call.cwd))
+        top, policy = folder.parent, self._authority.policy(call.session)
         for path in (top, folder):
             if is_link(path):
                 raise Refusal("invalid-argument", _LINKED.format(path=path))

@@ -13,16 +13,16 @@ from typing import TYPE_CHECKING
 from handrail.core.calls import Session, ToolCall
 from handrail.core.clock import Clock
 from handrail.core.effects import Effect
-from handrail.core.events import ApprovalClosed, ApprovalOpened, CallSettled, Events, TurnEnded
+from handrail.core.events import ApprovalClosed, ApprovalOpened, CallSettled, Events, SessionOpened, TurnEnded
 from handrail.core.feature import Feature, Reply, command, on, tool
 from handrail.core.host import Host
 from handrail.core.language import Text
 from handrail.core.places import Places
 from handrail.core.promptness import promptly
 from handrail.core.settings import settings_file
-from handrail.core.verdicts import PASS, Verdict
+from handrail.core.verdicts import PASS, Verdict, strictest
 from handrail.desktop import arguments as takes
-from handrail.desktop import binding
+from handrail.desktop import binding, retention
 from handrail.desktop.audit import Actor
 from handrail.desktop.authority import Authority
 from handrail.desktop.controls import HINT, STOPPED, Controls
@@ -125,12 +125,19 @@ class Desktop(Feature):
     async def _bind(self, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
         try:
             verdict = await promptly(binding.judge, self._authority.policy(call.session), call, effects)
+            if (sends_input := binding.judge_input(effects)) is not PASS:
+                self._authority.halt.require_clear()
         except Refusal as refusal:
             await self._pipeline.record(call, refusal)
             return refusal.verdict
         if (problem := self._authority.problem) and (effects or call.tool == "glob"):
             return Verdict("ask", "invalid-settings", _ZONES_UNKNOWN.format(problem=problem))
-        return verdict
+        return strictest([sends_input, verdict])
+
+    @on
+    async def session_opened(self, event: SessionOpened) -> None:
+        if not event.session.is_subagent:
+            self._pipeline.between_changes(lambda: retention.prune(self._authority, event.session.workspace))
 
     @on
     async def settle(self, event: CallSettled) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from handrail.core.clock import Clock, iso
 from handrail.core.files import write_atomically
 from handrail.core.language import Text
-from handrail.desktop.moving import remove
+from handrail.desktop.moving import discard
 from handrail.desktop.refusals import Refusal
 
 log = logging.getLogger(__name__)
@@ -56,8 +56,7 @@ class Halt:
             log.warning("[desktop-hand] the stop holds for this process only: %s", error)
 
     def clear(self) -> None:
-        if os.path.lexists(self._flag):
-            remove(str(self._flag))
+        discard(str(self._flag))
         self._own = None
 
 

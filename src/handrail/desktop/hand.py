@@ -111,7 +111,7 @@ class Hand:
                 result = results[0]
                 if isinstance(args, Batch):
                     result = {"completed": len(results)} | {key: results[-1][key] for key in _BUDGET}
-                return self._look(call, screen, before, result, cancelled) if before else result
+                return self._look(call, screen, before, result, stop) if before else result
 
         return Plan(run, question if rule else None, rule or "")
 
@@ -212,11 +212,11 @@ class Hand:
                 return Refusal(cause.code, Text.lines(refusal.reason, cause.reason, separator=" "))
         return refusal
 
-    def _look(self, call: ToolCall, screen: Screen, before: Picture, result: Record, cancelled: Stop) -> Result:
+    def _look(self, call: ToolCall, screen: Screen, before: Picture, result: Record, stop: Stop) -> Result:
         """The input has been sent, so a failure here must not read as one of the call."""
         try:
             with as_refusals():
-                picture, changed, settled = screen.settle(before, lambda: cancelled() or bool(self._authority.halt))
+                picture, changed, settled = screen.settle(before, stop)
                 return self._eyes.show(call, picture, result | {"changed": changed, "settled": settled})
         except Refusal as refusal:
             return result | {"lookFailed": refusal.text.en}

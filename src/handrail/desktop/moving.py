@@ -46,7 +46,7 @@ def copy(source: str, destination: str) -> None:
     folder, name = os.path.split(destination)
     # A second attempt gets the same name, and so clears away what a crash left.
     draft = os.path.join(folder, f".handrail-{hashlib.sha256(os.fsencode(name)).hexdigest()[:12]}.partial")
-    _discard(draft)
+    discard(draft)
     try:
         entries = list(_walk(source))
         for entry, kind in entries:
@@ -57,7 +57,7 @@ def copy(source: str, destination: str) -> None:
             raise OSError(errno.EIO, "it changed while it was being copied", source)
         _rename(draft, destination)
     finally:
-        _discard(draft)
+        discard(draft)
     _flush_folder(folder)
 
 
@@ -70,6 +70,11 @@ def remove(path: str) -> None:
                 os.chmod(entry, os.lstat(entry).st_mode | stat.S_IWUSR)
     for entry, kind in reversed(entries):
         (os.rmdir if kind == "directory" else os.unlink)(entry)
+
+
+def discard(path: str) -> None:
+    if os.path.lexists(path):
+        remove(path)
 
 
 def _walk(top: str) -> Iterator[tuple[str, Kind]]:
@@ -90,11 +95,6 @@ def _rename(source: str, destination: str) -> None:
 def is_respelling(source: str, destination: str) -> bool:
     """Whether the two are one entry, in a file system that ignores case."""
     return source != destination and NATIVE.same(source, destination) and os.path.samefile(source, destination)
-
-
-def _discard(path: str) -> None:
-    if os.path.lexists(path):
-        remove(path)
 
 
 def _copy_entry(source: str, kind: Kind, path: str) -> None:

@@ -123,6 +123,10 @@ class Pipeline:
     async def record(self, call: ToolCall, refusal: Refusal) -> None:
         await asyncio.to_thread(self._write, call, refusal)
 
+    def between_changes(self, work: Callable[[], None]) -> None:
+        """Runs it while no file tool does, without waiting for it."""
+        self._lanes["changes"].submit(work)
+
     async def close(self) -> None:
         for lane in self._lanes.values():
             await asyncio.to_thread(lane.shutdown, cancel_futures=True)

@@ -181,7 +181,7 @@ class Policy:
         return [
             Zone(str(item.folder), self.paths, code=_READONLY, source=zone.source, reason=zone.path)
             for item in self.trash.items()
-            if item.is_held and (zone := self.zone_of(item))
+            if (zone := self.zone_of(item))
         ]
 
 

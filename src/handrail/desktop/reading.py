@@ -3,6 +3,7 @@
 import codecs
 import heapq
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
 from typing import TextIO
@@ -17,6 +18,7 @@ from handrail.desktop.moving import kind_of
 from handrail.desktop.plans import Plan
 from handrail.desktop.policy import Place, locate
 from handrail.desktop.refusals import Refusal
+from handrail.desktop.zones import Verb
 
 MAX_ENTRIES = 1000
 
@@ -31,23 +33,17 @@ class Reading:
         self._authority = authority
 
     def read_file(self, call: ToolCall, args: ReadFile) -> Plan:
-        place = locate(args.file_path, call.cwd, self._authority.places)
-        self._authority.policy(call.session).require_readable("read", place)
-
-        def read() -> Record:
+        def read(place: Place) -> Record:
             most = self._authority.settings.files.max_read_bytes
             with open(place.real, encoding=_encoding(place), errors="replace", newline="") as file:
                 content, truncated = _lines(file, args.offset, args.limit, most)
             self._authority.audit.write(call, "fs", "read_file", path=place.real)
             return {"path": place.given, "content": content, "truncated": truncated}
 
-        return Plan(lambda _: read())
+        return self._plan(call, "read", args.file_path, read)
 
     def list_dir(self, call: ToolCall, args: ListDir) -> Plan:
-        place = locate(args.dir_path, call.cwd, self._authority.places)
-        self._authority.policy(call.session).require_readable("list", place)
-
-        def read() -> Record:
+        def read(place: Place) -> Record:
             names, entries = os.listdir(place.real), []
             for name in heapq.nsmallest(MAX_ENTRIES, names):
                 with suppress(FileNotFoundError):
@@ -56,7 +52,7 @@ class Reading:
             self._authority.audit.write(call, "fs", "list_dir", path=place.real)
             return {"path": place.given, "entries": entries, "truncated": len(names) > MAX_ENTRIES}
 
-        return Plan(lambda _: read())
+        return self._plan(call, "list", args.dir_path, read)
 
     def list_trash(self, call: ToolCall, args: ListTrash) -> Plan:
         def read() -> Record:
@@ -70,9 +66,20 @@ class Reading:
 
         return Plan(lambda _: read())
 
+    def _plan(self, call: ToolCall, verb: Verb, path: str, read: Callable[[Place], Record]) -> Plan:
+        """Checked twice, since a zone or a link can be added while another feature's question is open."""
+
+        def checked() -> Place:
+            place = locate(path, call.cwd, self._authority.places)
+            self._authority.policy(call.session).require_readable(verb, place)
+            return place
+
+        checked()
+        return Plan(lambda _: read(checked()))
+
 
 def _encoding(place: Place) -> str:
-    import charset_normalizer
+    from handrail.core.decoding import decode
 
     if kind_of(place.real) == "file":
         with open(place.real, "rb") as file:
@@ -84,8 +91,7 @@ def _encoding(place: Place) -> str:
                 codecs.getincrementaldecoder("utf-8")().decode(sample, final=len(sample) < _SAMPLE)
                 return "utf-8-sig"
             whole_lines = sample if len(sample) < _SAMPLE else sample.rpartition(b"\n")[0]
-            match = charset_normalizer.from_bytes(whole_lines, cp_isolation=["gb18030", "cp1252"], threshold=9).best()
-            return match.encoding if match else "utf-8"
+            return found[1] if (found := decode(whole_lines)) else "utf-8"
     raise Refusal("invalid-argument", _NOT_TEXT.format(path=place.given))
 
 

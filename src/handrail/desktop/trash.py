@@ -1,9 +1,10 @@
-"""The trash: each item is a folder with its `payload` and `meta.json`. Nothing is ever purged."""
+"""The trash: each item is a folder with its `payload` and `meta.json`."""
 
 import json
 import os
 import re
 import secrets
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from handrail.core.clock import Clock, iso
 from handrail.core.files import private_folder, write_atomically
 from handrail.core.jsonl import JsonLog, Record
 from handrail.core.language import Text
+from handrail.core.masking import mask
 from handrail.desktop import moving
 from handrail.desktop.refusals import Refusal
 
@@ -114,6 +116,18 @@ class Trash:
         """In no order, and with those that were restored."""
         return filter(None, (_read(folder) for folder in self.folder.glob("items/*") if _ID.fullmatch(folder.name)))
 
+    def older_than(self, moment: float) -> list[Item]:
+        return [item for item in self.items() if item.meta["deletedAt"] < iso(max(moment, 0))]
+
+    def purge(self, item: Item) -> None:
+        """The payload loses its name first, so that no crash leaves a part of it to be restored as the whole."""
+        doomed = str(item.folder / "purged")
+        with suppress(FileNotFoundError):
+            os.rename(item.payload, doomed)
+        moving.discard(doomed)
+        moving.remove(str(item.folder))
+        self._index("purge", item)
+
     def _describe(self, call: ToolCall, path: str, shown: str, reason: str, rule: Record | None) -> Item:
         now = iso(self._clock())
         item = Item(self.folder / "items" / f"{re.sub('[-:]', '', now)[:15]}-{secrets.token_hex(4)}", {})
@@ -130,7 +144,7 @@ class Trash:
             sessionId=call.session.id,
             callId=call.id,
             tool=call.tool,
-            reason=reason,
+            reason=mask(reason),
             policyRule=rule,
             mode="trash",
             moveKind="rename",
@@ -141,7 +155,7 @@ class Trash:
 
     def _index(self, action: str, item: Item, **fields: object) -> None:
         line = {"action": action, "id": item.id, "version": VERSION, "ts": iso(self._clock()), **fields}
-        JsonLog(self.folder / "index.jsonl").append(lambda _: line)
+        JsonLog(self.folder / "index.jsonl", sys.maxsize).append(lambda _: line)
 
 
 def _read(folder: Path) -> Item | None:

@@ -1,0 +1,43 @@
+"""Removing the screenshots, audit files and trash items whose time is up."""
+
+import logging
+from pathlib import Path
+
+from handrail.core.files import remove_older
+from handrail.core.paths import is_link
+from handrail.core.places import SHOTS_FOLDER
+from handrail.desktop.authority import Authority
+
+log = logging.getLogger(__name__)
+
+KEPT_SHOTS = 200
+SHOT_DAYS = 7
+
+_DAY = 86_400
+
+
+def shots_folder(workspace: str) -> Path:
+    return Path(workspace, SHOTS_FOLDER, "screenshots")
+
+
+def prune_shots(folder: Path, now: float) -> None:
+    shots = sorted(folder.glob("shot-*Z*.png"))
+    remove_older(shots[:-KEPT_SHOTS], float("inf"))
+    remove_older(shots[-KEPT_SHOTS:], now - SHOT_DAYS * _DAY)
+
+
+def prune(authority: Authority, workspace: str) -> None:
+    """Blocks."""
+    now, settings, shots = authority.clock(), authority.settings, shots_folder(workspace)
+    if not (is_link(shots) or is_link(shots.parent)):
+        prune_shots(shots, now)
+    if authority.problem:  # The person may have asked for more days than the default.
+        return
+    remove_older(authority.audit.folder.glob("audit-*.jsonl*"), now - settings.audit.keep_days * _DAY)
+    for item in authority.trash.older_than(now - days * _DAY) if (days := settings.trash.keep_days) else ():
+        try:
+            authority.trash.purge(item)
+        except OSError as error:
+            log.warning("[desktop-hand] %s could not be purged: %s", item.id, error)
+        else:
+            authority.audit.write(None, "fs", "purge_trash", trashId=item.id, path=item.original_path)
