@@ -7,7 +7,7 @@ from pathlib import Path
 
 from handrail.rehearsal import Call
 from tests.display import Display
-from tests.host.harness import running
+from tests.host.harness import eventually, has_ended, running
 
 NO_DISPLAY = {"DISPLAY": "", "WAYLAND_DISPLAY": "", "XDG_SESSION_TYPE": ""}
 
@@ -26,6 +26,14 @@ def desk(root, settings=None, *, size=(1280, 800), env=None, **options):
     with Display(root, size) as display, running(root, env=display.env | (env or {}), **options) as dsh:
         dsh.display = display
         yield dsh
+
+
+def restart_sidecar(dsh, settings=None):
+    """Much quicker than a new host, and the settings are read again."""
+    if settings is not None:
+        configure(dsh.home, settings)
+    (old := dsh.sidecar).kill()
+    eventually(lambda: has_ended(old) and "halted" in dsh.wait(dsh.driver.execute("desktop_hand_status", {})))
 
 
 def granted(dsh, *grants, **options):
@@ -67,6 +75,13 @@ def code_in(result):
 def status(chat):
     """The lines of `/desktop-hand status` below the first, by their names."""
     return dict(line.split(": ", 1) for line in chat.command("/desktop-hand status").splitlines()[1:])
+
+
+def files_holding(folder, *secrets):
+    """Those below the folder in which any of these can be read, plain or as JSON."""
+    forms = [form.encode() for secret in secrets for form in (secret, json.dumps(secret)[1:-1])]
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return [file for file in files if any(form in file.read_bytes() for form in forms)]
 
 
 def lines_of(file):

@@ -1,0 +1,415 @@
+"""The desktop's file tools, zones and grants, on a host that has no display."""
+
+import json
+import os
+import re
+
+import pytest
+
+from handrail.rehearsal import Call
+from tests.host.desk import (
+    NO_DISPLAY,
+    audit,
+    code_in,
+    granted,
+    hand,
+    lines_of,
+    parsed,
+    refused,
+    restart_sidecar,
+    status,
+    use,
+)
+from tests.host.harness import contents, eventually, running
+from tests.world import write_files
+
+SECRET = "the launch code"
+TIME = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z"
+
+
+@pytest.fixture(scope="module")
+def dsh(tmp_path_factory):
+    with running(tmp_path_factory.mktemp("host"), env=NO_DISPLAY) as host:
+        yield host
+
+
+@pytest.fixture
+def trash(dsh):
+    return dsh.home / "desktop-hand/trash"
+
+
+def scratch(dsh, *grants, **options):
+    chat = granted(dsh, *grants, **options)
+    write_files(chat.workspace, {"readonly/secret.txt": SECRET, **{f"work/{name}.txt": name for name in "abc"}})
+    return chat
+
+
+def codes(chat, *calls):
+    """Of calls made in one reply."""
+    results = chat.turn([Call.bash(one) if isinstance(one, str) else one for one in calls]).results
+    assert SECRET not in str(results)
+    return [code_in(result) for result in results]
+
+
+def test_a_fresh_status_and_the_screen_tools_with_no_display(dsh, trash):
+    chat = granted(dsh)
+    assert chat.command("/desktop-hand status").startswith(f"Desktop Hand status — session {chat.session}\n")
+    shown = status(chat)
+    assert shown.pop("hotkey").startswith("Pause (WARNING: the listener is not running. There is no display")
+    assert shown == {
+        "halted": "no",
+        "input grant": "none",
+        "files grant": "none",
+        "provider": "not started",
+        "delete mode": "trash",
+        "readonly zones": "0",
+        "trash dir": str(trash),
+        "audit dir": str(dsh.home / "desktop-hand/audit"),
+    }
+    assert re.search("tools still work.*文件工具.*provider-unavailable", refused(chat, "get_pointer"), re.DOTALL)
+    assert "desktop-hand" not in dsh.log
+
+
+def test_the_tools_and_their_guidance_stay_small(dsh):
+    request = granted(dsh).turn("Hello.").last_request
+    tools = [tool for tool in request["tools"] if tool["name"].startswith("desktop_hand_")]
+    names = """status get_pointer foreground_window screenshot move_mouse click drag scroll press_key type_text read_file
+        list_dir write_file move_path delete_path list_trash restore_path authorize revoke policy_override
+        emergency_stop elements batch"""
+    assert {tool["name"].removeprefix("desktop_hand_") for tool in tools} == set(names.split())
+    guidance = re.search(r"desktop_hand_\* tools.*?\\n", json.dumps(request["system"]) + r"\n")[0]
+    assert len(json.dumps(tools, separators=(",", ":")) + guidance) < 8500
+
+
+def test_a_read_only_zone_reveals_nothing(dsh):
+    chat = scratch(dsh)
+    zone = chat.workspace / "readonly"
+    assert chat.command(f"/desktop-hand tighten readonly {zone}").startswith(f"已为会话添加只读禁区：{zone}")
+    assert "session tightening: +1 readonly" in chat.call(hand("status")).text
+    assert "session tightening" not in status(chat)
+    reading, listing = (
+        refused(chat, "read_file", file_path=zone / "secret.txt"),
+        refused(chat, "list_dir", dir_path=zone),
+    )
+    denied = '文件操作被策略拒绝：denied: cannot {} "{}": path matches read-only zone "{}"'
+    assert denied.format("read", zone / "secret.txt", zone) in reading
+    assert denied.format("list", zone, zone) in listing
+    assert SECRET not in reading
+    assert "secret.txt" not in listing
+    rule = {"kind": "prefix", "pattern": str(zone), "display": str(zone), "source": "session"}
+    records = [(one["action"], one["code"], one["rule"]) for one in audit(dsh.home, chat.session, "fs-denied")]
+    assert records == [("read_file", "readonly-zone", rule), ("list_dir", "readonly-zone", rule)]
+
+    assert use(chat, "read_file", file_path="work/a.txt")["content"] == "a"
+    (record,) = audit(dsh.home, chat.session, "fs")
+    assert re.fullmatch(TIME, record["ts"])
+    assert record["callId"].startswith("call_")
+    assert (record["action"], record["tool"], record["sessionId"]) == (
+        "read_file",
+        "desktop_hand_read_file",
+        chat.session,
+    )
+    assert not dsh.prompts
+    assert use(dsh.chat(chat.workspace), "read_file", file_path=zone / "secret.txt")["content"] == SECRET
+
+
+def test_zones_bind_the_hosts_own_tools_and_subagents(dsh):
+    chat = scratch(dsh, "files", full_access=True)
+    (chat.workspace / "door").symlink_to("readonly")
+    write_files(chat.workspace, {"readonly-x/open.txt": "open"})
+    chat.command("/desktop-hand tighten readonly readonly")
+    before = contents(chat.workspace)
+    ways = [
+        Call("read", {"file_path": "readonly/secret.txt"}),
+        Call("read", {"file_path": "door/secret.txt"}),
+        Call("read", {"file_path": "work/../readonly/secret.txt"}),
+        Call("grep", {"pattern": "launch"}),
+        Call("glob", {"pattern": "**/*.txt"}),
+        Call.write("door/new/file.txt", "x"),
+        Call("edit", {"file_path": "readonly/secret.txt", "old_string": "launch", "new_string": "x"}),
+        "cat read*/secret.txt",
+        "cd door && ls",
+        "grep -r launch .",
+        "cp -r . ../copy",
+        "tar cf - . | cat",
+        "python3 -c \"print(open('read' + 'only/secret.txt').read())\"",
+        "mv readonly elsewhere",
+        "echo x >> door/secret.txt",
+        hand("read_file", file_path="door/../door/secret.txt"),
+        hand("write_file", file_path="door/new/file.txt", content="x"),
+        hand("move_path", source="work/a.txt", destination="door/a.txt"),
+        hand("move_path", source="readonly/secret.txt", destination="work/secret.txt"),
+    ]
+    assert dict(zip(map(str, ways), codes(chat, *ways), strict=True)) == dict.fromkeys(map(str, ways), "readonly-zone")
+    assert code_in(chat.delegate("cat readonly/secret.txt")) == "readonly-zone"
+    assert contents(chat.workspace) == before
+    beside = [Call("read", {"file_path": "readonly-x/open.txt"}), Call("grep", {"pattern": "a", "path": "work"})]
+    assert codes(chat, *beside, "ls && cat work/*.txt && echo readonly") == [None] * 3
+
+
+def test_a_write_protected_zone_can_be_read_but_not_changed(dsh):
+    chat = scratch(dsh, "files")
+    assert use(chat, "policy_override", write_protected=["work"]) == {"tightening": "+1 write-protected"}
+    assert len(dsh.prompts) == 1
+    changes = [Call.write("work/d.txt", "x"), "sed -i s/a/b/ work/a.txt", hand("delete_path", path="work/a.txt")]
+    assert codes(chat, *changes, "cat work/a.txt") == ["write-protected"] * 3 + [None]
+    assert f'write-protected zone "{chat.workspace / "work"}"' in refused(chat, "delete_path", path="work")
+
+
+def test_a_trash_round_trip(dsh, trash):
+    chat = scratch(dsh, "files 5 50")
+    (file := chat.workspace / "work/数据 1.bin").write_bytes(data := bytes(range(256)))
+    deleted = use(chat, "delete_path", path=file, reason="no longer needed")
+    id, folder = deleted["trashId"], trash / "items" / deleted["trashId"]
+    assert re.fullmatch(r"\d{8}T\d{6}-[0-9a-f]{8}", id)
+    assert re.fullmatch(TIME, deleted["mtime"])
+    hint = f'desktop_hand_restore_path({{ trash_id: "{id}" }})'
+    told = {"mode": "trash", "trashPath": str(folder), "size": 256, "type": "file", "restoreHint": hint}
+    assert deleted.items() >= (told | {"actionsUsed": 1, "actionsRemaining": 49}).items()
+    assert not file.exists()
+    assert (folder / "payload").read_bytes() == data
+    meta = json.loads((folder / "meta.json").read_bytes())
+    assert re.fullmatch(TIME, meta["deletedAt"])
+    listed = {"id": id, "originalPath": str(file), "deletedAt": meta["deletedAt"], "size": 256, "type": "file"}
+    listed |= {"mode": "trash", "reason": "no longer needed"}
+    assert meta == listed | {
+        "version": 1,
+        "displayPath": str(file),
+        "payloadPath": str(folder / "payload"),
+        "mtime": deleted["mtime"],
+        "sessionId": chat.session,
+        "callId": audit(dsh.home, chat.session, "fs")[0]["callId"],
+        "tool": "desktop_hand_delete_path",
+        "policyRule": None,
+        "moveKind": "rename",
+        "restoredAt": None,
+        "restoredTo": None,
+    }
+    assert lines_of(trash / "index.jsonl")[-1].items() >= {"action": "quarantine", "id": id}.items()
+    assert use(chat, "list_trash")["entries"][0] == listed
+
+    restored = use(chat, "restore_path", trash_id=id)
+    assert restored["restoredTo"] == restored["originalPath"] == str(file)
+    assert file.read_bytes() == data
+    meta = json.loads((folder / "meta.json").read_bytes())
+    assert (meta["restoreCount"], meta["restoredTo"], meta["lastRestoreKind"]) == (1, str(file), "rename")
+    assert lines_of(trash / "index.jsonl")[-1].items() >= {"action": "restore", "id": id}.items()
+    assert id not in str(use(chat, "list_trash"))
+    assert use(chat, "list_trash", include_restored=True)["entries"][0]["id"] == id
+    again = [hand("restore_path", trash_id=one) for one in (id, "../../audit", "20270101T000000-00000000")]
+    assert codes(chat, *again) == ["already-restored", "invalid-argument", "not-found"]
+    actions = [one["action"] for one in audit(dsh.home, chat.session) if one["kind"] in ("fs", "observe")]
+    assert actions[:3] == ["delete_trash", "list_trash", "restore_path"]
+    assert len(dsh.prompts) == 2
+
+
+def test_an_item_from_a_zone_cannot_be_had_from_the_trash(dsh):
+    chat = scratch(dsh, "files")
+    item = use(chat, "delete_path", path="readonly/secret.txt")
+    chat.command("/desktop-hand tighten readonly readonly")
+    payload = f"{item['trashPath']}/payload"
+    ways = [hand("read_file", file_path=payload), Call("read", {"file_path": payload}), f"cat '{payload}'"]
+    ways.append(hand("restore_path", trash_id=item["trashId"], destination="work/out.txt"))
+    assert codes(chat, *ways) == ["readonly-zone"] * 4
+    assert item["trashId"] not in str(use(chat, "list_trash"))
+
+
+def test_the_file_tools_pass_the_guard_and_one_prompt_gives_every_reason(dsh):
+    chat = scratch(dsh, "files")
+    write_files(dsh.user_home, {"Documents/thesis/one.tex": "years of work", ".ssh/id_rsa": SECRET})
+    sessions = hand("delete_path", path=dsh.home / "sessions")
+    assert (
+        codes(chat, sessions, hand("move_path", source=dsh.home / "sessions", destination="x"))[0] == "delete-protected"
+    )
+    assert (dsh.home / "sessions").is_dir()
+    assert not dsh.prompts
+
+    dsh.answer = False
+    assert all(
+        codes(chat, hand("delete_path", path="~/Documents/thesis"), hand("read_file", file_path="~/.ssh/id_rsa"))
+    )
+    rules = [re.findall(r"Handrail \[([\w-]+)\]", prompt) for prompt in dsh.prompts]
+    assert rules == [["destructive-delete", "desktop-file-mutation"], ["secret-read"]]
+    assert (dsh.user_home / "Documents/thesis/one.tex").exists()
+    assert [one["code"] for one in audit(dsh.home, chat.session, "gate-denied")][-2:] == ["approval-denied"] * 2
+    assert status(chat)["files grant"].endswith("actions 0/50")
+
+    dsh.answer = True
+    assert use(chat, "write_file", file_path="work/a.txt", content="new", overwrite=True)["bytes"] == 3
+    assert dsh.cli("undo", "--yes", cwd=chat.workspace).returncode == 0
+    assert (chat.workspace / "work/a.txt").read_text() == "a"
+
+
+def test_what_the_person_does_while_a_prompt_is_open_counts(dsh):
+    chat = scratch(dsh, "files")
+    flag = dsh.home / "desktop-hand/emergency-stop.json"
+    dsh.answer = lambda: flag.write_text("not even JSON") and True
+    assert codes(chat, hand("delete_path", path="work/a.txt")) == ["halted"]
+    assert status(chat)["halted"].startswith("YES")
+    chat.command("/desktop-hand resume")
+    chat.command("/permission danger-full-access")
+    assert "cannot ask here" in refused(chat, "delete_path", path="work/a.txt")
+    assert [one["code"] for one in audit(dsh.home, chat.session, "gate-denied")] == ["halted", "approval-unavailable"]
+    assert (chat.workspace / "work/a.txt").exists()
+
+
+def test_a_session_that_forbids_deleting(dsh, trash):
+    chat = scratch(dsh, "files")
+    reply = chat.command("/desktop-hand tighten delete=forbid")
+    assert reply == "已将会话删除模式强制为 forbid（本会话所有删除都会被拒绝）"
+    before, file = (contents(trash), contents(chat.workspace)), chat.workspace / "work/a.txt"
+    forbidden = f'denied: deleting "{file}" is forbidden by policy (mode "forbid", source: session)'
+    assert forbidden in refused(chat, "delete_path", path=file)
+    (record,) = audit(dsh.home, chat.session, "fs-denied")
+    assert (record["action"], record["code"], record["rule"]["kind"]) == ("delete_path", "delete-forbidden", "session")
+
+    for line in ("tighten delete=trash", "tighten delete=direct"):
+        assert chat.say(f"/desktop-hand {line}").end == "refused"
+    for line in ("revoke", "stop", "resume", "authorize files 5 50 direct-delete"):
+        chat.command(f"/desktop-hand {line}")
+    looser = [hand("policy_override", delete_mode=mode) for mode in ("trash", "direct")]
+    assert codes(chat, *looser) == ["invalid-argument"] * 2
+    ways = [
+        hand("delete_path", path=file, confirm_direct=True),
+        hand("write_file", file_path=file, content="", overwrite=True),
+        hand("move_path", source="work/b.txt", destination=file, overwrite=True),
+        "rm work/a.txt",
+    ]
+    assert codes(chat, *ways) == ["delete-forbidden"] * 4
+    assert (contents(trash), contents(chat.workspace)) == before
+
+
+def test_a_files_budget(dsh):
+    chat = scratch(dsh)
+    deletions = [hand("delete_path", path=f"work/{name}.txt") for name in "abc"]
+    assert "file mutation authorization is missing, expired or exhausted: " in chat.call(deletions[0]).text
+    assert not dsh.prompts
+    chat.command("/desktop-hand authorize files 1 2")
+    missing, *_, third = chat.turn([hand("delete_path", path="nothing"), *deletions]).results
+    assert code_in(missing) == "not-found"
+    assert "action budget exhausted (used 2/2)" in third.text
+    assert [file.name for file in (chat.workspace / "work").iterdir()] == ["c.txt"]
+    assert status(chat)["files grant"].endswith("actions 2/2")
+    assert "actions 0/2" in chat.command("/desktop-hand authorize files 1 2")
+    chat.command("/desktop-hand revoke")
+    assert codes(chat, deletions[2], hand("read_file", file_path="work/c.txt")) == ["grant-missing", None]
+    kinds = [one["kind"].partition(".")[2] for one in audit(dsh.home, chat.session) if "authorization." in one["kind"]]
+    assert kinds == ["grant", "consume", "consume", "grant", "revoke"]
+    assert {one["source"] for one in audit(dsh.home, chat.session, "authorization")} == {"slash-command"}
+    for numbers in ("0", "121", "5 2001", "five", "1 2 3", "-1"):
+        assert chat.say(f"/desktop-hand authorize input {numbers}").end == "refused"
+
+
+def test_the_model_cannot_grant_resume_or_loosen(dsh):
+    chat = scratch(dsh)
+    dsh.answer = False
+    assert all(codes(chat, hand("authorize", mode="files"), "xdotool key Return"))
+    assert ["desktop-authorize" in dsh.prompts[0], "ungranted-input" in dsh.prompts[1]] == [True, True]
+    assert status(chat)["files grant"] == "none"
+    dsh.answer = True
+    assert codes(chat, hand("authorize", mode="files", direct_delete=True)) == ["invalid-argument"]
+    assert use(chat, "authorize", mode="files", minutes=2, max_actions=9)["actionsRemaining"] == 9
+    assert "2 minutes and 9 actions" in dsh.prompts[-1]
+    chat.command("/desktop-hand tighten readonly readonly")
+    chat.turn("/desktop-hand authorize input 10 200")
+    assert status(chat)["input grant"] == "none"
+
+    store, settings = dsh.home / "desktop-hand", dsh.home / "desktop-hand.config.json"
+    flag, loose = store / "emergency-stop.json", '{"approval": {"fileMutations": "grant"}}'
+    by_the_desktop = [
+        hand("write_file", file_path=settings, content=loose, overwrite=True),
+        hand("delete_path", path=store / "sessions"),
+        hand("move_path", source=store / "audit", destination="audit"),
+        hand("delete_path", path=dsh.home),
+    ]
+    assert all(codes(chat, *by_the_desktop))
+    chat.command("/permission danger-full-access")
+    chat.command("/desktop-hand stop")
+    by_the_host = [
+        Call.write(settings, loose),
+        f"rm '{flag}'",
+        f"mv '{store}' moved",
+        f"python3 -c \"import os; os.unlink('{flag}')\"",
+        f"cd '{store}' && truncate -s 0 audit/* sessions/*",
+        "handrail run '/desktop-hand resume'",
+        "xdotool key Return",
+        hand("authorize", mode="input"),
+    ]
+    assert all(codes(chat, *by_the_host))
+    assert flag.exists()
+    assert not settings.exists()
+    assert len(dsh.prompts) == 3
+
+    restart_sidecar(dsh)
+    shown = status(chat)
+    assert (shown["halted"][:3], shown["files grant"], shown["readonly zones"]) == ("YES", "none", "1")
+    chat.command("/desktop-hand resume")
+
+
+def test_the_configured_delete_modes_and_zones_beat_direct_mode(dsh, trash):
+    chat = scratch(dsh)
+    work, zone = chat.workspace / "work", chat.workspace / "readonly"
+    restart_sidecar(dsh, {"policy": {"delete": {"mode": "forbid"}}})
+    chat.command("/desktop-hand authorize files")
+    assert status(chat)["delete mode"] == "forbid"
+    assert "source: global" in refused(chat, "delete_path", path="work/a.txt")
+
+    delete = {"mode": "direct", "pathOverrides": [{"path": str(work / "b.txt"), "mode": "forbid"}]}
+    restart_sidecar(dsh, {"policy": {"readonly": [{"path": str(zone), "reason": "private"}], "delete": delete}})
+    assert status(chat).items() >= {"delete mode": "direct", "readonly zones": "1"}.items()
+    chat.command("/desktop-hand authorize files")
+    unconfirmed, confirmed = (hand("delete_path", path="work/a.txt", confirm_direct=one) for one in (False, True))
+    assert codes(chat, unconfirmed, confirmed) == ["confirm-required", "direct-delete-locked"]
+    chat.command("/desktop-hand authorize files 5 50 direct-delete")
+    before = contents(trash)
+    assert "source: override" in refused(chat, "delete_path", path="work/b.txt", confirm_direct=True)
+    assert "read-only zone" in refused(chat, "delete_path", path=zone / "secret.txt", confirm_direct=True)
+    record = audit(dsh.home, chat.session, "fs-denied")[-1]
+    assert (record["code"], record["rule"]["source"]) == ("readonly-zone", "config")
+    assert (zone / "secret.txt").read_text() == SECRET
+
+    assert parsed(chat.call(confirmed))["mode"] == "direct"
+    (prompt,) = dsh.prompts
+    assert "PERMANENTLY" in prompt
+    assert not (work / "a.txt").exists()
+    assert contents(trash) == before
+    assert [one["action"] for one in audit(dsh.home, chat.session, "fs")] == ["delete_direct"]
+
+
+def test_parallel_subagents_cannot_overspend(dsh, size):
+    agents = size(5, 50)
+    restart_sidecar(dsh, {"approval": {"fileMutations": "grant"}})
+    chat = granted(dsh, "files 5 7")
+    writes = [hand("write_file", file_path=f"out/{number}.txt", content="x") for number in range(50)]
+    scripts = [dsh.model.script(writes[number::agents]) for number in range(agents)]
+    for first in range(0, agents, 5):
+        chat.turn([Call.subagent(script) for script in scripts[first : first + 5]])
+    outcomes = [code_in(result) for script in scripts for result in script.results]
+    assert (outcomes.count(None), outcomes.count("grant-exhausted")) == (7, 43)
+    assert len(list((chat.workspace / "out").iterdir())) == 7
+    assert [one["consumed"] for one in audit(dsh.home, chat.session, "authorization.consume")] == list(range(1, 8))
+
+
+def test_bad_settings_disable_all_but_three_tools_and_loosen_nothing(dsh):
+    restart_sidecar(dsh, {"policy": {"readOnly": []}})
+    chat = scratch(dsh)
+    dsh.answer = False
+    assert "policy.readOnly" in refused(chat, "read_file", file_path="work/a.txt")
+    assert chat.say("/desktop-hand authorize files").end == "refused"
+    assert codes(chat, "cat readonly/secret.txt", hand("status"), hand("revoke")) == ["invalid-settings", None, None]
+    assert "policy.readOnly" in dsh.cli("run", "hello").stderr
+
+
+def test_old_records_go_when_a_conversation_opens(dsh, trash):
+    restart_sidecar(dsh, {})
+    chat = scratch(dsh, "files")
+    meta = trash / "items" / use(chat, "delete_path", path="work/a.txt")["trashId"] / "meta.json"
+    meta.write_text(json.dumps(json.loads(meta.read_bytes()) | {"deletedAt": "2001-01-01T00:00:00.000Z"}))
+    write_files(chat.workspace, {".desktop-hand/screenshots/shot-2001-01-01T00-00-00.000Z.png": ""})
+    old = [*chat.workspace.glob(".desktop-hand/*/*.png"), dsh.home / f"desktop-hand/audit/audit-{chat.session}.jsonl"]
+    for file in old:
+        os.utime(file, (0, 0))
+    later = granted(dsh, "files", workspace=chat.workspace)
+    eventually(lambda: not any(file.exists() for file in old))
+    use(later, "restore_path", trash_id=meta.parent.name)
+    assert (chat.workspace / "work/a.txt").read_text() == "a"
