@@ -5,9 +5,12 @@ import re
 from contextlib import contextmanager
 from pathlib import Path
 
+from playwright.sync_api import expect
+
 from handrail.rehearsal import Call
 from tests.display import Display
 from tests.host.harness import eventually, has_ended, running
+from tests.host.page import send, until_idle
 
 NO_DISPLAY = {"DISPLAY": "", "WAYLAND_DISPLAY": "", "XDG_SESSION_TYPE": ""}
 
@@ -48,6 +51,16 @@ def granted(dsh, *grants, **options):
 def hand(tool, **args):
     """The model's call of `desktop_hand_<tool>`."""
     return Call(f"desktop_hand_{tool}", {key: str(one) if isinstance(one, Path) else one for key, one in args.items()})
+
+
+def turn(page, model, *steps):
+    """`Chat.turn`, through the page. Returns the results."""
+    script = model.script(*steps)
+    script.steps.append(last := f"Finished {script.prompt[-4:]}")
+    send(page, script.prompt)
+    expect(page.get_by_text(last)).to_be_visible()
+    until_idle(page)
+    return script.results
 
 
 def parsed(result):

@@ -73,8 +73,8 @@ def test_a_fresh_status_and_the_screen_tools_with_no_display(dsh, trash):
 def test_the_tools_and_their_guidance_stay_small(dsh):
     request = granted(dsh).turn("Hello.").last_request
     tools = [tool for tool in request["tools"] if tool["name"].startswith("desktop_hand_")]
-    names = """status get_pointer foreground_window screenshot move_mouse click drag scroll press_key type_text read_file
-        list_dir write_file move_path delete_path list_trash restore_path authorize revoke policy_override
+    names = """status get_pointer foreground_window screenshot move_mouse click drag scroll press_key type_text
+        read_file list_dir write_file move_path delete_path list_trash restore_path authorize revoke policy_override
         emergency_stop elements batch"""
     assert {tool["name"].removeprefix("desktop_hand_") for tool in tools} == set(names.split())
     guidance = re.search(r"desktop_hand_\* tools.*?\\n", json.dumps(request["system"]) + r"\n")[0]
@@ -85,7 +85,7 @@ def test_a_read_only_zone_reveals_nothing(dsh):
     chat = scratch(dsh)
     zone = chat.workspace / "readonly"
     assert chat.command(f"/desktop-hand tighten readonly {zone}").startswith(f"已为会话添加只读禁区：{zone}")
-    assert "session tightening: +1 readonly" in chat.call(hand("status")).text
+    assert f"session tightening: +1 readonly\nno access: {zone}\n" in chat.call(hand("status")).text
     assert "session tightening" not in status(chat)
     reading, listing = (
         refused(chat, "read_file", file_path=zone / "secret.txt"),
@@ -230,6 +230,7 @@ def test_the_file_tools_pass_the_guard_and_one_prompt_gives_every_reason(dsh):
     )
     rules = [re.findall(r"Handrail \[([\w-]+)\]", prompt) for prompt in dsh.prompts]
     assert rules == [["destructive-delete", "desktop-file-mutation"], ["secret-read"]]
+    assert "stays in the trash" in dsh.prompts[0]
     assert (dsh.user_home / "Documents/thesis/one.tex").exists()
     assert [one["code"] for one in audit(dsh.home, chat.session, "gate-denied")][-2:] == ["approval-denied"] * 2
     assert status(chat)["files grant"].endswith("actions 0/50")
@@ -298,6 +299,17 @@ def test_a_files_budget(dsh):
     assert {one["source"] for one in audit(dsh.home, chat.session, "authorization")} == {"slash-command"}
     for numbers in ("0", "121", "5 2001", "five", "1 2 3", "-1"):
         assert chat.say(f"/desktop-hand authorize input {numbers}").end == "refused"
+
+
+def test_the_model_hears_of_a_grant_and_asking_again_does_not_shorten_it(dsh):
+    chat = granted(dsh, "input 30")
+    before = status(chat)["input grant"]
+    script = chat.turn([hand("authorize", mode="input"), hand("authorize", mode="input", minutes=20, max_actions=50)])
+    assert f"input grant: {before}" in json.dumps(script.last_request["messages"])
+    assert [parsed(result)["alreadyGranted"] for result in script.results] == [True, True]
+    assert (dsh.prompts, status(chat)["input grant"]) == ([], before)
+    assert use(chat, "authorize", mode="input", max_actions=201)["actionsRemaining"] == 201
+    assert len(dsh.prompts) == 1
 
 
 def test_the_model_cannot_grant_resume_or_loosen(dsh):

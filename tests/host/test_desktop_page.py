@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from handrail.rehearsal import ScriptedModel
 from tests.display import Display
-from tests.host.desk import audit, code_in, hand
+from tests.host.desk import audit, code_in, hand, turn
 from tests.host.page import (
     open_settings,
     open_sidebar,
@@ -18,7 +18,6 @@ from tests.host.page import (
     serving,
     session_of,
     sidecar_of,
-    until_idle,
     view,
 )
 
@@ -36,15 +35,6 @@ def app(tmp_path_factory, display):
     home = tmp_path_factory.mktemp("web") / ".dsh"
     with ScriptedModel() as model, serving(home, model, display.env) as (url, host):
         yield home, model, url, host
-
-
-def turn(page, model, *steps):
-    script = model.script(*steps)
-    script.steps.append(last := f"Finished {script.prompt[-4:]}")
-    send(page, script.prompt)
-    expect(page.get_by_text(last)).to_be_visible()
-    until_idle(page)
-    return script.results
 
 
 def test_the_sidebar_shows_what_is_left_of_a_grant_and_stops_it(app, display, page, tmp_path):
@@ -85,7 +75,7 @@ def test_the_sidebar_shows_what_is_left_of_a_grant_and_stops_it(app, display, pa
     assert sources == ["sidebar", "slash-command", "slash-command", "sidebar"]
 
 
-def test_the_settings_check_the_screen_and_can_switch_the_desktop_off_and_on(app, page, tmp_path):
+def test_the_settings_check_the_screen_and_can_switch_the_desktop_off_and_on(app, page, tmp_path, size):
     home, model, url, host = app
     (workspace := tmp_path / "settings").mkdir()
     open_workspace(page, url, workspace)
@@ -104,6 +94,9 @@ def test_the_settings_check_the_screen_and_can_switch_the_desktop_off_and_on(app
     press(form, "Save")
     expect(form).to_contain_text("when DSH is restarted")
     assert json.loads(file.read_bytes()) == {"enabled": False, "policy": {"readonly": [{"path": "~/private"}]}}
+    if size(True, False):  # The page takes long to load again.
+        file.unlink()
+        return
 
     sidecar_of(host).kill()
     page.reload()

@@ -55,7 +55,10 @@ def pointer(dsh):
 
 
 def rename(dsh, window, title):
-    dsh.display.xdotool("set_window", "--name", title, window)
+    with dsh.display.connected() as x:
+        name, kind = x.intern_atom("_NET_WM_NAME"), x.intern_atom("UTF8_STRING")
+        x.create_resource_object("window", window).change_property(name, kind, 8, title.encode())
+        x.sync()
 
 
 def test_a_fresh_start_names_the_hotkey_and_opens_no_screen(dsh):
@@ -108,7 +111,7 @@ def test_act_and_see(dsh, editor):
     (field,) = (row[0] for row in rows if "editable" in row[7:])
     seen = use(chat, "type_text", text="你好, world 🙂", element=field, look=True)
     assert (editor.text(), seen["changed"], seen["settled"]) == ("你好, world 🙂", True, True)
-    assert Path(seen["path"]).exists()
+    assert (seen["window"], len(list(chat.workspace.glob(".desktop-hand/*/*.png")))) == (dsh.display.title(), 1)
     steps = [
         {"action": "press_key", "keys": "ctrl+a"},
         {"action": "type_text", "text": "replaced"},
@@ -129,8 +132,8 @@ def test_approved_keys_go_to_the_window_that_was_named_or_nowhere(dsh, editor):
     with dsh.display.mousepad("other.txt") as other:
         dsh.display.xdotool("windowactivate", "--sync", editor.window)
         dsh.answer = lambda: dsh.display.xdotool("windowactivate", "--sync", other.window) or True
-        use(chat, "press_key", keys="shift+a", look=True)
-        assert (editor.text(), other.text()) == ("A", "")
+        use(chat, "press_key", keys="shift+a")
+        assert (eventually(editor.text), other.text()) == ("A", "")
         assert "other.txt" not in dsh.display.title()
 
         dsh.display.xdotool("windowactivate", "--sync", other.window)
@@ -141,13 +144,15 @@ def test_approved_keys_go_to_the_window_that_was_named_or_nowhere(dsh, editor):
 
 def test_a_sensitive_window_asks_and_typed_text_reaches_no_log(dsh, editor):
     chat, secrets = granted(dsh, "input", "files"), ("plain-words-7", "口令hunter2", "sk-0123456789abcdefghij")
-    use(chat, "type_text", text=secrets[0], look=True)
+    use(chat, "type_text", text=secrets[0])
+    eventually(lambda: editor.text() == secrets[0])
     assert not dsh.prompts
     title = dsh.display.title()
     rename(dsh, editor.window, "My Bank — Sign In")
     assert use(chat, "foreground_window")["sensitive"]
     use(chat, "type_text", text=secrets[1])
-    use(chat, "press_key", keys="q", look=True)
+    use(chat, "press_key", keys="q")
+    eventually(lambda: editor.text().endswith("q"))
     dsh.answer = False
     refused(chat, "type_text", text=secrets[1])
     refused(chat, "type_text", text=secrets[1] * 2000)
@@ -182,8 +187,8 @@ def test_no_input_is_sent_while_any_prompt_is_open(dsh, editor):
     dsh.answer = lambda: meanwhile.append(typist.call(hand("press_key", keys="y"))) or False
     refused(asker, "authorize", mode="files")
     assert code_in(*meanwhile) == "approval-open"
-    use(typist, "press_key", keys="n", look=True)
-    assert editor.text() == "n"
+    use(typist, "press_key", keys="n")
+    assert eventually(editor.text) == "n"
 
 
 def test_a_chord_is_refused_where_the_host_cannot_ask(dsh, editor):

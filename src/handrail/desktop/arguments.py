@@ -16,6 +16,7 @@ MAX_BATCH = 20
 
 # The limits are enforced, but not worth their bytes in the schema.
 Positive = Annotated[int, Field(ge=1), WithJsonSchema({"type": "integer"})]
+Milliseconds = Annotated[int, Field(ge=0, le=10_000), WithJsonSchema({"type": "integer"})]
 Reason = Annotated[str, Field(max_length=2000), WithJsonSchema({"type": "string"})]
 Region = Annotated[tuple[int, int, Positive, Positive], WithJsonSchema({"type": "array", "items": {"type": "integer"}})]
 
@@ -41,6 +42,8 @@ class Screenshot(Arguments):
     region: Region | None = None
     """[x,y,width,height] in desktop pixels, to zoom in."""
     max_edge: Positive | None = None
+    wait_ms: Milliseconds = 0
+    """Wait first, up to 10000."""
 
 
 class Input(Arguments):
@@ -69,7 +72,7 @@ class Drag(Input):
     to_y: int
     shot_id: str | None = None
     button: Button = "left"
-    duration_ms: Annotated[int, Field(ge=0, le=10_000), WithJsonSchema({"type": "integer"})] = 300
+    duration_ms: Milliseconds = 300
 
 
 class Scroll(Move):

@@ -73,7 +73,7 @@ class Authority:
     def charge(self, call: ToolCall, grant: Grant) -> Record:
         grant.used += 1
         self.audit.write(call, "authorization.consume", "consume", **_terms(grant))
-        return {"actionsUsed": grant.used, "actionsRemaining": grant.remaining}
+        return grant.budget
 
     def authorize(
         self,

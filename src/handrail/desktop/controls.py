@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Iterator
 
 from handrail.core.calls import Session, ToolCall
 from handrail.core.clock import iso
@@ -13,7 +14,7 @@ from handrail.core.timeline import Noted
 from handrail.desktop.audit import Actor, session_of
 from handrail.desktop.authority import Authority
 from handrail.desktop.grants import MODES, Mode
-from handrail.desktop.policy import locate
+from handrail.desktop.policy import Policy, locate
 from handrail.desktop.station import Station
 from handrail.desktop.tightening import Tightening
 
@@ -88,7 +89,7 @@ class Controls:
             self._hotkey(),
             f"delete mode: {policy.delete_mode}",
             f"readonly zones: {len(policy.readonly)}",
-            *([f"session tightening: {policy.tightening}"] if isinstance(actor, ToolCall) else []),
+            *(_for_the_model(policy) if isinstance(actor, ToolCall) else ()),
             f"trash dir: {authority.trash.folder}",
             f"audit dir: {authority.audit.folder}",
             *([f"DISABLED: {authority.problem.en}"] if authority.problem else []),
@@ -142,6 +143,12 @@ class Controls:
         why = station.deafness.en if station.deafness else "It has ended."
         warning = f" (WARNING: the listener is not running. {why} `/desktop-hand stop` always works.)"
         return f"hotkey: {station.hotkey}{'' if station.is_listening else warning}"
+
+
+def _for_the_model(policy: Policy) -> Iterator[str]:
+    yield f"session tightening: {policy.tightening}"
+    for zone in policy.chosen:
+        yield f"{'no access' if zone.code == 'readonly-zone' else 'no changes'}: {zone.path}"
 
 
 def _mode(word: str) -> Mode:

@@ -19,8 +19,9 @@ from handrail.desktop.arguments import Nothing, Screenshot
 from handrail.desktop.authority import Authority
 from handrail.desktop.refusals import Refusal
 from handrail.desktop.retention import prune_shots, shots_folder
-from handrail.desktop.screen import MAX_EDGE, MAX_ELEMENTS, Frame, Picture, Point, Rect
+from handrail.desktop.screen import MAX_EDGE, MAX_ELEMENTS, Frame, Picture, Point, Rect, Stop
 from handrail.desktop.station import Station
+from handrail.desktop.watching import sleep
 from handrail.desktop.windows import Windows
 
 _KEPT_FRAMES = 1000
@@ -56,6 +57,10 @@ def fitting_edge(area: Rect) -> int:
         edge -= 1
 
 
+def _output(result: Record, png: bytes) -> feature.Output:
+    return feature.Output(json.dumps(result, ensure_ascii=False), feature.Picture(png, "image/png"))
+
+
 class Eyes:
     def __init__(self, authority: Authority, station: Station, windows: Windows) -> None:
         self._authority = authority
@@ -80,20 +85,31 @@ class Eyes:
         window, elements = screen.foreground(), screen.elements()
         self._audit.write(call, "observe", "elements", title=window and window.title, entries=len(elements))
         head = {"title": window and window.title, "elements": len(elements), "truncated": len(elements) >= MAX_ELEMENTS}
+        if not elements:
+            head["note"] = "This window exposes no controls. Use a screenshot."
         rows = ([one.id, one.role, one.name[:200], *one.area, *one.states] for one in elements)
         return "\n".join(json.dumps(row, ensure_ascii=False) for row in (head, *rows))
 
-    def screenshot(self, call: ToolCall, args: Screenshot) -> feature.Output:
+    def screenshot(self, call: ToolCall, args: Screenshot, cancelled: Stop) -> feature.Output:
+        if args.wait_ms:
+            sleep(args.wait_ms / 1000, lambda: cancelled() or bool(self._authority.halt))
+            self._authority.require(call.session, "input")
         screen, area = self._station.screen(), Rect(*args.region) if args.region else None
         if args.monitor:
             monitors = screen.monitors()
             if area or args.monitor > len(monitors):
                 raise Refusal("invalid-argument", _NO_MONITOR.format(count=len(monitors)))
             area = monitors[args.monitor - 1]
-        return self.show(call, screen.capture(area), {}, args.max_edge or MAX_EDGE)
+        png, pointing, details = self._take(call, screen.capture(area), args.max_edge or MAX_EDGE)
+        return _output(pointing | details, png)
 
-    def show(self, call: ToolCall, picture: Picture, result: Record, max_edge: int = MAX_EDGE) -> feature.Output:
-        """The result, with the picture and what is needed to point at it."""
+    def look(self, call: ToolCall, result: Record) -> feature.Output:
+        """An input's result, with the screen as it is now."""
+        png, pointing, _ = self._take(call, self._station.screen().capture(), MAX_EDGE)
+        return _output(result | pointing, png)
+
+    def _take(self, call: ToolCall, picture: Picture, max_edge: int) -> tuple[bytes, Record, Record]:
+        """The picture for the model, what it needs to point at it, and the details of the full-size file."""
         folder = self.folder(call)
         path, size = save(picture, folder, self._authority.clock())
         prune_shots(folder, self._authority.clock())
@@ -103,10 +119,9 @@ class Eyes:
         self._frames[shot_id := f"s{secrets.token_hex(4)}"] = frame
         saved = {"path": str(path), "width": picture.area.width, "height": picture.area.height, "bytes": size}
         self._audit.write(call, "observe", "screenshot", **saved)
-        shown = {"shot_id": shot_id, "shown": f"{frame.width}x{frame.height}", "scale": round(frame.scale, 4)}
-        origin = {"x": frame.area.x, "y": frame.area.y}
-        text = json.dumps({**result, **shown, "origin": origin, **saved}, ensure_ascii=False)
-        return feature.Output(text, feature.Picture(png, "image/png"))
+        front = self._station.screen().foreground()
+        pointing = {"shot_id": shot_id, "shown": f"{frame.width}x{frame.height}", "window": front and front.title}
+        return png, pointing, {"scale": round(frame.scale, 4), "origin": {"x": frame.area.x, "y": frame.area.y}} | saved
 
     def point(self, x: int, y: int, shot_id: str | None) -> Point:
         if not shot_id:

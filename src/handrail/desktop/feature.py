@@ -45,6 +45,7 @@ _NOTICE = (
     "【桌面操控手】操作已被用户中止（来源：{source}）。Desktop Hand was emergency-stopped. "
     "Do not go on by other means; only the person can resume."
 )
+_TOLD = "The person ran `/desktop-hand {line}`: {reply}"
 _ZONES_UNKNOWN = Text(
     "The desktop's zones are unknown, so every file and shell call is asked about. {problem}",
     "桌面操控手的禁区未知，因此每个文件和命令调用都需要询问。{problem}",
@@ -54,10 +55,9 @@ _ZONES_UNKNOWN = Text(
 class Desktop(Feature):
     guidance = Path(__file__).with_name("guidance.md").read_text(encoding="utf-8").strip()
 
-    def __init__(self, places: Places, host: Host, events: Events | None = None, clock: Clock = time.time) -> None:
+    def __init__(self, places: Places, host: Host, events: Events, clock: Clock = time.time) -> None:
         self._host = host
         self._loop = loop = asyncio.get_running_loop()
-        events = events or Events()
         self._authority = authority = Authority(
             places, host.pid, clock, lambda noted: asyncio.run_coroutine_threadsafe(events.publish(noted), loop)
         )
@@ -93,7 +93,12 @@ class Desktop(Feature):
             await self.stop(session, source, line.removeprefix("stop").strip()[:2000])
             return STOPPED
         with as_refusals():
-            return await asyncio.to_thread(self._controls.obey, session, line, source)
+            reply = await asyncio.to_thread(self._controls.obey, session, line, source)
+        if line.split()[:1] in (["authorize"], ["revoke"], ["tighten"], ["resume"]):  # The model sees no commands.
+            await self._host.notice(
+                session, Text.plain(_TOLD.format(line=line, reply=reply.en.partition("\nhotkey")[0]))
+            )
+        return reply
 
     async def stop(self, actor: Actor, source: str, detail: str = "") -> None:
         """The emergency stop, for every session."""

@@ -8,7 +8,8 @@ from handrail.core.language import Text
 from handrail.desktop.arguments import Click, Drag, Input, Move, PressKey, Scroll, TypeText, parse
 from handrail.desktop.eyes import Eyes
 from handrail.desktop.refusals import Refusal
-from handrail.desktop.screen import Point, Rect, Screen, Stop, Window, parse_keys, typable
+from handrail.desktop.screen import Point, Screen, Stop, Window, parse_keys, typable
+from handrail.desktop.watching import wait_for
 
 ACTIONS: dict[str, type[Input]] = {
     "move_mouse": Move,
@@ -56,11 +57,6 @@ def parse_step(step: Record, shot_id: str | None) -> Input:
         raise Refusal("invalid-argument", _NO_ACTION.format(actions=", ".join(ACTIONS)))
     shared = {"shot_id": shot_id} if "shot_id" in model.model_fields else {}
     return parse(model, action, shared | {key: value for key, value in step.items() if key != "action"})
-
-
-def wait_for(screen: Screen, stop: Stop) -> None:
-    """Until the application has dealt with the input so far. One pixel is watched, since only its work matters."""
-    screen.settle(screen.capture(Rect(*screen.monitors()[0].centre, 1, 1)), stop)
 
 
 @dataclass(frozen=True, slots=True)

@@ -50,6 +50,10 @@ class Grant:
     def remaining(self) -> int:
         return self.max_actions - self.used
 
+    @property
+    def budget(self) -> dict[str, int]:
+        return {"actionsUsed": self.used, "actionsRemaining": self.remaining}
+
     def seconds_left(self, now: float) -> float:
         return max(self.expires - now, 0)
 
@@ -97,6 +101,12 @@ class Grants:
     def of(self, session: Session, mode: Mode) -> Grant | None:
         """Even if it is expired or spent."""
         return self._held.get((session.conversation, mode))
+
+    def covering(self, session: Session, mode: Mode, minutes: int, actions: int) -> Grant | None:
+        """The conversation's grant, if more than this time and at least these actions are left of it."""
+        grant = self.of(session, mode)
+        is_enough = grant and grant.seconds_left(self._clock()) > minutes * 60 and grant.remaining >= actions
+        return grant if is_enough else None
 
     def holders(self) -> set[Session]:
         """The sessions whose grants have not expired."""

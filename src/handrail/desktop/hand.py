@@ -13,15 +13,16 @@ from handrail.core.files import private_folder
 from handrail.core.jsonl import Record
 from handrail.core.language import Text
 from handrail.core.masking import mask
-from handrail.desktop.arguments import Batch, Input
+from handrail.desktop.arguments import Batch, Input, Move
 from handrail.desktop.authority import Authority
 from handrail.desktop.eyes import Eyes
-from handrail.desktop.gestures import Gesture, Gestures, parse_step, wait_for
+from handrail.desktop.gestures import Gesture, Gestures, parse_step
 from handrail.desktop.grants import Grant
 from handrail.desktop.plans import Plan, Result, quoted
 from handrail.desktop.refusals import Refusal, as_refusals
-from handrail.desktop.screen import Picture, Point, Screen, Stop, Window
+from handrail.desktop.screen import Point, Screen, Stop, Window
 from handrail.desktop.station import Station
+from handrail.desktop.watching import Watch, wait_for
 from handrail.desktop.windows import Windows
 
 PROMPT_SECONDS = 2
@@ -106,12 +107,13 @@ class Hand:
             with self._turn(call, cancelled) as (screen, stop):
                 if approved:
                     self._return_to(screen, approved[0].window, pointer, stop)
-                before = screen.capture() if args.look or any(step.look for step in steps) else None
+                looks = args.look or any(step.look for step in steps)
+                watch = Watch(screen, aims[0].window, self._windows.is_hosts) if looks else None
                 results = list(self._send_all(call, screen, steps, approved, stop))
                 result = results[0]
                 if isinstance(args, Batch):
                     result = {"completed": len(results)} | {key: results[-1][key] for key in _BUDGET}
-                return self._look(call, screen, before, result, stop) if before else result
+                return self._look(call, watch, result, stop, linger=not isinstance(args, Move)) if watch else result
 
         return Plan(run, question if rule else None, rule or "")
 
@@ -212,12 +214,12 @@ class Hand:
                 return Refusal(cause.code, Text.lines(refusal.reason, cause.reason, separator=" "))
         return refusal
 
-    def _look(self, call: ToolCall, screen: Screen, before: Picture, result: Record, stop: Stop) -> Result:
+    def _look(self, call: ToolCall, watch: Watch, result: Record, stop: Stop, *, linger: bool) -> Result:
         """The input has been sent, so a failure here must not read as one of the call."""
         try:
             with as_refusals():
-                picture, changed, settled = screen.settle(before, stop)
-                return self._eyes.show(call, picture, result | {"changed": changed, "settled": settled})
+                changed, settled = watch.outcome(stop, linger=linger)
+                return self._eyes.look(call, result | {"changed": changed, "settled": settled})
         except Refusal as refusal:
             return result | {"lookFailed": refusal.text.en}
 

@@ -6,7 +6,7 @@ from handrail.core.jsonl import Record
 from handrail.core.language import Text
 from handrail.desktop.arguments import Authorize, Override
 from handrail.desktop.authority import Authority
-from handrail.desktop.grants import POWERS
+from handrail.desktop.grants import POWERS, Grant
 from handrail.desktop.plans import Plan, quoted
 from handrail.desktop.policy import locate
 from handrail.desktop.refusals import Refusal
@@ -25,13 +25,18 @@ _NOT_STRICTER = Text(
 
 def authorize(authority: Authority, call: ToolCall, args: Authorize) -> Plan:
     minutes, actions = authority.grants.terms(args.mode, args.minutes, args.max_actions)
+    if held := authority.grants.covering(call.session, args.mode, args.minutes or 0, args.max_actions or 1):
+        return Plan(lambda _: _described(held) | {"alreadyGranted": True})
 
     def run() -> Record:
-        grant = authority.authorize(call, "tool", args.mode, minutes, actions)
-        return {"mode": grant.mode, "expiresAt": iso(grant.expires), "actionsUsed": 0, "actionsRemaining": actions}
+        return _described(authority.authorize(call, "tool", args.mode, minutes, actions))
 
     question = _GRANT.format(powers=POWERS[args.mode], minutes=minutes, actions=actions, reason=quoted(args.reason))
     return Plan(lambda _: run(), question, "authorize")
+
+
+def _described(grant: Grant) -> Record:
+    return {"mode": grant.mode, "expiresAt": iso(grant.expires), **grant.budget}
 
 
 def override(authority: Authority, call: ToolCall, args: Override) -> Plan:

@@ -19,9 +19,12 @@ from handrail.desktop.plans import Plan, Result
 from handrail.desktop.reading import Reading
 
 _BATCH = (
-    'Inputs in a row, with one approval: [{"action":"click","x":1,"y":2},{"action":"type_text","text":"a"}]. '
-    "Stops at a failure or a change of window."
+    'Up to 20 inputs with one approval: [{"action":"click","x":1,"y":2},{"action":"type_text","text":"a"}]. '
+    f"Actions: {', '.join(ACTIONS)}. Stops at a failure or once another window is in front, so focus the window "
+    "with a click of its own first."
 )
+_ELEMENTS = "The foreground window's controls, as [id,role,name,x,y,w,h,...states such as focused or disabled]."
+_AUTHORIZE = "Ask the person for a grant. Omit the numbers to get their defaults, or to keep a grant that is live."
 
 
 def routes(authority: Authority, eyes: Eyes, hand: Hand) -> list[Route]:
@@ -29,8 +32,10 @@ def routes(authority: Authority, eyes: Eyes, hand: Hand) -> list[Route]:
     authorize, override = partial(requests.authorize, authority), partial(requests.override, authority)
 
     def sees(name: str, about: str, grant: Mode | None, see: Callable[[ToolCall, Any], Result]) -> Route:
-        arguments = takes.Screenshot if name == "screenshot" else takes.Nothing
-        return Route(name, about, arguments, "screen", grant, lambda call, args: Plan(lambda _: see(call, args)))
+        return Route(name, about, takes.Nothing, "screen", grant, lambda call, args: Plan(lambda _: see(call, args)))
+
+    def shoot(call: ToolCall, args: takes.Screenshot) -> Plan:
+        return Plan(partial(eyes.screenshot, call, args))
 
     def acts(name: str, about: str) -> Route:
         return Route(name, about, ACTIONS.get(name, takes.Batch), "screen", "input", hand.plan)
@@ -41,14 +46,14 @@ def routes(authority: Authority, eyes: Eyes, hand: Hand) -> list[Route]:
     return [
         sees("get_pointer", "Pointer position and monitors.", None, eyes.pointer),
         sees("foreground_window", "The window that gets keys.", None, eyes.foreground),
-        sees("screenshot", "See the screen.", "input", eyes.screenshot),
-        sees("elements", "The foreground window's controls, as [id,role,name,x,y,w,h].", "input", eyes.elements),
+        Route("screenshot", "See the screen.", takes.Screenshot, "screen", "input", shoot),
+        sees("elements", _ELEMENTS, "input", eyes.elements),
         acts("move_mouse", "Move the pointer."),
         acts("click", "Click x,y or an element id."),
         acts("drag", "Drag with a button held."),
         acts("scroll", "Turn the wheel by notches; +dy is down."),
         acts("press_key", "A key (enter, f3) or chord (ctrl+s)."),
-        acts("type_text", "Type any Unicode text."),
+        acts("type_text", r"Type any Unicode text. \n presses Enter, \t Tab."),
         acts("batch", _BATCH),
         Route(
             "read_file", "Read text; offset and limit count lines.", takes.ReadFile, "reads", None, reading.read_file
@@ -59,6 +64,6 @@ def routes(authority: Authority, eyes: Eyes, hand: Hand) -> list[Route]:
         changes("move_path", "Move or rename to a full new path.", takes.MovePath, changing.move_path),
         changes("delete_path", "Delete, by default to a trash.", takes.DeletePath, changing.delete_path),
         changes("restore_path", "Put a trashed item back.", takes.RestorePath, changing.restore_path),
-        Route("authorize", "Ask the person for a grant.", takes.Authorize, "requests", None, authorize),
+        Route("authorize", _AUTHORIZE, takes.Authorize, "requests", None, authorize),
         Route("policy_override", "Tighten this session's file rules.", takes.Override, "requests", None, override),
     ]

@@ -20,13 +20,15 @@ _KINDS = {
     "write-protected": Text("write-protected zone", "写保护区"),
 }
 _INSIDE = Text(
-    'denied: cannot {verb} "{path}": path matches {kind} "{zone}"{reason}. Do not reach it another way.',
+    'denied: cannot {verb} "{path}": path matches {kind} "{zone}"{reason}.{meaning} Do not reach it another way.',
     '无法{verb} "{path}"：该路径位于{kind} "{zone}" 内{reason}。请勿换一种方式访问。',
 )
 _ABOVE = Text(
-    'denied: cannot {verb} "{path}": it contains {kind} "{zone}"{reason}. Name a narrower path.',
-    '无法{verb} "{path}"：其中包含{kind} "{zone}"{reason}。请指定更小的范围。',
+    'denied: cannot {verb} "{path}": it contains {kind} "{zone}"{reason}.{meaning} '
+    "Name the files or folders beside the zone; desktop_hand_list_dir shows them.",
+    '无法{verb} "{path}"：其中包含{kind} "{zone}"{reason}。请逐个指定禁区以外的文件或文件夹。',
 )
+_NO_ACCESS = " Despite its name, that zone allows no access at all."
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,12 @@ class Zone(Area):
 
     def refusal(self, verb: Verb, path: str, *, inside: bool = True) -> Refusal:
         reason = (_INSIDE if inside else _ABOVE).format(
-            verb=Text(verb, _VERBS[verb]), path=path, kind=self.kind, zone=self.path, reason=self._why
+            verb=Text(verb, _VERBS[verb]),
+            path=path,
+            kind=self.kind,
+            zone=self.path,
+            reason=self._why,
+            meaning=_NO_ACCESS if self.code == "readonly-zone" else "",
         )
         return by_policy(self.code, reason, self.rule)
 
