@@ -89,6 +89,8 @@ class Delete(_Effect):
     target: Target
     recursive: bool = False
     """Folders go with their contents. Otherwise only files, links and empty folders do."""
+    to_trash: bool = False
+    """It goes to Handrail's own trash, from which it can be restored."""
 
 
 @dataclass(frozen=True, slots=True)

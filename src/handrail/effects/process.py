@@ -259,9 +259,9 @@ class Process:
             if target.path and not target.selection:
                 self.disk.record_write(target.path, mode, content, copied)
 
-    def delete(self, value: Value, *, recursive: bool = False) -> None:
+    def delete(self, value: Value, *, recursive: bool = False, to_trash: bool = False) -> None:
         for target in self.targets(value, follow=False):
-            self.emit(Delete(target, recursive))
+            self.emit(Delete(target, recursive, to_trash))
             if target.path and not target.selection:
                 self.disk.record_delete(target.path)
 

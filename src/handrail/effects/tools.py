@@ -157,10 +157,14 @@ def _desktop_write(process: Process, args: Args) -> None:
     process.write(_entry(process, args, "file_path"), mode, content=text_argument(args, "content"))
 
 
+def _desktop_delete(process: Process, args: Args) -> None:
+    process.delete(_entry(process, args, "path"), recursive=True, to_trash=not args.get("confirm_direct"))
+
+
 def _desktop_move(process: Process, args: Args) -> None:
     source, destination = _entry(process, args, "source"), _entry(process, args, "destination")
     if (overwrite := bool(args.get("overwrite"))) and process.is_folder(destination):
-        process.delete(destination, recursive=True)
+        process.delete(destination, recursive=True, to_trash=True)
     process.move(source, destination, overwrite=overwrite)
 
 
@@ -194,7 +198,7 @@ _DESKTOP_TOOLS: dict[str, Callable[[Process, Args], None]] = {
     "desktop_hand_read_file": _read,
     "desktop_hand_write_file": _desktop_write,
     "desktop_hand_move_path": _desktop_move,
-    "desktop_hand_delete_path": lambda process, args: process.delete(_entry(process, args, "path"), recursive=True),
+    "desktop_hand_delete_path": _desktop_delete,
     "desktop_hand_restore_path": lambda process, args: process.write(
         text_argument(args, "destination") or "", "create"
     ),

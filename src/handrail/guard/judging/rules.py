@@ -1,11 +1,11 @@
 """The rules of `rules.toml`, and what it means for one to apply."""
 
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from handrail.core.effects import Effect, Target
+from handrail.core.effects import Delete, Effect, Target
 from handrail.core.language import Text
 from handrail.core.verdicts import Decision
 
@@ -55,6 +55,11 @@ EXCEPTABLE = (
 )
 """The rules to which a user's exception can apply."""
 
+_TO_TRASH = Text("It would remove {target}, which stays in the trash.", "它会移除 {target}，该内容会保留在回收站中。")
+
 
 def found(rule: str, subject: Target | Text | str, effect: Effect | None = None) -> Finding:
-    return Finding(RULES[rule], str(subject) if isinstance(subject, Target) else subject, effect)
+    applied = RULES[rule]
+    if rule == "destructive-delete" and isinstance(effect, Delete) and effect.to_trash:
+        applied = replace(applied, reason=_TO_TRASH)
+    return Finding(applied, str(subject) if isinstance(subject, Target) else subject, effect)
