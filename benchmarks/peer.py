@@ -1,4 +1,4 @@
-"""Peers from npm. cc-safety-net is run as its own hook: one process for each call."""
+"""Peers from npm and PyPI. cc-safety-net is run as its own hook: one process for each call."""
 
 import functools
 import json
@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+import venv
 from pathlib import Path
 
 PACKAGE = "cc-safety-net@2.4.5"
@@ -22,6 +23,17 @@ def npm_program(package, script):
     if not folder.exists():
         subprocess.run([shutil.which("npm"), "install", "--silent", "--prefix", folder, package], check=True)
     return [shutil.which("node"), folder / "node_modules" / package.rpartition("@")[0] / script]
+
+
+def python_with(*packages):
+    """A Python of its own, made on first use, since a peer's packages may clash with Handrail's."""
+    folder = Path(sys.prefix, "peers", packages[0])
+    python = folder / "bin" / "python"
+    if not (folder / "installed").exists():
+        venv.create(folder, with_pip=True, symlinks=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", *packages], stdout=sys.stderr, check=True)
+        (folder / "installed").touch()
+    return python
 
 
 def stops(world, call):
