@@ -1,9 +1,10 @@
 """Captures, their PNG form, and the way back from a picture's pixels to the desktop's."""
 
+import math
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from handrail.core.language import Text
 from handrail.desktop.screen.model import Point, Rect, ScreenError
@@ -19,6 +20,7 @@ MAX_BYTES = 700_000
 
 _STRIP = 32  # Rows that are converted and compressed while they are still in the processor's cache.
 _CARET_WIDTH = 3
+_NEAR = 0.8
 
 _OUTSIDE = Text(
     "({x}, {y}) is outside the picture, which is {width}x{height}.",
@@ -60,17 +62,14 @@ class Picture:
 
     def scaled(self, max_edge: int = MAX_EDGE, max_bytes: int = MAX_BYTES) -> tuple[bytes, Frame]:
         """A PNG within both limits, never enlarged."""
-        from PIL.Image import Resampling
-
-        whole = self._image()
-        edge = min(max_edge, max(whole.size))
+        edge = min(max_edge, max(self.area.width, self.area.height))
         while True:
-            width, height = (max(1, round(side * edge / max(whole.size))) for side in whole.size)
-            image = whole.resize((width, height), Resampling.HAMMING)
+            image = self._shrunk(edge)
+            width, height = image.size
             png = _png(width, height, iter([_rows(image)]))
             if len(png) <= max_bytes or edge == 1:
                 return png, Frame(self.area, width, height)
-            edge = max(1, int(edge * 0.95 * (max_bytes / len(png)) ** 0.5))
+            edge = max(1, int(max(image.size) * 0.95 * (max_bytes / len(png)) ** 0.5))
 
     def differs(self, other: "Picture") -> bool:
         """Whether anything but a blinking caret has changed."""
@@ -80,6 +79,19 @@ class Picture:
             return True
         box = self.pixels != other.pixels and difference(self._image(), other._image()).getbbox()
         return bool(box and box[2] - box[0] > _CARET_WIDTH)
+
+    def _shrunk(self, edge: int) -> "Image":
+        """By a whole factor if that comes near: lines stay sharp, and it takes a seventh of the time."""
+        from PIL.Image import Resampling, frombuffer, frombytes
+
+        size = self.area.width, self.area.height
+        factor = math.ceil(max(size) / edge)
+        if max(size) / factor < edge * _NEAR or any(side % factor for side in size):
+            width, height = (max(1, round(side * edge / max(size))) for side in size)
+            return self._image().resize((width, height), Resampling.HAMMING)
+        # Pillow shares the memory only if told that red comes first, so the colours are put right afterwards.
+        small = frombuffer("RGBX", size, cast(bytes, self.pixels), "raw", "RGBX", 0, 1).reduce(factor)
+        return frombytes("RGB", small.size, small.tobytes(), "raw", "BGRX")
 
     def _image(self, top: int = 0, rows: int | None = None) -> "Image":
         from PIL.Image import frombytes
