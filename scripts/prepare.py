@@ -3,6 +3,7 @@
 Runs on a bare Python 3.11. With --dev it adds what the tests and benchmarks need.
 """
 
+import glob
 import hashlib
 import importlib.util
 import os
@@ -19,15 +20,20 @@ ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
-# Each package with the programs that show it is there.
+# Each package with the programs or files that show it is there.
 TO_RUN = {"bubblewrap": ["bwrap"], "git": ["git"]}
 TO_TEST = {
     "chromium": ["chromium", "chromium-browser", "google-chrome"],
     "at-spi2-core": ["/usr/libexec/at-spi-bus-launcher", "/usr/lib/at-spi-bus-launcher"],
     "blender": ["blender"],
     "dbus": ["dbus-daemon"],
+    "fcitx5": ["fcitx5"],
+    "fcitx5-frontend-gtk3": ["/usr/lib/*/gtk-3.0/*/immodules/im-fcitx5.so"],
+    "fcitx5-pinyin": ["/usr/share/fcitx5/addon/pinyin.conf"],
     "featherpad": ["featherpad"],
     "gtk-4-examples": ["gtk4-demo"],
+    "ibus-gtk3": ["/usr/lib/*/gtk-3.0/*/immodules/im-ibus.so"],
+    "ibus-libpinyin": ["/usr/share/ibus/component/libpinyin.xml"],
     "mousepad": ["mousepad"],
     "openbox": ["openbox"],
     "wine": ["wine"],
@@ -73,9 +79,13 @@ def install_packages(dev):
     stamp.write_text("dev" if dev else "run")
 
 
+def is_there(sign):
+    return shutil.which(sign) or (os.path.isabs(sign) and glob.glob(sign))
+
+
 def install_programs(packages):
     """Whether all of them are there afterwards."""
-    missing = [package for package, programs in packages.items() if not any(map(shutil.which, programs))]
+    missing = [package for package, signs in packages.items() if not any(map(is_there, signs))]
     if not missing:
         return True
     installer = next((command for program, command in INSTALLERS.items() if shutil.which(program)), None)

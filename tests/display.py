@@ -24,6 +24,7 @@ bpy.ops.wm.save_userpref()
 """
 # Only the accessibility bus can be started on demand, so no portal or file service joins in.
 _BUS = """<busconfig><type>session</type><listen>unix:tmpdir=/tmp</listen><servicedir>{services}</servicedir>
+<limit name="max_replies_per_connection">50000</limit>
 <policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy>
 </busconfig>"""
 
@@ -34,6 +35,7 @@ class Display:
     def __init__(self, folder, size=(1280, 800)):
         self.folder, self.size, self.home = folder, size, folder / "display-home"
         self.env = {"XAUTHORITY": str(self.home / "Xauthority"), "XDG_SESSION_TYPE": "x11", "WAYLAND_DISPLAY": ""}
+        self.env["XDG_CONFIG_HOME"] = str(self.home / ".config")
 
     def __enter__(self):
         services = self.home / "services"
@@ -64,6 +66,7 @@ class Display:
         inherited = {name: value for name, value in os.environ.items() if name in ("PATH", "TMPDIR")}
         folders = dict.fromkeys(("HOME", "XDG_RUNTIME_DIR"), str(self.home))
         quiet = {"GSETTINGS_BACKEND": "memory", "GIO_USE_VFS": "local", "GDK_BACKEND": "x11"}
+        quiet["GTK_IM_MODULE"] = "gtk-im-context-simple"
         return inherited | folders | quiet | {"LC_ALL": "C.UTF-8", "LIBGL_ALWAYS_SOFTWARE": "1"} | self.env
 
     @contextmanager

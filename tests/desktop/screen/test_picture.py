@@ -35,7 +35,13 @@ def test_even_noise_is_made_small_enough_for_a_host():
 
 @pytest.mark.parametrize(
     ("size", "max_edge", "scaled"),
-    [((2560, 1600), 1280, (1280, 800)), ((800, 600), 1568, (800, 600)), ((2, 3000), 100, (1, 100))],
+    [
+        ((2560, 1600), 1568, (1280, 800)),
+        ((2561, 1600), 1568, (1568, 980)),
+        ((1920, 1080), 1568, (1568, 882)),
+        ((800, 600), 1568, (800, 600)),
+        ((2, 3000), 100, (1, 100)),
+    ],
 )
 def test_scaling_keeps_the_shape_and_never_enlarges(size, max_edge, scaled):
     png, frame = picture_of(Image.new("RGB", size, "teal")).scaled(max_edge)

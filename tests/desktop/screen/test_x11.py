@@ -1,7 +1,9 @@
 """The X11 provider on a real server with two monitors, against real applications."""
 
+import base64
 import io
 import itertools
+import re
 import signal
 import subprocess
 import sys
@@ -20,7 +22,8 @@ from handrail.desktop.screen.x11 import keyboard
 from handrail.testing.browser.installed import find_browser
 from tests.desktop.screen.contract import AREA, MIXED, RealContract, becomes, clicked, refusal
 from tests.display import Display
-from tests.host.harness import eventually
+from tests.host.desk import granted, hand, parsed, use
+from tests.host.harness import eventually, running
 
 MONITORS = [Rect(0, 0, 1280, 800), Rect(1280, 400, 640, 480)]
 BUTTONS = {1: "left", 2: "middle", 3: "right"}
@@ -42,6 +45,24 @@ def send_then_die(self, kind, code, *args):
 real, xtest.fake_input = xtest.fake_input, send_then_die
 open_screen().type("你好A")
 """
+FCITX_PROFILE = """
+[Groups/0]
+Name=Default
+Default Layout=us
+DefaultIM=pinyin
+[Groups/0/Items/0]
+Name=keyboard-us
+[Groups/0/Items/1]
+Name=pinyin
+"""
+INPUT_METHODS = {
+    "fcitx": (["fcitx5", "--disable=cloudpinyin"], ["fcitx5-remote"], ["fcitx5-remote", "-o"], "2"),
+    "ibus": (
+        ["ibus-daemon", "--panel=disable", "--emoji-extension=disable"],
+        *(["ibus", "engine"], ["ibus", "engine", "libpinyin"], "libpinyin"),
+    ),
+}
+"""How each is started, asked and switched to Pinyin, and what it then answers."""
 BLENDER_TEXT_EDITOR = """
 import bpy, pathlib
 text = bpy.data.texts.new("typed")
@@ -170,6 +191,46 @@ class TestX11(RealContract):
         stage.tap("a")
         stage.tap("Caps_Lock")
         becomes(stage.editor.text, "Hello, мир ф")
+
+    @pytest.mark.parametrize("name", INPUT_METHODS)
+    def test_an_active_input_method_swallows_nothing_and_stays_active(self, stage, screen, name):
+        display, (start, ask, activate, active) = stage.display, INPUT_METHODS[name]
+        (profile := display.home / ".config/fcitx5/profile").parent.mkdir(parents=True, exist_ok=True)
+        profile.write_text(FCITX_PROFILE)
+
+        def is_composing():
+            display.run(*activate, check=False)
+            editor.clear()
+            display.xdotool("type", "nihao ")
+            screen.settle(screen.capture(AREA), timeout=60)
+            return editor.text() == "你好"
+
+        with display.start(*start), display.mousepad(f"{name}.txt", {"GTK_IM_MODULE": name}) as editor:
+            eventually(is_composing)
+            screen.type(MIXED)
+            screen.press(("n",))
+            assert (editor.text(), display.run(*ask)) == (f"你好{MIXED}n", active)
+            assert subprocess.run([sys.executable, "-c", KILLED_IN_A_CHORD], check=False).returncode == -signal.SIGKILL
+            becomes(lambda: (display.run(*ask), stage.held()), (active, []))
+
+    def test_the_tools_type_exactly_and_click_in_a_picture_of_the_second_monitor(self, stage, screen, layout, tmp_path):
+        with running(tmp_path, "headless", env=stage.display.env) as dsh:
+            chat = granted(dsh, "input")
+            for name in ("us", "de", "fr"):
+                layout(name)
+                for _ in ("Caps Lock on", "and off"):
+                    stage.tap("Caps_Lock")
+                    stage.editor.clear()
+                    use(chat, "type_text", text=MIXED)
+                    assert stage.editor.text() == MIXED
+            with stage.target(Rect(1702, 646, 2, 2)) as events:
+                script = chat.turn(hand("screenshot", monitor=2, max_edge=320))
+                encoded = re.search(r"iVBOR[\w+/=]+", str(script.last_request))[0]
+                picture = Image.open(io.BytesIO(base64.b64decode(encoded))).convert("L")
+                y, x = divmod(picture.tobytes().index(255), picture.width)
+                use(chat, "click", x=x, y=y, shot_id=parsed(*script.results)["shot_id"])
+                assert (x, y) == (211, 123)
+                becomes(lambda: events, clicked("left", (1703, 647)))
 
     def test_keypad_keys_are_digits_whatever_num_lock_says(self, stage, screen):
         for keys in ("numpad7", "decimal", "numpad0", "add", "é"):

@@ -7,9 +7,10 @@ import json
 import subprocess
 import sys
 from collections import deque
+from typing import Any
 
-Debts = dict[str, list[int]]
-"""What has to be undone, by kind. Only the provider knows what the kinds and numbers mean."""
+Debts = dict[str, list[Any]]
+"""What has to be undone, by kind. Only the provider knows what the kinds and values mean."""
 
 
 class Minder:
@@ -17,7 +18,7 @@ class Minder:
         self._debts: Debts = {}
         self._process: subprocess.Popen[bytes] | None = None
 
-    def owe(self, **debts: list[int]) -> None:
+    def owe(self, **debts: list[Any]) -> None:
         """Say so before the deed, and give an empty list once it is undone."""
         self._debts |= debts
         if self._process is None or self._process.poll() is not None:

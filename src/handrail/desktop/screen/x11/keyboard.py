@@ -15,8 +15,9 @@ from handrail.desktop.screen.keys import KEYS, TYPED_AS_KEYS, Chord, await_free_
 from handrail.desktop.screen.minder import Debts, Minder
 from handrail.desktop.screen.model import ScreenError
 from handrail.desktop.screen.provider import within
+from handrail.desktop.screen.x11 import input_method
 from handrail.desktop.screen.x11.connection import Display
-from handrail.desktop.screen.x11.windows import Windows
+from handrail.desktop.screen.x11.windows import Windows, until_idle
 from handrail.desktop.screen.x11.xkb import Xkb
 
 PATIENCE_SECONDS = 30
@@ -57,6 +58,9 @@ class Keyboard:
         self._spares: list[int] = []
         self._borrowed: list[int] = []
         self._released = 0
+        self._method: input_method.InputMethod | None = None
+        self._engine: str | None = None
+        """The input method's, while it is switched off."""
 
     def press(self, chord: Chord) -> Generator[int]:
         yield from await_free_modifiers(self._modifier_held)
@@ -66,9 +70,11 @@ class Keyboard:
             codes = [places[symbol].code for symbol in symbols]
             if places[symbols[-1]].shifted and "shift" not in chord and symbols[-1] not in _KEYPAD:
                 codes.insert(-1, self._layout[keysym("shift")].code)
+            if len(chord[-1]) == 1:
+                self._bypass_method()
             self._strike([codes])
             yield 1
-            if self._borrowed:
+            if self._borrowed or self._engine:
                 yield from self._await_reader(True)
 
     def write(self, text: str) -> Generator[int]:
@@ -81,10 +87,11 @@ class Keyboard:
                 places = yield from self._place([keysym(character) for character in passage])
                 for batch in batches(passage):
                     yield from await_free_modifiers(self._modifier_held)
+                    self._bypass_method()
                     keys = [places[keysym(character)] for character in batch]
                     self._strike([[shift, code] if shifted else [code] for code, shifted in keys])
                     yield len(batch)
-                    yield from self._await_reader(bool(self._borrowed))
+                    yield from self._await_reader(bool(self._borrowed or self._engine))
 
     def repay(self, debts: Debts) -> None:
         for code in debts.get("keys", []):
@@ -94,6 +101,10 @@ class Keyboard:
         if locks := debts.get("locks"):
             self._xkb.lock(*locks)
         self._x.sync()
+        for engine in debts.get("engines", []):
+            with input_method.running(self._x.get_display_name()) as method:
+                if method:
+                    method.switch(engine)
 
     @contextmanager
     def _live_layout(self) -> Iterator[None]:
@@ -105,11 +116,20 @@ class Keyboard:
         # Keycode 8 stands for "no key" in several toolkits.
         self._spares = [code for code, symbols in keys.items() if code > 8 and not any(symbols)]
         try:
-            yield
+            with input_method.running(self._x.get_display_name()) as self._method:
+                yield
         finally:
-            borrowed, self._borrowed = self._borrowed, []
-            self.repay({"borrowed": borrowed})
-            self._minder.owe(borrowed=[])
+            debts: Debts = {"borrowed": self._borrowed, "engines": [self._engine] if self._engine else []}
+            self._borrowed, self._engine = [], None
+            self.repay(debts)
+            self._minder.owe(borrowed=[], engines=[])
+
+    def _bypass_method(self) -> None:
+        """Asked before each batch, since every field can have a state of its own."""
+        if self._method and (engine := self._method.engine()):
+            self._engine = engine
+            self._minder.owe(engines=[engine])
+            self._method.switch(None)
 
     @contextmanager
     def _locks_for(self, symbol: int) -> Iterator[None]:
@@ -174,6 +194,9 @@ class Keyboard:
             caught_up = yield from within(PATIENCE_SECONDS if needed else 1, self._windows.catch_up(window))
             if needed and not caught_up:
                 raise ScreenError("interrupted", _NOT_READING)
+            if needed and self._method:  # The application has only handed the keys on, and will get them back.
+                yield from within(1, until_idle(self._method.pid))
+                yield from within(1, self._windows.catch_up(window))
 
     def _modifier_held(self) -> bool:
         """One that a program left down is released, and stays so. XTEST cannot release a real key."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator
 from contextlib import suppress
 
+from jeepney import DBusErrorResponse  # type: ignore[import-untyped]
 from mss import MSS, ScreenShotError
 from Xlib import X  # type: ignore[import-untyped]
 
@@ -25,7 +26,7 @@ _LACKING = Text("The X server lacks the extensions {names}.", "X 服务器缺少
 
 class X11:
     name = "x11"
-    faults = (*FAULTS, ScreenShotError)
+    faults = (*FAULTS, ScreenShotError, DBusErrorResponse)
 
     def __init__(self) -> None:
         self._x = connect()

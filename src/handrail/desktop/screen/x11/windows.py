@@ -72,7 +72,7 @@ class Windows:
             if self._x.get_atom("_NET_WM_PING") in self._property(target, "WM_PROTOCOLS"):
                 yield from self._ping(target)
             else:
-                yield from _until_idle(window.pid)
+                yield from until_idle(window.pid)
 
     def _ping(self, target: Any) -> Iterator[int]:
         """An application takes its events in order, so its answer comes after it has read every earlier key."""
@@ -130,7 +130,7 @@ class Windows:
         return ClientMessage(window=window, client_type=self._x.get_atom(kind), data=(32, [*words, 0, 0]))
 
 
-def _until_idle(pid: int | None) -> Iterator[int]:
+def until_idle(pid: int | None) -> Generator[int]:
     """Goes by thread states: processor time also stands still for a busy process that is waiting for a core.
 
     Some applications, Blender for one, wake every few milliseconds to poll, so not every sample need be quiet.
