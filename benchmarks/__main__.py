@@ -24,7 +24,13 @@ for feature in [options.feature] if options.feature else MODULES:
             rows.append(row)
             if not options.json:
                 ours, peer, unit = row["ours"], row["peer"], row["unit"]
-                ratio = f"{ours / peer:.2f}x the peer" if ours > peer / 2 else f"{peer / ours:.1f}x less" if ours else "none"
+                ratio = (
+                    f"{ours / peer:.2f}x the peer"
+                    if ours > peer / 2
+                    else f"{peer / ours:.1f}x less"
+                    if ours
+                    else "none"
+                )
                 print(f"{row['name']:32} ours {ours:9.2f} {unit:2}  peer {peer:9.2f} {unit:2}  {ratio}", flush=True)
 if options.json:
     print(json.dumps(rows, indent=2))

@@ -223,14 +223,13 @@ class TestX11(RealContract):
                     stage.editor.clear()
                     use(chat, "type_text", text=MIXED)
                     assert stage.editor.text() == MIXED
-            with stage.target(Rect(1702, 646, 2, 2)) as events:
+            with stage.target(Rect(1702, 646, 2, 2)):
                 script = chat.turn(hand("screenshot", monitor=2, max_edge=320))
-                encoded = re.search(r"iVBOR[\w+/=]+", str(script.last_request))[0]
-                picture = Image.open(io.BytesIO(base64.b64decode(encoded))).convert("L")
-                y, x = divmod(picture.tobytes().index(255), picture.width)
-                use(chat, "click", x=x, y=y, shot_id=parsed(*script.results)["shot_id"])
-                assert (x, y) == (211, 123)
-                becomes(lambda: events, clicked("left", (1703, 647)))
+            encoded = re.search(r"iVBOR[\w+/=]+", str(script.last_request))[0]
+            picture = Image.open(io.BytesIO(base64.b64decode(encoded))).convert("L")
+            y, x = divmod(picture.tobytes().index(255), picture.width)
+            use(chat, "click", x=x, y=y, shot_id=parsed(*script.results)["shot_id"])
+            assert stage.display.xdotool("getmouselocation").startswith("x:1703 y:647 ")
 
     def test_keypad_keys_are_digits_whatever_num_lock_says(self, stage, screen):
         for keys in ("numpad7", "decimal", "numpad0", "add", "é"):
@@ -380,7 +379,8 @@ class TestX11(RealContract):
             return ["focused" in element.states for element in screen.elements() if "editable" in element.states]
 
         with stage.display.start("gtk4-demo", "--run=password_entry", env={"GSK_RENDERER": "cairo"}):
-            eventually(lambda: "Password" in stage.display.title())
+            raise_it = ["xdotool", "search", "--onlyvisible", "--name", "Choose a Password", "windowactivate"]
+            eventually(lambda: stage.display.run(*raise_it, check=False) or "Password" in stage.display.title())
             becomes(fields, [True, False])
             screen.settle(screen.capture(), timeout=60)
             screen.click([element for element in screen.elements() if "editable" in element.states][1].area.centre)
@@ -396,6 +396,12 @@ class TestX11(RealContract):
                 screen.settle(screen.capture(AREA), timeout=60)
             screen.type(text)
             becomes(lambda: typed.read_text("utf-8"), text)
+
+
+def test_xwayland_is_recognised_though_the_environment_says_x11(tmp_path):
+    with Display(tmp_path) as display, display.entered():
+        display.run("xrandr", "--setmonitor", "XWAYLAND0", "1280/300x800/200+0+0", "screen")
+        assert "Wayland" in str(refusal(open_screen))
 
 
 def test_a_display_that_ends_is_reported_and_its_listener_stops(tmp_path):

@@ -30,12 +30,10 @@ class X11:
 
     def __init__(self) -> None:
         self._x = connect()
-        offered = set(self._x.list_extensions())
-        if "XWAYLAND" in offered or not offered >= _EXTENSIONS:
-            self._x.close()
-            lacking = _LACKING.format(names=", ".join(sorted(_EXTENSIONS - offered)))
-            raise ScreenError("provider-unavailable", WAYLAND if "XWAYLAND" in offered else lacking)
         self._root = self._x.screen().root
+        if flaw := self._flaw():
+            self._x.close()
+            raise ScreenError("provider-unavailable", flaw)
         self._minder = Minder()
         self._windows = Windows(self._x)
         self._keyboard = Keyboard(self._x, self._windows, self._minder)
@@ -115,6 +113,14 @@ class X11:
                 self._camera[1].close()
         with suppress(*self.faults):
             self._x.close()
+
+    def _flaw(self) -> Text | None:
+        offered = set(self._x.list_extensions())
+        if lacking := _EXTENSIONS - offered:
+            return _LACKING.format(names=", ".join(sorted(lacking)))
+        # Before version 23, Xwayland shows itself only in the names of its monitors.
+        names = (self._x.get_atom_name(monitor.name) for monitor in self._root.xrandr_get_monitors().monitors)
+        return WAYLAND if any(name.startswith("XWAYLAND") for name in (*offered, *names)) else None
 
     def _whole(self) -> Rect:
         size = self._root.get_geometry()
