@@ -145,6 +145,7 @@ class Contract:
     def test_no_key_goes_to_a_window_that_took_the_focus(self, stage, screen):
         with stage.other() as other:
             becomes(lambda: screen.foreground() and screen.foreground().id, other.window)
+            screen.settle(screen.capture(), timeout=60)  # Under Wine, X11 gives a new window the focus a second time.
             assert refusal(screen.type, "secret", window=self.front).code == "focus-changed"
             assert refusal(screen.press, ("x",), window=self.front).code == "focus-changed"
             assert screen.activate(self.front, timeout=60)
