@@ -1,0 +1,108 @@
+"""The desktop behind the real gate, with a clock to move and a screen that only records."""
+
+import asyncio
+import itertools
+import json
+import os
+import re
+import threading
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from handrail.core.calls import Session, ToolCall
+from handrail.core.errors import UserError
+from handrail.core.events import Events
+from handrail.core.feature import Handler, Output, Tool, declared
+from handrail.core.gate import Gate
+from handrail.core.places import Places
+from handrail.desktop import station
+from handrail.desktop.feature import Desktop
+from handrail.desktop.screen import Screen
+from handrail.effects import Analyser
+from tests.desktop.screen.fake import Fake
+from tests.host.desk import audit, configure
+
+
+class Rig:
+    """It stands in for the host too. `answer` is the person's, or a function that gives it."""
+
+    pid = os.getpid()
+
+    def __init__(self, root, loop):
+        self.user_home = root.resolve() / "home"
+        self.home, self.workspace = self.user_home / ".dsh", self.user_home / "work"
+        self.workspace.mkdir(parents=True, exist_ok=True)
+        self.session = Session("s-1", str(self.workspace), "s-1")
+        self.fake, self.events = Fake(), Events()
+        self.now, self.answer, self.prompts = 1_800_000_000.0, True, []
+        self._loop, self._ids = loop, itertools.count()
+
+    def wait(self, work):
+        return asyncio.run_coroutine_threadsafe(work, self._loop).result(60)
+
+    def command(self, line, session=None):
+        return self.wait(self.desktop.desktop_hand(session or self.session, line)).en
+
+    def call(self, tool, session=None, **args):
+        """The result, or the code of the refusal, whose text is then `said`."""
+        return self.wait(self.calling(tool, session, **args))
+
+    async def calling(self, tool, session=None, **args):
+        args = {key: str(one) if isinstance(one, Path) else one for key, one in args.items()}
+        name = f"desktop_hand_{tool}"
+        call = ToolCall(f"call-{next(self._ids)}", name, args, str(self.workspace), session or self.session)
+        try:
+            if refusal := await self._gate.clear(call):
+                raise UserError(refusal)
+            reply = await self._tools[name].run(call)
+        except UserError as error:
+            self.said = error.text.en
+            return re.search(r"\[([a-z-]+)\]", self.said)[1]
+        finally:
+            await self._gate.finish(call.session.id, call.id, failed=False)
+        self.said = reply.text if isinstance(reply, Output) else reply
+        return json.loads(self.said.partition("\n")[0]) if self.said.startswith("{") else {}
+
+    def audit(self, kind=None):
+        return audit(self.home, self.session.id, kind)
+
+    async def approve(self, call, question):
+        self.prompts.append(question.en)
+        answer = await asyncio.to_thread(self.answer) if callable(self.answer) else self.answer
+        return "rejected" if answer is False else "approved"
+
+    async def notice(self, session, text):
+        pass
+
+    async def start(self):
+        places = Places(str(self.user_home), str(self.home), (), {})
+        self.desktop, analyse = Desktop(places, self, self.events, lambda: self.now), Analyser(places)
+        self._gate = Gate(lambda call: analyse(self.desktop.spelled_out(call)), [self.desktop], self, self.events)
+        self._tools = {tool.name: tool for tool in declared([self.desktop], Tool)}
+        for handler in declared([self.desktop], Handler):
+            self.events.subscribe(handler.event, handler.run)
+
+
+@contextmanager
+def rigged(root, settings, *grants):
+    loop = asyncio.new_event_loop()
+    (thread := threading.Thread(target=loop.run_forever, daemon=True)).start()
+    rig = Rig(root, loop)
+    configure(rig.home, settings)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HOME", str(rig.user_home))
+        patch.setattr(station, "open_screen", lambda: Screen(rig.fake))
+        patch.setattr(station, "listen", rig.fake.listen)
+        rig.wait(rig.start())
+        try:
+            for grant in grants:
+                rig.command(f"authorize {grant}")
+            yield rig
+        finally:
+            rig.wait(rig.desktop.close())
+            rig.wait(loop.shutdown_default_executor())
+            loop.call_soon_threadsafe(loop.stop)
+            thread.join()
+            loop.close()
