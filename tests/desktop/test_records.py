@@ -35,7 +35,10 @@ def test_screenshots_never_collide_and_only_the_newest_are_kept(rig, monkeypatch
     monkeypatch.setattr(retention, "KEPT_SHOTS", 3)
     monkeypatch.setattr(retention, "SHOT_DAYS", 10**6)
     write_files(folder := rig.workspace / ".desktop-hand/screenshots", {"mine.png": ""})
-    paths = [rig.call("screenshot", region=[0, 0, 9, 9])["path"] for _ in range(5)]
+    paths = []
+    for seconds in (0, 0, 1, 0, 0):
+        rig.now += seconds
+        paths.append(rig.call("screenshot", region=[0, 0, 9, 9])["path"])
     assert {str(file) for file in folder.iterdir()} == {*paths[2:], str(folder / "mine.png")}
 
 

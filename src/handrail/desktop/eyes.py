@@ -111,8 +111,8 @@ class Eyes:
     def _take(self, call: ToolCall, picture: Picture, max_edge: int) -> tuple[bytes, Record, Record]:
         """The picture for the model, what it needs to point at it, and the details of the full-size file."""
         folder = self.folder(call)
+        prune_shots(folder, self._authority.clock(), room=1)
         path, size = save(picture, folder, self._authority.clock())
-        prune_shots(folder, self._authority.clock())
         png, frame = picture.scaled(min(max_edge, fitting_edge(picture.area)))
         if len(self._frames) >= _KEPT_FRAMES:
             del self._frames[next(iter(self._frames))]

@@ -104,7 +104,10 @@ class Pipeline:
             except Refusal as refusal:
                 self._write(call, refusal)
                 raise
-            return json.dumps(result, ensure_ascii=False) if isinstance(result, dict) else result
+            if not isinstance(result, dict):
+                return result
+            # A file's name need not be valid Unicode, and a model provider refuses a request that is not.
+            return json.dumps(result, ensure_ascii=False).encode(errors="backslashreplace").decode()
 
         try:
             return await self._in(self._routes[call.tool].lane, work)

@@ -22,7 +22,7 @@ from handrail.desktop.zones import Verb
 
 MAX_ENTRIES = 1000
 
-_SAMPLE = 1 << 16
+_SAMPLE, _MOST_SAMPLES = 1 << 16, 1000
 _LISTED = ("id", "originalPath", "deletedAt", "size", "type", "mode", "reason", "restoredAt")
 
 _NOT_TEXT = Text('"{path}" is not a text file.', '"{path}" 不是文本文件。')
@@ -83,15 +83,16 @@ def _encoding(place: Place) -> str:
 
     if kind_of(place.real) == "file":
         with open(place.real, "rb") as file:
-            sample = file.read(_SAMPLE)
-        if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            return "utf-16"
+            if file.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+                return "utf-16"
+            # A log can be ASCII for a long while, which says nothing about its encoding.
+            blocks = islice(iter(lambda: file.read(_SAMPLE) + file.readline(_SAMPLE), b""), _MOST_SAMPLES)
+            sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
         if b"\0" not in sample:
             with suppress(UnicodeDecodeError):
                 codecs.getincrementaldecoder("utf-8")().decode(sample, final=len(sample) < _SAMPLE)
                 return "utf-8-sig"
-            whole_lines = sample if len(sample) < _SAMPLE else sample.rpartition(b"\n")[0]
-            return found[1] if (found := decode(whole_lines)) else "utf-8"
+            return found[1] if (found := decode(sample)) else "utf-8"
     raise Refusal("invalid-argument", _NOT_TEXT.format(path=place.given))
 
 

@@ -20,10 +20,10 @@ def shots_folder(workspace: str) -> Path:
     return Path(workspace, SHOTS_FOLDER, "screenshots")
 
 
-def prune_shots(folder: Path, now: float) -> None:
-    shots = sorted(folder.glob("shot-*Z*.png"))
-    remove_older(shots[:-KEPT_SHOTS], float("inf"))
-    remove_older(shots[-KEPT_SHOTS:], now - SHOT_DAYS * _DAY)
+def prune_shots(folder: Path, now: float, room: int = 0) -> None:
+    shots, kept = sorted(folder.glob("shot-*Z*.png"), reverse=True), KEPT_SHOTS - room
+    remove_older(shots[kept:], float("inf"))
+    remove_older(shots[:kept], now - SHOT_DAYS * _DAY)
 
 
 def prune(authority: Authority, workspace: str) -> None:
