@@ -20,6 +20,7 @@ from handrail.desktop.feature import Desktop, DesktopOff
 from handrail.effects import Analyser
 from handrail.guard.feature import Guard
 from handrail.guard.setup import Setup, read_settings
+from handrail.notify.feature import Notify
 from handrail.testing import settings as testing_settings
 from handrail.testing.feature import Testing
 
@@ -41,16 +42,20 @@ def assemble(home: Path, host: Host, events: Events) -> tuple[Analyse, Sequence[
         Testing(home, host, events),
         desktop if desktop.is_enabled else DesktopOff(home),
         decide,  # After all that may wait, since it then checks that its allow still stands.
+        Notify(home, host, events),
         Timeline(home, host),
     ]
 
 
 def check_settings(home: Path) -> None:
     """Raise `UserError` if any feature's settings file is bad."""
+    from handrail.notify import settings as notify_settings
+
     guard_setup(Places.here(home))
     testing_settings.read_settings(home)
     decide_settings.read_settings(home)
     desktop_settings.read_settings(home)
+    notify_settings.read_settings(home)
 
 
 def _guard_checks(home: Path) -> Iterable[Check]:
@@ -71,6 +76,12 @@ def _desktop_checks(home: Path) -> Iterable[Check]:
     return checks(home)
 
 
+def _notify_checks(home: Path) -> Iterable[Check]:
+    from handrail.notify.checks import checks
+
+    return checks(home)
+
+
 def _decide_checks(home: Path) -> Iterable[Check]:
     from handrail.decide.checks import checks
 
@@ -81,6 +92,7 @@ CHECKS: dict[str, Callable[[Path], Iterable[Check]]] = {
     "guard": _guard_checks,
     "testing": _testing_checks,
     "desktop": _desktop_checks,
+    "notify": _notify_checks,
     "decide": _decide_checks,
 }
 """What each feature depends on, for `handrail doctor`."""

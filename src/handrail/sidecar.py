@@ -31,7 +31,7 @@ async def _serve() -> None:
     peer = _take_the_wire()
     service = Service(peer, app.assemble)
     await peer.serve(service.methods, at_end=_limit_lifetime)
-    await service.close()
+    await service.close(is_sidecar=True)
 
 
 if __name__ == "__main__":

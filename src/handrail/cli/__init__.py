@@ -7,7 +7,7 @@ import sys
 import typer
 
 from handrail import __version__
-from handrail.cli import calibrate, check, checkpoints, demo, doctor, inspect, install, run, test, web
+from handrail.cli import calibrate, check, checkpoints, demo, doctor, inspect, install, run, test, watchdog, web
 from handrail.cli.terminal import complain
 from handrail.core.errors import UserError
 from handrail.core.language import Text
@@ -31,6 +31,7 @@ for subcommand in (
 ):
     cli.command()(subcommand)
 cli.command("test")(test.run_tests)
+cli.command(cls=watchdog.WatchdogCommand)(watchdog.watchdog)
 
 
 def _print_version(wanted: bool) -> None:

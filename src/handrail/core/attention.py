@@ -25,11 +25,18 @@ class Choice:
 
 
 class Attention(Protocol):
+    @property
+    def is_gone(self) -> bool:
+        """The host has exited, so every call to it fails."""
+
     async def catch_up(self, since: float) -> Sequence[object]:
         """The events that a newcomer needs: recent ones after that time, then those of whatever is still open."""
 
     async def silences(self) -> Sequence[Silence]:
         """One for each running agent. Every chunk of a reply counts as a sign of life."""
+
+    def is_confined(self, session: Session) -> bool:
+        """Whether a feature has taken the session over with `Host.confine`."""
 
     async def decide(self, approval_id: str, *, approved: bool) -> bool:
         """Answer in the person's name and withdraw the host's own prompt. False if it was no longer open."""

@@ -136,8 +136,7 @@ class ApprovalOpened:
 
     session: Session
     id: str
-    call_id: str
-    tool: str
+    call: ToolCall
     reason: str
 
 
@@ -191,7 +190,7 @@ class HostLeaving:
     """The last event. A host that is killed sends none."""
 
     how: Literal["exit", "reload", "fault", "dismissed"]
-    """It exits normally; it only reloads Handrail; an error ends it; or this process, which started it, ends it."""
+    """It exits normally; it only reloads Handrail; an error ends it; or it was started for one task, which is over."""
 
 
 @dataclass(frozen=True, slots=True)

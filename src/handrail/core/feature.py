@@ -155,6 +155,9 @@ class Feature:
         """What it shows in the host's web page. Asked for once, when a page is first opened."""
         return ()
 
+    def start(self) -> None:
+        """Begin any work of its own. The host is waiting to boot, so this only starts tasks."""
+
     async def close(self) -> None:
         """Stop this feature's work, and return once it has stopped."""
 

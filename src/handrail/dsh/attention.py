@@ -1,6 +1,6 @@
 """The `Attention` protocol, over `bridge/attention.js`."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 from handrail.core.attention import Choice, Silence
@@ -12,6 +12,11 @@ from handrail.dsh.translation import EVENTS
 @dataclass(frozen=True, slots=True)
 class DshAttention:
     peer: Peer
+    confined: Container[str]
+
+    @property
+    def is_gone(self) -> bool:
+        return self.peer._closed.is_set()
 
     async def catch_up(self, since: float) -> Sequence[object]:
         events = await self.peer.call("catch_up", since=since)
@@ -20,6 +25,9 @@ class DshAttention:
     async def silences(self) -> Sequence[Silence]:
         silences = await self.peer.call("silences")
         return [Silence(Session(**one["session"]), one["since"], one["seconds"]) for one in silences]
+
+    def is_confined(self, session: Session) -> bool:
+        return session.id in self.confined
 
     async def decide(self, approval_id: str, *, approved: bool) -> bool:
         outcome = "allowed-once" if approved else "rejected"

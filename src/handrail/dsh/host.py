@@ -9,6 +9,7 @@ from handrail.core.events import PersonSpoke
 from handrail.core.feature import Tool
 from handrail.core.host import Answer, CommandReply, SecretState
 from handrail.core.language import Language, Text, language_of_message, language_of_tag, system_language
+from handrail.dsh.attention import DshAttention
 from handrail.dsh.conversations import DshConversations
 from handrail.dsh.rpc import Peer
 from handrail.dsh.translation import describe_tool
@@ -32,6 +33,10 @@ class DshHost:
     @property
     def conversations(self) -> DshConversations:
         return DshConversations(self.peer)
+
+    @property
+    def attention(self) -> DshAttention:
+        return DshAttention(self.peer, self.session_tools)
 
     def forget_settings(self) -> None:
         self._saved = None

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from handrail.core.calls import Session
 from handrail.core.errors import UserError
-from handrail.core.events import Events, PersonSpoke
+from handrail.core.events import Events, HostLeaving, PersonSpoke
 from handrail.core.feature import Command, Feature, Handler, Output, Reply, Tool, declared
 from handrail.core.gate import Analyse, Gate
 from handrail.core.host import Host
@@ -54,6 +54,8 @@ class Service:
         self._events.subscribe(PersonSpoke, self._host.hear)
         for handler in declared(self._features, Handler):
             self._events.subscribe(handler.event, handler.run)
+        for feature in self._features:
+            feature.start()
         self._modes = {feature.preset.id: feature for feature in self._features if isinstance(feature, Mode)}
         common = [feature for feature in self._features if not isinstance(feature, Mode)]
         return {
@@ -103,7 +105,9 @@ class Service:
             self._server = self._server or start()
         return {"port": self._server.port, "secret": self._server.secret}
 
-    async def close(self) -> None:
+    async def close(self, *, is_sidecar: bool = False) -> None:
+        if not is_sidecar:  # This process has hung up on the host, and so has not heard it leave.
+            await self._events.publish(HostLeaving("dismissed"))
         if self._server:
             await self._server.close()
         for feature in self._features:

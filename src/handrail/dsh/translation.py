@@ -107,7 +107,9 @@ def _usage(session: Session, data: Json) -> ModelAnswered | None:
 
 
 def _approval_opened(session: Session, data: Json) -> ApprovalOpened:
-    return ApprovalOpened(session, data["id"], data.get("callId") or "", data["toolName"], data.get("reason") or "")
+    args = data["args"] if isinstance(data.get("args"), dict) else {}
+    call = ToolCall(data.get("callId") or "", data["toolName"], args, data.get("cwd") or session.workspace, session)
+    return ApprovalOpened(session, data["id"], call, data.get("reason") or "")
 
 
 def _approval_closed(session: Session, data: Json) -> ApprovalClosed:
@@ -122,7 +124,7 @@ EVENTS: dict[str, Callable[[Session, Json], object]] = {
     "step/start": lambda session, _: ModelAsked(session),
     "assistant/message": _usage,
     "user/message": _message,
-    "approval/asked": _approval_opened,
+    "approval/opened": _approval_opened,
     "approval/decided": _approval_closed,
     "llm/retry": _retry,
     "agent/status": _status,

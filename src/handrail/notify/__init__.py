@@ -1,1 +1,3 @@
-"""Notices in Feishu or Lark, and answers from the phone."""
+"""Notices in Feishu or Lark when an agent stops or needs a person, and answers from their cards."""
+
+STORE = "lark-notify"

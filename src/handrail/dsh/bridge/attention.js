@@ -38,14 +38,27 @@ export function watchAgents(ctx, notify) {
     if (type === 'turn/start') trace.turn = event(type, session, data)
     else if (type === 'assistant/message') trace.reply = data.message
     else if (type === 'session/title') send(described(session, data.title))
-    else if (type === 'approval/asked') prompts.set(data.id, { opened: event(type, session, data) })
     else if (type === 'approval/decided') prompts.delete(data.id)
+    else if (type === 'approval/asked') {
+      const call = { args: trace.calls.get(data.callId), cwd: ctx.get('workingDirectory')?.get(session) }
+      const opened = event('approval/opened', session, { ...data, ...call })
+      prompts.set(data.id, { opened })
+      send(opened)
+    }
   })
+
+  // An approval names its call, but does not carry the arguments.
+  function noteCall({ agent, callId, arguments: args }, next) {
+    if (agent) touch(agent.session).calls.set(callId, args)
+    return next()
+  }
+  ctx.on('tools/pre-execute', noteCall, { prepend: true })
+  ctx.on('tools/result', ({ agent, callId }) => void (agent && touch(agent.session).calls.delete(callId)))
 
   function approval(request, next) {
     // The request does not carry the id under which it was announced.
     const isIt = ({ answer, opened: { type, session, data } }) =>
-      !answer && type === 'approval/asked' && session.id === request.agent.id && data.callId === request.callId
+      !answer && type === 'approval/opened' && session.id === request.agent.id && data.callId === request.callId
     const prompt = [...prompts.values()].find(isIt)
     return prompt ? race(prompt, request, next) : next()
   }
@@ -71,7 +84,14 @@ export function watchAgents(ctx, notify) {
     ctx.on('user-questions/request', question, { prepend: true })
     ctx.effect(() => onFatalError(() => (faultAt = performance.now())))
   }
-  ctx.effect(() => ctx.get('appReady')?.onReady(listen) ?? (() => {}))
+  ctx.effect(() => {
+    let timer
+    const forget = ctx.get('appReady')?.onReady(() => (timer = setTimeout(listen)))
+    return () => {
+      forget?.()
+      clearTimeout(timer)
+    }
+  })
 
   const methods = {
     catch_up: ({ since }) => [
@@ -93,7 +113,8 @@ export function watchAgents(ctx, notify) {
   }
 
   function leave() {
-    const exit = performance.now() - faultAt < FAULT_MS ? 'fault' : 'exit'
+    const planned = ctx.get('profileContext')?.name === 'headless' ? 'dismissed' : 'exit'
+    const exit = performance.now() - faultAt < FAULT_MS ? 'fault' : planned
     notify(event('host/leaving', undefined, { how: ctx.root.fiber.state === ACTIVE_FIBER ? 'reload' : exit }))
   }
   return { methods, leave }
@@ -129,7 +150,7 @@ function namesOf(ctx, session, title) {
 }
 
 function touch(session) {
-  if (!traces.has(session)) traces.set(session, {})
+  if (!traces.has(session)) traces.set(session, { calls: new Map() })
   const trace = traces.get(session)
   trace.at = performance.now() / 1000
   return trace

@@ -4,6 +4,7 @@
 import { readFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
+import { watchAgents } from './attention.js'
 import { installModes } from './modes.js'
 import { Offers, warn } from './offers.js'
 import { mountProxy } from './proxy.js'
@@ -26,15 +27,19 @@ export async function attach(ctx, connect, origin) {
   const define = (tool) => defineTool(ctx, sidecar, tool)
   const confinements = new Confinements(ctx, define)
   const modeMethods = installModes(ctx, offers, define, (...request) => sidecar.call(...request))
+  const attention = watchAgents(ctx, (event) => sidecar.notify('event', event))
   const sidecar = connect({
     warn,
-    methods: { ...hostServices(ctx), ...confinements.methods, ...modeMethods },
+    methods: { ...hostServices(ctx), ...confinements.methods, ...modeMethods, ...attention.methods },
     async greet(peer) {
       offers.update(await peer.call('hello', { protocol: PROTOCOL, home, pid: process.pid, version: hostVersion(ctx) }))
     },
     lost: () => confinements.abandon(),
   })
-  ctx.effect(() => () => sidecar.stop())
+  ctx.effect(() => () => {
+    attention.leave()
+    return sidecar.stop()
+  })
 
   installGate(ctx, sidecar, offers, origin)
   offers.seam('tools', "Handrail's tools are missing", (tools, manifest) =>

@@ -1,0 +1,103 @@
+"""`handrail watchdog`."""
+
+import asyncio
+import json
+import os
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from handrail.cli.terminal import DshHome, complain, say
+from handrail.core.errors import UserError
+from handrail.core.language import Text
+from handrail.core.places import find_dsh_home
+
+if TYPE_CHECKING:
+    from handrail.notify.settings import NotifySettings
+
+_BAD_USAGE = 1
+
+_NO_FILE = Text(
+    "Give --heartbeat-file, or switch `watchdog.enabled` on in the settings.",
+    "请提供 --heartbeat-file，或在设置中开启 `watchdog.enabled`。",
+)
+_NO_TARGET = Text(
+    "Give --chat-id or --user-id, or save a target or `webhookUrl` in the settings.",
+    "请提供 --chat-id 或 --user-id，或在设置中保存通知目标或 `webhookUrl`。",
+)
+_BAD_OPTION = Text("An option is not valid: {reason}", "选项无效：{reason}")
+
+
+class WatchdogCommand(TyperCommand):
+    """Bad usage exits 1 here, since 2 means that an alert was sent."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except Exception as error:
+            if getattr(error, "exit_code", 0):
+                error.exit_code = _BAD_USAGE  # type: ignore[attr-defined]
+            raise
+
+
+def watchdog(
+    heartbeat_file: Annotated[Path | None, typer.Option(help="Default: the saved one.")] = None,
+    chat_id: Annotated[str | None, typer.Option(help="Default: the saved target or webhook.")] = None,
+    user_id: Annotated[str | None, typer.Option(help="An open id, in place of a chat.")] = None,
+    stale_ms: Annotated[int | None, typer.Option(help="An older heartbeat means death. Default: 60000.")] = None,
+    repeat_ms: Annotated[int | None, typer.Option(help="Between alerts. Default: 3600000.")] = None,
+    interval_ms: Annotated[int | None, typer.Option(min=1, help="Between checks. Default: a quarter of stale.")] = None,
+    text: Annotated[str | None, typer.Option(help="The alert, with {time} and {staleMin}.")] = None,
+    once: Annotated[bool, typer.Option("--once", help="Check once. Exits 0, 2 (alert sent) or 3 (not sent).")] = False,
+    started_as: Annotated[str, typer.Option(hidden=True)] = "",
+    dsh_home: DshHome = None,
+) -> None:
+    """Watch DSH's heartbeat from outside, and send a notice when it stops."""
+    from handrail.notify.checks import secrets_in
+    from handrail.notify.watchdog import Watchdog
+
+    home = find_dsh_home(dsh_home)
+    target = {"chat_id": chat_id or "", "user_id": user_id or ""} if chat_id or user_id else {}
+    limits = {"stale_ms": stale_ms, "repeat_ms": repeat_ms, "template": text}
+
+    def read() -> "NotifySettings":
+        return _overridden(home, target, {key: value for key, value in limits.items() if value is not None})
+
+    async def watch(dog: Watchdog) -> int:
+        try:
+            if once:
+                return await dog.check()
+            await dog.run(interval_ms / 1000 if interval_ms else None, started_as)
+            return 0
+        finally:
+            await dog.channels.http.close()
+
+    try:
+        saved = read().watchdog
+        if not (heartbeat_file or saved.enabled or saved.heartbeat_file):
+            raise UserError(_NO_FILE)
+        secrets = secrets_in(json.load(sys.stdin) if started_as else os.environ)
+        dog = Watchdog(heartbeat_file or saved.file(home), read, secrets, time.time, say)
+        if not (started_as or dog.channels.lanes()):
+            raise UserError(_NO_TARGET)
+    except UserError as error:
+        complain(error.text)
+        raise typer.Exit(_BAD_USAGE) from None
+    raise typer.Exit(int(asyncio.run(watch(dog))))
+
+
+def _overridden(home: Path, target: dict[str, str], limits: dict[str, Any]) -> "NotifySettings":
+    from pydantic import ValidationError
+
+    from handrail.core.settings import explain
+    from handrail.notify.settings import NotifySettings, read_settings
+
+    saved = read_settings(home)
+    try:
+        return NotifySettings.model_validate({**dict(saved), **target, "watchdog": dict(saved.watchdog) | limits})
+    except ValidationError as error:
+        raise UserError(_BAD_OPTION.format(reason=explain(error))) from None

@@ -1,0 +1,71 @@
+"""A notice before it has words, and the message that it becomes."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import Any
+
+from handrail.core.calls import Session
+from handrail.core.events import ApprovalOpened, QuestionsOpened, TurnStarted
+from handrail.core.language import Language, Text
+
+Json = dict[str, Any]
+
+Request = ApprovalOpened | QuestionsOpened | TurnStarted
+"""What a card's buttons act on. A turn can only be stopped."""
+
+
+def request_id(request: Request) -> str:
+    return f"{request.session.id}:{request.turn}" if isinstance(request, TurnStarted) else request.id
+
+
+@dataclass(frozen=True, slots=True)
+class About:
+    """A session as the person knows it."""
+
+    session: Session = Session("", "", "")
+    title: str = ""
+    workspace_title: str = ""
+    language: Language = "en"
+
+    @property
+    def workspace_name(self) -> str:
+        return self.workspace_title or PurePath(self.session.workspace).name
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    category: str
+    about: About
+    identity: str
+    """Tells this event from all others of its category and session."""
+    values: Mapping[str, object] = field(default_factory=dict)
+    request: Request | None = None
+    series: str = ""
+    """The repeat limit holds only within one."""
+    suppressed: Text | None = None
+    """Why it is not sent."""
+
+    @property
+    def key(self) -> str:
+        named = "\0".join((self.category, self.about.session.id, self.identity))
+        return hashlib.sha256(named.encode(errors="replace")).hexdigest()[:40]
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """Its title and body are plain text, with secrets masked."""
+
+    title: str
+    body: str
+    headline: str
+    """Handrail's own words alone, for when Lark refuses the rest."""
+    colour: str = "blue"
+    language: Language = "en"
+    link: str = ""
+    workspace: str = ""
+    workspace_title: str = ""
+    is_whole: bool = True
+    """It shows all that the person would be agreeing to."""
+    controls: list[Json] = field(default_factory=list)

@@ -1,0 +1,247 @@
+"""One host's notifier: it takes events in order, and puts the notices that they raise into the outbox."""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from handrail.core.calls import Session
+from handrail.core.events import (
+    Events,
+    HostLeaving,
+    PersonSpoke,
+    RunFinished,
+    SessionDescribed,
+    TurnEnded,
+    TurnStarted,
+)
+from handrail.core.host import Host
+from handrail.core.language import Language, Text, system_language
+from handrail.core.settings import settings_file
+from handrail.notify import STORE
+from handrail.notify.answering import Desk, receive_click
+from handrail.notify.cards import Controls
+from handrail.notify.channels import NO_TARGET, SET_TARGET, Channels
+from handrail.notify.database import Database
+from handrail.notify.heartbeat import Heartbeat
+from handrail.notify.hosts import Hosts, host_name
+from handrail.notify.notices import About, Json, Notice
+from handrail.notify.outbox import Outbox
+from handrail.notify.pacing import nap
+from handrail.notify.pairing import Pairing
+from handrail.notify.prompts import Prompts
+from handrail.notify.settings import Limited, NotifySettings, secrets_of
+from handrail.notify.station import Station
+from handrail.notify.watch import Watch
+
+log = logging.getLogger(__name__)
+
+_CLICK_SECONDS = 0.2
+_NEVER_DEBOUNCED = ("permission", "question", "stall", "test", "goodbye", "paired")
+"""Each of these is about something else than the one before."""
+
+_SWITCHED_OFF = Text("it is switched off", "已关闭")
+_NO_GOODBYE = {
+    "reload": Text("only the plugin was reloaded", "只是插件重新加载"),
+    "dismissed": Text("DSH was started for one task", "DSH 只是为单个任务启动的"),
+    "fault": Text("DSH did not exit normally", "DSH 不是正常退出"),
+}
+
+
+class Notifier:
+    """Its constructor opens files, so it is made on a thread."""
+
+    def __init__(
+        self,
+        home: Path,
+        host: Host,
+        events: Events,
+        settings: Callable[[], NotifySettings],
+        clock: Callable[[], float],
+        inbox: deque[object],
+        bell: asyncio.Event,
+    ) -> None:
+        self.home, self.host, self.clock = home, host, clock
+        self._settings, self._inbox, self._bell = settings, inbox, bell
+        self._name = host_name(host.pid)
+        self.database = Database(home / STORE, clock)
+        self.channels = Channels(settings(), {})
+        self.outbox = Outbox(self.database)
+        self.pairing = Pairing(self.database, settings_file(home, STORE), self._name)
+        self.station = Station(home / STORE, self.database, self.channels, self._receive)
+        self.watch = Watch(lambda: self.channels.settings, clock, host.attention.is_confined)
+        self.faults = 0
+        self.web_address = ""
+        self._hosts = Hosts(self.database, self._name)
+        self._prompts = Prompts(self.database, self._name)
+        self._desk = Desk(self._prompts, host.attention, events, self.channels)
+        self._heartbeat = Heartbeat(home, self._name, clock)
+        self._language: Language = system_language()
+        self._leaving: HostLeaving | None = None
+        self._is_closing = False
+        self._last_done: dict[str, float] = {}
+
+    async def run(self, began: float) -> None:
+        """Returns some time after `finish`."""
+        with self._contained():
+            since = await self._hosts.join(began)
+            await self.refresh()
+            if not self.channels.lanes() and not self.channels.settings.routes:
+                log.warning("Notices are not sent: %s. Next: %s", NO_TARGET.en, SET_TARGET.en)
+            for event in await self.host.attention.catch_up(since):
+                await self._hear(event)
+            await self._desk.resume(self.watch.requests)
+        while self._inbox or not (self._is_closing or self._leaving):
+            while self._inbox:
+                with self._contained():
+                    await self._hear(self._inbox.popleft())
+            if not (self._is_closing or self._leaving):
+                await self._attend()
+                await nap(self._bell, 0 if self._inbox else self._patience())
+        with self._contained():
+            await self._leave(self._leaving.how if self._leaving else "killed")
+        await self.station.close()
+
+    def finish(self) -> None:
+        self._is_closing = True
+        self._bell.set()
+
+    async def close(self) -> None:
+        await self.channels.http.close()
+        await self.database.close()
+
+    async def refresh(self, *, with_secrets: bool = True) -> None:
+        settings, secrets = self._settings(), self.channels.secrets
+        if with_secrets or settings != self.channels.settings:
+            secrets = await secrets_of(self.host)
+        if (settings, secrets) != (self.channels.settings, self.channels.secrets):
+            self.channels.configure(settings, secrets)
+            await self.station.courier.start_afresh()
+
+    async def raise_notices(self, notices: Iterable[Notice]) -> None:
+        for notice in list(notices):
+            with self._contained():
+                await self._raise(notice)
+
+    @contextmanager
+    def _contained(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception:
+            if not self.host.attention.is_gone:
+                self.faults += 1
+                log.exception("A notice failed")
+
+    async def _hear(self, event: object) -> None:
+        notices = self.watch.hear(event)
+        if isinstance(event, HostLeaving):
+            self._leaving = event
+        if isinstance(event, SessionDescribed | PersonSpoke | RunFinished):
+            with self._contained():
+                self._language = await self.host.language(event.session)
+            self.watch.speak(event.session, self._language)
+            notices = [replace(notice, about=self.watch.about(event.session)) for notice in notices]
+            await self._hosts.describe(self.watch.about(event.session))
+        if isinstance(event, TurnStarted | TurnEnded):
+            await self._hosts.hear(event, self.watch.about(event.session))
+        await self._desk.hear(event)
+        await self.raise_notices(notices)
+
+    async def _attend(self) -> None:
+        settings = self.channels.settings
+        scan = max(1, min(settings.categories.stall.stall_ms / 4000, 60))
+        with self._contained():
+            if self._desk.offered:
+                await self._desk.serve(self.watch.requests)
+        with self._contained():
+            await self.refresh(with_secrets=self._is_time("secrets", 5))
+            await self.station.tend()
+        with self._contained():
+            if not self._inbox:  # An answer or a follow-up may be among them.
+                await self.raise_notices(self.watch.due())
+            if self._is_time("scan", scan):
+                await self.raise_notices(self.watch.stalls(await self.host.attention.silences()))
+        with self._contained():
+            if self._is_time("beat", settings.watchdog.interval_ms / 1000):
+                await self._beat()
+            if self._is_time("sweep", 60):
+                await self._sweep()
+
+    def _is_time(self, chore: str, seconds: float) -> bool:
+        if is_time := abs(self.clock() - self._last_done.get(chore, 0)) >= seconds:
+            self._last_done[chore] = self.clock()
+        return is_time
+
+    def _patience(self) -> float:
+        timers = (due - self.clock() for due in (*self.watch.grace_timers, *self.watch.idle_timers))
+        beat = self.channels.settings.watchdog.interval_ms / 1000
+        return min([_CLICK_SECONDS if self._desk.offered else 1, beat, *timers])
+
+    async def _beat(self) -> None:
+        # The host is asked first, so a frozen one has no heartbeat either.
+        self.web_address = await self.host.web_address() or ""
+        settings = self.channels.settings
+        file = settings.watchdog.file(self.home) if settings.enabled and settings.watchdog.enabled else None
+        piped = self.channels.secrets if self.web_address else None
+        await asyncio.to_thread(self._heartbeat.beat, file, self._language, piped)
+
+    async def _sweep(self) -> None:
+        for host in await self._hosts.dead():
+            await self.raise_notices(await self._hosts.left_open(host))
+            await self._prompts.close_all(host)
+            await self._hosts.forget(host)
+        await self.outbox.prune()
+
+    async def _leave(self, how: str) -> None:
+        """After a reload, the next sidecar catches up. After a crash, open turns are left for the next start."""
+        is_clean = how in ("exit", "dismissed")
+        await self.pairing.cancel()
+        if how != "reload":
+            await self._prompts.close_all(self._name)
+            await self.raise_notices(self.watch.leave(ends_turns=is_clean))
+        if how != "killed":
+            goodbye = Notice("goodbye", About(language=self._language), f"{self._name}:{self.clock()}")
+            await self.raise_notices([replace(goodbye, suppressed=_NO_GOODBYE.get(how))])
+        if is_clean:
+            await self._hosts.forget(self._name)
+        if is_clean or how == "reload":
+            await asyncio.to_thread(self._heartbeat.leave)
+
+    async def _raise(self, notice: Notice) -> None:
+        if await self.outbox.knows(notice):
+            return
+        settings, about = self.channels.settings, notice.about
+        category = settings.categories.by_name.get(notice.category)
+        repeat = category.repeat_ms / 1000 if isinstance(category, Limited) else 0
+        debounce = 0 if notice.category in _NEVER_DEBOUNCED else settings.debounce_ms / 1000
+        lanes = self.channels.lanes(about.session.workspace, about.workspace_name)
+        reason = (
+            notice.suppressed
+            or (None if settings.enabled and (not category or category.enabled) else _SWITCHED_OFF)
+            or await self.outbox.limit_on(notice, repeat, debounce)
+            or (None if lanes else NO_TARGET)
+        )
+        if reason:
+            await self.outbox.suppress(notice, reason)
+            return
+        wording, token = self.channels.wording(self.web_address), None
+        message = await asyncio.to_thread(wording.message, notice, self.clock())
+        if notice.request:
+            token = await self._desk.offer(notice.request)
+            controls = Controls(token, message.language, wording.clean).of(notice.request, is_whole=message.is_whole)
+            message = replace(message, controls=controls)
+        await self.outbox.add(notice, message, lanes, repeat_seconds=repeat, token=token)
+        self.station.courier.bell.set()
+
+    async def _receive(self, kind: str, event: Json) -> Json | None:
+        await self.refresh(with_secrets=False)
+        if kind == "card.action.trigger":
+            return await receive_click(event, self.outbox, self._prompts, self.channels, self._bell)
+        if kind == "im.message.receive_v1" and (attempt := await self.pairing.receive(event)):
+            await self.refresh(with_secrets=False)
+            about = About(Session("", attempt.path, ""), "", attempt.title, attempt.language)
+            await self.raise_notices([Notice("paired", about, str(attempt.began))])
+        return None

@@ -1,0 +1,42 @@
+"""Notices in the host's settings."""
+
+from pathlib import Path
+
+from handrail.core.language import Text
+from handrail.core.settings import settings_file
+from handrail.core.views import Place, View
+from handrail.core.views.secret import SecretCard
+from handrail.core.views.settings import AT_ONCE, SettingsForm
+from handrail.notify import STORE
+from handrail.notify.feature import Notify
+from handrail.notify.settings import APP_SECRET, WEBHOOK_SECRET, NotifySettings
+from handrail.notify.views.dependencies import NotifyDependencies
+from handrail.notify.views.setup import SetUp
+
+SETTINGS = Place("settings", "notify", Text("Notifications", "通知"))
+
+_SECRETS = (
+    (
+        APP_SECRET,
+        Text("App secret", "App Secret"),
+        Text("From the app's console, under Credentials.", "见应用后台的“凭证与基础信息”。"),
+    ),
+    (
+        WEBHOOK_SECRET,
+        Text("Webhook secret", "Webhook 签名密钥"),
+        Text("Only if the group's bot verifies signatures.", "仅当群机器人开启了签名校验时需要。"),
+    ),
+)
+
+
+def views(feature: Notify) -> list[View]:
+    labels = Path(__file__).with_name("settings.toml")
+    cards = [SecretCard(feature.host, SETTINGS, *secret) for secret in _SECRETS]
+    for card in cards:
+        card.order = 60  # Below the form, which has the app's id.
+    return [
+        SetUp(SETTINGS, feature),
+        NotifyDependencies(SETTINGS, feature),
+        SettingsForm(SETTINGS, NotifySettings, settings_file(feature.home, STORE), labels, AT_ONCE),
+        *cards,
+    ]
