@@ -155,7 +155,7 @@ class Feature:
         """What it shows in the host's web page. Asked for once, when a page is first opened."""
         return ()
 
-    def start(self) -> None:
+    def wake(self) -> None:
         """Begin any work of its own. The host is waiting to boot, so this only starts tasks."""
 
     async def close(self) -> None:

@@ -55,7 +55,7 @@ class Service:
         for handler in declared(self._features, Handler):
             self._events.subscribe(handler.event, handler.run)
         for feature in self._features:
-            feature.start()
+            feature.wake()
         self._modes = {feature.preset.id: feature for feature in self._features if isinstance(feature, Mode)}
         common = [feature for feature in self._features if not isinstance(feature, Mode)]
         return {

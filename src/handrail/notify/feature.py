@@ -71,13 +71,13 @@ class Notify(Feature):
 
         return views(self)
 
-    def start(self) -> None:
+    def wake(self) -> None:
         if not self._starting and self._read() and self._settings and self._settings.is_in_use:
             self._starting = asyncio.create_task(self._begin(self._clock()))
 
     async def notifier(self) -> "Notifier | None":
         """The running one, if notices are in use."""
-        self.start()
+        self.wake()
         return await asyncio.shield(self._starting) if self._starting else None
 
     async def close(self) -> None:
@@ -96,7 +96,7 @@ class Notify(Feature):
         return self._settings or NotifySettings()
 
     async def _hear(self, event: object) -> None:
-        self.start()
+        self.wake()
         if self._starting:
             self._inbox.append(event)
             self._bell.set()

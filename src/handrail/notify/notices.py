@@ -12,6 +12,8 @@ from handrail.core.language import Language, Text
 
 Json = dict[str, Any]
 
+_NO_SESSION = Session("", "", "")
+
 Request = ApprovalOpened | QuestionsOpened | TurnStarted
 """What a card's buttons act on. A turn can only be stopped."""
 
@@ -24,7 +26,7 @@ def request_id(request: Request) -> str:
 class About:
     """A session as the person knows it."""
 
-    session: Session = Session("", "", "")
+    session: Session = _NO_SESSION
     title: str = ""
     workspace_title: str = ""
     language: Language = "en"

@@ -96,7 +96,7 @@ class Pairing:
                 others = [one for one in routes if not _is_replaced(one, attempt)]
                 stored["routes"] = [*others, {"title": attempt.title, "path": attempt.path, **addressee}]
             else:
-                stored |= addressee
+                stored.update(addressee)
             validated(NotifySettings, stored, self._file)
 
 
