@@ -211,10 +211,10 @@ def test_pairing_needs_the_code(chat, dsh, lark):
     for bound in ("oc_first", "oc_project"):
         lark.write(code_in(chat.command("/lark-notify route")), chat=bound)
     assert [(one["path"], one["chatId"]) for one in saved()["routes"]] == [(str(chat.workspace), "oc_project")]
-    chat.later(chat.call, ask({"question": "Where does this go?"}))
-    assert lark.wait_for("Where does this go?").to == "oc_project"
     assert chat.command("/lark-notify test 你好") == "Sent."
     assert lark.wait_for("你好").to == "oc_mine"
+    chat.later(chat.call, ask({"question": "Where does this go?"}))
+    assert lark.wait_for("Where does this go?").to == "oc_project"
 
 
 def test_pairing_says_what_is_wrong(chat, dsh, lark):

@@ -61,7 +61,7 @@ async def run(feature: "Notify", session: Session, line: str) -> Text:
                 notifier, "route", language, session.workspace, notifier.watch.about(session).workspace_name
             )
         case "test":
-            return await send_trial(await in_use(feature), text, await feature.host.language(session, text))
+            return await send_trial(await in_use(feature), text, await feature.host.language(session))
     return _USAGE
 
 
