@@ -29,6 +29,10 @@ class Peer:
         self._serving: dict[object, asyncio.Task[None]] = {}
         self._closed = asyncio.Event()
 
+    @property
+    def is_closed(self) -> bool:
+        return self._closed.is_set()
+
     async def serve(self, methods: Methods, at_end: Callable[[], object] = lambda: None) -> None:
         """Answer until the other end closes. `at_end` runs in the reading thread, even if the event loop is stuck."""
         loop = asyncio.get_running_loop()
