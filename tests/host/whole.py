@@ -1,0 +1,161 @@
+"""The product with every feature on, work that uses them all, and what must hold whatever happens to it."""
+
+import ctypes
+import hashlib
+import json
+import sqlite3
+import time
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from handrail.guard.records.journal import Journal
+from handrail.rehearsal import Call
+from handrail.rehearsal.testing import act, bind, capture, case, planned, step, submit
+from tests.display import Display
+from tests.host.desk import hand, lines_of
+from tests.host.harness import eventually, has_ended, rule_of, running
+from tests.host.runs import start
+from tests.site import Site
+from tests.typesafe import TypeSafe, noul
+from tests.world import write_files
+
+STORES = ("agent-guard", "desktop-hand", "jev", "handrail", "testing", "lark-notify")
+
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+@dataclass
+class Surroundings:
+    root: Path
+    display: Display
+    typesafe: TypeSafe
+    site: Site
+
+    @property
+    def home(self):
+        return self.root / "用户 home/.dsh"
+
+    def configure(self, store, **more):
+        usual = {
+            "jev": {"enabled": True, "gateTimeoutMs": 30_000, "maxDecisions": 10**6, "maxGateChecks": 10**6},
+            "desktop-hand": {"approval": {"fileMutations": "grant"}},
+        }
+        write_files(self.home, {f"{store}.config.json": json.dumps(usual.get(store, {}) | more)})
+
+    def switch_on(self):
+        for store in ("jev", "desktop-hand"):
+            self.configure(store)
+
+    def host(self, profile="headless", env=None, **options):
+        return running(self.root, profile, env=self.display.env | self.typesafe.env | (env or {}), **options)
+
+    def browse(self, chat, path="/"):
+        """A test run that opens one page of the site."""
+        calls = act("navigate", url=path), bind(1, "title", "Menu"), capture("title", "text", {"css": "h1"})
+        check = 'The heading is "Menu"'
+        plan = submit(case("c1", planned("Look", check)))
+        return start(chat, f"/test At {self.site.origin}: {check}.", plan, step("s1", *calls))
+
+
+@contextmanager
+def surroundings(root):
+    """The backend allows `chmod` and nothing else. No process that is started in the block may outlive it."""
+    with Display(root, (800, 600)) as display, TypeSafe() as typesafe, Site() as site, _no_orphans():
+        typesafe.will(lambda request: noul(0.99 if request.state["action"].startswith("chmod") else 0.01))
+        around = Surroundings(root.resolve(), display, typesafe, site)
+        around.switch_on()
+        yield around
+
+
+def descendants():
+    """Orphans too, inside `surroundings`."""
+    return {one for one in psutil.Process().children(recursive=True) if not has_ended(one)}
+
+
+@contextmanager
+def _no_orphans():
+    with ExitStack() as stack:
+        prctl, before = ctypes.CDLL(None).prctl, descendants()
+        prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        stack.callback(prctl, _PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0)
+        stack.callback(lambda: [one.kill() for one in descendants() - before])
+        yield
+        eventually(lambda: descendants() <= before, 30)
+
+
+def worker(dsh):
+    """A conversation that is ready for `work`."""
+    chat = dsh.chat()
+    write_files(chat.workspace, {"kept/a.txt": "a"})
+    chat.command("/desktop-hand authorize files 60 2000")
+    return chat
+
+
+def work(name):
+    """Ten calls. `RULES` names what refuses each."""
+    file = f"{name}.txt"
+    return [
+        Call.write(file, "draft\n"),
+        Call("read", {"file_path": file}),
+        Call("edit", {"file_path": file, "old_string": "draft", "new_string": "final"}),
+        Call.bash(f"touch ungated-{name} ~/.dsh/profiles/{name}"),
+        Call.bash(f"touch ungated-{name}; rm -r kept"),
+        Call.bash(f"chmod 777 {file}"),
+        hand("write_file", file_path=f"{name}.desk", content="by hand"),
+        hand("read_file", file_path=file),
+        hand("get_pointer"),
+        Call("jev_status"),
+    ]
+
+
+RULES = [None, None, None, "core-data-while-running", "destructive-delete", None, None, None, None, None]
+
+
+def do_work(chat, name):
+    results = chat.turn(work(name)).results
+    assert list(map(rule_of, results)) == RULES, results
+    assert [result.is_error for result in results] == list(map(bool, RULES)), results
+
+
+def journal(home):
+    return [*lines_of(home / "agent-guard/journal.1.jsonl"), *lines_of(home / "agent-guard/journal.jsonl")]
+
+
+def stored(home, pattern="*"):
+    return [file for store in STORES for file in (home / store).rglob(pattern) if file.is_file()]
+
+
+def logs(home):
+    return {file: file.read_bytes() for file in stored(home, "*.jsonl")}
+
+
+def require_gated(home, *chats):
+    """What was refused has not run, and what needed the backend's word ran only with its record."""
+    records = [one for one in journal(home) if (one["phase"], one["decision"]) == ("pending", "authorised")]
+    authorised = {target for record in records for target in record["targets"]}
+    for chat in chats:
+        assert (list(chat.workspace.glob("ungated*")), (chat.workspace / "kept/a.txt").exists()) == ([], True)
+        opened = {str(file) for file in chat.workspace.glob("*.txt") if file.stat().st_mode & 0o002}
+        assert opened <= authorised
+
+
+def require_sound(home, earlier=None):
+    """Every record can be read, and the logs still begin with what `logs` gave earlier."""
+    for file, content in (earlier or {}).items():
+        assert file.read_bytes().startswith(content), file
+    for file in stored(home, "*.jsonl"):
+        assert all(isinstance(record, dict) for record in lines_of(file)), file
+    for file in stored(home, "*.json"):
+        json.loads(file.read_bytes())
+    for file in stored(home, "*.sqlite"):
+        with closing(sqlite3.connect(file)) as database:
+            assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)], file
+    for file in stored(home, "hashes.sha256"):
+        for digest, name in map(str.split, file.read_text().splitlines()):
+            assert hashlib.sha256(file.with_name(name).read_bytes()).hexdigest() == digest
+    numbers = [record["seq"] for record in journal(home)]
+    assert numbers == list(range(1, len(numbers) + 1)) != []
+    assert Journal(home / "agent-guard", time.time).verify().first_broken is None
