@@ -1,14 +1,14 @@
 """A full disk, a read-only home, a clock that jumps and `kill -9`, with every feature on."""
 
-import functools
 import os
 import random
 import shlex
+import shutil
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -16,10 +16,23 @@ import pytest
 
 from handrail.core.files import write_atomically
 from handrail.dsh.launch import LAUNCHED_ID
+from handrail.dsh.rpc import RpcError
 from handrail.rehearsal import Call
-from tests.host.desk import code_in, hand
-from tests.host.harness import code_of, eventually, has_ended, rule_of
-from tests.host.whole import descendants, do_work, logs, require_gated, require_sound, stored, surroundings, work, worker
+from tests.host.desk import code_in, hand, restart_sidecar
+from tests.host.harness import code_of, eventually, rule_of
+from tests.host.whole import (
+    RULES,
+    descendants,
+    do_work,
+    logs,
+    require_ended,
+    require_gated,
+    require_sound,
+    stored,
+    surroundings,
+    work,
+    worker,
+)
 from tests.site import HOME, Reply
 
 HOUR, YEAR = 3600, 365 * 86_400
@@ -31,67 +44,82 @@ def around(tmp_path):
         yield around
 
 
-def with_own_mounts(test):
-    """Runs the test again in a user namespace, where anyone may mount and nobody else sees it."""
-
-    @functools.wraps(test)
-    def run(request, tmp_path):
-        if os.environ.get("HAS_OWN_MOUNTS"):
-            return test(request, tmp_path)
-        command = [sys.executable, "-m", "pytest", "-q", "--basetemp", tmp_path / "own", request.node.nodeid]
-        env, root = os.environ | {"HAS_OWN_MOUNTS": "1"}, request.config.rootpath
-        return subprocess.run(["unshare", "--map-root-user", "--mount", *command], env=env, cwd=root, check=True) and None
-
-    return run
-
-
 def mount(*args):
     subprocess.run(["mount", *args], check=True)
 
 
-def fill(folder):
-    with suppress(OSError), (folder / "filler").open("ab", buffering=0) as file:
+@contextmanager
+def full(home):
+    mount("-o", "remount,size=8m", home)
+    with suppress(OSError), (home / "filler").open("ab", buffering=0) as file:
         while True:
             file.write(bytes(2**20))
+    yield
+    (home / "filler").unlink()
+    mount("-o", "remount,size=256m", home)
+
+
+@contextmanager
+def read_only(home):
+    mount("--rbind", home, home)
+    mount("-o", "remount,bind,ro", home)
+    yield
+    subprocess.run(["umount", "--lazy", home], check=True)
 
 
 def attempt(chat, *steps):
-    """A turn that may fail."""
+    """The results of a turn that the host may not finish."""
     script = chat.dsh.model.script(*steps)
-    return chat.say(script.prompt), script.results
+    with suppress(RpcError):
+        chat.say(script.prompt)
+    return script.results
 
 
-@with_own_mounts
 def test_a_full_disk_and_a_read_only_home(request, tmp_path):
+    """It runs itself again in a user namespace, where anyone may mount and nobody else sees it."""
+    if not os.environ.get("HAS_OWN_MOUNTS"):
+        pytest_ = [sys.executable, "-m", "pytest", "-q", "--basetemp", tmp_path / "own", request.node.nodeid]
+        env, root = os.environ | {"HAS_OWN_MOUNTS": "1"}, request.config.rootpath
+        subprocess.run(["unshare", "--map-root-user", "--mount", *pytest_], env=env, cwd=root, check=True)
+        return
     (home := tmp_path / "用户 home/.dsh").mkdir(parents=True)
     mount("-t", "tmpfs", "-o", "size=256m", "tmpfs", home)
-    with surroundings(tmp_path) as around:
+    with surroundings(tmp_path) as around, around.host() as dsh:
+        # The host ends a turn that it cannot log, so the trouble starts while the model is answering.
+        for trouble in (full, read_only):
+            do_work(chat := worker(dsh), "before")
+            with ExitStack() as stack:
+                attempt(chat, lambda trouble=trouble: stack.enter_context(trouble(home)) or work("during"))
+                done = dsh.cli("run", "Hello", cwd=chat.workspace)
+                print(done)
+                assert (done.returncode > 0, "Traceback" in done.stderr) == (True, False)
+            require_gated(home, chat)
+
+        # With its logs on another disk it goes on, and only Handrail is in trouble.
+        mount("--bind", shutil.copytree(home / "sessions", tmp_path / "sessions"), home / "sessions")
         around.configure("agent-guard", snapshotMinIntervalMs=0, keepRecent=3)
-        with around.host() as dsh:
-            chats = [worker(dsh), worker(dsh)]
-            do_work(chats[0], "before")
-            for name, chat in zip(("full", "frozen"), chats):
-                earlier = logs(home)
-                if name == "full":
-                    mount("-o", "remount,size=8m", home)
-                    fill(home)
-                else:
-                    mount("--bind", "-o", "ro", home, home)
+        for trouble in (full, read_only):
+            do_work(chat := worker(dsh), "before")
+            earlier = logs(home)
+            with trouble(home):
                 for number in range(4):
-                    reply, results = attempt(chat, work(f"{name}-{number}"))
-                    print(name, reply, [r.text[:150] for r in results])
-                print(dsh.cli("run", "Hello", cwd=chat.workspace))
-                if name == "full":
-                    mount("-o", "remount,size=256m", home)
-                    (home / "filler").unlink()
-                else:
-                    subprocess.run(["umount", "--lazy", home], check=True)
-                print(attempt(chat, work("again"))[0])
-                do_work(worker(dsh), "after")
-                require_gated(home, chat)
-                print(dsh.log[-3000:])
-                require_sound(home, earlier)
-    assert 0
+                    results = chat.turn(work(number)).results
+                    print([rule_of(r) or r.is_error and r.text for r in results])
+                assert list(map(rule_of, results[:6])) == [*RULES[:5], "journal-unwritable"]
+                assert not (chat.workspace / "3.desk").exists()
+                restart_sidecar(dsh)
+                chat.command(f"/guard allow {code_of(chat.call('rm -r kept'))}")
+                assert rule_of(chat.call("rm -r kept")) == "journal-unwritable"
+                assert "journal" in chat.command("/guard status").lower()
+                print(chat.command("/guard status"))
+            do_work(after := worker(dsh), "after")
+            after.command("/guard undo --yes")
+            assert [file.name for file in after.workspace.iterdir()] == ["kept"]
+            assert len(stored(home, "hashes.sha256")) == len(list(home.glob("agent-guard/snapshots/*"))) >= 3
+            require_gated(home, chat)
+            require_sound(home, earlier)
+        assert "Traceback" not in dsh.log, dsh.log
+        assert 0, dsh.log
 
 
 def test_a_clock_that_jumps(around, tmp_path):
@@ -152,10 +180,9 @@ def test_kill_9_at_random_points(around, size):
                 wait(turns)
         require_gated(around.home, *chats)
         require_sound(around.home, earlier)
-    for chat in busy:
-        while "Nothing" not in (done := dsh.cli("undo", "--yes", cwd=chat.workspace)).stdout and 0:
-            pass
-        print(done, dsh.cli("checkpoints", cwd=chat.workspace).stdout)
+    first = dsh.cli("checkpoints", cwd=busy[0].workspace).stdout.splitlines()[-2].split()[0]
+    assert dsh.cli("undo", first, "--yes", cwd=busy[0].workspace).returncode == 0
+    assert list(busy[0].workspace.glob("first.*")) == []
 
 
 def test_a_killed_host_leaves_no_browser_or_command_behind(around):
@@ -169,4 +196,4 @@ def test_a_killed_host_leaves_no_browser_or_command_behind(around):
         eventually((chat.workspace / "started").exists)
         assert len(descendants() - before) > 5
         psutil.Process(dsh.driver.pid).kill()
-    eventually(lambda: descendants() <= before, 30)
+    require_ended(before)

@@ -38,7 +38,7 @@ def work_at_once(chats, rounds):
 
 
 def require_every_record(home, chats, rounds):
-    """Each round has six calls for the journal, two checks, three timeline entries and three lines of audit."""
+    """Each round has six calls for the journal, two checks, three timeline entries and four lines of audit."""
 
     def counts():
         settled = Counter(record["session"] for record in journal(home) if record["phase"] == "settled")
@@ -50,13 +50,13 @@ def require_every_record(home, chats, rounds):
         }
 
     # The fourth entry is the grant's.
-    eventually(lambda: counts() == {(6 * rounds, 3 * rounds + 1, 3 * rounds)} or print(counts()), 5)
+    eventually(lambda: counts() == {(6 * rounds, 3 * rounds + 1, 4 * rounds)})
     assert list(Counter(row["session"] for row in ledger(home, "gate")).values())[-len(chats) :] == [2 * rounds] * len(chats)
     require_gated(home, *chats)
     require_sound(home)
 
 
-def test_twenty_conversations_at_once(dsh, size, record_property):
+def test_twenty_conversations_at_once(dsh, size):
     chats, sidecar, rounds = [worker(dsh) for _ in range(CONVERSATIONS)], dsh.sidecar, size(2, 50)
 
     def footprint():

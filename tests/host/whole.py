@@ -5,7 +5,7 @@ import hashlib
 import json
 import sqlite3
 import time
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -75,6 +75,13 @@ def descendants():
     return {one for one in psutil.Process().children(recursive=True) if not has_ended(one)}
 
 
+def require_ended(apart_from):
+    with suppress(AssertionError):
+        eventually(lambda: descendants() <= apart_from, 15)
+    orphans = [" ".join(one.cmdline())[:200] for one in descendants() - apart_from]
+    assert not orphans, orphans
+
+
 @contextmanager
 def _no_orphans():
     with ExitStack() as stack:
@@ -83,7 +90,7 @@ def _no_orphans():
         stack.callback(prctl, _PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0)
         stack.callback(lambda: [one.kill() for one in descendants() - before])
         yield
-        eventually(lambda: descendants() <= before, 30)
+        require_ended(before)
 
 
 def worker(dsh):
@@ -135,11 +142,12 @@ def logs(home):
 def require_gated(home, *chats):
     """What was refused has not run, and what needed the backend's word ran only with its record."""
     records = [one for one in journal(home) if (one["phase"], one["decision"]) == ("pending", "authorised")]
-    authorised = {target for record in records for target in record["targets"]}
+    authorised = {(record["cwd"], record["commandDigest"]) for record in records}
     for chat in chats:
         assert (list(chat.workspace.glob("ungated*")), (chat.workspace / "kept/a.txt").exists()) == ([], True)
-        opened = {str(file) for file in chat.workspace.glob("*.txt") if file.stat().st_mode & 0o002}
-        assert opened <= authorised
+        for file in chat.workspace.glob("*.txt"):
+            digest = hashlib.sha256(f"chmod 777 {file.name}".encode()).hexdigest()[:12]
+            assert not file.stat().st_mode & 0o002 or (str(chat.workspace), digest) in authorised
 
 
 def require_sound(home, earlier=None):

@@ -1,5 +1,6 @@
 """An append-only log of JSON lines that several processes can share."""
 
+import errno
 import json
 import os
 from collections.abc import Callable, Iterator
@@ -31,10 +32,12 @@ class JsonLog:
         with self._lock, self._opened() as file:
             record = build(next(_backwards(file), None) or next(self.newest_first(), None))
             # A crash can leave half a line, which must not swallow this one.
-            file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
+            file.seek(max((end := file.seek(0, os.SEEK_END)) - 1, 0))
             gap = b"" if file.read(1) in (b"", b"\n") else b"\n"
-            file.write(gap + json.dumps(record).encode() + b"\n")
-            file.flush()
+            line = gap + json.dumps(record).encode() + b"\n"
+            if file.write(line) < len(line):
+                file.truncate(end)
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self.path))
             if durable:
                 os.fsync(file.fileno())
         return record
@@ -55,7 +58,7 @@ class JsonLog:
         with suppress(FileNotFoundError, PermissionError):
             if self.path.stat().st_size >= self._most_bytes:
                 os.replace(self.path, self.earlier)
-        return open(self.path, "a+b", opener=lambda path, flags: os.open(path, flags, 0o600))
+        return open(self.path, "a+b", buffering=0, opener=lambda path, flags: os.open(path, flags, 0o600))
 
 
 def _parse(line: bytes) -> Record | None:

@@ -5,6 +5,7 @@ Most calls are judged in less time than a thread takes to wake, but which ones c
 
 import asyncio
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from typing import ParamSpec, TypeVar
 
@@ -12,6 +13,8 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _on_the_loop = ContextVar("on_the_loop", default=False)
+_threads = ThreadPoolExecutor(32, "gate")
+"""The loop's own few can all be busy with undos, reports and snapshots. Each is started only when it is needed."""
 
 
 class _NeedsThread(BaseException):
@@ -27,7 +30,7 @@ async def promptly(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T
         pass
     finally:
         _on_the_loop.reset(token)
-    return await asyncio.to_thread(work, *args, **kwargs)
+    return await asyncio.wrap_future(_threads.submit(work, *args, **kwargs))
 
 
 def may_take_long() -> None:

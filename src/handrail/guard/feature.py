@@ -1,6 +1,7 @@
 """The guard as the host meets it: its say at the gate, its tools, its command and its routines."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -36,6 +37,8 @@ from handrail.guard.turns import Turns
 
 if TYPE_CHECKING:
     from handrail.core.views import View
+
+log = logging.getLogger(__name__)
 
 _HINT = "status | allow <code> | checkpoints | undo [id] [--yes] | snapshot"
 _USAGE = Text(f"Usage: /guard {_HINT}", f"用法：/guard {_HINT}")
@@ -264,4 +267,7 @@ class Guard(Feature):
 
     async def _snapshot(self, reason: str, session: Session) -> None:
         if (setup := await self.current()).settings.enabled:
-            await asyncio.to_thread(setup.snapshots.take, reason, session.id)
+            try:
+                await asyncio.to_thread(setup.snapshots.take, reason, session.id)
+            except OSError as error:
+                log.warning("No storage snapshot was taken: %s", error)

@@ -4,6 +4,7 @@ import shutil
 import time
 from enum import Enum
 
+from handrail.core.clock import unhurried
 from handrail.guard.checkpoints.archive import Archive
 from handrail.guard.checkpoints.model import Occasion
 from handrail.guard.checkpoints.settings import MIB
@@ -68,7 +69,7 @@ def prune(archive: Archive) -> None:
     changing = [turn.id for turn in turns if turn.changed]
     needed = min([turns[-1].id, *changing[-1:], *(turn.id for turn in turns if turn.changed is None)])
     too_many = changing[-settings.keep_turns] if len(changing) > settings.keep_turns else 0
-    expiry = archive.clock() - settings.keep_days * DAY
+    expiry = unhurried(archive.clock) - settings.keep_days * DAY
     too_old = next((start.id for start in ledger.records(Occasion.START) if start.time >= expiry), needed)
     _drop_before(archive, min(needed, max(too_many, too_old)))
 

@@ -95,7 +95,9 @@ class Store:
             return lease
 
     def mark_used(self, workspace: str, now: float) -> None:
-        os.utime(self.folder_for(workspace) / _NAME, (now, now))
+        """A clock that is set back makes no workspace older."""
+        file = self.folder_for(workspace) / _NAME
+        os.utime(file, (max(now, file.stat().st_mtime),) * 2)
 
     def size_without(self, own: Path) -> int:
         """The bytes that all other workspaces take."""

@@ -37,9 +37,9 @@ def back_up(targets: Sequence[str], folder: Path, settings: GuardSettings, clock
         raise BackupFailed(_DISABLED)
     try:
         entries = _measured(existing, settings.max_backup_bytes)
-        backup = new_stamped_folder(folder / "backups", clock())
-        meta = {"version": VERSION, "time": iso(clock()), "files": [_copy(path, backup) for path in entries]}
-        write_atomically(backup / "meta.json", json.dumps(meta, indent=2).encode())
+        with new_stamped_folder(folder / "backups", clock()) as backup:
+            meta = {"version": VERSION, "time": iso(clock()), "files": [_copy(path, backup) for path in entries]}
+            write_atomically(backup / "meta.json", json.dumps(meta, indent=2).encode())
     except OSError as error:
         raise BackupFailed(Text.plain(str(error))) from error
     # By count, so that a clock which jumps takes none away.

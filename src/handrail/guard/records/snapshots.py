@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from handrail import __version__
-from handrail.core.clock import Clock, iso
+from handrail.core.clock import Clock, iso, unhurried
 from handrail.core.files import write_atomically
 from handrail.core.language import Text
 from handrail.guard.records.stamps import new_stamped_folder, stamped_folders
@@ -66,16 +66,16 @@ class Snapshots:
     def take(self, reason: str, session: str, *, force: bool = False) -> Path | None:
         """None if snapshots are off, or if the last one is too recent and `force` is not set."""
         with self._lock:
-            now, last = self._clock(), next(iter(stamped_folders(self._folder).values()), 0)
-            too_soon = 0 <= now - last < self._settings.snapshot_min_interval_ms / 1000
+            now, interval = self._clock(), self._settings.snapshot_min_interval_ms / 1000
+            too_soon = any(0 <= now - taken < interval for taken in stamped_folders(self._folder).values())
             if not self._settings.snapshot_enabled or (too_soon and not force):
                 return None
             files = self._contents({"reason": reason, "time": iso(now), "session": session})
             hashes = "".join(f"{hashlib.sha256(data).hexdigest()}  {name}\n" for name, data in files.items())
-            snapshot = new_stamped_folder(self._folder, now)
-            for name, data in {**files, "hashes.sha256": hashes.encode()}.items():
-                write_atomically(snapshot / name, data)
-            self._prune(now)
+            with new_stamped_folder(self._folder, now) as snapshot:
+                for name, data in {**files, "hashes.sha256": hashes.encode()}.items():
+                    write_atomically(snapshot / name, data)
+            self._prune(unhurried(self._clock))
             return snapshot
 
     def _contents(self, meta: dict[str, str]) -> dict[str, bytes]:

@@ -2,6 +2,9 @@
 
 import itertools
 import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -11,8 +14,12 @@ _FORMAT = "%Y%m%d-%H%M%S"
 _NAME = re.compile(r"(\d{8}-\d{6})(?:-(\d+))?")
 
 
-def new_stamped_folder(parent: Path, now: float) -> Path:
-    """`<YYYYMMDD-HHMMSS>` in UTC, with a counter if that second is taken."""
+@contextmanager
+def new_stamped_folder(parent: Path, now: float) -> Iterator[Path]:
+    """`<YYYYMMDD-HHMMSS>` in UTC, with a counter if that second is taken.
+
+    It goes again if the block fails, or it would take the place of a whole one among those that are kept.
+    """
     stamp = datetime.fromtimestamp(now, UTC).strftime(_FORMAT)
     private_folder(parent)
     for count in itertools.count(1):
@@ -22,7 +29,11 @@ def new_stamped_folder(parent: Path, now: float) -> Path:
         except FileExistsError:
             continue
         break
-    return folder
+    try:
+        yield folder
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
 
 
 def stamped_folders(parent: Path) -> dict[Path, float]:
