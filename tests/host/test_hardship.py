@@ -91,7 +91,6 @@ def test_a_full_disk_and_a_read_only_home(request, tmp_path):
             with ExitStack() as stack:
                 attempt(chat, lambda trouble=trouble: stack.enter_context(trouble(home)) or work("during"))
                 done = dsh.cli("run", "Hello", cwd=chat.workspace)
-                print(done)
                 assert (done.returncode > 0, "Traceback" in done.stderr) == (True, False)
             require_gated(home, chat)
 
@@ -104,22 +103,19 @@ def test_a_full_disk_and_a_read_only_home(request, tmp_path):
             with trouble(home):
                 for number in range(4):
                     results = chat.turn(work(number)).results
-                    print([rule_of(r) or r.is_error and r.text for r in results])
                 assert list(map(rule_of, results[:6])) == [*RULES[:5], "journal-unwritable"]
                 assert not (chat.workspace / "3.desk").exists()
                 restart_sidecar(dsh)
                 chat.command(f"/guard allow {code_of(chat.call('rm -r kept'))}")
                 assert rule_of(chat.call("rm -r kept")) == "journal-unwritable"
-                assert "journal" in chat.command("/guard status").lower()
-                print(chat.command("/guard status"))
+                assert "CANNOT BE WRITTEN" in chat.command("/guard status")
             do_work(after := worker(dsh), "after")
             after.command("/guard undo --yes")
             assert [file.name for file in after.workspace.iterdir()] == ["kept"]
             assert len(stored(home, "hashes.sha256")) == len(list(home.glob("agent-guard/snapshots/*"))) >= 3
             require_gated(home, chat)
             require_sound(home, earlier)
-        assert "Traceback" not in dsh.log, dsh.log
-        assert 0, dsh.log
+        assert "Traceback" not in dsh.log
 
 
 def test_a_clock_that_jumps(around, tmp_path):
@@ -154,7 +150,7 @@ def test_a_clock_that_jumps(around, tmp_path):
         do_work(worker(dsh), "a-year-ago")
 
         jump(0)
-        chat.call(hand("write_file", file_path="ungated", content=""))
+        assert code_in(chat.call(hand("write_file", file_path="revived", content=""))) == "grant-expired"
         require_gated(dsh.home, idle, chat)
         require_sound(dsh.home, earlier)
         assert chat.command("/guard checkpoints").count("start of a turn") >= 3

@@ -71,8 +71,13 @@ def surroundings(root):
 
 
 def descendants():
-    """Orphans too, inside `surroundings`."""
-    return {one for one in psutil.Process().children(recursive=True) if not has_ended(one)}
+    """Orphans too, inside `surroundings`. Not the accessibility service, which the display starts on demand."""
+    found = set()
+    for one in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            if not (has_ended(one) or "at-spi" in " ".join(one.cmdline())):
+                found.add(one)
+    return found
 
 
 def require_ended(apart_from):

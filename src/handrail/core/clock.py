@@ -11,13 +11,13 @@ Clock = Callable[[], float]
 _START = time.time() - time.monotonic()
 
 
-def unhurried(clock: Clock) -> float:
-    """The time without the leaps forward since this process began. For retention, which a wrong clock must not hasten.
+def unhurried(moment: float) -> float:
+    """The moment, less the clock's leaps forward since this process began. A wrong clock must not hasten retention.
 
     On some systems a sleep counts as a leap.
     """
     leap = time.time() - time.monotonic() - _START
-    return clock() - max(int(leap), 0)
+    return moment - max(int(leap), 0)
 
 
 def iso(seconds: float) -> str:

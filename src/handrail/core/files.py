@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from handrail.core.clock import unhurried
+
 
 def private_folder(path: Path) -> Path:
     """Create the folder and its missing parents, each for its owner alone."""
@@ -35,5 +37,5 @@ def remove_older(files: Iterable[Path], moment: float) -> None:
     """Delete those that were last changed before the moment. One that is gone or in use is left to the next time."""
     for file in files:
         with suppress(OSError):
-            if file.lstat().st_mtime < moment:
+            if file.lstat().st_mtime < unhurried(moment):
                 file.unlink()

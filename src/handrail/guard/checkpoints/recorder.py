@@ -39,7 +39,7 @@ class Recorder:
 
     def begin(self, session: str, resume: bool = False) -> None:
         """With `resume`, a turn that the session had under an earlier sidecar goes on instead."""
-        archive, now = self._archive, unhurried(self._archive.clock)
+        archive, now = self._archive, unhurried(self._archive.clock())
         archive.store.mark_used(archive.workspace, now)
         if now - self._expired > DAY:
             archive.store.expire(now - archive.settings.keep_days * DAY)

@@ -69,7 +69,7 @@ def prune(archive: Archive) -> None:
     changing = [turn.id for turn in turns if turn.changed]
     needed = min([turns[-1].id, *changing[-1:], *(turn.id for turn in turns if turn.changed is None)])
     too_many = changing[-settings.keep_turns] if len(changing) > settings.keep_turns else 0
-    expiry = unhurried(archive.clock) - settings.keep_days * DAY
+    expiry = unhurried(archive.clock()) - settings.keep_days * DAY
     too_old = next((start.id for start in ledger.records(Occasion.START) if start.time >= expiry), needed)
     _drop_before(archive, min(needed, max(too_many, too_old)))
 

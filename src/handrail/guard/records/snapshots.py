@@ -75,7 +75,7 @@ class Snapshots:
             with new_stamped_folder(self._folder, now) as snapshot:
                 for name, data in {**files, "hashes.sha256": hashes.encode()}.items():
                     write_atomically(snapshot / name, data)
-            self._prune(unhurried(self._clock))
+            self._prune(unhurried(now))
             return snapshot
 
     def _contents(self, meta: dict[str, str]) -> dict[str, bytes]:
