@@ -30,3 +30,15 @@ def test_only_long_work_leaves_the_event_loop(world, command, leaves_the_loop):
     verdict, thread = asyncio.run(promptness.promptly(judge))
     assert (thread is not threading.current_thread()) == leaves_the_loop
     assert verdict == judge()[0]
+
+
+def test_long_work_does_not_queue_behind_the_loops_other_threads():
+    async def judge_while_they_are_busy():
+        released = threading.Event()
+        busy = [asyncio.create_task(asyncio.to_thread(released.wait, 30)) for _ in range(40)]
+        await asyncio.sleep(0)
+        await promptness.promptly(promptness.may_take_long)
+        released.set()
+        return await asyncio.gather(*busy)
+
+    assert all(asyncio.run(judge_while_they_are_busy()))

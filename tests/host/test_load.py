@@ -51,7 +51,9 @@ def require_every_record(home, chats, rounds):
 
     # The fourth entry is the grant's.
     eventually(lambda: counts() == {(6 * rounds, 3 * rounds + 1, 4 * rounds)})
-    assert list(Counter(row["session"] for row in ledger(home, "gate")).values())[-len(chats) :] == [2 * rounds] * len(chats)
+    assert list(Counter(row["session"] for row in ledger(home, "gate")).values())[-len(chats) :] == [2 * rounds] * len(
+        chats
+    )
     require_gated(home, *chats)
     require_sound(home)
 
@@ -110,7 +112,7 @@ def test_a_screenshot_a_browser_and_a_checkpoint_that_hang_hold_up_no_other_conv
             eventually(lambda: "GET /slow" in around.site.calls)
             x_server.suspend()
             shot = pool.submit(looking.call, hand("screenshot"))
-            eventually(lambda: "desktop_hand_screenshot\",\"arguments" in looking.history)
+            eventually(lambda: 'desktop_hand_screenshot","arguments' in looking.history)
             lock.execute("BEGIN IMMEDIATE")
             checks = len(ledger(dsh.home, "gate"))
             allowed = pool.submit(saving.call, "chmod 777 kept")
@@ -120,7 +122,12 @@ def test_a_screenshot_a_browser_and_a_checkpoint_that_hang_hold_up_no_other_conv
 
             calls = [Call.write("a.txt", ""), Call.bash("chmod 777 a.txt; rm a.txt"), Call.bash("rm -r kept")]
             results = other.turn(*calls, hand("read_file", file_path="kept/a.txt")).results
-            assert [result.is_error and rule_of(result) for result in results] == [False, False, "destructive-delete", False]
+            assert [result.is_error and rule_of(result) for result in results] == [
+                False,
+                False,
+                "destructive-delete",
+                False,
+            ]
             assert [slow.done() for slow in (run, shot, allowed)] == [False] * 3
         finally:
             x_server.resume()

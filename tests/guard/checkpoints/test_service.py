@@ -106,6 +106,6 @@ def test_a_crash_late_in_a_long_turn_leaves_all_of_it_undoable(rig):
 
 
 def test_nothing_heavy_is_imported_before_the_first_turn():
-    heavy = "{'sqlite3', 'zstandard', 'filelock', 'inotify_simple', 'psutil'}"
+    heavy = "{'sqlite3', 'zstandard', 'inotify_simple', 'psutil'}"
     script = f"import sys, handrail.guard.checkpoints; print(sorted({heavy} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

@@ -46,3 +46,10 @@ def test_retention_keeps_recent_hourly_and_daily_ones_and_strangers(own_world, n
     kept = ["20270103-052400", "20270103-051200", "20270103-043000", "20270103-030000", "20270102-020000"]
     assert [folder.name for folder in store.finished()] == kept
     assert stranger.exists()
+
+
+def test_one_from_the_future_does_not_end_the_interval(own_world, now):
+    store = snapshots(own_world, now)
+    store.take("turn-end", "s")
+    now[0] -= 86_400
+    assert [bool(store.take("turn-end", "s")) for _ in range(2)] == [True, False]

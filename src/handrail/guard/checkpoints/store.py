@@ -7,15 +7,13 @@ import uuid
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from filelock import BaseFileLock, FileLock
 
 from handrail.core.errors import UserError
 from handrail.core.files import private_folder, write_atomically
 from handrail.core.language import Text
 from handrail.core.paths import NATIVE
-
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
 
 FORMAT = 1
 DATABASE = "checkpoints.sqlite"
@@ -29,10 +27,8 @@ _OTHER_FORMAT = Text(
 )
 
 
-def lock(file: Path) -> "BaseFileLock":
+def lock(file: Path) -> BaseFileLock:
     """A lock between threads and processes, which the system releases if its holder dies."""
-    from filelock import FileLock
-
     return FileLock(file, timeout=30, mode=0o600, thread_local=False)
 
 
@@ -50,7 +46,7 @@ class Lease:
 
     folder: Path
     name: str
-    held: "BaseFileLock"
+    held: BaseFileLock
 
     def is_alive(self, name: str) -> bool:
         """Whether the lease of that name on the same workspace is still held."""
