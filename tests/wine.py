@@ -35,8 +35,8 @@ class Wine:
             "LC_ALL": "C.UTF-8",
             "WINEPREFIX": str(folder / "wine"),
             "WINEDEBUG": "-all",
+            "PYTHONIOENCODING": "utf-8",
             "WINEDLLOVERRIDES": _LIBRARIES,
-            "PYTHONUTF8": "1",
             **(display.env if display else {}),
         }
 
