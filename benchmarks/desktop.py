@@ -17,6 +17,7 @@ from PIL import Image
 
 from benchmarks.peer import python_with
 from handrail.core.calls import Session, ToolCall
+from handrail.core.events import Events
 from handrail.core.places import Places
 from handrail.desktop.feature import Desktop
 from tests.desktop.screen.contract import MIXED
@@ -97,8 +98,8 @@ async def typing(display, model):
 
 async def measure(root, display):
     (workspace := root / "project").mkdir()
-    host = SimpleNamespace(pid=os.getpid())
-    model = Model(Desktop(Places.here(root / "home"), host), Session("bench", str(workspace), "bench"))
+    host = SimpleNamespace(pid=os.getpid(), notice=lambda *_: asyncio.sleep(0))
+    model = Model(Desktop(Places.here(root / "home"), host, Events()), Session("bench", str(workspace), "bench"))
     try:
         await model.desktop.desktop_hand(model.session, "authorize input 60 200")
         return [*await screenshots(display, model), *await typing(display, model)]

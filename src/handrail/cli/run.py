@@ -1,9 +1,6 @@
 """`handrail run`."""
 
-import asyncio
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -26,10 +23,16 @@ def run(task: Annotated[str, typer.Argument(help="A prompt or a /command.")], ds
     """Run one task in the current folder with no web page, and print the answer."""
     if not task.strip():
         raise UserError(_EMPTY)
+    import asyncio
+
     raise typer.Exit(asyncio.run(_run(task.strip(), checked_home(dsh_home))))
 
 
 async def _run(task: str, home: Path) -> int:
+    import asyncio
+    import threading
+    from concurrent.futures import Future
+
     from handrail.dsh.driver import drive
     from handrail.dsh.launch import Launch
     from handrail.dsh.rpc import RpcError
