@@ -17,7 +17,9 @@ VISIT = Visit(None, "en", {})
 @pytest.fixture
 def forms(tmp_path):
     async def assemble():
-        _, features = app.assemble(tmp_path, SimpleNamespace(pid=1, version=None, conversations=None, attention=None), Events())
+        _, features = app.assemble(
+            tmp_path, SimpleNamespace(pid=1, version=None, conversations=None, attention=None), Events()
+        )
         views = [view for feature in features for view in feature.views()]
         for feature in features:
             await feature.close()

@@ -11,6 +11,10 @@ _LONGEST = 4096
 
 _SAVED = Text("Saved.", "已保存。")
 _REMOVED = Text("Removed from the credential store.", "已从凭据库中删除。")
+_STILL_SET = Text(
+    "The credential store holds none now, but DSH was started with a value from {source}, which counts.",
+    "凭据库中已没有该值，但 DSH 启动时从 {source} 得到的值仍然有效。",
+)
 _BAD = Text(
     "Paste the value alone, with no spaces, line breaks or Chinese characters.",
     "请只粘贴值本身，不要包含空格、换行或中文字符。",
@@ -34,7 +38,8 @@ class SecretCard(View):
             raise UserError(_READ_ONLY)
         if form.get("do") == "remove":
             await self._host.drop_secret(self._secret)
-            return _REMOVED
+            left = await self._host.describe_secret(self._secret)
+            return _STILL_SET.format(source=left.source) if left.is_set else _REMOVED
         value = form.get("value", "").strip()
         if not (0 < len(value) <= _LONGEST and all("!" <= character <= "~" for character in value)):
             raise UserError(_BAD)
