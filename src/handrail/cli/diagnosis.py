@@ -7,6 +7,7 @@ import secrets
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -14,6 +15,7 @@ from handrail import app
 from handrail.core.checks import Check
 from handrail.core.errors import UserError
 from handrail.core.language import Text
+from handrail.core.places import STORES
 from handrail.dsh.driver import drive
 from handrail.dsh.install import installed_row
 from handrail.dsh.launch import Launch
@@ -26,10 +28,10 @@ _BOOT_SECONDS = 120
 def diagnose(home: Path, feature: str | None = None) -> Iterator[Check]:
     for name, checks in (("settings", _settings), ("plugins", _plugins), ("gate", _gate)):
         yield from _attempt(name, checks, home)
-    for name in [feature] if feature else app.CHECKS:
+    for name in [feature] if feature else STORES:
         # Whoever asks about everything may well not use every feature.
         is_needed = bool(feature) or name == "guard"
-        for check in _attempt(name, app.CHECKS[name], home):
+        for check in _attempt(name, partial(app.checks, name), home):
             yield check if is_needed else dataclasses.replace(check, optional=True)
     yield from _key()
 

@@ -8,7 +8,7 @@ import typer
 from handrail.cli.terminal import AsJson, DshHome, say
 from handrail.core.errors import UserError
 from handrail.core.language import Text, system_language
-from handrail.core.places import find_dsh_home
+from handrail.core.places import STORES, find_dsh_home
 
 _NO_FEATURE = Text("The features are: {features}", "可用的功能有：{features}")
 _LINE = Text.plain("{mark} {name}: {detail}")
@@ -21,11 +21,10 @@ def doctor(
     dsh_home: DshHome = None,
 ) -> None:
     """Prove that the gate is live, check each dependency, and name each fix. Exits 1 if anything fails."""
-    from handrail.app import CHECKS
     from handrail.cli.diagnosis import diagnose
 
-    if feature not in (None, *CHECKS):
-        raise UserError(_NO_FEATURE.format(features=", ".join(CHECKS)))
+    if feature not in (None, *STORES):
+        raise UserError(_NO_FEATURE.format(features=", ".join(STORES)))
     if feature == "desktop":
         from handrail.cli.doctor_desktop import self_check
 

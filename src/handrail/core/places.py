@@ -10,7 +10,13 @@ from pathlib import Path
 from handrail.core.paths import NATIVE, PathRules
 
 SETTINGS_SUFFIX = ".config.json"
-FEATURE_STORES = ("agent-guard", "testing", "desktop-hand", "lark-notify", "jev")
+STORES = {
+    "guard": "agent-guard",
+    "testing": "testing",
+    "desktop": "desktop-hand",
+    "notify": "lark-notify",
+    "decide": "jev",
+}
 """Each names a feature's data folder and, with `SETTINGS_SUFFIX`, its settings file, both in the DSH home."""
 
 OWN_FOLDER = "handrail"

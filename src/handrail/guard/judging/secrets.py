@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from handrail.core.effects import Read, Target
 from handrail.core.masking import mask
-from handrail.core.places import FEATURE_STORES, SETTINGS_SUFFIX
+from handrail.core.places import SETTINGS_SUFFIX, STORES
 from handrail.guard.judging.rules import Finding, found
 from handrail.guard.judging.terrain import Terrain
 
@@ -55,7 +55,7 @@ def _settings_files(terrain: Terrain, path: str) -> Iterator[str]:
     """Those of the home's settings files at or below `path` that hold a secret."""
     paths = terrain.paths
     if paths.contains(path, terrain.dsh_home) or paths.same(paths.parent(path), terrain.dsh_home):
-        for name in (".env", *(store + SETTINGS_SUFFIX for store in FEATURE_STORES)):
+        for name in (".env", *(store + SETTINGS_SUFFIX for store in STORES.values())):
             file = paths.join(terrain.dsh_home, name)
             if paths.contains(path, file) and mask(text := _beginning(file)) != text:
                 yield file

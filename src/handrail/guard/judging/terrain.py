@@ -10,7 +10,7 @@ from typing import Literal
 import handrail
 from handrail.core.effects import Selection, Target
 from handrail.core.paths import PathRules, is_link
-from handrail.core.places import FEATURE_STORES, OWN_FOLDER, SETTINGS_SUFFIX, Places
+from handrail.core.places import OWN_FOLDER, SETTINGS_SUFFIX, STORES, Places
 from handrail.guard.judging.walking import entries, is_link_entry, picks, selected
 from handrail.guard.regenerable import TOOL_FOLDERS
 from handrail.guard.settings import GuardSettings
@@ -23,8 +23,8 @@ IN_THE_HOME = {
     "storages": "dsh-storages",
     "profiles": "dsh-profiles",
     ".credentials.yaml": "dsh-credentials",
-    **dict.fromkeys(("cordis.patch.yml", ".env", OWN_FOLDER, *FEATURE_STORES), "guard-own-data"),
-    **dict.fromkeys((store + SETTINGS_SUFFIX for store in FEATURE_STORES), "guard-own-data"),
+    **dict.fromkeys(("cordis.patch.yml", ".env", OWN_FOLDER, *STORES.values()), "guard-own-data"),
+    **dict.fromkeys((store + SETTINGS_SUFFIX for store in STORES.values()), "guard-own-data"),
 }
 """The protected class of each entry of the DSH home."""
 
