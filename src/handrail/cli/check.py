@@ -4,19 +4,21 @@ import json
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from handrail.cli.terminal import DshHome, say
 from handrail.core.calls import Session, ToolCall
-from handrail.core.effects import Effect, Run, describe
 from handrail.core.errors import UserError
 from handrail.core.language import Text, system_language
 from handrail.core.places import Places, find_dsh_home
 from handrail.core.verdicts import Verdict
 
-Check = Callable[[str, dict[str, object]], tuple[Sequence[Effect], Verdict]]
+if TYPE_CHECKING:
+    from handrail.core.effects import Effect
+
+Check = Callable[[str, dict[str, object]], tuple[Sequence["Effect"], Verdict]]
 
 _ARGUMENT = {"bash": "command", "pwsh": "command", "run_code": "code"}
 _MOST_EFFECTS = 50
@@ -76,7 +78,9 @@ def _session(places: Places, cwd: str) -> Session:
     return Session("", max(registered, key=len, default=cwd), "")
 
 
-def _explain(effects: Sequence[Effect], verdict: Verdict) -> None:
+def _explain(effects: Sequence["Effect"], verdict: Verdict) -> None:
+    from handrail.core.effects import Run, describe
+
     lines = list(dict.fromkeys(describe(effect) for effect in effects if not isinstance(effect, Run)))
     say(Text.lines(_EFFECTS, *(f"  {line}" for line in lines[:_MOST_EFFECTS])) if lines else _NO_EFFECTS)
     if lines[_MOST_EFFECTS:]:

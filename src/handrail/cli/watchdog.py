@@ -1,6 +1,5 @@
 """`handrail watchdog`."""
 
-import asyncio
 import json
 import os
 import sys
@@ -87,6 +86,8 @@ def watchdog(
     except UserError as error:
         complain(error.text)
         raise typer.Exit(_BAD_USAGE) from None
+    import asyncio
+
     raise typer.Exit(int(asyncio.run(watch(dog))))
 
 

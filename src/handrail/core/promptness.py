@@ -3,7 +3,6 @@
 Most calls are judged in less time than a thread takes to wake, but which ones cannot be told beforehand.
 """
 
-import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
@@ -30,6 +29,8 @@ async def promptly(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T
         pass
     finally:
         _on_the_loop.reset(token)
+    import asyncio  # Every command loads this module, and few of them run a loop.
+
     return await asyncio.wrap_future(_threads.submit(work, *args, **kwargs))
 
 
