@@ -24,11 +24,13 @@ _WALKS = re.compile(r"(find|fd|tree|du|zip|7z|rsync|tar (-?[a-zA-Z]*[cru]\w*|--c
 _SEARCHES = re.compile(
     r"(rg|[ef]?grep(?=.* -[a-zA-Z]*[rR]))( .*)? (-[a-zA-Z]*[lLcq][a-zA-Z]*|--files\S*|--count)( .*)?"
 )
-_SENDS_INPUT = re.compile(r"[xyk]?dotool|xte|xvkbd|wtype|cliclick|nircmdc?|autohotkey\w*", re.IGNORECASE)
+_USES_THE_DESKTOP = re.compile(
+    r"[xyk]?dotool|xte|xvkbd|wtype|cliclick|nircmdc?|autohotkey\w*|scrot|maim|xwd|grim|gnome-screenshot|screencapture"
+)
 
 _OWN_INPUT = Text(
-    "It runs {program}, which uses the mouse and keyboard outside any grant and could answer prompts in your name.",
-    "它会运行 {program}，该程序不受授权限制地使用鼠标和键盘，并可能以你的名义答复审批。",
+    "It runs {program}, which uses your screen, mouse or keyboard outside any grant.",
+    "它会运行 {program}，该程序不受授权限制地使用你的屏幕、鼠标或键盘。",
 )
 _USE_THE_TOOLS = Text("use the desktop_hand tools.", "请使用 desktop_hand 工具。")
 _MAY_CHANGE = Text('It may change files in {kind} "{zone}".', '它可能改动{kind} "{zone}" 中的文件。')
@@ -69,8 +71,9 @@ def judge(policy: Policy, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
 
 
 def judge_input(effects: Sequence[Effect]) -> Verdict:
+    """Such a program could also answer a prompt in the person's name."""
     for effect in effects:
-        if isinstance(effect, Run) and _SENDS_INPUT.fullmatch(effect.argv[0]):
+        if isinstance(effect, Run) and _USES_THE_DESKTOP.fullmatch(effect.argv[0]):
             return Verdict("ask", "ungranted-input", _OWN_INPUT.format(program=effect.argv[0]), _USE_THE_TOOLS)
     return PASS
 
