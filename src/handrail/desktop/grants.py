@@ -1,6 +1,7 @@
 """What a person has allowed each conversation, for how long and for how many actions. Held in memory only."""
 
 import secrets
+import time
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -45,6 +46,8 @@ class Grant:
     direct_delete: bool = False
     used: int = 0
     id: str = field(default_factory=lambda: secrets.token_hex(8))
+    began: float = field(default_factory=time.monotonic)
+    has_expired: bool = False
 
     @property
     def remaining(self) -> int:
@@ -55,7 +58,10 @@ class Grant:
         return {"actionsUsed": self.used, "actionsRemaining": self.remaining}
 
     def seconds_left(self, now: float) -> float:
-        return max(self.expires - now, 0)
+        """A clock that is set back neither lengthens a grant nor revives it."""
+        left = min(self.expires - now, self.began + self.minutes * 60 - time.monotonic())
+        self.has_expired |= left <= 0
+        return 0 if self.has_expired else left
 
     def __str__(self) -> str:
         unlocked = ", direct-delete" if self.direct_delete else ""

@@ -3,6 +3,7 @@
 import logging
 from pathlib import Path
 
+from handrail.core.clock import unhurried
 from handrail.core.files import remove_older
 from handrail.core.paths import is_link
 from handrail.core.places import SHOTS_FOLDER
@@ -34,7 +35,7 @@ def prune(authority: Authority, workspace: str) -> None:
     if authority.problem:  # The person may have asked for more days than the default.
         return
     remove_older(authority.audit.folder.glob("audit-*.jsonl*"), now - settings.audit.keep_days * _DAY)
-    for item in authority.trash.older_than(now - days * _DAY) if (days := settings.trash.keep_days) else ():
+    for item in authority.trash.older_than(unhurried(now) - days * _DAY) if (days := settings.trash.keep_days) else ():
         try:
             authority.trash.purge(item)
         except OSError as error:
