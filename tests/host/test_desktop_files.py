@@ -101,7 +101,8 @@ def test_a_read_only_zone_reveals_nothing(dsh):
     assert records == [("read_file", "readonly-zone", rule), ("list_dir", "readonly-zone", rule)]
 
     assert use(chat, "read_file", file_path="work/a.txt")["content"] == "a"
-    (record,) = audit(dsh.home, chat.session, "fs")
+    assert [one.get("zone") for one in use(chat, "list_dir", dir_path=".")["entries"]] == ["no access", None]
+    record, _ = audit(dsh.home, chat.session, "fs")
     assert re.fullmatch(TIME, record["ts"])
     assert record["callId"].startswith("call_")
     assert (record["action"], record["tool"], record["sessionId"]) == (
@@ -210,7 +211,7 @@ def test_an_item_from_a_zone_cannot_be_had_from_the_trash(dsh):
     payload = f"{item['trashPath']}/payload"
     ways = [hand("read_file", file_path=payload), Call("read", {"file_path": payload}), f"cat '{payload}'"]
     ways.append(hand("restore_path", trash_id=item["trashId"], destination="work/out.txt"))
-    assert codes(chat, *ways) == ["readonly-zone"] * 4
+    assert codes(chat, *ways, f"grep -r launch '{dsh.home}/desktop-hand'") == ["readonly-zone"] * 5
     assert item["trashId"] not in str(use(chat, "list_trash"))
 
 

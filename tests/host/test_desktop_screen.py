@@ -20,6 +20,7 @@ from tests.host.desk import (
     hand,
     parsed,
     refused,
+    restart_sidecar,
     status,
     use,
 )
@@ -90,8 +91,8 @@ def test_a_screenshot_reaches_the_model_and_a_click_in_its_pixels_lands(dsh, edi
     use(chat, "click", x=160, y=100, shot_id=shot["shot_id"])
     assert pointer(dsh) == (642, 402)
     zoomed = use(chat, "screenshot", region=[600, 300, 100, 100])
-    use(chat, "move_mouse", x=7, y=9, shot_id=zoomed["shot_id"])
-    assert pointer(dsh) == (607, 309)
+    use(chat, "move_mouse", x=31, y=36, shot_id=zoomed["shot_id"])
+    assert (zoomed["scale"], pointer(dsh)) == (4, (607, 309))
 
     wrong = [
         hand("click", x=1280, y=0),
@@ -301,3 +302,13 @@ def test_the_self_check_sends_no_input(dsh, editor):
         "doctor", "desktop", "--dsh-home", home, env=dsh.env | {"DISPLAY": "", "XDG_SESSION_TYPE": "wayland"}
     )
     assert (blind.returncode, "Wayland" in blind.stdout) == (1, True)
+
+
+def test_a_configured_hotkey_and_chords_that_the_grant_covers(dsh, editor, flag):
+    restart_sidecar(dsh, {"approval": {"combo": "grant"}, "emergency": {"hotkey": "ctrl+F12"}})
+    chat = granted(dsh, "input")
+    dsh.display.xdotool("key", "Pause")
+    use(chat, "press_key", keys="shift+a")
+    assert (eventually(editor.text), dsh.prompts) == ("A", [])
+    dsh.display.xdotool("key", "ctrl+F12")
+    eventually(flag.exists)

@@ -42,6 +42,7 @@ class Screenshot(Arguments):
     region: Region | None = None
     """[x,y,width,height] in desktop pixels, to zoom in."""
     max_edge: Positive | None = None
+    """Most pixels on the picture's longer side."""
     wait_ms: Milliseconds = 0
     """Wait first, up to 10000."""
 

@@ -56,7 +56,7 @@ def judge(policy: Policy, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
             may_take_long()
         if (path := touch.target.path) is None:
             continue
-        for zone in (*policy.chosen, *policy.own) if touch.changes else policy.hiding(path):
+        for zone in (*policy.chosen, *policy.own) if touch.changes else policy.hiding(path, below=touch.below != "no"):
             if zone.holds(path):
                 raise zone.refusal(touch.verb, path)
             if touch.below == "yes" and _reaches(touch.target, zone):

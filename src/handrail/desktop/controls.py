@@ -148,7 +148,7 @@ class Controls:
 def _for_the_model(policy: Policy) -> Iterator[str]:
     yield f"session tightening: {policy.tightening}"
     for zone in policy.chosen:
-        yield f"{'no access' if zone.code == 'readonly-zone' else 'no changes'}: {zone.path}"
+        yield f"{zone.meaning}: {zone.path}"
 
 
 def _mode(word: str) -> Mode:

@@ -1,5 +1,6 @@
 """Looking: screenshots and their ids, the pointer, the foreground window and its elements."""
 
+import io
 import json
 import math
 import os
@@ -25,6 +26,7 @@ from handrail.desktop.watching import sleep
 from handrail.desktop.windows import Windows
 
 _KEPT_FRAMES = 1000
+_ZOOMED_EDGE, _MOST_ZOOM = 800, 4
 _CELL, _MOST_CELLS = 42, 1022
 
 _NO_MONITOR = Text("Give a monitor from 1 to {count}, or a region.", "请给出 1 到 {count} 的显示器编号，或给出区域。")
@@ -55,6 +57,15 @@ def fitting_edge(area: Rect) -> int:
         if rows * (columns + 1) <= _MOST_CELLS:
             return edge
         edge -= 1
+
+
+def _enlarged(png: bytes, frame: Frame, factor: int) -> tuple[bytes, Frame]:
+    """A model sees a picture in cells, so small print is legible to it only once it is larger."""
+    from PIL import Image
+
+    larger, file = Frame(frame.area, frame.width * factor, frame.height * factor), io.BytesIO()
+    Image.open(io.BytesIO(png)).resize((larger.width, larger.height), Image.Resampling.NEAREST).save(file, "png")
+    return file.getvalue(), larger
 
 
 def _output(result: Record, png: bytes) -> feature.Output:
@@ -114,6 +125,8 @@ class Eyes:
         prune_shots(folder, self._authority.clock(), room=1)
         path, size = save(picture, folder, self._authority.clock())
         png, frame = picture.scaled(min(max_edge, fitting_edge(picture.area)))
+        if (factor := min(min(max_edge, _ZOOMED_EDGE) // max(frame.area.width, frame.area.height), _MOST_ZOOM)) > 1:
+            png, frame = _enlarged(png, frame, factor)
         if len(self._frames) >= _KEPT_FRAMES:
             del self._frames[next(iter(self._frames))]
         self._frames[shot_id := f"s{secrets.token_hex(4)}"] = frame

@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Final, Literal
 
 from handrail.core.jsonl import Record
@@ -17,12 +17,13 @@ from handrail.desktop.refusals import Refusal, by_policy
 from handrail.desktop.settings import DELETE_MODES, DeleteMode, PolicySettings, system_folders
 from handrail.desktop.tightening import Tightening
 from handrail.desktop.trash import Item, Trash
-from handrail.desktop.zones import Area, Code, Verb, Zone
+from handrail.desktop.zones import Area, Code, Lineages, Verb, Zone
 
 _READONLY: Final = "readonly-zone"
 _PROTECTED: Final = "write-protected"
 
 _LONGEST_PATH = 4096
+_MOST_AT_ONCE = 20
 _VERBATIM = re.compile(r"^\\\\\?\\(?=[A-Za-z]:|UNC\\)", re.IGNORECASE)
 _NOT_A_FILE = re.compile(
     r"^\\\\[.?]\\|(?<!^[A-Z]):|(^|[\\:])(con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³]|conin\$|conout\$) *(\.[^\\]*)?(\\|$)",
@@ -106,28 +107,36 @@ class Policy:
     def chosen(self) -> list[Zone]:
         """The zones that the person or the conversation set, the read-only ones first."""
         zones: list[Zone] = []
+        zone = partial(Zone, paths=self.paths, lineages=Lineages())
         code: Code
         for code, configured, added in (
             (_READONLY, self.settings.readonly, self.tightening.readonly),
             (_PROTECTED, self.settings.write_protected or (), self.tightening.write_protected),
         ):
-            zones += [Zone(one.path, self.paths, code=code, source="config", reason=one.reason) for one in configured]
-            zones += [Zone(path, self.paths, code=code, source="session") for path in added]
+            zones += [zone(one.path, code=code, source="config", reason=one.reason) for one in configured]
+            zones += [zone(path, code=code, source="session") for path in added]
+        if len(zones) > _MOST_AT_ONCE:
+            may_take_long()
         return zones
 
     @cached_property
     def readonly(self) -> list[Zone]:
         return [zone for zone in self.chosen if zone.code == _READONLY]
 
-    def hiding(self, path: str) -> Iterator[Zone]:
-        """The read-only zones, with the items in the trash that came from one, if the path is near those."""
+    def hiding(self, path: str, *, below: bool = False) -> Iterator[Zone]:
+        """The read-only zones, then the trash items that came from one and hold the path or lie `below` it."""
         yield from self.readonly
-        if self.readonly and (self._trash.holds(path) or self._trash.lies_in(path)):
-            yield from self._hidden_items
+        if self.readonly and (self._trash.holds(path) or (below and self._trash.lies_in(path))):
+            may_take_long()
+            for item in self.trash.items():
+                folder = self.paths.join(self._trash.real, "items", item.id)
+                is_touched = self.paths.contains(folder, path) or (below and self.paths.contains(path, folder))
+                if is_touched and (zone := self.zone_of(item)):
+                    yield Zone(folder, self.paths, code=_READONLY, source=zone.source, reason=zone.path)
 
     def zone_of(self, item: Item) -> Zone | None:
         """The read-only zone that the item, or a part of it, came from."""
-        origins = (item.original_path, str(item.meta.get("displayPath") or item.original_path))
+        origins = {item.original_path, str(item.meta.get("displayPath") or item.original_path)}
         return next((zone for zone in self.readonly for one in origins if zone.holds(one) or zone.lies_in(one)), None)
 
     def require_readable(self, verb: Verb, place: Place) -> None:
@@ -174,15 +183,6 @@ class Policy:
     @cached_property
     def _trash(self) -> Area:
         return Area(str(self.trash.folder), self.paths)
-
-    @cached_property
-    def _hidden_items(self) -> list[Zone]:
-        may_take_long()
-        return [
-            Zone(str(item.folder), self.paths, code=_READONLY, source=zone.source, reason=zone.path)
-            for item in self.trash.items()
-            if (zone := self.zone_of(item))
-        ]
 
 
 def _require_outside(zones: Sequence[Zone], verb: Verb, place: Place, *, whole: bool = False) -> None:

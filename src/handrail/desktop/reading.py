@@ -45,10 +45,13 @@ class Reading:
     def list_dir(self, call: ToolCall, args: ListDir) -> Plan:
         def read(place: Place) -> Record:
             names, entries = os.listdir(place.real), []
+            zones = self._authority.policy(call.session).chosen
             for name in heapq.nsmallest(MAX_ENTRIES, names):
                 with suppress(FileNotFoundError):
                     status, kind = os.lstat(path := os.path.join(place.real, name)), kind_of(path)
                     entries.append({"name": name, "type": kind, "size": status.st_size, "mtime": iso(status.st_mtime)})
+                    if zone := next((zone for zone in zones if zone.holds(path)), None):
+                        entries[-1]["zone"] = zone.meaning
             self._authority.audit.write(call, "fs", "list_dir", path=place.real)
             return {"path": place.given, "entries": entries, "truncated": len(names) > MAX_ENTRIES}
 

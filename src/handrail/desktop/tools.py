@@ -20,7 +20,8 @@ from handrail.desktop.reading import Reading
 
 _BATCH = (
     'Up to 20 inputs with one approval: [{"action":"click","x":1,"y":2},{"action":"type_text","text":"a"}]. '
-    f"Actions: {', '.join(ACTIONS)}. Stops at a failure or once another window is in front, so focus the window "
+    f"Actions, with their tools' arguments: {', '.join(ACTIONS)}. "
+    "Stops at a failure or once another window is in front, so focus the window "
     "with a click of its own first."
 )
 _ELEMENTS = "The foreground window's controls, as [id,role,name,x,y,w,h,...states such as focused or disabled]."
@@ -60,8 +61,10 @@ def routes(authority: Authority, eyes: Eyes, hand: Hand) -> list[Route]:
         ),
         Route("list_dir", "List a folder.", takes.ListDir, "reads", None, reading.list_dir),
         Route("list_trash", "Deleted items, newest first.", takes.ListTrash, "reads", None, reading.list_trash),
-        changes("write_file", "Write a text file.", takes.WriteFile, changing.write_file),
-        changes("move_path", "Move or rename to a full new path.", takes.MovePath, changing.move_path),
+        changes("write_file", "Write a text file, and missing folders.", takes.WriteFile, changing.write_file),
+        changes(
+            "move_path", "Move or rename to a full new path; makes missing folders.", takes.MovePath, changing.move_path
+        ),
         changes("delete_path", "Delete, by default to a trash.", takes.DeletePath, changing.delete_path),
         changes("restore_path", "Put a trashed item back.", takes.RestorePath, changing.restore_path),
         Route("authorize", _AUTHORIZE, takes.Authorize, "requests", None, authorize),

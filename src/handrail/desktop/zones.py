@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 from typing import Literal
 
 from handrail.core.jsonl import Record
@@ -13,6 +13,7 @@ from handrail.desktop.refusals import Refusal, by_policy
 
 Code = Literal["readonly-zone", "write-protected"]
 Verb = Literal["read", "list", "write", "move", "delete", "restore"]
+Identity = tuple[int, int]
 
 _VERBS = {"read": "读取", "list": "列出", "write": "写入", "move": "移动", "delete": "删除", "restore": "恢复"}
 _KINDS = {
@@ -31,6 +32,20 @@ _ABOVE = Text(
 _NO_ACCESS = " Despite its name, that zone allows no access at all."
 
 
+class Lineages:
+    """What the disk calls each path. One call's zones share it, so that none asks twice."""
+
+    def __init__(self) -> None:
+        self.own = cache(_identity)
+        self._found: dict[str, list[Identity]] = {}
+
+    def of(self, path: str) -> list[Identity]:
+        """Those of the path and of the folders above it, as far as they exist."""
+        if path not in self._found:
+            self._found[path] = list(filter(None, map(self.own, _upwards(path))))
+        return self._found[path]
+
+
 @dataclass(frozen=True)
 class Area:
     """A file or folder with all that lies below it, as the disk is when it is first asked."""
@@ -39,8 +54,14 @@ class Area:
     paths: PathRules = NATIVE
 
     @cached_property
+    def real(self) -> str:
+        return self.paths.resolve(self.path)
+
+    @cached_property
     def roots(self) -> set[str]:
-        return {self.path, self.paths.resolve(self.path), self.paths.resolve(self.path, follow=False)}
+        if self.real == self.path:
+            return {self.path}
+        return {self.path, self.real, self.paths.resolve(self.path, follow=False)}
 
     def holds(self, path: str) -> bool:
         return any(self.paths.contains(root, path) for root in self.roots)
@@ -54,13 +75,14 @@ class Zone(Area):
     code: Code
     source: Literal["config", "session", "builtin"]
     reason: str = ""
+    lineages: Lineages = field(default_factory=Lineages)
 
     def holds(self, path: str) -> bool:
         # Names alone miss a second mount, and a volume that ignores case on a system that does not.
-        return super().holds(path) or (bool(self._lineage) and self._lineage[0] in _identities(path, self.paths))
+        return super().holds(path) or (bool(self._lineage) and self._lineage[0] in self.lineages.of(path))
 
     def lies_in(self, folder: str) -> bool:
-        return super().lies_in(folder) or (bool(self._lineage) and _identity(folder) in self._lineage)
+        return super().lies_in(folder) or (bool(self._lineage) and self.lineages.own(folder) in self._lineage)
 
     def refusal(self, verb: Verb, path: str, *, inside: bool = True) -> Refusal:
         reason = (_INSIDE if inside else _ABOVE).format(
@@ -78,6 +100,11 @@ class Zone(Area):
         return _KINDS[self.code]
 
     @property
+    def meaning(self) -> str:
+        """For the model, which would take "read-only" at its word."""
+        return "no access" if self.code == "readonly-zone" else "no changes"
+
+    @property
     def rule(self) -> Record:
         return {"kind": "prefix", "pattern": self.path, "display": self.path, "source": self.source}
 
@@ -86,21 +113,18 @@ class Zone(Area):
         return f" ({self.reason})" if self.reason else ""
 
     @cached_property
-    def _lineage(self) -> list[tuple[int, int]]:
+    def _lineage(self) -> list[Identity]:
         """The identities of the zone and of the folders above it, if it is the person's and exists."""
-        if self.source == "builtin" or not _identity(root := self.paths.resolve(self.path)):
-            return []
-        return list(_identities(root, self.paths))
+        return self.lineages.of(self.real) if self.source != "builtin" and self.lineages.own(self.real) else []
 
 
-def _identities(path: str, paths: PathRules) -> Iterator[tuple[int, int]]:
-    while not paths.is_root(path):
-        if identity := _identity(path):
-            yield identity
-        path = paths.parent(path)
+def _upwards(path: str) -> Iterator[str]:
+    while (parent := os.path.dirname(path)) != path:
+        yield path
+        path = parent
 
 
-def _identity(path: str) -> tuple[int, int] | None:
+def _identity(path: str) -> Identity | None:
     try:
         status = os.lstat(path)
     except (OSError, ValueError):
