@@ -9,10 +9,10 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-import httpx
+import httpx2
 
+from handrail.core.http import http_client
 from handrail.core.masking import mask
-from handrail.notify.addresses import LOOPBACK
 from handrail.notify.faults import NETWORK, Fault, fault_of
 from handrail.notify.notices import Json
 from handrail.notify.pacing import Pace
@@ -26,9 +26,9 @@ _LONGEST_WAIT = 3600
 class Http:
     def __init__(self) -> None:
         self.seconds = 30.0
-        self._client = httpx.AsyncClient(timeout=None, mounts={f"all://{host}": None for host in LOOPBACK})
+        self._client = http_client()
 
-    async def request(self, method: str, url: str, body: Json | None = None, token: str = "") -> httpx.Response:
+    async def request(self, method: str, url: str, body: Json | None = None, token: str = "") -> httpx2.Response:
         headers = {"content-type": "application/json; charset=utf-8"}
         if token:
             headers["authorization"] = f"Bearer {token}"
@@ -36,7 +36,7 @@ class Http:
             async with asyncio.timeout(self.seconds):
                 content = None if body is None else _compact(body).encode()
                 return await self._client.request(method, url, content=content, headers=headers)
-        except (httpx.HTTPError, httpx.InvalidURL, TimeoutError) as error:
+        except (httpx2.HTTPError, httpx2.InvalidURL, TimeoutError) as error:
             # Its message could quote the address, which may be a secret.
             raise Fault("retry", type(error).__name__, NETWORK) from None
 

@@ -6,10 +6,11 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 
-import httpx
+import httpx2
 from pydantic import JsonValue
 
 from handrail import __version__
+from handrail.core.http import http_client
 from handrail.testing.arguments import Request
 from handrail.testing.errors import Failed, Refused, Unsettled
 from handrail.testing.filling import Filling
@@ -17,15 +18,13 @@ from handrail.testing.filling import Filling
 MAX_REPLY_BYTES = 10_000_000
 
 _USUAL_HEADERS = {"accept": "*/*", "user-agent": f"handrail/{__version__}"}
-# A proxy from the environment cannot reach this machine's own ports.
-_DIRECT = {f"all://{host}": None for host in ("localhost", "127.0.0.1", "[::1]")}
 
 
 class Http:
     """Follows no redirect and sends no cookie unasked, so a request is exactly what was recorded."""
 
     def __init__(self, read_seconds: float) -> None:
-        self._client = httpx.AsyncClient(mounts=_DIRECT)
+        self._client = http_client()
         self._read_seconds = read_seconds
 
     def forget_cookies(self) -> None:
@@ -34,7 +33,7 @@ class Http:
     async def close(self) -> None:
         await self._client.aclose()
 
-    def build(self, request: Request, url: str, fill: Filling, cookies: Iterable[tuple[str, str]]) -> httpx.Request:
+    def build(self, request: Request, url: str, fill: Filling, cookies: Iterable[tuple[str, str]]) -> httpx2.Request:
         headers = {name.lower(): fill.text(value) for name, value in request.headers.items()}
         if auth := request.auth:
             basic = base64.b64encode(f"{fill.text(auth.user)}:{fill.text(auth.password)}".encode()).decode()
@@ -46,9 +45,9 @@ class Http:
         if sum(map(bool, (request.json_body is not None, request.form, request.body))) > 1:
             raise Refused("Give at most one of json_body, form and body.")
         # A write gets no time limit of its own, since giving up on it would not stop it.
-        timeout = httpx.Timeout(self._read_seconds, read=None if request.writes else self._read_seconds)
+        timeout = httpx2.Timeout(self._read_seconds, read=None if request.writes else self._read_seconds)
         try:
-            return httpx.Request(
+            return httpx2.Request(
                 request.method.upper(),
                 url,
                 headers={name.encode(): value.encode() for name, value in (_USUAL_HEADERS | headers).items()},
@@ -58,10 +57,10 @@ class Http:
                 cookies=self._client.cookies if request.cookies == "earlier" else None,
                 extensions={"timeout": timeout.as_dict()},
             )
-        except (httpx.InvalidURL, ValueError) as error:
+        except (httpx2.InvalidURL, ValueError) as error:
             raise Refused(f"The request cannot be made: {error}") from None
 
-    async def send(self, request: httpx.Request, *, writes: bool) -> dict[str, JsonValue]:
+    async def send(self, request: httpx2.Request, *, writes: bool) -> dict[str, JsonValue]:
         started, data = time.perf_counter(), bytearray()
         try:
             response = await self._client.send(request, stream=True)
@@ -72,8 +71,8 @@ class Http:
                         raise Failed(f"The reply is over {MAX_REPLY_BYTES:,} bytes.")
             finally:
                 await response.aclose()
-        except httpx.HTTPError as error:
-            may_have_arrived = writes and not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
+        except httpx2.HTTPError as error:
+            may_have_arrived = writes and not isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout)
             raise (Unsettled if may_have_arrived else Failed)(f"{type(error).__name__}: {error}") from None
         body: JsonValue = data.decode(response.encoding or "utf-8", errors="replace")
         with suppress(ValueError, RecursionError):
