@@ -50,7 +50,7 @@ class Controls:
     language: Language
     clean: Callable[[str], str]
 
-    def of(self, request: Request, *, is_whole: bool) -> list[Json]:
+    def of(self, request: Request, *, is_whole: bool, is_running: bool) -> list[Json]:
         refusal = [_paragraph(_NOT_WHOLE.of(self.language))]
         answers: list[Json] = []
         if isinstance(request, ApprovalOpened):
@@ -61,7 +61,7 @@ class Controls:
             sent = json.dumps(json.dumps(answers, ensure_ascii=False), ensure_ascii=False).encode()
             if not is_whole or len(sent) > _CONTROL_BYTES or sent.count(b'"tag') > _MOST_TAGS:
                 answers = refusal
-        return [*answers, self._button(_STOP, "default", do="stop")]
+        return answers + [self._button(_STOP, "default", do="stop")] * is_running
 
     def _answers(self, questions: list[Question]) -> Iterator[Json]:
         first = questions[0]

@@ -46,6 +46,8 @@ class Notice:
     request: Request | None = None
     series: str = ""
     """The repeat limit holds only within one."""
+    says_goodbye: bool = False
+    """A host that was started for one task sends one card, not two."""
     suppressed: Text | None = None
     """Why it is not sent."""
 

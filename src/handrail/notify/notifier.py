@@ -89,6 +89,7 @@ class Notifier:
         with self._contained():
             since = await self._hosts.join(began)
             await self.refresh()
+            self.web_address = await self.host.web_address() or ""
             if not self.channels.lanes() and not self.channels.settings.routes:
                 log.warning("Notices are not sent: %s. Next: %s", NO_TARGET.en, SET_TARGET.en)
             for event in await self.host.attention.catch_up(since):
@@ -201,7 +202,9 @@ class Notifier:
         await self.pairing.cancel()
         if how != "reload":
             await self._prompts.close_all(self._name)
-            await self.raise_notices(self.watch.leave(ends_turns=is_clean))
+            says_goodbye = how == "dismissed" and self.channels.settings.categories.goodbye.enabled
+            last = self.watch.leave(ends_turns=is_clean)
+            await self.raise_notices(replace(notice, says_goodbye=says_goodbye) for notice in last)
         if how != "killed":
             goodbye = Notice("goodbye", About(language=self._language), f"{self._name}:{self.clock()}")
             await self.raise_notices([replace(goodbye, suppressed=_NO_GOODBYE.get(how))])
@@ -231,8 +234,12 @@ class Notifier:
         message = await asyncio.to_thread(wording.message, notice, self.clock())
         if notice.request:
             token = await self._desk.offer(notice.request)
-            controls = Controls(token, message.language, wording.clean).of(notice.request, is_whole=message.is_whole)
-            message = replace(message, controls=controls)
+            controls, is_running = (
+                Controls(token, message.language, wording.clean),
+                self.watch.is_running(about.session),
+            )
+            shown = controls.of(notice.request, is_whole=message.is_whole, is_running=is_running)
+            message = replace(message, controls=shown)
         await self.outbox.add(notice, message, lanes, repeat_seconds=repeat, token=token)
         self.station.courier.bell.set()
 

@@ -1,8 +1,8 @@
 """`lark-notify.config.json`."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, StringConstraints, model_validator
 
@@ -15,13 +15,16 @@ WEBHOOK_SECRET = "LARK_WEBHOOK_SECRET"
 SECRET_NAMES = (APP_SECRET, WEBHOOK_SECRET)
 
 _MINUTE = 60_000
-_ADDRESS = r"^(https?://[^\s/?#]+\S*)?$"
 
 
-def _secret_address(value: SecretStr) -> SecretStr:
-    if not re.match(_ADDRESS, address := value.get_secret_value().strip()):
-        raise ValueError("it must be an address that starts with https://")
-    return SecretStr(address)
+def _address(text: str) -> str:
+    try:
+        parts = urlsplit(text := text.strip())
+        if not text or (parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and " " not in text):
+            return text
+    except ValueError:
+        pass  # Its message quotes the address, which may be a secret.
+    raise ValueError("it must be an address that starts with https://")
 
 
 def _joined(value: object) -> object:
@@ -31,8 +34,8 @@ def _joined(value: object) -> object:
 _Ms = Annotated[int, Field(ge=0, le=7 * 24 * 60 * _MINUTE)]
 _Period = Annotated[_Ms, Field(ge=100)]
 _Template = Annotated[str, Field(max_length=4000)]
-_Address = Annotated[str, StringConstraints(strip_whitespace=True, pattern=_ADDRESS)]
-_SecretAddress = Annotated[SecretStr, AfterValidator(_secret_address)]
+_Address = Annotated[str, AfterValidator(_address)]
+_SecretAddress = Annotated[SecretStr, AfterValidator(lambda it: SecretStr(_address(it.get_secret_value())))]
 _ChatId = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^(oc_[\w-]+)?$")]
 _UserId = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^(ou_[\w-]+)?$")]
 
@@ -125,7 +128,7 @@ class NotifySettings(Addressee):
     enabled: bool = True
     webhook_url: _SecretAddress = SecretStr("")
     app_id: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[\w-]*$")] = ""
-    base_url: Annotated[_Address, Field(min_length=1)] = "https://open.feishu.cn"
+    base_url: Annotated[str, Field(min_length=1), AfterValidator(_address)] = "https://open.feishu.cn"
     approvers: list[Annotated[_UserId, Field(min_length=1)]] | None = None
     """Whose clicks count. Unset, it is whoever paired; empty, it is nobody."""
     routes: list[Route] = Field(default=[], max_length=1000)

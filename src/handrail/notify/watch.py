@@ -139,6 +139,9 @@ class Watch:
     def about(self, session: Session) -> About:
         return self._track(session).about
 
+    def is_running(self, session: Session) -> bool:
+        return self._track(session).is_running
+
     def speak(self, session: Session, language: Language) -> None:
         track = self._track(session)
         track.about = replace(track.about, language=language)

@@ -81,6 +81,8 @@ class Wording:
             template = f"{headline}\n{_layout(name, notice, address, language)}"
         elif command and "{command}" not in template:
             template += "\n\n{command}"
+        if notice.says_goodbye:
+            template += f"\n{_built_in('goodbye', 'headline', language)}"
         title, _, body = fill(template, values).partition("\n")
         if _COMMAND in title:
             title, body = headline, f"{title}\n{body}"

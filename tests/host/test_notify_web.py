@@ -1,0 +1,92 @@
+"""Notices beside `handrail web`: setting them up in its page, the race with its own card, its exit and its death."""
+
+import json
+import re
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from handrail.rehearsal import Call, ScriptedModel
+from tests.host.harness import eventually, has_ended
+from tests.host.page import open_settings, open_workspace, press, send, serving, view
+from tests.lark import APP_ID, APP_SECRET, Lark
+
+WATCHDOG = {"enabled": True, "intervalMs": 200, "staleMs": 3000}
+
+
+def watchdogs(home):
+    def is_ours(command):
+        return "watchdog" in command and str(home) in command and "-c" not in command
+
+    return [one for one in psutil.process_iter(["cmdline"]) if is_ours(one.info["cmdline"] or [])]
+
+
+@pytest.fixture
+def home(tmp_path):
+    (home := tmp_path / ".dsh").mkdir()
+    yield home
+    for left in watchdogs(home):
+        left.kill()
+
+
+def test_from_the_settings_page_to_an_approval_a_death_and_a_goodbye(home, page, tmp_path):
+    (workspace := tmp_path / "project").mkdir()
+    settings_file = home / "lark-notify.config.json"
+    with Lark() as lark, ScriptedModel() as model:
+        with serving(home, model) as (url, host):
+            open_workspace(page, url, workspace)
+            open_settings(page, "Notifications")
+            setup, form, secret = (view(page, name) for name in ("notify-setup", "notify-settings", "lark-app-secret"))
+            expect(setup).to_contain_text("Off")
+            form.locator("[name=appId]").fill(APP_ID)
+            form.locator("[name=baseUrl]").fill(lark.url)
+            press(form, "Save")
+            press(setup, "Pair")
+            expect(setup).to_contain_text("the app secret is not set")
+            secret.get_by_label("App secret").fill(APP_SECRET)
+            press(secret, "Save")
+            expect(secret).to_contain_text("Saved")
+            press(view(page, "notify-checks"), "Check")
+            expect(view(page, "notify-checks")).to_contain_text("the credentials work, for the bot Test bot")
+            press(setup, "Pair")
+            lark.write(re.search(r"\d{8}", setup.locator("#pairing").inner_text())[0])
+            expect(setup).to_contain_text("Pairing: success")
+            press(setup, "Send a test")
+            lark.wait_for("test notice")
+            expect(setup).to_contain_text("2 sent")
+            assert APP_SECRET not in settings_file.read_text()
+            page.keyboard.press("Escape")
+
+            call = Call.bash("touch ran").args | {"sandbox_permissions": "danger-full-access", "justification": "why"}
+            question = {"id": "q", "question": "Shall I tidy up?", "options": [{"label": "Please do"}]}
+            steps = Call("bash", call), Call("ask_user_question", {"questions": [question]}), Call("bash", call)
+            send(page, model.script(*steps).prompt)
+            theirs = page.locator("[data-approval-key]")
+            expect(theirs).to_be_visible()
+            lark.click(lark.wait_for("needs permission", "touch ran"), "Approve once")
+            expect(theirs).to_have_count(0)
+            option = page.get_by_text("Please do", exact=True)
+            expect(option).to_be_visible()
+            assert (workspace / "ran").exists()
+            lark.click(lark.wait_for("Shall I tidy up?"), "Please do")
+            expect(theirs).to_be_visible()
+            expect(page.locator("[data-question-key]")).to_have_count(0)
+            left_open = eventually(lambda: lark.find("needs permission")[1:])[0]
+
+            # The secret is only in the host's store, so the watchdog must have been handed it.
+            settings_file.write_text(json.dumps({**json.loads(settings_file.read_text()), "watchdog": WATCHDOG}))
+            (first,) = eventually(lambda: watchdogs(home))
+            assert APP_SECRET not in str([first.cmdline(), first.environ()])
+            for process in (*host.children(recursive=True), host):
+                process.kill()
+        lark.wait_for("💀 DSH process died", "No heartbeat for 0 min")
+
+        with serving(home, model):
+            lark.wait_for("interrupted by a crash", "Workspace: project")
+            eventually(lambda: "no longer open" in left_open.text and not left_open.buttons)
+            eventually(lambda: has_ended(first))
+            (second,) = eventually(lambda: watchdogs(home))
+        lark.wait_for("👋 DSH exited normally")
+        eventually(lambda: has_ended(second))
+        assert (len(lark.find("💀")), len(lark.find("👋"))) == (1, 1)
