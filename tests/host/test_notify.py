@@ -263,6 +263,11 @@ def test_a_reload_says_no_goodbye_and_loses_nothing(chat, dsh, lark):
     assert not lark.find("👋")
     assert len(chat.titles()) == 1
 
+    dsh.answer = None
+    turn = chat.later(chat.call, Call("bash", Call.bash("true").args | ESCALATED))
+    lark.click(lark.wait_for("needs permission", chat.session), "Approve once")
+    assert not turn.result(60).is_error
+
 
 def test_a_dead_lark_holds_up_no_turn_and_uses_up_no_limit(chat, dsh, lark):
     """The send hangs for as long as the turns take, since its time limit is longer than the test's."""

@@ -66,12 +66,12 @@ def test_from_the_settings_page_to_an_approval_a_death_and_a_goodbye(home, page,
             expect(theirs).to_be_visible()
             lark.click(lark.wait_for("needs permission", "touch ran"), "Approve once")
             expect(theirs).to_have_count(0)
-            option = page.get_by_text("Please do", exact=True)
-            expect(option).to_be_visible()
+            asked = page.locator("[data-question-key]")
+            expect(asked).to_contain_text("Please do")
             assert (workspace / "ran").exists()
             lark.click(lark.wait_for("Shall I tidy up?"), "Please do")
             expect(theirs).to_be_visible()
-            expect(page.locator("[data-question-key]")).to_have_count(0)
+            expect(asked).to_have_count(0)
             left_open = eventually(lambda: lark.find("needs permission")[1:])[0]
 
             # The secret is only in the host's store, so the watchdog must have been handed it.

@@ -16,7 +16,7 @@ class DshAttention:
 
     @property
     def is_gone(self) -> bool:
-        return self.peer._closed.is_set()
+        return self.peer.is_closed
 
     async def catch_up(self, since: float) -> Sequence[object]:
         events = await self.peer.call("catch_up", since=since)

@@ -112,8 +112,9 @@ export function watchAgents(ctx, notify) {
     stop_agent: ({ session }) => ctx.get('agents')?.get(session)?.cancel({ kind: 'user' }),
   }
 
+  // The host's services are gone by the time it leaves.
+  const planned = ctx.get('profileContext')?.name === 'headless' ? 'dismissed' : 'exit'
   function leave() {
-    const planned = ctx.get('profileContext')?.name === 'headless' ? 'dismissed' : 'exit'
     const exit = performance.now() - faultAt < FAULT_MS ? 'fault' : planned
     notify(event('host/leaving', undefined, { how: ctx.root.fiber.state === ACTIVE_FIBER ? 'reload' : exit }))
   }
