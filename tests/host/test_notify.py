@@ -29,7 +29,7 @@ ESCALATED = {"sandbox_permissions": "danger-full-access", "justification": "It n
 
 
 class Provider(ThreadingHTTPServer):
-    """Stands before the scripted model. `moods[session]` holds what its next requests meet: a status or `max_tokens`."""
+    """Before the scripted model. `moods[session]` holds what its next requests meet: a status or `max_tokens`."""
 
     def __init__(self):
         self.moods, self.model_url, self.client = defaultdict(deque), "", httpx.Client(trust_env=False, timeout=None)

@@ -22,8 +22,8 @@ url, app, secret, chat = sys.argv[1:]
 
 def card(title):
     button = {"tag": "button", "text": {"content": "Go"}, "behaviors": [{"type": "callback", "value": {"n": 1}}]}
-    header = {"title": {"content": title}}
-    return json.dumps({"schema": "2.0", "config": {"update_multi": True}, "header": header, "body": {"elements": [button]}})
+    header, body = {"title": {"content": title}}, {"elements": [button]}
+    return json.dumps({"schema": "2.0", "config": {"update_multi": True}, "header": header, "body": body})
 
 def send(to):
     body = CreateBody.builder().receive_id(to).msg_type("interactive").content(card("draft")).uuid("once").build()
@@ -34,7 +34,8 @@ def clicked(data):
     return P2CardActionTriggerResponse({"toast": {"type": "success", "content": said}})
 
 def written(data):
-    print(json.dumps([refused.code, refused.get_log_id(), data.event.sender.sender_id.open_id, data.event.message.content]), flush=True)
+    heard = data.event.sender.sender_id.open_id, data.event.message.content
+    print(json.dumps([refused.code, refused.get_log_id(), *heard]), flush=True)
 
 messages = Client.builder().app_id(app).app_secret(secret).domain(url).build().im.v1.message
 sent, again, refused = send(chat), send(chat), send("nowhere")
