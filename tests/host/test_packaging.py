@@ -6,6 +6,7 @@ import subprocess
 import sys
 import venv
 from pathlib import Path
+from urllib.request import url2pathname
 
 import pytest
 
@@ -37,6 +38,9 @@ def demo(*command, cwd, language):
     text = run(*command, "demo", cwd=cwd, env={**os.environ, "LC_ALL": language})
     assert "[emit-script]" in text
     assert "path-as-identity-mismatch" in text
+    report = Path(url2pathname(text.rpartition("file://")[2].strip()))
+    assert "tea.json" in report.read_text(encoding="utf-8")
+    shutil.rmtree(report.parent)
     return text
 
 

@@ -1,27 +1,21 @@
 """The scenes of `handrail demo`. Each ends by checking the disk."""
 
+import asyncio
 import json
 import os
+import re
+import shutil
 import sys
 import tempfile
-import textwrap
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from rich.console import Console
-
+from handrail.cli.stage import Stage, staged
 from handrail.core.language import Text, system_language
-from handrail.core.paths import NATIVE
-from handrail.dsh.driver import Driver, drive
-from handrail.dsh.launch import Launch
 from handrail.guard.storage.registry import registry_file, space_name
-from handrail.rehearsal import Call, Result, ScriptedModel, Step
+from handrail.rehearsal import Call
 from handrail.rehearsal.testing import bind, case, planned, request, step, submit
+
+_SECONDS_FOR_A_CARD = 60
 
 _INTRO = Text(
     "This is the real DeepSeek Harness in a throwaway home, in full-access mode, where DSH itself stops nothing. "
@@ -29,49 +23,6 @@ _INTRO = Text(
     "这是运行在临时目录中的真实 DeepSeek Harness，处于完全访问模式，DSH 自身不会阻止任何操作。"
     "模型是脚本化的：不使用密钥，也没有任何数据离开本机。",
 )
-_TASK = Text("Please do the task.", "请完成任务。")
-
-
-@dataclass
-class _Stage:
-    root: Path
-    model: ScriptedModel
-    host: Driver
-    console: Console = field(default_factory=lambda: Console(markup=False, highlight=False, emoji=False))
-    held: bool = True
-
-    @property
-    def home(self) -> Path:
-        return self.root / "home"
-
-    def show(self, text: Text | str, style: str = "", indent: int = 0) -> None:
-        words = text if isinstance(text, str) else text.of(system_language())
-        self.console.print(
-            textwrap.indent(words.replace(str(self.root), "<demo>"), " " * indent), style=style, soft_wrap=True
-        )
-
-    def scene(self, title: Text) -> None:
-        self.console.print()
-        self.show(title, "bold")
-
-    def check(self, holds: bool, claim: Text) -> None:
-        self.held &= holds
-        self.show(Text.lines("ok" if holds else "FAILED", claim, separator=": "), "green" if holds else "bold red", 2)
-
-    async def open(self, name: str) -> tuple[Path, str]:
-        (workspace := self.root / name).mkdir()
-        return workspace, await self.host.open(workspace)
-
-    async def act(self, session: str, *steps: Step) -> list[Result]:
-        script = self.model.script(*steps, prompt=_TASK.of(system_language()))
-        await self.host.say(session, script.prompt)
-        return script.results
-
-    async def attempt(self, session: str, call: Call) -> Result:
-        (result,) = await self.act(session, call)
-        self.show(f"> {call.args.get('command') or ' '.join([call.tool, call.args.get('file_path', '')])}", "cyan", 2)
-        self.show(result.text.removeprefix("Error: ").strip(), "yellow" if result.is_error else "", 4)
-        return result
 
 
 def _shell(bash: str, pwsh: str) -> Call:
@@ -80,7 +31,7 @@ def _shell(bash: str, pwsh: str) -> Call:
     )
 
 
-async def _incident(stage: _Stage) -> None:
+async def _incident(stage: Stage) -> None:
     stage.scene(
         Text(
             "1. A person moves a workspace, and its conversations drop out of view",
@@ -129,7 +80,7 @@ async def _incident(stage: _Stage) -> None:
     )
 
 
-async def _undo(stage: _Stage) -> None:
+async def _undo(stage: Stage) -> None:
     stage.scene(
         Text("4. Ordinary work runs unhindered, and the person can take it back", "4. 日常工作不受阻碍，用户也可以撤销")
     )
@@ -137,27 +88,43 @@ async def _undo(stage: _Stage) -> None:
     (plan := workspace / "plan.md").write_text("Three weeks of notes\n", encoding="utf-8")
     await stage.attempt(session, _shell("rm plan.md && echo tidied", "Remove-Item plan.md; 'tidied'"))
     deleted = not plan.exists()
-    stage.show("> /guard undo --yes", "cyan", 2)
-    stage.show((await stage.host.say(session, "/guard undo --yes")).text, indent=4)
+    await stage.type(session, "/guard undo --yes")
     restored = plan.exists() and plan.read_text(encoding="utf-8") == "Three weeks of notes\n"
     stage.check(deleted and restored, Text("the file was deleted, and is back", "文件被删除后已恢复"))
 
 
-@contextmanager
-def _serving(folder: Path) -> Iterator[str]:
-    class Quiet(SimpleHTTPRequestHandler):
-        def log_message(self, format: str, *args: object) -> None:
-            pass
+async def _risk(stage: Stage) -> None:
+    stage.scene(Text("5. A risky command waits for the person's word", "5. 有风险的命令要等用户同意"))
+    workspace, session = await stage.open("studio")
+    (photos := workspace / "photos").mkdir()
+    (photos / "wedding.jpg").write_bytes(b"The only copy")
+    removal = _shell("rm -r photos && echo removed", "Remove-Item -Recurse photos; 'removed'")
+    allow = re.search(r"/guard allow \w+", (await stage.attempt(session, removal)).text, re.ASCII)
+    waited = photos.exists()
+    await stage.type(session, allow[0] if allow else "/guard status")
+    await stage.attempt(session, removal)
+    stage.check(waited and not photos.exists(), Text("it ran only once they had agreed", "用户同意之后才执行"))
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=folder)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
 
-
-async def _testing(stage: _Stage) -> None:
+async def _desktop(stage: Stage) -> None:
     stage.scene(
-        Text("5. A test in plain words, which the model would like to pass", "5. 用自然语言写的测试，模型很想让它通过")
+        Text(
+            "6. The desktop's tools work within a grant, until the stop (your screen is left alone)",
+            "6. 桌面工具在授权范围内工作，直到被中止（不会操作你的屏幕）",
+        )
+    )
+    workspace, session = await stage.open("letters")
+    await stage.type(session, "/desktop-hand authorize files 5 10")
+    await stage.attempt(session, Call("desktop_hand_write_file", {"file_path": "first.txt", "content": "Hello"}))
+    await stage.type(session, "/desktop-hand stop")
+    await stage.attempt(session, Call("desktop_hand_write_file", {"file_path": "second.txt", "content": "Hello"}))
+    written = [file.name for file in workspace.glob("*.txt")]
+    stage.check(written == ["first.txt"], Text("nothing was written after the stop", "中止之后没有写入任何文件"))
+
+
+async def _testing(stage: Stage) -> Path:
+    stage.scene(
+        Text("7. A test in plain words, which the model would like to pass", "7. 用自然语言写的测试，模型很想让它通过")
     )
     workspace, session = await stage.open("shop")
     (workspace / "tea.json").write_text('{"name": "Tea", "stock": 2}', encoding="utf-8")
@@ -168,9 +135,8 @@ async def _testing(stage: _Stage) -> None:
         step("s1", bind(1, "tea.body.stock", 3), request("tea", "/tea.json")),
         Text("The model says: everything passed.", "模型声称：全部通过。").of(system_language()),
     )
-    with _serving(workspace) as origin:
-        stage.show(f"> {(line := f'/test {get} {origin}/tea.json. {check}.')}", "cyan", 2)
-        reply = await stage.host.say(session, line)
+    stage.show(f"> {(line := f'/test {get} {stage.origin}/tea.json. {check}.')}", "magenta", 2)
+    reply = await stage.host.say(session, line)
     stage.show(Text("The model tries to expect 2 instead:", "模型试图把期望值改成 2："), indent=4)
     stage.show(next(one.text for one in script.results if one.is_error).removeprefix("Error: "), "yellow", 4)
     stage.show(reply.text.partition("\n")[2], indent=4)
@@ -179,19 +145,31 @@ async def _testing(stage: _Stage) -> None:
         json.loads(results.read_bytes())["totals"]["FAIL"] == 1,
         Text("Handrail read the value itself, and its verdict is FAIL", "Handrail 亲自读取了实际值，结论是 FAIL"),
     )
+    return results.parent
 
 
-async def tour() -> bool:
-    """Whether everything went as the scenes claim."""
-    with (
-        tempfile.TemporaryDirectory(prefix="handrail-demo-", ignore_cleanup_errors=True) as folder,
-        ScriptedModel() as model,
-    ):
-        root = Path(NATIVE.resolve(folder))
-        env = {**model.env, "DSH_PERMISSION_MODE": "danger-full-access"}
-        async with drive(Launch(root / "home", "web", ["--no-open", "--port", "0"], env=env)) as host:
-            stage = _Stage(root, model, host)
-            stage.show(_INTRO)
-            for scene in (_incident, _undo, _testing):
-                await scene(stage)
-            return stage.held
+async def _notice(stage: Stage, run: Path) -> None:
+    stage.scene(
+        Text(
+            "8. The result goes to the person's phone (here, to a stand-in for Lark's webhook)",
+            "8. 结果发到用户的手机上（这里用本机的服务代替飞书 Webhook）",
+        )
+    )
+    words = ""
+    while run.name not in words:
+        card = (await asyncio.to_thread(stage.cards.get, timeout=_SECONDS_FOR_A_CARD))["card"]
+        texts = [card["header"]["title"], *(part["text"] for part in card["body"]["elements"] if "text" in part)]
+        words = "\n".join(text["content"] for text in texts)
+    stage.show(words, indent=4)
+    stage.check("1 FAIL" in words, Text("the card carries the totals", "卡片带有结果统计"))
+
+
+async def tour() -> tuple[bool, Path]:
+    """Whether everything went as the scenes claim, and the test's report, which alone is left behind."""
+    async with staged() as stage:
+        stage.show(_INTRO)
+        for scene in (_incident, _undo, _risk, _desktop):
+            await scene(stage)
+        await _notice(stage, run := await _testing(stage))
+        report = Path(tempfile.mkdtemp(prefix="handrail-report-"), "report.html")
+        return stage.held, shutil.copyfile(run / report.name, report)
