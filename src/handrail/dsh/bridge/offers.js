@@ -18,7 +18,9 @@ export class Offers {
       found = true
       scope.effect(() => attempt(() => use(scope[service]), loss))
     })
-    this.#ctx.get('appReady')?.onReady(() => found || warn(`${loss} (this host has no "${service}" service)`))
+    const check = () => found || warn(`${loss} (this host has no "${service}" service)`)
+    // After a reload the host is ready at once, before it has provided anything.
+    this.#ctx.get('appReady')?.onReady(() => setTimeout(check))
   }
 
   /** `plan(service, manifest)` lists registrations. They are redone when a new sidecar offers something else. */
