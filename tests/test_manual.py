@@ -10,7 +10,10 @@ import typer
 
 from handrail.cli import cli
 from handrail.core.views.fields import fields_of
+from handrail.decide.settings import DecideSettings
+from handrail.desktop.settings import DesktopSettings
 from handrail.guard.settings import GuardSettings
+from handrail.notify.settings import NotifySettings
 from handrail.testing.settings import RunSettings
 
 ROOT = Path(__file__).parents[1]
@@ -19,6 +22,9 @@ PAGES = [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")]
 REFERENCE = {
     GuardSettings: {"guard": "", "checkpoints": "checkpoints."},
     RunSettings: {"testing": ""},
+    DesktopSettings: {"desktop": ""},
+    NotifySettings: {"notify": ""},
+    DecideSettings: {"decide": ""},
 }
 UNITS = {"KiB": 2**10, "MiB": 2**20, "GiB": 2**30}
 
@@ -54,11 +60,12 @@ def test_every_setting_is_documented_with_its_default_and_no_other(model):
 
 
 def test_every_subcommand_is_documented_with_its_options():
-    page = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
+    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES).splitlines()
+    table = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
     for name, command in typer.main.get_command(cli).commands.items():
-        lines = [line for line in page.splitlines() if re.search(rf"`(handrail )?{name}\b", line)]
-        assert lines, name
-        for option in (one.opts[0] for one in command.params if one.opts[0].startswith("--")):
+        assert f"`{name}" in table
+        lines = [line for line in manual if re.search(rf"(`|handrail ){name}\b", line)]
+        for option in (one.opts[0] for one in command.params if not one.hidden and one.opts[0].startswith("--")):
             assert option == "--dsh-home" or any(option in line for line in lines), f"{name} {option}"
 
 

@@ -29,7 +29,10 @@ SET_APP = Text(
     "在“设置 → 通知”中保存这两项；App Secret 也可以来自环境变量 LARK_APP_SECRET",
 )
 NO_APPRISE = Text("Apprise is not installed", "未安装 Apprise")
-INSTALL_APPRISE = Text('pip install "dsh-handrail[apprise]"', 'pip install "dsh-handrail[apprise]"')
+INSTALL_APPRISE = Text(
+    "run `pip install apprise` in Handrail's Python environment",
+    "在 Handrail 的 Python 环境中运行 `pip install apprise`",
+)
 
 _BAD_APPRISE = Text("Apprise could not send to a {scheme} address", "Apprise 无法发送到 {scheme} 地址")
 _CHECK_APPRISE = Text("check `appriseUrls` and the network", "检查 `appriseUrls` 和网络")
