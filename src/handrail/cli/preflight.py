@@ -1,13 +1,35 @@
 """What is checked before a host is started."""
 
+import os
 from pathlib import Path
 
-from handrail.core.places import SETTINGS_SUFFIX, find_dsh_home
+from handrail.core.errors import UserError
+from handrail.core.language import Text
+from handrail.core.places import OWN_FOLDER, SETTINGS_SUFFIX, find_dsh_home
+
+MEND_HOME = Text(
+    "repair its owner and permissions, or choose another folder with --dsh-home",
+    "修复其所有者和权限，或用 --dsh-home 另选一个文件夹",
+)
+_UNWRITABLE = Text(
+    "DSH keeps its data in {home}, but {folder} cannot be written", "DSH 的数据保存在 {home}，但无法写入 {folder}"
+)
+
+
+def unwritable(home: Path) -> Text | None:
+    """Why the host could not keep its data there. One run with sudo leaves folders that belong to root."""
+    nearest = next(folder for folder in (home, *home.parents) if os.path.exists(folder))
+    for folder in (nearest, *filter(os.path.exists, (home / name for name in (OWN_FOLDER, "profiles", "sessions")))):
+        if not (os.path.isdir(folder) and os.access(folder, os.W_OK | os.X_OK)):
+            return _UNWRITABLE.format(home=home, folder=folder)
+    return None
 
 
 def checked_home(explicit: Path | None) -> Path:
-    """The DSH home, once its settings files are known to be good."""
+    """The DSH home, once it is known to be writable and its settings files good."""
     home = find_dsh_home(explicit)
+    if flaw := unwritable(home):
+        raise UserError(Text("{flaw}: {fix}.", "{flaw}：请{fix}。").format(flaw=flaw, fix=MEND_HOME))
     # Loading the features takes longer than all the rest, and most homes have no settings file.
     if any(home.glob(f"*{SETTINGS_SUFFIX}")):
         from handrail import app

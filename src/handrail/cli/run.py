@@ -8,6 +8,7 @@ import typer
 
 from handrail.cli.preflight import checked_home
 from handrail.cli.terminal import DshHome, complain, confirm, prompt, say
+from handrail.core.checks import SET_KEY
 from handrail.core.errors import UserError
 from handrail.core.language import Text
 
@@ -16,6 +17,7 @@ T = TypeVar("T")
 _EMPTY = Text('Give a task, as in: handrail run "run the tests"', '请给出任务，例如：handrail run "运行测试"')
 _ALLOW = Text("{call}\n{reason}\nAllow it once?", "{call}\n{reason}\n允许一次吗？")
 _APPROVE = Text("{plan}\n\nApprove this plan?", "{plan}\n\n批准这个计划吗？")
+_NO_KEY = Text("the model needs a key: {fix}.", "模型需要密钥：请{fix}。")
 _ENDED = Text("the turn ended early ({end}). {error}", "本轮提前结束（{end}）。{error}")
 
 
@@ -66,6 +68,8 @@ async def _run(task: str, home: Path) -> int:
         return 1
     if reply.end == "refused":
         raise UserError(Text.plain(reply.error))
-    if reply.end != "completed":
+    if "no API key" in reply.error and "DEEPSEEK_API_KEY" in reply.error:
+        complain(_NO_KEY.format(fix=SET_KEY))
+    elif reply.end != "completed":
         complain(_ENDED.format(end=reply.end, error=reply.error))
     return 0 if reply.end == "completed" else 1

@@ -1,5 +1,7 @@
 """What `handrail doctor` and the settings pages say about one thing that Handrail depends on."""
 
+import importlib.util
+import sys
 from dataclasses import dataclass
 
 from handrail.core.language import Text
@@ -8,6 +10,17 @@ INSTALL_PACKAGE = Text(
     "install it with your package manager, as in `sudo apt-get install {package}`",
     "用包管理器安装，例如 `sudo apt-get install {package}`",
 )
+SET_KEY = Text(
+    "save your DeepSeek key in the web app (`handrail web`, then Settings, Models), or set DEEPSEEK_API_KEY",
+    "在网页应用中保存 DeepSeek 密钥（运行 `handrail web`，然后打开“设置 → 模型”），或设置环境变量 DEEPSEEK_API_KEY",
+)
+
+
+def install_library(name: str) -> Text:
+    """The command that adds a library to this very environment. One that uv made has no pip."""
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    command = f"{python} -m pip install" if importlib.util.find_spec("pip") else f"uv pip install --python {python}"
+    return Text("run `{command} {name}`", "运行 `{command} {name}`").format(command=command, name=name)
 
 
 @dataclass(frozen=True, slots=True)

@@ -56,6 +56,10 @@ class Driver:
         """Send one call through the host's tool pipeline, outside any conversation."""
         return str(await self.peer.call("execute", tool=tool, args=args))
 
+    async def has_secret(self, name: str) -> bool:
+        """Whether the host finds it, saved or in the environment."""
+        return bool(await self.peer.call("hasSecret", name=name))
+
 
 async def _nobody(subject: str, detail: str) -> None:
     return None

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +17,10 @@ from handrail.dsh.patches import BRIDGE, BRIDGE_ID, PATCH_FILE, Row, bridge_row,
 
 PLUGINS = Path(__file__).with_name("plugins")
 LAUNCHED_ID = "handrail-launched"
+OPENER: Row = {
+    "insert": [{"id": "handrail-opener", "name": str(PLUGINS / "opener.mjs"), "config": {"python": sys.executable}}]
+}
+"""Opens the web profile in a browser."""
 
 _UPLOADS = ("session-log-deepseek", "plugin-package-inventory-deepseek")
 
