@@ -8,9 +8,10 @@ import typer
 
 from handrail import __version__
 from handrail.cli import calibrate, check, checkpoints, demo, doctor, inspect, install, run, test, watchdog, web
+from handrail.cli.help import worded
 from handrail.cli.terminal import complain
 from handrail.core.errors import UserError
-from handrail.core.language import Text
+from handrail.core.language import Text, system_language
 
 cli = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -55,7 +56,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        cli(prog_name="handrail")
+        worded(typer.main.get_command(cli), system_language())(prog_name="handrail")
     except (UserError, OSError) as error:
         complain(error.text if isinstance(error, UserError) else Text.plain(str(error)))
         sys.exit(2)

@@ -35,12 +35,14 @@ def web(
     dsh_home: DshHome = None,
 ) -> None:
     """Start DSH's web app with Handrail loaded, and print its login URL."""
-    from handrail.dsh.launch import Launch
+    from handrail.dsh.launch import OPENER, Launch
 
     home = checked_home(dsh_home)
     if not yes and (doubt := next(_doubts(home), None)) and not confirm(_GO_ON.format(doubt=doubt)):
         raise UserError(_NOT_STARTED.format(doubt=doubt))
-    launch = Launch(home, "web", [*(["--port", str(port)] if port is not None else []), *["--no-open"] * no_open])
+    launch = Launch(
+        home, "web", ["--no-open", *["--port", str(port)] * (port is not None)], [] if no_open else [OPENER]
+    )
     argv = launch.argv()
     if sys.platform == "win32":
         raise typer.Exit(subprocess.call(argv, env=launch.environment()))

@@ -5,7 +5,7 @@ import importlib.util
 from collections.abc import Iterator
 from pathlib import Path
 
-from handrail.core.checks import INSTALL_PACKAGE, Check
+from handrail.core.checks import INSTALL_PACKAGE, Check, install_library
 from handrail.core.language import Text
 from handrail.testing.custody import Custody
 from handrail.testing.errors import Unusable
@@ -13,10 +13,6 @@ from handrail.testing.settings import STORE, RunSettings, read_settings
 
 _NEEDS_BROWSER = Text(
     "tests of web pages need Chrome, Edge or Chromium; {fix}", "网页测试需要 Chrome、Edge 或 Chromium；{fix}"
-)
-_INSTALL_VIDEO = Text(
-    "run `pip install av` in Handrail's Python environment",
-    "在 Handrail 的 Python 环境中运行 `pip install av`",
 )
 
 
@@ -45,4 +41,4 @@ def _video(settings: RunSettings) -> Check:
     if importlib.util.find_spec("av"):
         return Check("video", Text("PyAV is installed", "已安装 PyAV"))
     missing = Text("PyAV is missing, so runs cannot be recorded", "缺少 PyAV，无法录制测试视频")
-    return Check("video", missing, _INSTALL_VIDEO, optional=not settings.recording)
+    return Check("video", missing, install_library("av"), optional=not settings.recording)

@@ -66,6 +66,8 @@ export async function apply(ctx, config) {
       return textOf(await ctx.tools.execute({ name: tool, arguments: args, callId: randomUUID(), signal: never }))
     },
 
+    hasSecret: async ({ name }) => Boolean((await ctx.get('credentials')?.describe(name))?.configured),
+
     stop: ({ session }) => agentOf(session).cancel({ kind: 'user' }),
 
     ready: () => isReady,
