@@ -8,6 +8,7 @@ import signal
 import threading
 from collections import Counter, defaultdict, deque
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -16,15 +17,16 @@ import pytest
 
 from handrail.dsh.patches import BRIDGE, PATCH_FILE, bridge_row
 from handrail.dsh.rpc import RpcError
-from handrail.rehearsal import Call
+from handrail.rehearsal import Call, ScriptedModel
 from handrail.rehearsal.testing import bind, case, planned, request, step, submit
-from tests.host.harness import eventually, has_ended, running
+from tests.host.harness import eventually, handrail, has_ended, running
 from tests.host.page import Held
 from tests.host.runs import start
 from tests.lark import APP_SECRET, HOOK, Lark, Refusal
 
 HOOKS = [{"insert": [{"id": "hooks", "name": str(Path(__file__).with_name("hooks.mjs"))}]}]
 SOON = {"complete": {"idleGraceMs": 200}}
+CHECK = "The status is 200"
 ESCALATED = {"sandbox_permissions": "danger-full-access", "justification": "It needs the network."}
 
 
@@ -97,7 +99,13 @@ def chat(dsh, lark):
     with ThreadPoolExecutor() as pool:
         chat.later = pool.submit
         yield chat
-        dsh.wait(dsh.driver.stop(chat.session))
+        with suppress(RpcError):
+            dsh.wait(dsh.driver.stop(chat.session))
+
+
+def get_item(status):
+    plan = submit(case("c1", planned("Get the item", CHECK)))
+    return plan, step("s1", bind(1, "r.status", 200), request("r", "/item" if status == 200 else "/nothing"))
 
 
 def suppressed(chat, category, reason, session=None):
@@ -227,12 +235,7 @@ def test_a_stall_can_be_stopped_and_a_wait_for_the_person_is_no_stall(chat, dsh,
 
 
 def test_a_test_run_arrives_as_one_card_with_its_totals(chat, lark, site, run_settings):
-    check = "The status is 200"
-    replies = (
-        submit(case("c1", planned("Get the item", check))),
-        step("s1", bind(1, "r.status", 200), request("r", "/item")),
-    )
-    records = start(chat, f"/test Get {site.origin}/item. {check}.", *replies)
+    records = start(chat, f"/test Get {site.origin}/item. {CHECK}.", *get_item(200))
     card = lark.wait_for("test run finished", "Result: 1 PASS", records.folder.name, chat.session)
     assert card.content["header"]["template"] == "green"
     suppressed(chat, "complete", "a test run has a notice of its own")
@@ -305,6 +308,32 @@ def test_notices_survive_outages_and_a_sidecar_restart(dsh, lark, size):
     eventually(lambda: " 0 waiting" in chats[0].command("/lark-notify") and len(shown()) >= each * len(chats), 120)
     lark.trouble = lambda content: None
     assert Counter(one.to for one in shown()) == {route["chatId"]: each for route in routes}
+
+
+def test_an_exit_tells_of_the_turn_that_it_cuts_off_and_says_goodbye(chat, dsh, lark):
+    """This ends the module's host."""
+    held, sidecar = Held(), dsh.sidecar
+    script = dsh.model.script(held.then("Late."))
+    chat.later(chat.say, script.prompt)
+    eventually(lambda: script.requests)
+    os.kill(dsh.driver.pid, signal.SIGTERM)
+    eventually(lambda: has_ended(sidecar))
+    held.release()
+    assert [one.title for one in lark.messages[-2:]] == ["🛑 DSH turn aborted", "👋 DSH exited normally"]
+    assert lark.find("Cause: disposed", chat.session)
+
+
+def test_handrail_test_sends_its_totals_and_leaves_a_clean_heartbeat(tmp_path, site):
+    (home := tmp_path / ".dsh").mkdir()
+    (tmp_path / "case.md").write_text(f"- Get {site.origin}/item. {CHECK}.\n")
+    with Lark() as lark, ScriptedModel() as model:
+        lark.configure(home, watchdog={"enabled": True})
+        model.untagged = model.script(*get_item(404))
+        env = {**model.env, **lark.env, "HOME": str(tmp_path)}
+        done = handrail("test", "case.md", "--dsh-home", home, env=env, cwd=tmp_path)
+        assert (done.returncode, done.stderr) == (1, "")
+        assert lark.messages == [lark.wait_for("test run finished", "Result: 1 FAIL", seconds=0)]
+    assert json.loads((home / "lark-notify/heartbeat").read_bytes())["has_left"]
 
 
 def test_a_crashed_turn_is_reported_at_the_next_start_and_a_single_task_has_one_card(tmp_path):
