@@ -11,7 +11,7 @@ import pytest
 
 from handrail.dsh.patches import BRIDGE
 from handrail.rehearsal import Call, ScriptedModel
-from tests.host.harness import FULL_ACCESS, handrail, rule_of, running
+from tests.host.harness import FULL_ACCESS, eventually, handrail, rule_of, running
 from tests.world import write_files
 
 DELETE = "rm -r ~/.dsh/profiles/none"
@@ -147,3 +147,38 @@ def test_doctor_checks_the_browser_that_tests_need(tmp_path):
     (tmp_path / "testing.config.json").write_text('{"browserPath": "no-such-browser"}')
     done = handrail("doctor", "testing", "--dsh-home", tmp_path)
     assert (done.returncode, "FAIL browser" in done.stdout) == (1, True)
+
+
+def test_without_a_key_run_and_doctor_say_where_to_put_one(tmp_path):
+    with ScriptedModel() as model:
+        options = {"env": model.env | {"DEEPSEEK_API_KEY": "", "LC_ALL": "zh_CN.UTF-8"}, "cwd": tmp_path}
+        home = ["--dsh-home", tmp_path / "home"]
+        done = handrail("run", "hello", *home, **options)
+        assert (done.returncode, "模型需要密钥" in done.stderr, "handrail web" in done.stderr) == (1, True, True)
+        assert "note key" in handrail("doctor", "guard", *home, **options).stdout
+        write_files(tmp_path, {"home/.env": "DEEPSEEK_API_KEY=saved\n"})
+        del options["env"]["DEEPSEEK_API_KEY"]
+        assert "ok   key" in handrail("doctor", "guard", *home, **options).stdout
+
+
+@pytest.mark.parametrize(("command", "code"), [(["doctor"], 1), (["web"], 2), (["run", "hello"], 2)])
+def test_a_home_that_cannot_be_written_is_named_with_the_fix(tmp_path, command, code):
+    done = handrail(*command, "--dsh-home", tmp_path / "new", prefix=["bwrap", "--ro-bind", "/", "/", "--dev", "/dev"])
+    assert done.returncode == code
+    assert f"{tmp_path} cannot be written" in done.stdout + done.stderr
+    assert "--dsh-home" in done.stdout + done.stderr
+
+
+def test_web_opens_its_login_address_in_the_browser(tmp_path):
+    browser, opened = tmp_path / "browser", tmp_path / "opened"
+    browser.write_text(f'#!/bin/sh\necho "$1 $DEEPSEEK_API_KEY" >> "{opened}"\n')
+    browser.chmod(0o755)
+    command = [sys.executable, "-m", "handrail", "web", "--port", "0", "--dsh-home", tmp_path / "home"]
+    with ScriptedModel() as model:
+        env = os.environ | model.env | {"BROWSER": str(browser)}
+        with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
+            try:
+                address = process.stdout.readline().split()[-1]
+                assert eventually(lambda: opened.exists() and opened.read_text().split()) == [address]
+            finally:
+                process.terminate()

@@ -2,7 +2,6 @@
 
 import asyncio
 import dataclasses
-import os
 import secrets
 import sys
 import tempfile
@@ -12,7 +11,8 @@ from pathlib import Path
 from typing import IO
 
 from handrail import app
-from handrail.core.checks import Check
+from handrail.cli.preflight import MEND_HOME, unwritable
+from handrail.core.checks import SET_KEY, Check
 from handrail.core.errors import UserError
 from handrail.core.language import Text
 from handrail.core.places import STORES
@@ -25,15 +25,18 @@ from handrail.dsh.rpc import RpcError
 _BOOT_SECONDS = 120
 
 
-def diagnose(home: Path, feature: str | None = None) -> Iterator[Check]:
-    for name, checks in (("settings", _settings), ("plugins", _plugins), ("gate", _gate)):
-        yield from _attempt(name, checks, home)
+def diagnose(home: Path, feature: str | None = None) -> Iterator[tuple[str, Check]]:
+    """Each check, after the name of the feature that needs it or `handrail` for what all need."""
+    for name, checks in (("home", _home), ("settings", _settings), ("plugins", _plugins), ("gate", _host)):
+        for check in _attempt(name, checks, home):
+            yield "handrail", check
+            if name == "home" and not check.ok:  # Everything else would fail for the same reason.
+                return
     for name in [feature] if feature else STORES:
         # Whoever asks about everything may well not use every feature.
         is_needed = bool(feature) or name == "guard"
         for check in _attempt(name, partial(app.checks, name), home):
-            yield check if is_needed else dataclasses.replace(check, optional=True)
-    yield from _key()
+            yield name, check if is_needed else dataclasses.replace(check, optional=True)
 
 
 def _attempt(name: str, checks: Callable[[Path], Iterable[Check]], home: Path) -> Iterator[Check]:
@@ -42,6 +45,11 @@ def _attempt(name: str, checks: Callable[[Path], Iterable[Check]], home: Path) -
     except (UserError, OSError) as error:
         detail = error.text if isinstance(error, UserError) else Text.plain(str(error))
         yield Check(name, detail, Text("repair or remove the file named here", "修复或删除这里提到的文件"))
+
+
+def _home(home: Path) -> Iterator[Check]:
+    if flaw := unwritable(home):
+        yield Check("home", flaw, MEND_HOME)
 
 
 def _settings(home: Path) -> Iterator[Check]:
@@ -63,20 +71,27 @@ def _plugins(home: Path) -> Iterator[Check]:
         yield Check("plugins", Text("no plugin's names collide with Handrail's", "没有插件与 Handrail 的名称冲突"))
 
 
-def _gate(home: Path) -> Iterator[Check]:
+def _host(home: Path) -> Iterator[Check]:
     installed = installed_row(home) is not None
     with tempfile.TemporaryFile() as log:
-        answer = asyncio.run(_probe(Launch(home, "headless", with_bridge=not installed), log))
+        answer, has_key = asyncio.run(_probe(Launch(home, "headless", with_bridge=not installed), log))
         log.seek(0)
         said = log.read().decode(errors="replace").strip()[-1500:]
+    yield _gate(answer, said, installed=installed)
+    if has_key:
+        yield Check("key", Text("the host has a DeepSeek key", "宿主已有 DeepSeek 密钥"))
+    elif has_key is False:
+        yield Check("key", Text("the host has no DeepSeek key", "宿主没有 DeepSeek 密钥"), SET_KEY, optional=True)
+
+
+def _gate(answer: str, said: str, *, installed: bool) -> Check:
     if "[delete-protected]" in answer or "[budget-exceeded]" in answer:
         where = Text("in every profile of this home", "（此目录下的所有配置档）")
         where = (
             where if installed else Text("under `handrail web` and `run`", "（通过 `handrail web` 和 `run` 启动时）")
         )
         live = Text("live {where}: a real host refused a probe call", "已生效{where}：真实宿主拒绝了一次探测调用")
-        yield Check("gate", live.format(where=where))
-        return
+        return Check("gate", live.format(where=where))
     dead = Text(
         "NOT PROTECTING or not working. The probe call gave: {answer}\n{said}",
         "未提供保护或无法工作。探测调用的结果：{answer}\n{said}",
@@ -87,28 +102,19 @@ def _gate(home: Path) -> Iterator[Check]:
         '确认守卫没有被关闭（"enabled"）、其补丁行没有被禁用；'
         "然后重新安装本包，若直接使用 `dsh`，再运行一次 `handrail install`",
     )
-    yield Check("gate", dead.format(answer=answer, said=said), fix)
+    return Check("gate", dead.format(answer=answer, said=said), fix)
 
 
-async def _probe(launch: Launch, log: IO[bytes]) -> str:
-    """Ask to delete a session folder that does not exist, which is harmless even if nothing stops it."""
+async def _probe(launch: Launch, log: IO[bytes]) -> tuple[str, bool | None]:
+    """Ask to delete a session folder that does not exist, which is harmless even if nothing stops it.
+
+    Returns the answer, and whether the host has a key.
+    """
     target = launch.home / "sessions" / f"doctor-probe-{secrets.token_hex(8)}"
     shell = "pwsh" if sys.platform == "win32" else "bash"
     args = {"command": f"rm {target.name}", "workdir": str(target.parent), "description": "Probe the gate"}
     try:
         async with asyncio.timeout(_BOOT_SECONDS), drive(launch, stderr=log) as host:
-            return await host.execute(shell, args)
+            return await host.execute(shell, args), await host.has_secret("DEEPSEEK_API_KEY")
     except (RpcError, TimeoutError) as error:
-        return repr(error)
-
-
-def _key() -> Iterator[Check]:
-    if os.environ.get("DEEPSEEK_API_KEY"):
-        yield Check("key", Text("DEEPSEEK_API_KEY is set", "已设置 DEEPSEEK_API_KEY"))
-    else:
-        detail = Text("DEEPSEEK_API_KEY is not in the environment", "环境变量中没有 DEEPSEEK_API_KEY")
-        fix = Text(
-            "unless you have saved a key in the web app (Settings, Models), do that or set the variable",
-            "如果还没有在网页应用（设置 → 模型）中保存密钥，请保存，或设置该环境变量",
-        )
-        yield Check("key", detail, fix, optional=True)
+        return repr(error), None

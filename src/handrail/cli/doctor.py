@@ -1,11 +1,13 @@
 """`handrail doctor`."""
 
 import json
+from itertools import groupby
 from typing import Annotated
 
 import typer
 
 from handrail.cli.terminal import AsJson, DshHome, say
+from handrail.core.checks import Check
 from handrail.core.errors import UserError
 from handrail.core.language import Text, system_language
 from handrail.core.places import STORES, find_dsh_home
@@ -29,19 +31,23 @@ def doctor(
         from handrail.cli.doctor_desktop import self_check
 
         raise typer.Exit(0 if self_check(find_dsh_home(dsh_home)) else 1)
-    steps = list(diagnose(find_dsh_home(dsh_home), feature))
-    healthy = all(step.ok or step.optional for step in steps)
+    language, healthy, rows = system_language(), True, []
+    for part, steps in groupby(diagnose(find_dsh_home(dsh_home), feature), key=lambda pair: pair[0]):
+        if not as_json:
+            say(f"[{part}]")
+        for _, step in steps:
+            healthy &= step.ok or step.optional
+            said = {"detail": step.detail.of(language), "fix": step.fix and step.fix.of(language)}
+            rows.append({"feature": part, "name": step.name, "ok": step.ok, **said})
+            if not as_json:
+                _show(step)
     if as_json:
-        language = system_language()
-        rows = [
-            {"name": one.name, "ok": one.ok, "detail": one.detail.of(language), "fix": one.fix and one.fix.of(language)}
-            for one in steps
-        ]
         say(json.dumps({"ok": healthy, "steps": rows}, indent=2, ensure_ascii=False))
-    else:
-        for step in steps:
-            mark = "ok  " if step.ok else "note" if step.optional else "FAIL"
-            say(_LINE.format(mark=mark, name=step.name, detail=step.detail))
-            if step.fix:
-                say(_FIX.format(fix=step.fix))
     raise typer.Exit(0 if healthy else 1)
+
+
+def _show(step: Check) -> None:
+    mark = "ok  " if step.ok else "note" if step.optional else "FAIL"
+    say(_LINE.format(mark=mark, name=step.name, detail=step.detail))
+    if step.fix:
+        say(_FIX.format(fix=step.fix))
