@@ -7,7 +7,6 @@ import glob
 import hashlib
 import importlib.util
 import os
-import re
 import shlex
 import shutil
 import subprocess
@@ -25,6 +24,7 @@ TO_RUN = {"bubblewrap": ["bwrap"], "git": ["git"]}
 TO_TEST = {
     "chromium": ["chromium", "chromium-browser", "google-chrome"],
     "at-spi2-core": ["/usr/libexec/at-spi-bus-launcher", "/usr/lib/at-spi-bus-launcher"],
+    "binutils": ["ld"],
     "blender": ["blender"],
     "dbus": ["dbus-daemon"],
     "fcitx5": ["fcitx5"],
@@ -46,9 +46,9 @@ TO_TEST = {
 
 GITEA = ENVIRONMENT / "gitea"
 WINDOWS = ENVIRONMENT / "windows" / "python"  # One level higher, it would take the environment for its own.
-# Under Wine run only tests that need neither the host nor a browser. pip reads markers for this system, not the target.
-NOT_FOR_WINE = re.compile("deepseek-harness|playwright|.*linux")
-FOR_WINE = ["colorama", "hypothesis", "pytest"]
+FOR_WINE = ["av", "colorama", "hypothesis", "pytest"]
+# Extensions written in Rust need this library, which Wine 8 lacks. Its one function is an older one's twin.
+RANDOM_LIBRARY = "LIBRARY bcryptprimitives.dll EXPORTS ProcessPrng = advapi32.SystemFunction036"
 
 INSTALLERS = {
     "apt-get": "apt-get update -q && DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends",
@@ -132,14 +132,17 @@ def install_windows_python():
     shutil.rmtree(WINDOWS / "lib", ignore_errors=True)  # Conda's pip, laid out for Linux; it would hide `Lib`.
     site = WINDOWS / "Lib" / "site-packages"
     stamp = site / f"installed-{fingerprint()}"
-    if stamp.exists():
+    if stamp.exists() and (WINDOWS / "bcryptprimitives.dll").exists():
         return True
     say(f"installing the Windows builds of the Python packages into {WINDOWS}")
     needed = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
-    packages = [package.partition(";")[0] for package in needed if not NOT_FOR_WINE.match(package)] + FOR_WINE
+    # pip reads markers for this system, not the target.
+    packages = [package.partition(";")[0] for package in needed if "linux" not in package] + FOR_WINE
     target = ["--target", site, "--platform", "win_amd64", "--python-version", "3.11", "--only-binary", ":all:"]
     install = [PYTHON, "-m", "pip", "install", "-q", "--upgrade", "-c", "constraints.txt", *target, *packages]
-    if subprocess.run(install, cwd=ROOT, stdout=sys.stderr, check=False).returncode:
+    (exports := WINDOWS / "bcryptprimitives.def").write_text(RANDOM_LIBRARY)
+    link = ["ld", "-m", "i386pep", "--shared", "-e", "0", "-o", exports.with_suffix(".dll"), exports]
+    if any(subprocess.run(step, cwd=ROOT, stdout=sys.stderr, check=False).returncode for step in (install, link)):
         return False
     (site / "handrail.pth").write_text(os.path.relpath(ROOT / "src", site))
     stamp.touch()

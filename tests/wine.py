@@ -1,6 +1,6 @@
 """Python for Windows under Wine, with Handrail and its packages, which `scripts/prepare.py --dev` installs.
 
-It has neither the host nor a browser, so a test file that runs here must not import `tests.host`.
+The host does not start here: its JavaScript engine reserves memory in a way that Wine 8 lacks.
 """
 
 import os
@@ -37,6 +37,7 @@ class Wine:
             "WINEDEBUG": "-all",
             "PYTHONIOENCODING": "utf-8",
             "WINEDLLOVERRIDES": _LIBRARIES,
+            **dict.fromkeys(("PYTHONPATH", "WINEPATH"), f"Z:{ROOT}/tests/borrowed"),
             **(display.env if display else {}),
         }
 

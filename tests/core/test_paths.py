@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from handrail.core.paths import LINUX, MACOS, WINDOWS
+from tests.systems import posix_only
 
 names = st.lists(st.sampled_from(["a", "A", "a-b", "a b", "项目", "a.b"]), max_size=4)
 
@@ -32,6 +33,7 @@ def test_windows_spellings(spelling, path):
     assert WINDOWS.resolve(spelling, "D:\\proj") == path
 
 
+@posix_only("another platform's rules do not look at the disk")
 def test_links_are_resolved_as_far_as_the_path_exists(tmp_path):
     (tmp_path / "real/inner").mkdir(parents=True)
     (tmp_path / "link").symlink_to("real/inner")

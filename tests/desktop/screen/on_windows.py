@@ -13,10 +13,10 @@ import pytest
 from handrail.desktop.screen import listen, open_screen
 from handrail.desktop.screen.windows import windows
 from tests.desktop.screen.contract import RealContract, becomes, refusal
+from tests.systems import WINE
 
 user32 = ctypes.WinDLL("user32")
 user32.CreateWindowExW.restype = user32.FindWindowExW.restype = HWND
-UNDER_WINE = hasattr(ctypes.WinDLL("ntdll"), "wine_get_version")
 
 WM_SETTEXT, WM_GETTEXT, WM_PAINT, WM_QUIT, WM_WHEEL, WM_SIDE_WHEEL = 0xC, 0xD, 0xF, 0x12, 0x20A, 0x20E
 BUTTON_MESSAGES = {
@@ -137,7 +137,7 @@ class TestWindows(RealContract):
             assert "another program" in str(refusal(listen, ("pause",), print))
 
     def test_elements_are_listed_or_their_absence_is_explained(self, screen):
-        if UNDER_WINE:
+        if WINE:
             assert "use a screenshot" in str(refusal(screen.elements))
         else:
             assert any("focused" in element.states for element in screen.elements())

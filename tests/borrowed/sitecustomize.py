@@ -1,4 +1,4 @@
-"""A pytest plugin for Wine, which has neither git nor a shell: `subprocess.run` borrows the Linux ones.
+"""Wine has neither git nor a shell, so `subprocess.run` borrows the Linux ones. `git.exe` is only there to be found.
 
 Wine can start a Linux program but not wait for it, so a script passes everything through files.
 """
@@ -12,14 +12,6 @@ import time
 from pathlib import Path
 
 _real_run = subprocess.run
-
-
-def pytest_configure(config):
-    folder = tempfile.TemporaryDirectory()
-    config.add_cleanup(folder.cleanup)
-    Path(folder.name, "git.exe").touch()
-    os.environ["PATH"] += os.pathsep + folder.name
-    subprocess.run = _run
 
 
 def _linux(word):
@@ -49,3 +41,6 @@ def _run(command, **options):
     if options.get("check"):
         done.check_returncode()
     return done
+
+
+subprocess.run = _run
