@@ -6,7 +6,17 @@ from handrail.desktop.screen import Rect
 from handrail.desktop.screen.windows.automation import read
 from tests.desktop.screen.fake import EDITOR
 
-DEFAULTS = {30005: "", 30008: False, 30010: True, 30019: False, 30043: False, 30046: True, 30079: False, 30086: 2}
+DEFAULTS = {
+    30005: "",
+    30045: "",
+    30008: False,
+    30010: True,
+    30019: False,
+    30043: False,
+    30046: True,
+    30079: False,
+    30086: 2,
+}
 NODES = [
     {
         30000: (42, 1),
@@ -15,10 +25,12 @@ NODES = [
         30008: True,
         30019: True,
         30043: True,
+        30045: "hunter2",
         30046: False,
     },
     {30000: (42, 2), 30001: (1.0, 2.0, 3.0, 4.0), 30004: "check box", 30005: "记住\n我 ", 30010: False, 30086: 1},
     {30000: (42, 3), 30001: (0.0, 0.0, 0.0, 0.0), 30004: "pane"},
+    {30000: (42, 4), 30001: (1.0, 2.0, 3.0, 4.0), 30004: "edit", 30043: True, 30045: "Ada", 30046: False},
 ]
 
 
@@ -40,9 +52,10 @@ def automation(nodes):
 
 
 def test_cached_properties_become_elements():
-    field, box = read(automation(NODES), EDITOR, 10)
+    field, box, name = read(automation(NODES), EDITOR, 10)
     assert (field.role, field.area, field.states) == ("edit", Rect(-90, 5, 80, 20), ("focused", "editable", "password"))
     assert (box.name, box.states) == ("记住 我", ("checked", "disabled"))
+    assert (field.value, name.value) == ("", "Ada")
     assert field.id != box.id
     assert read(automation(NODES), EDITOR, 1) == [field]
     assert read(automation([]), EDITOR, 10) == []

@@ -280,15 +280,15 @@ class TestX11(RealContract):
         screen.press(("escape",))
         assert "Find and Replace..." in names
 
-    def test_elements_are_the_visible_ones_and_hide_what_was_typed(self, screen):
-        screen.type("hunter2")
+    def test_elements_are_the_visible_ones_with_the_start_of_their_text(self, screen):
+        screen.type("你好\n" + "x" * 300)
         found = screen.elements()
         assert [element.name for element in found if element.role == "menu"][:3] == ["File", "Edit", "Search"]
         assert "menu item" not in {element.role for element in found}
         (field,) = [element for element in found if "editable" in element.states]
         assert "focused" in field.states
         assert self.front.area.holds(field.area.centre)
-        assert "hunter2" not in repr(found)
+        assert field.value == "你好 " + "x" * 197
         assert [element.id for element in screen.elements()] == [element.id for element in found]
 
     def test_elements_of_a_scaled_application_are_in_physical_pixels(self, stage, screen):
@@ -385,6 +385,8 @@ class TestX11(RealContract):
             screen.settle(screen.capture(), timeout=60)
             screen.click([element for element in screen.elements() if "editable" in element.states][1].area.centre)
             becomes(fields, [False, True])
+            screen.type("hunter2")
+            assert "hunter2" not in repr(screen.elements())
 
     def test_text_is_exact_in_blender_which_answers_no_ping(self, stage, screen):
         typed, text = stage.display.home / "typed.txt", MIXED.replace("\n\t", "")

@@ -12,6 +12,8 @@ from handrail.core.language import Text
 Button = Literal["left", "right", "middle"]
 Code = Literal["provider-unavailable", "invalid-argument", "out-of-bounds", "focus-changed", "not-found", "interrupted"]
 
+MAX_CHARACTERS = 200
+
 WAYLAND = Text(
     "This is a Wayland session, where a program can neither see nor drive other windows. "
     "Log in to an X11 (Xorg) session to use the screen tools. The file tools still work.",
@@ -83,7 +85,7 @@ class Window:
 
 @dataclass(frozen=True, slots=True)
 class Element:
-    """A visible accessibility node. What a field holds is never read."""
+    """A visible accessibility node."""
 
     id: str
     """The same for as long as the node lives."""
@@ -92,6 +94,8 @@ class Element:
     area: Rect
     states: tuple[str, ...] = ()
     """Some of `focused`, `disabled`, `checked`, `selected`, `editable` and `password`."""
+    value: str = ""
+    """The start of what a text field holds. A password is never read."""
 
 
 def element_id(identity: object) -> str:
@@ -99,5 +103,5 @@ def element_id(identity: object) -> str:
 
 
 def plain(name: str) -> str:
-    """An element's name as one short line."""
-    return " ".join(name[:200].split())
+    """An element's name or value as one short line."""
+    return " ".join(name[:MAX_CHARACTERS].split())

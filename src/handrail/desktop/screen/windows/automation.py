@@ -15,6 +15,7 @@ PROPERTIES = {
     "IsEnabled": 30010,
     "IsPassword": 30019,
     "IsValuePatternAvailable": 30043,
+    "ValueValue": 30045,
     "ValueIsReadOnly": 30046,
     "SelectionItemIsSelected": 30079,
     "ToggleToggleState": 30086,
@@ -69,4 +70,6 @@ def _describe(node: dict[str, Any]) -> Element:
     area = Rect(*map(round, node["BoundingRectangle"] or (0, 0, 0, 0)))
     role, name = node["LocalizedControlType"] or "", plain(node["Name"] or "")
     identity = node["RuntimeId"] or (role, name, area)
-    return Element(element_id(identity), role, name, area, tuple(state for state, holds in states.items() if holds))
+    value = plain(node["ValueValue"] or "") if states["editable"] and not states["password"] else ""
+    said = tuple(state for state, holds in states.items() if holds)
+    return Element(element_id(identity), role, name, area, said, value)

@@ -9,7 +9,7 @@ from jeepney import DBusAddress, HeaderFields, MessageType, new_method_call  # t
 from jeepney.io.blocking import open_dbus_connection  # type: ignore[import-untyped]
 
 from handrail.core.language import Text
-from handrail.desktop.screen.model import Element, Rect, ScreenError, Window, element_id, plain
+from handrail.desktop.screen.model import MAX_CHARACTERS, Element, Rect, ScreenError, Window, element_id, plain
 
 Node = tuple[str, str]
 """A bus name and an object path."""
@@ -21,6 +21,7 @@ _MAX_NODES = 10_000
 
 _ROOT = "/org/a11y/atspi/accessible/root"
 _ACCESSIBLE = "org.a11y.atspi.Accessible"
+_TEXT = "org.a11y.atspi.Text"
 _ACTIVE, _SENSITIVE, _SHOWING, _VISIBLE = 1, 24, 25, 30
 _SCREEN, _WINDOW = 0, 1
 _STATES = {"focused": 12, "checked": 4, "selected": 23, "editable": 7}
@@ -109,9 +110,10 @@ class _Bus:
             for node, role, name, area in zip(nodes, roles, names, self._areas(nodes, origin), strict=True):
                 if role and (name or role not in _LAYOUT_ROLES) and area.width > 0 and area.height > 0:
                     place = Rect(left + area.x * scale, top + area.y * scale, area.width * scale, area.height * scale)
-                    found[level[node]] = Element(
-                        element_id(node), role, plain(name or ""), place, _said(states[node], role)
-                    )
+                    said = _said(states[node], role)
+                    # GTK 4 calls a password field a text box, and hands its text over.
+                    value = self._text(node) if "editable" in said and "password" not in said and not is_gtk4 else ""
+                    found[level[node]] = Element(element_id(node), role, plain(name or ""), place, said, plain(value))
             counts = self._property(nodes, "ChildCount")
             parents = [node for node, count in zip(nodes, counts, strict=True) if 0 < (count or 0) <= _MAX_CHILDREN]
             level = {
@@ -122,6 +124,10 @@ class _Bus:
             }
             seen.update(level)
         return [found[path] for path in sorted(found)][:limit]
+
+    def _text(self, node: Node) -> str:
+        end = min(self._property([node], "CharacterCount", _TEXT)[0] or 0, MAX_CHARACTERS)
+        return self.ask([node], _TEXT, "GetText", "ii", 0, end)[0] or ""
 
     def _toolkit(self, node: Node) -> tuple[str, str]:
         """Its name and major version."""
