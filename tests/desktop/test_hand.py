@@ -145,3 +145,13 @@ def test_a_stop_during_a_screenshots_wait_takes_no_picture(rig):
     threading.Timer(0.1, rig.command, ["stop"]).start()
     assert rig.call("screenshot", wait_ms=10_000) == "halted"
     assert not list(rig.workspace.iterdir())
+
+
+def test_look_does_not_take_a_busy_applications_old_picture_for_its_answer(rig):
+    def wake():
+        rig.fake.patches, rig.fake.busy = [Rect(150, 150, 50, 50)], False
+
+    rig.fake.busy = True
+    threading.Timer(0.5, wake).start()
+    seen = rig.call("move_mouse", x=300, y=300, look=True)
+    assert (seen["changed"], seen["settled"]) == (True, True)

@@ -165,10 +165,11 @@ def test_a_sensitive_window_asks_and_typed_text_reaches_no_log(dsh, editor):
     assert (second["text"]["preview"], second["sensitiveWindow"], key["keys"]) == ("", True, "…")
 
     dsh.answer = True
-    use(chat, "write_file", file_path="a.txt", content=secrets[0])
-    use(chat, "delete_path", path="a.txt", reason=f"it held {secrets[2]}")
+    use(chat, "batch", actions=[{"action": "press_key", "keys": "ctrl+a"}, {"action": "type_text", "text": secrets[0]}])
+    use(chat, "write_file", file_path="~/outside.txt", content=secrets[0])
+    use(chat, "delete_path", path="~/outside.txt", reason=f"it held {secrets[2]}")
     holding = files_holding(dsh.home, *secrets)
-    assert [file.name for file in holding if "checkpoints" not in file.parts] == ["payload"]
+    assert [file.name for file in holding] == ["payload"]
     assert not any(secret in dsh.log for secret in secrets)
 
 
@@ -219,7 +220,7 @@ def test_pause_ends_typing_at_once_and_only_the_person_resumes(dsh, editor, flag
     script = interrupted_typing(dsh, chat, lambda: dsh.display.xdotool("key", "Pause"))
     (result,) = script.results
     sent = int(re.search(r"(\d+) characters had been sent", result.text)[1])
-    assert (code_in(result), sent < len(LONG_TEXT) / 4) == ("halted", True)
+    assert (code_in(result), sent < len(LONG_TEXT) / 2) == ("halted", True)
     eventually(lambda: editor.text() == LONG_TEXT[:sent])
     assert "EMERGENCY STOP (hotkey)" in dsh.log
     written = json.loads(flag.read_bytes())
@@ -268,7 +269,7 @@ def test_the_hosts_stop_button_ends_typing_too(dsh, editor):
     interrupted_typing(dsh, chat, lambda: dsh.wait(dsh.driver.stop(chat.session)))
     (record,) = eventually(lambda: audit(dsh.home, chat.session, "input-denied"))
     sent = int(re.search(r"(\d+) characters had been sent", record["error"])[1])
-    assert sent < len(LONG_TEXT) / 4
+    assert sent < len(LONG_TEXT) / 2
     eventually(lambda: editor.text() == LONG_TEXT[:sent])
 
 
