@@ -336,6 +336,20 @@ def test_handrail_test_sends_its_totals_and_leaves_a_clean_heartbeat(tmp_path, s
     assert json.loads((home / "lark-notify/heartbeat").read_bytes())["has_left"]
 
 
+def test_a_fatal_error_is_no_normal_exit(tmp_path):
+    def before(dsh):
+        lark.configure(dsh.home, watchdog={"enabled": True})
+
+    with Lark() as lark, running(tmp_path, "headless", env=lark.env, before=before, rows=HOOKS) as dsh:
+        chat, sidecar, heartbeat = dsh.chat(), dsh.sidecar, dsh.home / "lark-notify/heartbeat"
+        eventually(heartbeat.exists)
+        with suppress(RpcError):
+            chat.say(dsh.model.script(Call("bash", {"command": "sleep 30", "description": "crash"})).prompt)
+        eventually(lambda: has_ended(sidecar))
+        assert not lark.find("👋")
+        assert not json.loads(heartbeat.read_bytes())["has_left"]
+
+
 def test_a_crashed_turn_is_reported_at_the_next_start_and_a_single_task_has_one_card(tmp_path):
     def webhook(dsh):
         (dsh.home / "lark-notify.config.json").write_text(json.dumps({"webhookUrl": lark.webhook_url}))

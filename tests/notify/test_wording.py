@@ -110,7 +110,16 @@ def test_the_call_is_shown_exactly(notice, expected):
     assert "Approve once" in message.buttons
 
 
-@pytest.mark.parametrize("command", ["echo " + "长" * 6000 + "; rm -r x", 'password="x$(rm -r x)" go', "token=x|sh"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "echo " + "长" * 6000 + "; rm -r x",
+        'password="x$(rm -r x)" go',
+        "token=x|sh",
+        "token= rm -r x",
+        """echo "token='"; rm -r x; echo "'" """,
+    ],
+)
 def test_what_a_card_cannot_show_cannot_be_approved_from_it(command):
     message = shown(permission(command=command))
     assert list(message.buttons) == ["Deny", "Stop the agent"]

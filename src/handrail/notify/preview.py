@@ -13,7 +13,10 @@ LONGEST = 40_000
 _CODE = ("command", "code")
 _SIGNS = {"old_string": "- ", "old_str": "- ", "new_string": "+ ", "new_str": "+ ", "content": "+ ", "file_text": "+ "}
 _LOOKED_UP = re.compile(r"\$\(|`|\$\{?[A-Z_]+\}?$")
-_ACTS = re.compile(r"\$\(|`|[|<>]")
+_SYNTAX = re.compile(r"""[\s;&|<>`"'(]""")
+"""What is masked as a secret and holds any of this could be code."""
+_MASKED_PROGRAM = re.compile(rf"(=\s|\n){re.escape(MASK)}")
+"""In `token= rm x`, the word after the sign is the program."""
 
 
 def preview(call: ToolCall) -> tuple[str, bool]:
@@ -22,14 +25,17 @@ def preview(call: ToolCall) -> tuple[str, bool]:
 
     def label(secret: str) -> str:
         if _LOOKED_UP.match(secret):  # `TOKEN=$(...)` holds a command and no secret.
-            return secret[0] + mask(secret[1:])
+            return secret[0] + mask(secret[1:], label)
         hidden.append(secret)
         return MASK
 
     parts = list(_parts(call))
     lines = [sign + line for sign, text in parts for line in mask(text[:LONGEST], label).split("\n")]
-    hides_code = any(key in call.args for key in _CODE) and any(map(_ACTS.search, hidden))
-    return "\n".join(lines), not hides_code and all(len(text) <= LONGEST for _, text in parts)
+    shown = "\n".join(lines)
+    hides_code = any(map(_SYNTAX.search, hidden)) or (
+        hidden and "command" in call.args and _MASKED_PROGRAM.search(shown)
+    )
+    return shown, not hides_code and all(len(text) <= LONGEST for _, text in parts)
 
 
 def _parts(call: ToolCall) -> Iterator[tuple[str, str]]:
