@@ -142,7 +142,7 @@ def _repeats(
     db: sqlite3.Connection, session: str, category: str, series: str, lane: str | None, seconds: float, at: float
 ) -> bool:
     """Only a notice that has arrived starts the limit."""
-    sql = """SELECT 1 FROM notices INDEXED BY notices_by_session WHERE session = ? AND category = ? AND series = ?
+    sql = """SELECT 1 FROM notices INDEXED BY notices_sent WHERE session = ? AND category = ? AND series = ?
              AND lane = coalesce(?, lane) AND state = 'sent' AND finished > ?"""
     return bool(seconds and db.execute(sql, (session, category, series, lane, at - seconds)).fetchone())
 

@@ -17,8 +17,9 @@ CREATE TABLE IF NOT EXISTS notices (
     card TEXT,
     UNIQUE (key, lane)
 );
-CREATE INDEX IF NOT EXISTS notices_by_state ON notices (state, lane, id);
+CREATE INDEX IF NOT EXISTS notices_by_state ON notices (state, id);
 CREATE INDEX IF NOT EXISTS notices_by_session ON notices (session, category, created);
+CREATE INDEX IF NOT EXISTS notices_sent ON notices (session, category, finished) WHERE state = 'sent';
 CREATE INDEX IF NOT EXISTS notices_by_token ON notices (token) WHERE token IS NOT NULL;
 CREATE INDEX IF NOT EXISTS notices_with_buttons ON notices (card) WHERE card IS NOT NULL;
 
