@@ -34,6 +34,7 @@ INSTALL_APPRISE = install_library("apprise")
 
 _BAD_APPRISE = Text("Apprise could not send to a {scheme} address", "Apprise 无法发送到 {scheme} 地址")
 _CHECK_APPRISE = Text("check `appriseUrls` and the network", "检查 `appriseUrls` 和网络")
+_CHECK_ADDRESSES = Text("check `baseUrl` and `webhookUrl`", "检查 `baseUrl` 和 `webhookUrl`")
 _SEE_DSH = Text("{headline}\nLark refused the details; see DSH.", "{headline}\n飞书拒绝了详细内容，请到 DSH 中查看。")
 
 
@@ -69,6 +70,14 @@ class Channels:
 
     async def send(self, lane: str, message: Message, key: str) -> str:
         """Returns the id of a card that can be updated, if it is one. Raises `Fault`."""
+        try:
+            return await self._send(lane, message, key)
+        except Fault:
+            raise
+        except Exception as error:  # One odd message or reply must not hold up all that follow.
+            raise Fault("stop", type(error).__name__, _CHECK_ADDRESSES) from None
+
+    async def _send(self, lane: str, message: Message, key: str) -> str:
         if self.settings.dry_run:
             log.warning("Dry run, so this notice is not sent:\n%s\n%s", message.title, message.body)
             return ""
