@@ -113,6 +113,7 @@ def test_act_and_see(dsh, editor):
     seen = use(chat, "type_text", text="你好, world 🙂", element=field, look=True)
     assert (editor.text(), seen["changed"], seen["settled"]) == ("你好, world 🙂", True, True)
     assert (seen["window"], len(list(chat.workspace.glob(".desktop-hand/*/*.png")))) == (dsh.display.title(), 1)
+    assert '{"value": "你好, world 🙂"}' in chat.call(hand("elements")).text
     steps = [
         {"action": "press_key", "keys": "ctrl+a"},
         {"action": "type_text", "text": "replaced"},
@@ -151,6 +152,7 @@ def test_a_sensitive_window_asks_and_typed_text_reaches_no_log(dsh, editor):
     title = dsh.display.title()
     rename(dsh, editor.window, "My Bank — Sign In")
     assert use(chat, "foreground_window")["sensitive"]
+    assert secrets[0] not in chat.call(hand("elements")).text
     use(chat, "type_text", text=secrets[1])
     use(chat, "press_key", keys="q")
     eventually(lambda: editor.text().endswith("q"))

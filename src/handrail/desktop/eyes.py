@@ -15,12 +15,13 @@ from handrail.core.clock import iso
 from handrail.core.files import private_folder
 from handrail.core.jsonl import Record
 from handrail.core.language import Text
+from handrail.core.masking import mask
 from handrail.core.paths import is_link
 from handrail.desktop.arguments import Nothing, Screenshot
 from handrail.desktop.authority import Authority
 from handrail.desktop.refusals import Refusal
 from handrail.desktop.retention import prune_shots, shots_folder
-from handrail.desktop.screen import MAX_EDGE, MAX_ELEMENTS, Frame, Picture, Point, Rect, Stop
+from handrail.desktop.screen import MAX_EDGE, MAX_ELEMENTS, Element, Frame, Picture, Point, Rect, Stop
 from handrail.desktop.station import Station
 from handrail.desktop.watching import sleep
 from handrail.desktop.windows import Windows
@@ -68,6 +69,11 @@ def _enlarged(png: bytes, frame: Frame, factor: int) -> tuple[bytes, Frame]:
     return file.getvalue(), larger
 
 
+def _row(element: Element, value: str) -> list[object]:
+    held = [{"value": value}] if value else []
+    return [element.id, element.role, element.name[:200], *element.area, *element.states, *held]
+
+
 def _output(result: Record, png: bytes) -> feature.Output:
     return feature.Output(json.dumps(result, ensure_ascii=False), feature.Picture(png, "image/png"))
 
@@ -98,7 +104,8 @@ class Eyes:
         head = {"title": window and window.title, "elements": len(elements), "truncated": len(elements) >= MAX_ELEMENTS}
         if not elements:
             head["note"] = "This window exposes no controls. Use a screenshot."
-        rows = ([one.id, one.role, one.name[:200], *one.area, *one.states] for one in elements)
+        is_private = self._windows.is_sensitive(window)
+        rows = (_row(one, "" if is_private else mask(one.value)) for one in elements)
         return "\n".join(json.dumps(row, ensure_ascii=False) for row in (head, *rows))
 
     def screenshot(self, call: ToolCall, args: Screenshot, cancelled: Stop) -> feature.Output:

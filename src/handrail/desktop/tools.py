@@ -24,7 +24,7 @@ _BATCH = (
     "Stops at a failure or once another window is in front, so focus the window "
     "with a click of its own first."
 )
-_ELEMENTS = "The foreground window's controls, as [id,role,name,x,y,w,h,...states such as focused or disabled]."
+_ELEMENTS = "The foreground window's controls, as [id,role,name,x,y,w,h,...states such as focused,{value}]."
 _AUTHORIZE = "Ask the person for a grant. Omit the numbers to get their defaults, or to keep a grant that is live."
 
 
