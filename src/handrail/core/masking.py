@@ -10,6 +10,12 @@ _NAMES = r"""
     |webhook[_-]?url|ping[_-]?url|apprise[_-]?urls|密码|密钥|令牌
 """
 
+TOKENS = r"""(?ix: \b
+    (?: (?:sk-|sk_live_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|npm_|pypi-|(?-i:AIza))[\w-]{16,}
+      | AKIA[A-Z0-9]{16}\b
+      | (?<!-)(?-i:eyJ)[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+ ) )"""
+"""Those that are known by their shape alone."""
+
 # In each alternative, the last group is the secret.
 _SECRETS = re.compile(
     rf"""
@@ -23,12 +29,20 @@ _SECRETS = re.compile(
     | \bcurl\b[^\n]{{0,256}}?\s(?:-u|--user)\s?["']?[^\s:]{{1,256}}: ([^\s"'&;]+)
     | \b(?:mysql(?:dump|admin)?|mariadb|sshpass)\b[^\n]{{0,256}}?\s(?-i:-p)(?:(?<=sshpass\ -p)\ )?["']? ([^\s"'&;]+)
     | PRIVATE\ KEY-----(?:\\n|\s)* ((?:[\w+/=]{{16,}}(?:\\n|\s)*)+[\w+/=]*)
-    | \b( (?:sk-|sk_live_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|npm_|pypi-|(?-i:AIza))[\w-]{{16,}}
-        | AKIA[A-Z0-9]{{16}}\b
-        | (?<!-)(?-i:eyJ)[\w-]{{8,}}\.eyJ[\w-]{{8,}}\.[\w-]+ )
+    | ({TOKENS})
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+
+
+_SHORTEST_KNOWN = 12
+_known: dict[str, str] = {}
+
+
+def keep_masked(name: str, value: str) -> None:
+    """One feature's key may have no shape to know it by, and must stay out of the other features' records too."""
+    if len(value := value.strip()) >= _SHORTEST_KNOWN:
+        _known[name] = value
 
 
 def secret_spans(text: str) -> Iterator[tuple[int, int]]:
@@ -43,4 +57,8 @@ def mask(text: str, label: Callable[[str], str] = lambda secret: MASK) -> str:
     for start, end in secret_spans(text):
         parts += text[done:start], label(text[start:end])
         done = end
-    return "".join(parts) + text[done:]
+    text = "".join(parts) + text[done:]
+    for secret in [*_known.values()]:
+        if secret in text:
+            text = text.replace(secret, label(secret))
+    return text

@@ -9,6 +9,7 @@ from handrail.core.events import PersonSpoke
 from handrail.core.feature import Tool
 from handrail.core.host import Answer, CommandReply, SecretState
 from handrail.core.language import Language, Text, language_of_message, language_of_tag, system_language
+from handrail.core.masking import keep_masked
 from handrail.dsh.attention import DshAttention
 from handrail.dsh.conversations import DshConversations
 from handrail.dsh.rpc import Peer
@@ -61,6 +62,7 @@ class DshHost:
 
     async def secret(self, name: str) -> str | None:
         value: str | None = await self.peer.call("secret", name=name)
+        keep_masked(name, value or "")
         return value
 
     async def keep_secret(self, name: str, value: str) -> None:

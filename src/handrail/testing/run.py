@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
+from urllib.parse import unquote, urlsplit
 
 from pydantic import JsonValue
 
@@ -84,6 +85,7 @@ class Run:
         self.batch, self.workspace, self._lifter = submission.batch, submission.workspace, submission.lifter
         self.settings, self.clock, self._custody = settings, clock, custody
         self.vault = Vault({**named_secrets, **self._lifter.secrets})
+        self.vault.learn(unquote(urlsplit(settings.base_url or "").password or ""))
         name = f"run-{datetime.fromtimestamp(clock(), UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
         self.folder = private_folder(runs_folder(self.workspace, settings) / name)
         self.results = Results(
@@ -92,7 +94,8 @@ class Run:
             language=language,
             batch=self.batch,
             versions={"handrail": __version__, "playwright": importlib.metadata.version("playwright")},
-            settings=settings.model_dump(mode="json", by_alias=True),
+            settings=settings.model_dump(mode="json", by_alias=True)
+            | {"baseUrl": self.vault.redact(settings.base_url)},
             started=iso(clock()),
         )
         self.plan: plans.Plan | None = None

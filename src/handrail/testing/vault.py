@@ -10,7 +10,7 @@ from urllib.parse import quote, quote_plus
 
 from pydantic import JsonValue
 
-from handrail.core.masking import MASK
+from handrail.core.masking import MASK, TOKENS
 
 REFERENCE = re.compile(r"\$\{secret:([\w.-]+)\}")
 SECRET_WORDS = r"pass(?:word|wd|phrase)|pwd|token|secret|api[ _-]?key|密码|口令|令牌|密钥"
@@ -24,7 +24,7 @@ SHORTEST = 4
 # What the usual encoders leave as it is.
 _LEFT_UNQUOTED = ("", "/", "*", "!'()*", "!#$&'()*+,/:;=?@", "!$&()*+,/:;=?@[]^`{|}")
 _IN_TEXT = re.compile(
-    rf"""(\bbearer\s+(?=[\w.~+/=-]{{8}})|(?:{SECRET_WORDS})(?:=|"\s*:\s*"))[^\s"'&;,]+""", re.IGNORECASE
+    rf"""(\bbearer\s+(?=[\w.~+/=-]{{8}})|(?:{SECRET_WORDS})(?:=|"\s*:\s*"))[^\s"'&;,]+|{TOKENS}""", re.IGNORECASE
 )
 
 
@@ -90,7 +90,7 @@ class Vault:
         if found:
             forms = "|".join([REFERENCE.pattern, *map(re.escape, sorted(found, key=len, reverse=True))])
             text = re.sub(forms, lambda form: found.get(form[0], form[0]), text)
-        return _IN_TEXT.sub(lambda one: one[0] if "${" in one[0] else one[1] + MASK, text)
+        return _IN_TEXT.sub(lambda one: one[0] if "${" in one[0] else (one[1] or "") + MASK, text)
 
     def _under(self, key: str, item: JsonValue) -> JsonValue:
         is_secret = SECRET_KEY.search(key) and item and not (isinstance(item, str) and "${" in item)
