@@ -6,6 +6,7 @@ Runs on a bare Python 3.11. With --dev it adds what the tests and benchmarks nee
 import glob
 import hashlib
 import importlib.util
+import locale
 import os
 import shlex
 import shutil
@@ -58,8 +59,10 @@ INSTALLERS = {
 }
 
 
-def say(message):
-    print(f"setup: {message}", file=sys.stderr, flush=True)
+def say(message, in_chinese=None):
+    tag = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), locale.setlocale(locale.LC_CTYPE))
+    is_chinese = in_chinese and tag.lower().startswith(("zh", "chinese"))
+    print(f"setup: {in_chinese if is_chinese else message}", file=sys.stderr, flush=True)
 
 
 def fingerprint():
@@ -70,10 +73,14 @@ def fingerprint():
 
 def install_packages(dev):
     stamp = ENVIRONMENT / f"installed-{fingerprint()}"
-    if stamp.exists() and (not dev or stamp.read_text() == "dev"):
+    if stamp.exists() and PYTHON.exists() and (not dev or stamp.read_text() == "dev"):
         return
-    say(f"installing Handrail and its Python packages into {ENVIRONMENT}")
-    venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
+    say(
+        f"installing Handrail and its Python packages into {ENVIRONMENT}, which takes a minute or two",
+        f"正在把 Handrail 及其 Python 包安装到 {ENVIRONMENT}，需要一两分钟",
+    )
+    # Its link leads nowhere once the Python that made it has been removed.
+    venv.create(ENVIRONMENT, clear=PYTHON.is_symlink() and not PYTHON.exists(), with_pip=True, symlinks=os.name != "nt")
     install = [PYTHON, "-m", "pip", "install", "-q", "-c", "constraints.txt", "-e", ".[dev]" if dev else "."]
     subprocess.run(install, cwd=ROOT, check=True, stdout=sys.stderr)
     stamp.write_text("dev" if dev else "run")
@@ -98,7 +105,8 @@ def install_programs(packages):
             not shutil.which("sudo")
             or subprocess.run(["sudo", "-n", "true"], capture_output=True, check=False).returncode
         ):
-            say(f"no rights to install {' '.join(missing)}. Please run: sudo {shlex.join(command)}")
+            names, line = " ".join(missing), f"sudo {shlex.join(command)}"
+            say(f"no rights to install {names}. Please run: {line}", f"没有权限安装 {names}。请运行：{line}")
             return False
         command.insert(0, "sudo")
     say(f"installing {' '.join(missing)}: {shlex.join(command)}")
@@ -155,8 +163,15 @@ def main():
         sys.exit("setup: this Python cannot make a virtual environment. Please run: sudo apt-get install python3-venv")
     try:
         install_packages(dev)
-    except (subprocess.CalledProcessError, OSError) as error:
-        sys.exit(f"setup: installing the Python packages failed: {error}")
+    except OSError as error:
+        say(f"{error}. Use a clone that you can write to.", f"{error}。请使用你有写入权限的克隆目录。")
+        sys.exit(1)
+    except subprocess.CalledProcessError:
+        say(
+            "pip failed. If it could not reach its index, set PIP_INDEX_URL to a mirror and try again.",
+            "pip 安装失败。如果是无法连接软件源，请把 PIP_INDEX_URL 设为镜像地址后重试。",
+        )
+        sys.exit(1)
     # Without a program Handrail still starts, and `handrail doctor` says what is lost. The tests need them all.
     if sys.platform == "linux" and not install_programs(TO_RUN | (TO_TEST if dev else {})) and dev:
         sys.exit(1)

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 
@@ -167,6 +168,12 @@ def test_a_home_that_cannot_be_written_is_named_with_the_fix(tmp_path, command, 
     assert done.returncode == code
     assert f"{tmp_path} cannot be written" in done.stdout + done.stderr
     assert "--dsh-home" in done.stdout + done.stderr
+
+
+def test_web_names_a_port_that_is_taken(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        done = handrail("web", "--port", port := other.getsockname()[1], "--dsh-home", tmp_path)
+    assert (done.returncode, f"port {port} is not available" in done.stderr, "--port" in done.stderr) == (2, True, True)
 
 
 def test_web_opens_its_login_address_in_the_browser(tmp_path):

@@ -57,4 +57,5 @@ def test_an_installed_package_runs_the_demo(clone, tmp_path, source):
 
 
 def test_a_fresh_clone_starts_with_one_command(clone, tmp_path):
-    assert "四次尝试均被拒绝" in demo(clone / "scripts/start", cwd=tmp_path, language="zh_CN.UTF-8")
+    (tmp_path / "handrail").symlink_to(clone / "scripts/start")
+    assert "四次尝试均被拒绝" in demo(tmp_path / "handrail", cwd=tmp_path, language="zh_CN.UTF-8")

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from handrail import app
-from handrail.cli.preflight import MEND_HOME, unwritable
+from handrail.cli.preflight import MEND_HOME, MEND_PORT, taken_port, unwritable
 from handrail.core.checks import SET_KEY, Check
 from handrail.core.errors import UserError
 from handrail.core.language import Text
@@ -30,7 +30,7 @@ def diagnose(home: Path, feature: str | None = None) -> Iterator[tuple[str, Chec
     for name, checks in (("home", _home), ("settings", _settings), ("plugins", _plugins), ("gate", _host)):
         for check in _attempt(name, checks, home):
             yield "handrail", check
-            if name == "home" and not check.ok:  # Everything else would fail for the same reason.
+            if check.name == "home":  # Everything else would fail for the same reason.
                 return
     for name in [feature] if feature else STORES:
         # Whoever asks about everything may well not use every feature.
@@ -50,6 +50,8 @@ def _attempt(name: str, checks: Callable[[Path], Iterable[Check]], home: Path) -
 def _home(home: Path) -> Iterator[Check]:
     if flaw := unwritable(home):
         yield Check("home", flaw, MEND_HOME)
+    elif flaw := taken_port(home):
+        yield Check("port", flaw, MEND_PORT, optional=True)
 
 
 def _settings(home: Path) -> Iterator[Check]:

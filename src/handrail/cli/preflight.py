@@ -11,6 +11,12 @@ MEND_HOME = Text(
     "repair its owner and permissions, or choose another folder with --dsh-home",
     "修复其所有者和权限，或用 --dsh-home 另选一个文件夹",
 )
+MEND_PORT = Text(
+    "if DSH is running already, use its page; else choose a port with `handrail web --port N`",
+    "如果 DSH 已在运行，请直接使用它的页面；否则用 `handrail web --port N` 另选一个端口",
+)
+_DEFAULT_PORT = 3080
+_TAKEN = Text("port {port} is not available ({reason})", "端口 {port} 不可用（{reason}）")
 _UNWRITABLE = Text(
     "DSH keeps its data in {home}, but {folder} cannot be written", "DSH 的数据保存在 {home}，但无法写入 {folder}"
 )
@@ -22,6 +28,22 @@ def unwritable(home: Path) -> Text | None:
     for folder in (nearest, *filter(os.path.exists, (home / name for name in (OWN_FOLDER, "profiles", "sessions")))):
         if not (os.path.isdir(folder) and os.access(folder, os.W_OK | os.X_OK)):
             return _UNWRITABLE.format(home=home, folder=folder)
+    return None
+
+
+def taken_port(home: Path, chosen: int | None = None) -> Text | None:
+    """Why the web app could not listen. A patch file may set another default, which is left to the host."""
+    import socket
+
+    from handrail.dsh.patches import patch_files
+
+    if chosen is None and any(b"webserver" in file.read_bytes() for file in patch_files(home)):
+        return None
+    port = _DEFAULT_PORT if chosen is None else chosen
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError as error:
+        return _TAKEN.format(port=port, reason=os.strerror(error.errno or 0))
     return None
 
 
