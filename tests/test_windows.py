@@ -2,14 +2,14 @@
 
 from tests.wine import Wine
 
-EVERYTHING = ["tests/on_windows.py", "tests/core", "tests/guard"]
-SLOW = ["checkpoints/test_crashes.py", "checkpoints/test_retention.py", "checkpoints/test_service.py"]
-SOME = [
-    *(f"--ignore=tests/guard/{file}" for file in SLOW),
-    "-k",
-    "not (any_turn or afterwards or respelling or discard)",
+GUARD_IN_BRIEF = [
+    "tests/guard/records",
+    "tests/guard/storage",
+    "tests/guard/judging/test_policy.py::test_decisions",
+    "tests/guard/checkpoints/test_undo.py::test_damage_is_undone_and_the_undo_can_be_undone",
 ]
 
 
 def test_they_pass(tmp_path, size):
-    assert len(Wine(tmp_path).pytest(*EVERYTHING, *size(SOME, []))) > 250
+    passed = Wine(tmp_path).pytest("tests/on_windows.py", "tests/core", *size(GUARD_IN_BRIEF, ["tests/guard"]))
+    assert len(passed) > size(200, 300)

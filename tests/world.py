@@ -97,7 +97,7 @@ class World:
 
     @property
     def places(self):
-        return Places(str(self.home), str(self.dsh), (str(self.temp), os.path.realpath(self.home / "/tmp")), self.env)
+        return Places(str(self.home), str(self.dsh), (str(self.temp), os.path.realpath("/tmp")), self.env)
 
     def register(self, *workspaces):
         table = {
