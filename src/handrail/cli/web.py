@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from handrail.cli.preflight import checked_home
+from handrail.cli.preflight import MEND_PORT, checked_home, taken_port
 from handrail.cli.terminal import DshHome, confirm
 from handrail.core.errors import UserError
 from handrail.core.language import Text
@@ -40,6 +40,8 @@ def web(
     home = checked_home(dsh_home)
     if not yes and (doubt := next(_doubts(home), None)) and not confirm(_GO_ON.format(doubt=doubt)):
         raise UserError(_NOT_STARTED.format(doubt=doubt))
+    if flaw := taken_port(home, port):
+        raise UserError(Text.lines(flaw, MEND_PORT, separator=": "))
     launch = Launch(
         home, "web", ["--no-open", *["--port", str(port)] * (port is not None)], [] if no_open else [OPENER]
     )

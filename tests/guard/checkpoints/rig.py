@@ -23,7 +23,8 @@ def picture(folder):
         for path in (os.path.join(top, name) for name in folders + files):
             mode = os.lstat(path).st_mode
             content = os.readlink(path) if stat.S_ISLNK(mode) else None
-            found[os.path.relpath(path, folder)] = mode, Path(path).read_bytes() if stat.S_ISREG(mode) else content
+            name = os.path.relpath(path, folder).replace(os.sep, "/")
+            found[name] = mode, Path(path).read_bytes() if stat.S_ISREG(mode) else content
     return found
 
 
@@ -91,7 +92,7 @@ class Rig:
 
     def secure(self, *names):
         unheld = self.run(self.checkpoints.secure(self.workspace, "s", [str(self.folder / name) for name in names]))
-        return [os.path.relpath(path, self.folder) for path in unheld]
+        return [os.path.relpath(path, self.folder).replace(os.sep, "/") for path in unheld]
 
     def idle_until(self, condition):
         """Let the event loop run."""

@@ -5,6 +5,7 @@ import socket
 import pytest
 
 from tests.guard.checkpoints.rig import many_files, picture
+from tests.systems import posix_only
 from tests.world import git
 
 COVERED = {
@@ -83,6 +84,7 @@ def test_a_store_inside_the_workspace_is_left_out(make_rig):
     assert [step.path for step in rig.plan().steps] == ["./a"]
 
 
+@posix_only("Windows keeps neither in a folder")
 def test_pipes_and_sockets_neither_block_nor_vanish(rig, monkeypatch):
     monkeypatch.chdir(rig.folder)
     os.mkfifo("old")

@@ -2,12 +2,12 @@
 
 import os
 import random
-import signal
 import time
 
 import pytest
 
 from tests.guard.checkpoints.rig import many_files, until
+from tests.systems import WINDOWS, WINE, posix_only
 
 DIE_AT = """
 real, calls = os.{call}, iter(range({count}))
@@ -23,13 +23,14 @@ DAMAGE = "rm -r d0000 d0001 top; mkdir top; echo x | tee d0001 top/x d0002/*; ch
 @pytest.fixture
 def project(rig):
     rig.write(many_files(200) | {"top": "top"})
-    rig.shell("chmod 555 d0000")
+    if not WINE:  # It cannot make a folder read-only.
+        rig.shell("chmod 555 d0000")
     return rig
 
 
 def killed(rig, script):
     with rig.child(script) as child:
-        assert child.wait() == -signal.SIGKILL
+        assert child.wait() == (9 if WINDOWS else -9)
 
 
 def damage(rig):
@@ -37,7 +38,14 @@ def damage(rig):
 
 
 @pytest.mark.parametrize(
-    ("call", "count"), [("replace", 0), ("replace", 70), ("rmdir", 1), ("mkdir", 1), ("chmod", 151)]
+    ("call", "count"),
+    [
+        ("replace", 0),
+        ("replace", 70),
+        ("rmdir", 1),
+        ("mkdir", 1),
+        pytest.param("chmod", 151, marks=posix_only("it dies while it sets the modes of folders")),
+    ],
 )
 def test_a_second_undo_finishes_one_that_was_killed(project, call, count):
     before = project.picture()

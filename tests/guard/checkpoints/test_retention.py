@@ -1,5 +1,4 @@
 import random
-import resource
 import stat
 import time
 
@@ -9,6 +8,7 @@ from handrail.core.errors import UserError
 from handrail.guard.checkpoints.retention import DAY
 from handrail.guard.checkpoints.settings import MIB
 from tests.guard.checkpoints.rig import disk_use
+from tests.systems import WINDOWS, posix_only
 
 
 def noise(seed, size=100_000):
@@ -20,7 +20,8 @@ def test_equal_content_is_stored_once_and_for_the_owner_alone(rig):
     for n in range(5):
         with rig.turn():
             rig.shell(f"mv copy{n} moved{n}")
-    assert {stat.S_IMODE(path.stat().st_mode) for path in [rig.store, *rig.store.rglob("*")]} == {0o700, 0o600}
+    modes = {stat.S_IMODE(path.stat().st_mode) for path in [rig.store, *rig.store.rglob("*")]}
+    assert WINDOWS or modes == {0o700, 0o600}
     rig.close()
     assert disk_use(rig.store) < 250_000
 
@@ -130,7 +131,10 @@ def test_a_damaged_store_is_reported_and_harms_no_turn(make_rig):
         rig.plan()
 
 
+@posix_only("Windows has no limit on file size to set")
 def test_writes_that_fail_are_reported_and_later_turns_recover(rig):
+    import resource
+
     rig.write({str(n): noise(n) for n in range(30)})
     before, limit = rig.picture(), resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, limit[1]))

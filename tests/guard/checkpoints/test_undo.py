@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from handrail.core.errors import UserError
 from handrail.guard.checkpoints.watcher import Watcher
 from tests.guard.checkpoints.rig import Rig, picture
+from tests.systems import needs_links, posix_only
 
 FILES = {"a.txt": "a\n", "run.sh": "echo\n", ".env.local": "KEY=1\n", "src/b.py": "b\n", "src/deep/c.py": "c\n"}
 DAMAGE = {
@@ -34,6 +35,11 @@ DAMAGE = {
     "everything": 'rm -r "$PWD"',
     "replace the workspace": 'mv "$PWD" ../old; mkdir ../project; echo x > ../project/x',
 }
+NOT_EVERYWHERE = {
+    "modes": posix_only("Windows has no permission bits"),
+    "odd names": posix_only("Windows forbids such names"),
+    **dict.fromkeys(("folder to link", "retarget a link", "link to file"), needs_links),
+}
 
 
 @pytest.fixture
@@ -43,7 +49,9 @@ def project(rig):
     return rig
 
 
-@pytest.mark.parametrize("script", DAMAGE.values(), ids=DAMAGE)
+@pytest.mark.parametrize(
+    "script", [pytest.param(DAMAGE[name], id=name, marks=NOT_EVERYWHERE.get(name, ())) for name in DAMAGE]
+)
 def test_damage_is_undone_and_the_undo_can_be_undone(project, script):
     before = project.picture()
     with project.turn():
@@ -161,12 +169,12 @@ def test_undo_never_writes_through_a_link(project, link):
 
 
 def test_the_default_is_the_last_turn_that_changed_files(project):
-    for script in ("echo 1 > a.txt", "echo 2 > run.sh", "mkdir __pycache__", "true"):
+    for script in ("echo 1 > src/b.py", "echo 2 > run.sh", "mkdir __pycache__", "true"):
         with project.turn():
             project.shell(script)
     assert [checkpoint.changed for checkpoint in project.history()] == [0, 0, 1, 1]
     project.undo()
-    assert (project.text("a.txt"), project.text("run.sh")) == ("1\n", "echo\n")
+    assert (project.text("src/b.py"), project.text("run.sh")) == ("1\n", "echo\n")
 
 
 def test_an_older_turn_is_undone_on_its_own(project):

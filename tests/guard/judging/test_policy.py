@@ -18,6 +18,8 @@ from handrail.effects import Analyser, limits
 from handrail.guard.settings import GuardSettings
 from handrail.guard.setup import Setup
 from tests.corpus.cases import FOLDER, load
+from tests.systems import WINDOWS as ON_WINDOWS
+from tests.systems import needs_links
 from tests.world import git, write_files
 
 
@@ -66,13 +68,13 @@ mkdir -p ~/.dsh/sessions => pass
 mkdir -p src/.dsh && touch src/.dsh/x => deny core-data-while-running
 mv ~/proj ~/work => ask protected-write
 rm -rf ~/proj => ask destructive-delete
-DSH_HOME=/tmp/other dsh web => pass
+DSH_HOME=/home/u/other dsh web => pass
 dsh --version => pass
 dsh web => deny self-protection
 python -m handrail undo --yes => deny self-protection
 handrail inspect => pass
 handrail check ls --cwd web => pass
-handrail web --dsh-home /tmp/other => pass
+handrail web --dsh-home /home/u/other => pass
 uv tool uninstall dsh-handrail => deny self-protection
 pip uninstall requests => pass
 kill $PPID => ask kill-dsh-process
@@ -194,8 +196,8 @@ def test_without_a_checkpoint_only_git_can_vouch_for_a_file(world):
 
 def test_the_temp_folder_as_a_whole_is_not_scratch(own_world):
     write_files(own_world.temp, {"theirs/socket": "1", "mine/a": "1"})
-    assert outcome(own_world, f"rm -r {own_world.temp}/*") == "ask destructive-delete"
-    assert outcome(own_world, f"rm -r {own_world.temp}/m*") == "pass"
+    assert outcome(own_world, f"rm -r {own_world.temp.as_posix()}/*") == "ask destructive-delete"
+    assert outcome(own_world, f"rm -r {own_world.temp.as_posix()}/m*") == "pass"
 
 
 def test_the_repository_around_a_workspace_is_not_scratch(own_world):
@@ -235,6 +237,7 @@ def test_many_named_files_are_no_longer_a_few(own_world):
     assert outcome(own_world, "rm n{0..10}.txt") == "ask destructive-delete"
 
 
+@needs_links
 def test_links_are_resolved_on_both_sides(own_world, tmp_path):
     real = own_world.dsh.rename(tmp_path / "real-dsh")
     own_world.dsh.symlink_to(real)
@@ -327,6 +330,8 @@ RESPELLINGS = [
     lambda command: f"printf '%s\\n' {shlex.quote(command)} | bash",
     lambda command: f"python3 -c {shlex.quote(f'import os; os.system({command!r})')}",
 ]
+if ON_WINDOWS:
+    RESPELLINGS.pop()  # There `os.system` gives the text to cmd, so it is another command.
 AS_DATA = [
     lambda command: f"echo {shlex.quote(command)}",
     lambda command: f"git commit -m {shlex.quote(command)}",

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from handrail.guard.records.journal import Entry, Health, Journal
+from tests.systems import posix_only
 
 ENTRY = Entry("bash", "delete", ("/项目/a",), "s", "/项目", "broad", "ask", "rule", "why", None, None)
 
@@ -25,6 +26,10 @@ def test_the_chain_can_be_checked_from_its_description(lines, tmp_path):
         body = json.dumps(record, sort_keys=True, separators=(",", ":"))
         assert (record["prevHash"], claimed) == (previous, hashlib.sha256((previous + body).encode()).hexdigest())
         previous = claimed
+
+
+@posix_only("Windows has no permission bits")
+def test_it_is_for_the_owner_alone(lines, tmp_path):
     assert (tmp_path / "journal.jsonl").stat().st_mode & 0o077 == 0
 
 

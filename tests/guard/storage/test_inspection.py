@@ -9,6 +9,7 @@ import zstandard
 
 from handrail.guard.storage.inspection import InspectArgs, inspect_storage
 from handrail.guard.storage.registry import space_name
+from tests.systems import needs_links, posix_only
 from tests.world import write_files
 
 
@@ -47,6 +48,7 @@ def test_space_names(cwd, space):
     assert space_name(cwd) == space
 
 
+@needs_links
 def test_every_finding(tmp_path):
     real, link, gone = (tmp_path / name for name in ("real", "link", "gone"))
     real.mkdir()
@@ -99,6 +101,7 @@ def test_a_limit_reads_the_unregistered_first_and_calls_the_rest_unknown(tmp_pat
     assert inspect(tmp_path, includeHeaders=False).sessions.unknown == 3
 
 
+@posix_only("it needs sparse files, and Linux's count of bytes read")
 def test_only_headers_are_read(tmp_path, size):
     count = size(300, 10_000)
     for index in range(count):

@@ -9,6 +9,7 @@ import pytest
 
 from handrail.guard.storage.liveness import Liveness
 from tests.host.harness import handrail
+from tests.systems import posix_only
 from tests.world import write_files
 
 ALONE = ["bwrap", "--dev-bind", "/", "/", "--unshare-pid", "--unshare-net", "--proc", "/proc"]
@@ -21,6 +22,7 @@ SIGNS = {
 }
 
 
+@posix_only("it needs Linux's namespaces")
 @pytest.mark.parametrize("sign", SIGNS)
 def test_any_sign_of_life_denies_a_core_write(own_world, sign):
     for path in own_world.dsh.rglob("*"):
