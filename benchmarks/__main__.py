@@ -7,7 +7,7 @@ import json
 MODULES = {
     "host": ["host"],
     "guard": ["decision", "checkpoint", "scale"],
-    "testing": ["flow"],
+    "testing": ["flow", "replay"],
     "desktop": ["desktop"],
     "decide": ["decide"],
 }
