@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import sqlite3
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -131,6 +132,10 @@ class Notifier:
     def _contained(self) -> Iterator[None]:
         try:
             yield
+        except (OSError, sqlite3.OperationalError) as error:  # A full disk fails every notice alike.
+            self.faults += 1
+            if self._is_time("complaint", 60):
+                log.warning("A notice failed: %s", error)
         except Exception:
             if not self.host.attention.is_gone:
                 self.faults += 1

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
+from handrail.core.clock import unhurried
 from handrail.core.language import Text
 from handrail.notify.database import Database, packed, unpacked
 from handrail.notify.notices import Message, Notice
@@ -47,12 +48,12 @@ class Outbox:
         now, session = self._db.clock(), notice.about.session.id
 
         def look(db: sqlite3.Connection) -> Text | None:
-            if _repeats(db, session, notice.category, notice.series, None, repeat_seconds, now):
+            if _repeats(db, session, notice.category, notice.series, None, repeat_seconds, now, now):
                 return _REPEATED
-            sql = "SELECT 1 FROM notices WHERE session = ? AND category = ? AND created > ? AND state != 'suppressed'"
-            is_close = (
-                debounce_seconds and db.execute(sql, (session, notice.category, now - debounce_seconds)).fetchone()
-            )
+            sql = """SELECT 1 FROM notices WHERE session = ? AND category = ? AND state != 'suppressed'
+                     AND created > ? AND created <= ?"""
+            named = session, notice.category, now - debounce_seconds, now
+            is_close = debounce_seconds and db.execute(sql, named).fetchone()
             return _DEBOUNCED if is_close else None
 
         return await self._db.together(look)
@@ -95,7 +96,7 @@ class Outbox:
         if row["outcome"]:
             return _ANSWERED
         named = row["session"], row["category"], row["series"], row["lane"], row["repeat_seconds"], row["created"]
-        return _REPEATED if await self._db.together(lambda db: _repeats(db, *named)) else None
+        return _REPEATED if await self._db.together(lambda db: _repeats(db, *named, self._db.clock())) else None
 
     async def finish(self, letter_id: int, state: str, reason: Text | None = None, card: str = "") -> None:
         sql = "UPDATE notices SET state = ?, finished = ?, reason = ?, card = ? WHERE id = ?"
@@ -130,7 +131,7 @@ class Outbox:
 
     async def prune(self) -> None:
         """Past the most rows, finished ones go first."""
-        oldest = self._db.clock() - KEPT_DAYS * _DAY
+        oldest = unhurried(self._db.clock()) - KEPT_DAYS * _DAY
         await self._db.run("DELETE FROM notices WHERE created < ?", oldest)
         await self._db.run("DELETE FROM prompts WHERE created < ? AND outcome IS NOT NULL", oldest)
         await self._db.run("DELETE FROM clicks WHERE created < ?", self._db.clock() - 60)
@@ -139,12 +140,19 @@ class Outbox:
 
 
 def _repeats(
-    db: sqlite3.Connection, session: str, category: str, series: str, lane: str | None, seconds: float, at: float
+    db: sqlite3.Connection,
+    session: str,
+    category: str,
+    series: str,
+    lane: str | None,
+    seconds: float,
+    at: float,
+    now: float,
 ) -> bool:
-    """Only a notice that has arrived starts the limit."""
+    """Only a notice that has arrived starts the limit. One from the future says only that the clock was set back."""
     sql = """SELECT 1 FROM notices INDEXED BY notices_sent WHERE session = ? AND category = ? AND series = ?
-             AND lane = coalesce(?, lane) AND state = 'sent' AND finished > ?"""
-    return bool(seconds and db.execute(sql, (session, category, series, lane, at - seconds)).fetchone())
+             AND lane = coalesce(?, lane) AND state = 'sent' AND finished > ? AND finished <= ?"""
+    return bool(seconds and db.execute(sql, (session, category, series, lane, at - seconds, now)).fetchone())
 
 
 def _letter(row: sqlite3.Row) -> Letter:

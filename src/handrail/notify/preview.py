@@ -11,6 +11,8 @@ LONGEST = 40_000
 """Characters that are read of any one value, which is more than a card holds."""
 
 _CODE = ("command", "code")
+_TYPING = ("desktop_hand_type_text", "desktop_hand_batch")
+"""Their prompt lists each gesture, and leaves out text that is bound for a sign-in window."""
 _SIGNS = {"old_string": "- ", "old_str": "- ", "new_string": "+ ", "new_str": "+ ", "content": "+ ", "file_text": "+ "}
 _LOOKED_UP = re.compile(r"\$\(|`|\$\{?[A-Z_]+\}?$")
 _SYNTAX = re.compile(r"""[\s;&|<>`"'(]""")
@@ -42,6 +44,8 @@ def _parts(call: ToolCall) -> Iterator[tuple[str, str]]:
     """Each with the sign for its lines. The code or the change comes last."""
     if call.cwd != call.session.workspace:
         yield "", f"cwd: {call.cwd}"
+    if call.tool in _TYPING:
+        return
     args = {key: it if isinstance(it, str) else json.dumps(it, ensure_ascii=False) for key, it in call.args.items()}
     if any(key in args for key in _CODE):
         args.pop("description", None)

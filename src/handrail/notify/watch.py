@@ -23,6 +23,7 @@ from handrail.core.events import (
     TurnStarted,
 )
 from handrail.core.language import Language, Text
+from handrail.core.masking import mask
 from handrail.notify.notices import About, Notice, Request, request_id
 from handrail.notify.settings import NotifySettings
 
@@ -78,7 +79,7 @@ class Watch:
         match event:
             case SessionDescribed(session, title, workspace_title):
                 track = self._track(session)
-                track.about = replace(track.about, title=title, workspace_title=workspace_title)
+                track.about = replace(track.about, title=mask(title), workspace_title=workspace_title)
             case PersonSpoke(session):
                 self._track(session).spoke_at = self._clock()
             case CallSettled(call) if call.tool == "update_goal" and call.args.get("action") == "blocked":
