@@ -16,6 +16,8 @@ DshHome = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
+YES_OR_NO = "[y/N] "
+
 
 def say(text: Text | str) -> None:
     print(text if isinstance(text, str) else text.of(system_language()), flush=True)
@@ -26,16 +28,23 @@ def complain(text: Text) -> None:
 
 
 def confirm(question: Text) -> bool | None:
-    answer = prompt(Text.lines(question, "[y/N]", separator=" "))
-    return None if answer is None else answer.lower() in ("y", "yes", "是")
+    """None if nobody is at the terminal."""
+    return is_yes(read_line()) if pose(question, YES_OR_NO) else None
 
 
-def prompt(question: Text) -> str | None:
-    """The person's answer, or None if nobody is at the terminal."""
-    if not sys.stdin.isatty():
-        return None
-    # A path that the model chose must not be able to repaint the question.
-    plain = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", question.of(system_language()))
-    print(f"{plain} ", end="", file=sys.stderr, flush=True)
+def is_yes(answer: str) -> bool:
+    return answer.lower() in ("y", "yes", "是")
+
+
+def pose(question: Text, choices: str = "") -> bool:
+    """Print the question, if anybody is at the terminal."""
+    if is_attended := sys.stdin.isatty():
+        # A path that the model chose must not be able to repaint the question.
+        plain = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", question.of(system_language()))
+        print(f"{plain} {choices}", end="", file=sys.stderr, flush=True)
+    return is_attended
+
+
+def read_line() -> str:
     # A thread that is blocked in `sys.stdin` would hold its lock while Python exits.
     return os.read(sys.stdin.fileno(), 4096).decode(errors="replace").strip()
