@@ -50,6 +50,13 @@ _TOTALS = Text(
 _ALL_PASSED = Text("all {count} PASS", "{count} 个实例全部 PASS")
 _INCOMPLETE = Text("The run is incomplete.", "本次测试未完整结束。")
 _OPERANDS = Text(" (actual {actual}; {comparator} {expected})", "（实际 {actual}；{comparator} {expected}）")
+_REPLAYED = Text(
+    "Replayed: {replayed} of {instances}. Repaired: {repaired}. Model calls: {calls}.",
+    "回放 {replayed} 个（共 {instances} 个），修复 {repaired} 个，调用模型 {calls} 次。",
+)
+_REPAIRED = Text("Repaired:", "已修复：")
+_UNRECORDED = Text("Not recorded: {reason}.", "未录制：{reason}。")
+_CANNOT_FAIL = Text("The audit found no value that would fail this check.", "审计没有找到任何会使此检查失败的值。")
 _MORE = Text("The report has the rest.", "其余内容见报告。")
 _WHERE = Text("Run folder: {folder}\nReport: {report}", "记录目录：{folder}\n报告：{report}")
 
@@ -83,11 +90,13 @@ def closing_text(results: Results, report: Path, link: str | None = None) -> str
     statuses = ", ".join(f"{count} {status}" for status, count in totals.items() if status.isupper() and count)
     overall = _ALL_PASSED.format(count=totals["instances"]) if results.all_passed else statuses
     lines: list[Text | str] = [_TOTALS.format(statuses=overall, **totals), *[_INCOMPLETE] * (not results.complete)]
-    is_small = len(results.instances) <= _MOST_DETAILED
-    shown = [one for one in results.instances if is_small or one.status != "PASS"][:_MOST_DETAILED]
+    lines += [_REPLAYED.format(calls=results.model_calls, **totals)] * bool(totals["replayed"])
+    is_small = totals["instances"] <= _MOST_DETAILED
+    notable = (one for one in results.instances if one.status != "PASS" or one.unrecorded or "repaired" in one.tally)
+    shown = results.instances if is_small else list(notable)[:_MOST_DETAILED]
     details = [line for instance in shown for line in result_lines(instance, results.language)]
     lines += details[:_MOST_LINES] + [_MORE] * (not is_small or len(details) > _MOST_LINES)
-    return Text.lines(*lines, "", _WHERE.format(folder=report.parent, report=link or report)).of(results.language)
+    return Text.lines(*lines, "", *filter(None, [results.replay_note]), _WHERE.format(folder=report.parent, report=link or report)).of(results.language)
 
 
 def finished(session: Session, results: Results, report: Path) -> RunFinished:
@@ -105,6 +114,9 @@ def result_lines(instance: InstanceResult, language: Language) -> Iterator[str]:
     for step in instance.steps if instance.started else ():
         reason = f" ({_one_line(step.reason.of(language))})" if step.reason else ""
         yield f"  {step.id} {step.status}: {_one_line(step.text)}{reason}"
+        for repair in step.repairs:
+            yield f"    {_REPAIRED.of(language)}"
+            yield from (f"      {_one_line(line)}" for line in repair.diff.splitlines())
         for check in step.checks:
             operands = ""
             if check.binding and check.status != "NOT_RUN":
@@ -115,7 +127,10 @@ def result_lines(instance: InstanceResult, language: Language) -> Iterator[str]:
                     language
                 )
             yield f"    {check.status}: {_one_line(check.text)}{operands}"
+            yield from [f"      {_CANNOT_FAIL.of(language)}"] * (check.audit == "missed")
     yield from (f"  {_one_line(issue.reason.of(language))}" for issue in instance.issues if issue.step is None)
+    if instance.unrecorded:
+        yield f"  {_UNRECORDED.format(reason=_one_line(instance.unrecorded.of(language))).of(language)}"
 
 
 def _instance(run: Run, instance: Instance, plan: CasePlan) -> Iterator[Text | str]:

@@ -3,6 +3,7 @@
 from typing import Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from handrail.core.feature import Arguments
 from handrail.testing.wording import Comparator
@@ -23,6 +24,10 @@ class Target(Arguments):
     """The number or CSS selector of one element to search in."""
     index: int | None = Field(default=None, ge=0)
     """Which of several matches, from 0."""
+    beside: SkipJsonSchema[str] = ""
+    """For recordings: a text in the same row or panel."""
+    among: SkipJsonSchema[int | None] = None
+    """For recordings: how many matches there must be for `index` to mean the same one."""
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
@@ -67,6 +72,8 @@ class Action(Arguments):
     dialog: Literal["accept", "dismiss"] = "dismiss"
     """The answer if the action opens a confirm or prompt dialog."""
     dialog_text: str = ""
+    optional: bool = False
+    """For a click that only closes a pop-up which the task does not mention, and which may not always appear."""
 
 
 class Auth(Arguments):

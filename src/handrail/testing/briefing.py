@@ -21,16 +21,16 @@ def task(run: Run) -> str:
     batch = run.batch
     lines = [run.results.command.partition("\n")[0], "Plan this test, and submit the plan with test_submit_plan."]
     lines.append(setting(run))
-    for number, case in enumerate(batch.cases, 1):
-        lines += ["", f"Case c{number}:", case.text]
-    if batch.rows:
+    unplanned = run.unplanned
+    for number in dict.fromkeys(one.case for one in unplanned):
+        lines += ["", f"Case c{number}:", batch.cases[number - 1].text]
+    if rows := sorted({one.row for one in unplanned if one.row}):
         lines += [
             "",
-            f"Each case runs once for each of {len(batch.rows)} data rows. One plan with the placeholders serves all.",
+            f"Each case runs once for each of {len(rows)} data rows. One plan with the placeholders serves all.",
         ]
-        lines += [
-            f"r{n}: {_json(run.vault.redact({**row.values}))}" for n, row in enumerate(batch.rows[:_ROWS_SHOWN], 1)
-        ]
+        lines += [f"r{n}: {_json(run.vault.redact({**batch.rows[n - 1].values}))}" for n in rows[:_ROWS_SHOWN]]
+    lines += [f"\nThe person has since said: {words}" for words in run.amendments]
     return run.vault.hide("\n".join(lines))
 
 

@@ -5,12 +5,13 @@ import logging
 import re
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 from handrail.core.calls import Session
 from handrail.core.errors import UserError
-from handrail.core.events import Events, TurnEnded
+from handrail.core.events import Events, ModelAnswered, TurnEnded
 from handrail.core.feature import Output
 from handrail.core.host import Host
 from handrail.core.language import Text
@@ -18,6 +19,7 @@ from handrail.testing import announcements, briefing
 from handrail.testing.budget import Budget
 from handrail.testing.errors import Refused
 from handrail.testing.plan import Plan
+from handrail.testing.replay.player import SLOW_STEP, STOPPED, UNCLEAN, Player
 from handrail.testing.results import Finding, Results, Status, Step
 from handrail.testing.run import Run
 from handrail.testing.vault import REFERENCE
@@ -30,7 +32,6 @@ Phase = Literal["planning", "review", "running", "stopping", "ending", "over"]
 _CANCEL = re.compile(r"\W*(?:cancel|stop|abort|取消|停止|放弃|算了)(?: it| the test|测试)?\W*", re.IGNORECASE)
 _MOST_REMINDERS = {"planning": 1, "running": 2}
 
-_STOPPED = Text("The person stopped the run.", "用户停止了测试。")
 _CANCELLED = Text("The person cancelled the plan.", "用户取消了计划。")
 _NO_PLAN = Text("Not executed: the model gave no plan.", "未执行：模型没有给出计划。")
 _SLOW_PLAN = Text("Not executed: planning took more than {seconds:g} s.", "未执行：规划超过了 {seconds:g} 秒。")
@@ -39,9 +40,7 @@ _NO_REVIEW = Text(
     "未执行：此命令需要您审核，但这里无法询问。请使用网页版，或 `handrail test`。",
 )
 _GAVE_UP = Text("The model stopped before the step was done.", "模型在步骤完成之前停止了。")
-_SLOW_STEP = Text("The step took more than {seconds:g} s.", "该步骤超过了 {seconds:g} 秒。")
 _TURN_FAILED = Text("The model's turn failed: {error}", "模型的回合失败：{error}")
-_UNCLEAN = Text("The clean-up was stopped before it was done.", "清理尚未完成就被停止。")
 _NO_RESULT = Text(
     "Test result: none, as the run could not be recorded. {error}", "测试结果：无，本次测试未能记录。{error}"
 )
@@ -74,10 +73,16 @@ class Conversation:
         """The rest of the model's reply was written for a state that no longer holds."""
         self.outcome: tuple[Results, Path] | Text | None = None
         """The results and the report, or why there are none. Only the run's last conversation has one."""
+        self.closing: Text | None = None
+        """What the person is told at the end."""
         self.has_heard = False
         """The person has said something since the command."""
         self.is_dismissed = False
         """The person has seen how it ended."""
+        self.has_model = bool(run.unplanned)
+        """Otherwise there is no turn, and the command itself waits for the result."""
+        self._player = Player(self.worker, partial(host.conversations.complete, session))
+        self._replaying: asyncio.Task[None] | None = None
         self._release = release
         self._events = events
         self._review = review
@@ -89,7 +94,9 @@ class Conversation:
 
     async def start(self) -> None:
         """Plan the run, or join one whose plan is frozen."""
-        if self.run.plan:
+        if not self.has_model:
+            await self._without_a_model()
+        elif self.run.plan:
             work = await self._begin()
             if self.phase != "over":
                 await self.host.instruct(
@@ -99,11 +106,34 @@ class Conversation:
             self._budget.start(self.run.settings.planning_seconds)
             await self.host.instruct(self.session, briefing.task(self.run))
 
+    async def _without_a_model(self) -> None:
+        async def replay() -> None:
+            await (self._begin() if self.run.plan else self.submit(None))
+            if self.phase == "review":  # The card was closed, and no turn is there to wait for more.
+                await self.call_off("CANCELLED")
+            if self.phase == "over":
+                await self._release()
+            elif self.phase == "planning":
+                self.has_model = True
+                await self.host.instruct(self.session, briefing.task(self.run))
+
+        task = self._in_background(replay())
+        if self.is_attended:
+            try:
+                await asyncio.shield(task)
+            except asyncio.CancelledError:
+                self.stop()
+                raise
+
+    @property
+    def is_replaying(self) -> bool:
+        return bool(self._replaying and not self._replaying.done())
+
     # What the model's tools lead to
 
-    async def submit(self, plan: Plan) -> Output:
+    async def submit(self, proposed: Plan | None) -> Output:
         run = self.run
-        await asyncio.to_thread(run.draft, plan)
+        plan = await asyncio.to_thread(run.draft, proposed)
         text = await asyncio.to_thread(announcements.plan_text, run, plan, for_review=self._review)
         if self.phase not in ("planning", "review"):
             raise Refused("The run has ended.")
@@ -131,6 +161,8 @@ class Conversation:
 
     async def next_work(self) -> str:
         """What the model is to do now. Call this whenever a step may have ended."""
+        if self.is_replaying or self._player.has_work:
+            await self._replay()
         progress = self.worker.progress
         if progress is None:
             return await self._end()
@@ -138,6 +170,13 @@ class Conversation:
             self._step, self._reminders = progress.step, 0
             self._budget.start(self._seconds)
         return briefing.position(progress, in_full=progress.step is progress.instance.steps[0])
+
+    async def _replay(self) -> None:
+        """It goes on if the tool call that waits for it is cancelled."""
+        self._budget.stop()
+        if not (self._replaying and self.is_replaying):
+            self._replaying = asyncio.create_task(self._player.play())
+        await asyncio.shield(self._replaying)
 
     async def call_off(self, status: Status, reason: Text = _CANCELLED) -> str:
         """End a run that has no frozen plan."""
@@ -160,6 +199,8 @@ class Conversation:
 
     async def close(self) -> None:
         """Let go of everything, and record nothing."""
+        if self._replaying:
+            self._replaying.cancel()
         self._budget.stop()
         with suppress(UserError, OSError):
             await self.worker.close()
@@ -173,15 +214,20 @@ class Conversation:
             with suppress(UserError):  # The next record that matters meets the same failure.
                 self.run.record("model.asked")
 
+    def model_answered(self, event: ModelAnswered) -> None:
+        if self.phase not in ("ending", "over"):
+            with suppress(UserError):
+                self.run.count_tokens(event.input_tokens, event.output_tokens)
+
     async def person_spoke(self, words: str) -> None:
         if self.phase in ("planning", "review") and _CANCEL.fullmatch(words):
             await self.call_off("CANCELLED")
-        elif self.phase in ("planning", "review", "running"):
+        elif self.phase in ("planning", "review", "running") and self.has_model:
             await self._hear(words)
 
     async def turn_stopping(self) -> None:
         """The model has stopped calling tools, and the host waits to hear whether that is right."""
-        if self.phase not in _MOST_REMINDERS:
+        if self.phase not in _MOST_REMINDERS or self.is_replaying or not self.has_model:
             return
         self._reminders += 1
         if self._reminders <= _MOST_REMINDERS[self.phase]:
@@ -200,6 +246,8 @@ class Conversation:
     def turn_ended(self, event: TurnEnded) -> None:
         if self.phase == "stopping" and event.how == "stopped":
             self._halt()
+        elif event.how == "failed" and (self.is_replaying or not self.has_model):
+            return
         elif self.phase in ("planning", "review", "running") and event.how in ("stopped", "failed"):
             self._in_background(self._stop() if event.how == "stopped" else self._fail(event.error))
 
@@ -218,15 +266,18 @@ class Conversation:
     # The ways of ending
 
     def _halt(self) -> None:
-        self.run.halt(Finding(status="CANCELLED", reason=_STOPPED))
+        self.run.halt(Finding(status="CANCELLED", reason=STOPPED))
 
     async def _stop(self) -> None:
         self._stops += 1
         self._halt()
-        await self._cut_short("CANCELLED", _STOPPED)
-        if self._stops > 1:
-            await self._cut_all_short(_UNCLEAN)
-        await self._go_on(_STOPPED)
+        if self.is_replaying:
+            self._player.stop()
+        else:
+            await self._cut_short("CANCELLED", STOPPED)
+            if self._stops > 1:
+                await self._cut_all_short(UNCLEAN)
+        await self._go_on(STOPPED)
 
     async def _fail(self, error: str) -> None:
         reason = _TURN_FAILED.format(error=error)
@@ -238,7 +289,7 @@ class Conversation:
 
     async def _time_is_up(self) -> None:
         if self.run.plan:
-            reason = _SLOW_STEP.format(seconds=self._seconds)
+            reason = SLOW_STEP.format(seconds=self._seconds)
             await self._cut_short("ERROR", reason, timed_out=True)
         else:
             reason = _SLOW_PLAN.format(seconds=self.run.settings.planning_seconds)
@@ -298,10 +349,12 @@ class Conversation:
             await self._events.publish(announcements.finished(self.session, results, report))
 
     async def _announce(self, result: Text) -> None:
+        self.closing = result
         if self.is_attended:
             await self.host.notice(self.session, result)
             # The last word is not the model's.
-            await self.host.show(self.session, result, after_turn=True)
+            if self.has_model:
+                await self.host.show(self.session, result, after_turn=True)
 
     async def _leave(self) -> None:
         await self.host.interrupt(self.session)
@@ -311,6 +364,8 @@ class Conversation:
         """Take more of the person's words, and return them as the model may see them."""
         self.has_heard = True
         if self.phase == "review":
+            if self.run.forget_recordings() and self.has_model:
+                await self.host.notice(self.session, Text.plain(briefing.task(self.run)))
             self.phase, self._reminders, self.run.has_changes = "planning", 0, True
             self._budget.start(self.run.settings.planning_seconds)
         shown = self.run.amend(words)

@@ -118,6 +118,15 @@ class Custody:
             except Timeout:
                 raise UserError(_ACTIVE.format(run=run)) from None
 
+    def is_needed(self, run: Path) -> bool:
+        """It is going on, waits to be sealed, or is the reason for the quarantine."""
+        quarantine = self._recorded()
+        return (self._active / f"{run.name}.json").exists() or bool(quarantine and quarantine.folder == str(run))
+
+    def recordings_lock(self) -> FileLock:
+        """Shards on one machine may finish together."""
+        return FileLock(private_folder(self._folder) / "recordings.lock", timeout=60, mode=0o600)
+
     def quarantine(self) -> Quarantine | None:
         """The one in force, after sealing the runs whose owners have died."""
         for claim in self._abandoned():

@@ -1,5 +1,7 @@
 """How the engine says no to whoever drives it. These messages are for a model, so they are in English."""
 
+from handrail.core.errors import UserError
+
 
 class Refused(ValueError):
     """The call broke a rule, and changed nothing."""
@@ -9,9 +11,19 @@ class Failed(Exception):
     """An operation or a capture went wrong. It may be corrected and tried again."""
 
 
+class Missed(Failed):
+    """A target did not find its one element, so nothing was sent."""
+
+    target: object = None
+
+
 class Unsettled(Failed):
     """An operation was sent, and what became of it is not known."""
 
 
 class Unusable(Exception):
     """The machine lacks something that the step needs."""
+
+
+class Unrecordable(UserError):
+    """Why an instance that passed leaves no recording."""

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING
 from handrail.core.calls import Session, ToolCall
 from handrail.core.effects import Effect
 from handrail.core.errors import UserError
-from handrail.core.events import CallSettled, Events, ModelAsked, PersonSpoke, TurnEnded, TurnStopping
+from handrail.core.events import CallSettled, Events, ModelAnswered, ModelAsked, PersonSpoke, TurnEnded, TurnStopping
 from handrail.core.feature import Feature, command, on
 from handrail.core.files import write_atomically
 from handrail.core.host import Host
 from handrail.core.language import Text
 from handrail.core.verdicts import PASS, Verdict
 from handrail.testing.origins import origin_or_none
-from handrail.testing.settings import STORE, read_settings
+from handrail.testing.settings import STORE, RunSettings, read_settings
 
 if TYPE_CHECKING:
     from handrail.core.views import View
@@ -29,9 +29,9 @@ _ENDED_RUNS_SHOWN = 4
 
 _task_command = partial(command, may_hold_secrets=True)
 
-_OFF = Text("Testing is switched off in testing.config.json.", "测试功能已在 testing.config.json 中关闭。")
+OFF = Text("Testing is switched off in testing.config.json.", "测试功能已在 testing.config.json 中关闭。")
 _BUSY = Text("A test needs an idle conversation. Wait, or press Stop.", "测试需要空闲的对话。请等待，或点击停止。")
-_NO_SECRET = Text(
+NO_SECRET = Text(
     "The secret {name} has no value. Set the environment variable {name} before starting Handrail.",
     "密钥 {name} 没有值。请在启动 Handrail 之前设置环境变量 {name}。",
 )
@@ -100,7 +100,10 @@ class Testing(Feature):
             return Submission(f"/{name} {line}", parse_command(name, line, workspace), workspace)
 
         submission = await asyncio.to_thread(read)
-        run = (await self.start(session, submission, review=name in ("test-plan", "test-data"))).run
+        conversation = await self.start(session, submission, review=name in ("test-plan", "test-data"))
+        if conversation.closing and not conversation.has_model:
+            return conversation.closing
+        run = conversation.run
         task = run.vault.hide(submission.command.partition(" ")[2])
         started = _STARTED.format(task=task, count=len(run.results.instances), folder=run.folder)
         return Text.plain(started.of(run.results.language))
@@ -108,15 +111,15 @@ class Testing(Feature):
     # Starting
 
     async def start(
-        self, session: Session, submission: "Submission", *, review: bool = False, is_attended: bool = True
+        self, session: Session, submission: "Submission", *, review: bool = False, is_attended: bool = True, settings: RunSettings | None = None
     ) -> "Conversation":
         await asyncio.to_thread(importlib.import_module, "handrail.testing.tools")
         from handrail.testing.custody import Custody
         from handrail.testing.run import CONVERSATION_FILE, Run
 
-        settings, custody = read_settings(self._home), Custody(self._home / STORE)
+        settings, custody = settings or read_settings(self._home), Custody(self._home / STORE)
         if not settings.enabled:
-            raise UserError(_OFF)
+            raise UserError(OFF)
         await self._make_way(session)
         await asyncio.to_thread(custody.require_clear)
         secrets = {name: await self._secret(name) for name in submission.named_secrets}
@@ -164,7 +167,7 @@ class Testing(Feature):
     async def _secret(self, name: str) -> str:
         if value := await self._host.secret(name):
             return value
-        raise UserError(_NO_SECRET.format(name=name))
+        raise UserError(NO_SECRET.format(name=name))
 
     async def _release(self, session: Session) -> None:
         if conversation := self._conversations.pop(session.id, None):
@@ -203,6 +206,11 @@ class Testing(Feature):
     async def model_asked(self, event: ModelAsked) -> None:
         if conversation := self._conversations.get(event.session.id):
             conversation.model_asked()
+
+    @on
+    async def model_answered(self, event: ModelAnswered) -> None:
+        if conversation := self._conversations.get(event.session.id):
+            conversation.model_answered(event)
 
     @on
     async def person_spoke(self, event: PersonSpoke) -> None:

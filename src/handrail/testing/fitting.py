@@ -45,7 +45,7 @@ def require_fitting(bind: Bind, check: str, read: Read) -> None:
     if target is None:
         return
     _require_the_right_kind(literal, check, read)
-    spelled = f"{target.name} {target.text} {target.css} {target.within or ''}"
+    spelled = f"{target.name} {target.text} {target.css} {target.within or ''} {target.beside}"
     if read.kind not in ("visible", "count"):
         is_text = len(literal) > 1 and not (bind.expected_from or isinstance(as_json(literal), bool))
         if is_text and states_text(spelled, literal):

@@ -15,7 +15,7 @@ from handrail.core.language import Text
 from handrail.testing.batch import Instance
 from handrail.testing.encoding import from_json
 from handrail.testing.ledger import LEDGER, Event, damaged, read_lines
-from handrail.testing.plan import Plan
+from handrail.testing.plan import CasePlan, Plan
 from handrail.testing.results import Call, Capture, Check, Finding, InstanceResult, Operation, Recording, Results, Step
 from handrail.testing.statuses import settle
 
@@ -140,7 +140,7 @@ class History:
                 results.input_tokens += payload["inputTokens"]
                 results.output_tokens += payload["outputTokens"]
             case "plan.approved" | "plan.announced":
-                self._plan = Plan(plans=payload["plans"])
+                self._plan = Plan.model_construct(plans=list(map(CasePlan.model_validate, payload["plans"])))
             case "replay.saved":
                 results.replay_note = Text(**payload)
             case "recording.started" | "recording.finished":  # A video is finished after its instance.

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from pydantic import ConfigDict, Field
@@ -31,6 +31,9 @@ class PlannedStep(Storable):
     optional_checks: list[Prose] = []
     """Those that the person said should only warn."""
 
+    def step_for(self, instance: Instance, name: str, phase: Phase) -> Step:
+        return Step(id=name, phase=phase, text=fill(self.action, instance.params), checks=_checks(self, instance))
+
 
 class CasePlan(Storable):
     model_config = ConfigDict(use_attribute_docstrings=True)
@@ -50,15 +53,13 @@ class CasePlan(Storable):
         instance.steps = self.steps_for(instance)
 
     def steps_for(self, instance: Instance) -> list[Step]:
+        return [step.step_for(instance, name, phase) for name, phase, step in self.numbered()]
+
+    def numbered(self) -> Iterator[tuple[str, Phase, PlannedStep]]:
         phases: list[tuple[str, Phase, list[PlannedStep]]]
         phases = [("p", "setup", self.setup), ("s", "business", self.steps), ("z", "cleanup", self.cleanup)]
-        return [
-            Step(
-                id=f"{letter}{n}", phase=phase, text=fill(step.action, instance.params), checks=_checks(step, instance)
-            )
-            for letter, phase, steps in phases
-            for n, step in enumerate(filter(_is_work, steps), 1)
-        ]
+        for letter, phase, steps in phases:
+            yield from ((f"{letter}{n}", phase, step) for n, step in enumerate(filter(_is_work, steps), 1))
 
 
 class Plan(Arguments):
@@ -87,12 +88,12 @@ def require_sound(plan: Plan, instances: Sequence[InstanceResult], words: Callab
     _refuse(f"c{one.case}: {fault}" for one, its in pairs for fault in _inventions(its.steps_for(one), words(one)))
 
 
-def require_whole(plan: Plan, instances: Sequence[InstanceResult], cases: Sequence[str], *, with_doubts: bool) -> None:
+def require_whole(plan: Plan, instances: Sequence[InstanceResult], cases: Mapping[int, str], *, with_doubts: bool) -> None:
     """It must leave out nothing that the `cases` state. A doubt is a value that may or may not be an expectation."""
 
     def faults() -> Iterator[str]:
         for instance, its_plan in plan.assignments(instances):
-            steps, template = its_plan.steps_for(instance), cases[instance.case - 1]
+            steps, template = its_plan.steps_for(instance), cases[instance.case]
             yield from (f"{instance.id}: {fault}" for fault in _omissions(steps, template, instance))
             checks = "\n".join(check.text for step in steps for check in step.checks).casefold()
             for value in wording.likely_expectations(template) if with_doubts else ():

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -11,15 +12,17 @@ from typing import Any
 from pydantic import JsonValue
 
 from handrail.core.clock import iso
+from handrail.core.feature import Arguments
 from handrail.core.language import Text
 from handrail.core.masking import MASK
 from handrail.testing import fitting, tracing, trouble, wording
 from handrail.testing.arguments import Bind, Define, GiveUp, Read
-from handrail.testing.errors import Failed, Refused, Unsettled
+from handrail.testing.errors import Failed, Refused, Unrecordable, Unsettled
 from handrail.testing.expectations import Expectation
 from handrail.testing.history import STEP_PARTS
 from handrail.testing.observations import Observation, Reference
 from handrail.testing.origins import origin_of
+from handrail.testing.replay.audit import can_fail
 from handrail.testing.results import (
     Binding,
     Call,
@@ -52,6 +55,11 @@ class Progress:
         """None once every step is over."""
         self.in_flight: Operation | None = None
         self.was_refused_approval = False
+        self.has_gone_wrong = False
+        self.moves: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
+        """What has worked in each step, for a recording."""
+        self.mended: dict[tuple[str, int], dict[str, Any]] = {}
+        """The new targets of a recording's moves, by step and position."""
         self._reads: dict[tuple[str, str], Read] = {}
         self._expectations: dict[int, Expectation] = {}
         self._ids = itertools.count(1)
@@ -74,6 +82,15 @@ class Progress:
     def has_unbound_checks(self) -> bool:
         return any(check.binding is None and check.status == "NOT_RUN" for check in self.step.checks)
 
+    @property
+    def is_recorded(self) -> bool:
+        return self.run.library.is_recording and not self.step.replayed
+
+    def note(self, move: Arguments, **more: object) -> None:
+        if self.current and self.is_recorded:
+            noted = move.model_dump(exclude_defaults=True) | {key: value for key, value in more.items() if value}
+            self.moves[self.current.id].append(noted)
+
     # What a driver does
 
     def define(self, define: Define) -> None:
@@ -92,7 +109,7 @@ class Progress:
         step.kind, step.origins, step.why = define.kind, origins, define.reason
         self._record("step.defined", step, step)
 
-    def bind(self, call: Call, bind: Bind) -> None:
+    def bind(self, call: Call | None, bind: Bind) -> None:
         check = next((one for one in self.step.checks if one.id == bind.check), None)
         if check is None or check.binding or check.status != "NOT_RUN":
             raise Refused("That check is bound, and stays as it is." if check else "The step has no such check.")
@@ -105,7 +122,7 @@ class Progress:
         expectation = self._expectation(bind, check, [Reference.parse(text, self.step.id) for text in texts])
         self._expectations[check.id] = expectation
         check.binding = Binding(
-            call=call.id,
+            call=call.id if call else None,
             actual=str(expectation.actual),
             expected_from=str(expectation.other) if expectation.other else None,
             unit=bind.unit or None,
@@ -113,6 +130,8 @@ class Progress:
             **bind.model_dump(include={"comparator", "expected", "plus", "tolerance", "every"}),
         )
         self._record("check.bound", check, self.step)
+        actual, *other = (str(one).removeprefix(f"{self.step.id}.") for one in expectation.references)
+        self.note(bind, actual=actual, expected_from="".join(other))
 
     def finish(self) -> None:
         step = self.step
@@ -153,6 +172,7 @@ class Progress:
         self._record("step.timed_out" if timed_out else "step.finished", step, step)
         went_wrong = status != "SUCCEEDED" or any(one.required and one.status != "PASS" for one in step.checks)
         if went_wrong and step.phase != "cleanup" and (status == "CANCELLED" or not is_optional(step)):
+            self.has_gone_wrong = True
             ahead = [one for one in self.instance.steps if one.phase != "cleanup"]
             self._pass_over(ahead, "CANCELLED" if status == "CANCELLED" else "BLOCKED")
         self._advance()
@@ -166,8 +186,14 @@ class Progress:
     def close(self, findings: Sequence[Finding] = ()) -> None:
         self.instance.ended = self._now()
         stored = [finding.stored(self.run.vault) for finding in findings]
-        self.run.record("instance.finished", {"findings": stored}, instance=self.instance.id)
         settle(self.instance, findings)
+        if self.instance.status == "PASS":
+            try:
+                self.run.library.learn(self)
+            except Unrecordable as why:
+                reason = {"en": self.run.vault.hide(why.text.en), "zh": self.run.vault.hide(why.text.zh)}
+                self.run.record("replay.declined", reason, instance=self.instance.id)
+        self.run.record("instance.finished", {"findings": stored}, instance=self.instance.id)
         self._is_over = True
         self.run.finished += 1
 
@@ -295,6 +321,8 @@ class Progress:
         outcome = expectation.compute(self.observations)
         is_secret = any(SECRET_KEY.search(part) for one in expectation.references for part in one.path[-1:])
         check.status, check.reason = outcome.status, outcome.reason
+        if self.run.settings.audit and outcome.status == "PASS":
+            check.audit = "caught" if can_fail(expectation, self.observations, outcome) else "missed"
         check.actual, check.expected = (self._operand(one, is_secret) for one in (outcome.actual, outcome.expected))
         observed = [self.observations[one.key] for one in expectation.references if one.key in self.observations]
         check.evidence = [evidence for one in observed for evidence in one.capture.evidence]

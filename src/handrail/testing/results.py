@@ -1,6 +1,7 @@
 """What happened in a run. The ledger records each change to these, and `results.json` is their final state."""
 
 import itertools
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, get_args
@@ -86,11 +87,12 @@ class Repair(Storable):
 
     problem: Prose
     diff: Prose
-    """Of the recorded move, in the unified format."""
+    """The old target after `-`, and the new one after `+`."""
 
 
 class Binding(Storable):
-    call: int
+    call: int | None
+    """None in a replay, where only actions and captures are calls."""
     actual: Prose
     """A reference, such as `s2.issues.body.0.title`."""
     comparator: str
@@ -232,6 +234,13 @@ class Part(Storable):
     """Ids of cases or instances."""
     on_demand: bool = False
     """Only those that were asked for while it ran."""
+
+    def unknown_in(self, batch: Batch) -> list[str]:
+        def is_known(name: str) -> bool:
+            found = re.fullmatch(r"c([1-9]\d{0,8})(?:r([1-9]\d{0,8}))?", name)
+            return bool(found and int(found[1]) <= len(batch.cases) and int(found[2] or 0) <= len(batch.rows))
+
+        return [name for name in self.only or () if not is_known(name)]
 
     def of(self, batch: Batch) -> Iterator[Instance]:
         only = self.only and set(self.only)

@@ -3,11 +3,8 @@
 import hashlib
 import importlib.metadata
 import json
-import secrets
 import time
-from collections import deque
-from collections.abc import Mapping
-from datetime import UTC, datetime
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 from urllib.parse import unquote, urlsplit
@@ -17,7 +14,7 @@ from pydantic import JsonValue
 from handrail import __version__
 from handrail.core.clock import Clock, iso
 from handrail.core.errors import UserError
-from handrail.core.files import private_folder, write_atomically
+from handrail.core.files import write_atomically
 from handrail.core.language import Language, Text
 from handrail.core.paths import NATIVE
 from handrail.testing import plan as plans
@@ -25,12 +22,16 @@ from handrail.testing.arguments import Proposal
 from handrail.testing.batch import Batch, Instance, fill
 from handrail.testing.custody import Custody
 from handrail.testing.errors import Refused
-from handrail.testing.history import insert_step, publish, result_for, write_json
+from handrail.testing.history import digest_of, insert_step, publish, result_for, write_json
 from handrail.testing.ledger import Ledger
 from handrail.testing.lifting import Lifter
 from handrail.testing.origins import origin_of, origins_in
-from handrail.testing.results import FORMAT, Addition, Check, Evidence, Finding, InstanceResult, Results, Step
+from handrail.testing.replay.library import Library
+from handrail.testing.replay.recordings import damaged
+from handrail.testing.results import FORMAT, Addition, Check, Evidence, Finding, InstanceResult, Part, Results, Step
+from handrail.testing.retention import new_run_folder, prune
 from handrail.testing.settings import RunSettings
+from handrail.testing.statuses import settle
 from handrail.testing.vault import REFERENCE, Vault
 
 if TYPE_CHECKING:
@@ -39,6 +40,13 @@ if TYPE_CHECKING:
 CONVERSATION_FILE = "conversation.txt"
 """Holds the id of the conversation that started the run."""
 
+_NO_SUCH = Text("There is no case or instance {name}. --list shows them.", "没有用例或实例 {name}。可用 --list 查看。")
+_UNRECORDED = Text(
+    "It has no recording, and strict replay asks no model. Run `handrail test` without --strict to record it.",
+    "它还没有录制，而严格回放不会调用模型。请运行不带 --strict 的 `handrail test` 来录制。",
+)
+_SAVED = Text("Recorded in {file}. Commit it with its cases.", "已录制到 {file}。请把它与用例一起提交。")
+_UNSAVED = Text("The recording could not be saved: {error}", "录制内容未能保存：{error}")
 _ESCAPES = Text(
     "{folder} leads outside the workspace. To keep runs elsewhere, set outputDir to an absolute path.",
     "{folder} 指向工作区之外。若要把测试记录放在别处，请把 outputDir 设为绝对路径。",
@@ -56,7 +64,10 @@ def runs_folder(workspace: Path, settings: RunSettings) -> Path:
 class Submission:
     """A batch whose passwords have become references."""
 
-    def __init__(self, command: str, batch: Batch, workspace: Path) -> None:
+    def __init__(self, command: str, batch: Batch, workspace: Path, part: Part | None = None) -> None:
+        self.part = part or Part()
+        if unknown := self.part.unknown_in(batch):
+            raise UserError(_NO_SUCH.format(name=unknown[0]))
         self.lifter = Lifter()
         self.batch = self.lifter.batch(batch)
         self.command = self.lifter.text(command)
@@ -81,20 +92,27 @@ class Run:
         settings: RunSettings,
         custody: Custody,
         clock: Clock = time.time,
+        *,
+        is_lean: bool = False,
     ) -> None:
+        """A lean run holds no instance but those under way, so it can only be replayed."""
         self.batch, self.workspace, self._lifter = submission.batch, submission.workspace, submission.lifter
         self.settings, self.clock, self._custody = settings, clock, custody
         self.vault = Vault({**named_secrets, **self._lifter.secrets})
         self.vault.learn(unquote(urlsplit(settings.base_url or "").password or ""))
-        name = f"run-{datetime.fromtimestamp(clock(), UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
-        self.folder = private_folder(runs_folder(self.workspace, settings) / name)
+        self.library = Library(submission, self.vault, settings)
+        self._amendments: list[str] = []
+        self._recorded = self._recorded_plans(submission.part)
+        self.folder = new_run_folder(runs_folder(self.workspace, settings), clock())
         self.results = Results(
-            id=name,
+            id=self.folder.name,
+            part=submission.part,
             command=submission.command,
             language=language,
             batch=self.batch,
             versions={"handrail": __version__, "playwright": importlib.metadata.version("playwright")},
-            settings=settings.model_dump(mode="json", by_alias=True)
+            # The address of a Playwright server often holds its key.
+            settings=settings.model_dump(mode="json", by_alias=True, exclude={"browser_endpoint"})
             | {"baseUrl": self.vault.redact(settings.base_url)},
             started=iso(clock()),
         )
@@ -110,21 +128,24 @@ class Run:
         self.has_changes = False
         """The person has asked for changes to a draft, so the next may leave part of the task out."""
         self._has_doubted = False
-        self._amendments: list[str] = []
         self._revisions = 0
         self._halt: Finding | None = None
         self._is_quarantined = False
         self._ledger = Ledger(self.folder, clock)
-        # Pictures are not redacted, so none may be committed by chance.
-        write_atomically(self.folder / ".gitignore", b"*\n")
         self._save("input", self.batch.stored(self.vault))
         self.record("run.started", self.results.stored(self.vault, without={"totals"}), durable=True)
         self.claim = custody.claim(self.folder)
-        self.results.instances = list(map(result_for, self.batch.instances()))
-        self._waiting = deque(self.results.instances)
+        self._is_lean = is_lean
+        instances = map(result_for, () if submission.part.on_demand else submission.part.of(self.batch))
+        self.results.instances = [] if is_lean else list(instances)
+        self._waiting: Iterator[InstanceResult] = instances if is_lean else iter(self.results.instances)
+        self._next = next(self._waiting, None)
 
     def record(self, kind: str, payload: object = None, *, durable: bool = False, **identity: str | None) -> None:
         self._ledger.append(kind, payload, durable=durable, **identity)
+
+    def count_tokens(self, read: int, written: int) -> None:
+        self.record("model.answered", {"inputTokens": read, "outputTokens": written})
 
     def keep(self, value: JsonValue | bytes) -> Evidence:
         """Store a value, redacted, or a JPEG picture."""
@@ -153,6 +174,10 @@ class Run:
     def words(self, instance: Instance) -> str:
         return "\n".join([instance.task, *self._amendments])
 
+    @property
+    def amendments(self) -> list[str]:
+        return list(map(self.vault.hide, self._amendments))
+
     def origins(self, instance: Instance) -> list[str]:
         named = [*origins_in(self.words(instance)), *self._base, *self.settings.origins]
         return list(dict.fromkeys([*named, *self.approved_origins]))
@@ -172,21 +197,52 @@ class Run:
 
     # The plan
 
-    def draft(self, plan: plans.Plan) -> None:
+    @property
+    def unplanned(self) -> list[InstanceResult]:
+        """The instances that are left to a model."""
+        is_strict = self.settings.replay == "strict" and self.library.file
+        return [] if is_strict else [one for one in self.results.instances if not self.library.of(one)]
+
+    def draft(self, plan: plans.Plan | None) -> plans.Plan:
+        """From the model's plan for the instances that have no recording, the plan for all."""
         if self.plan:
             raise Refused("The plan is frozen and cannot be replaced.")
-        instances, hide = self.results.instances, self.vault.hide
-        # The model has seen the words with their secrets hidden.
-        plans.require_sound(plan, instances, lambda instance: f"{self.words(instance)}\n{hide(self.words(instance))}")
-        if not self.has_changes:
+        if plan:
+            self._require_sound(plan, self.unplanned)
+        if plan and not self.has_changes:
             with_doubts, self._has_doubted = not self._has_doubted, True
-            plans.require_whole(
-                plan, instances, [hide(case.text) for case in self.batch.cases], with_doubts=with_doubts
-            )
-        self.record("plan.drafted", self._save("plan-draft", self._stored(plan)))
-        drafted = list(map(result_for, self.batch.instances()))
-        plan.apply_to(drafted)
-        self.drafted = drafted
+            self._require_whole(plan, self.unplanned, with_doubts=with_doubts)
+        whole = plans.Plan.model_construct(plans=[*(plan.plans if plan else ()), *self._recorded])
+        self.record("plan.drafted", self._save("plan-draft", self._stored(whole)))
+        self.drafted = [result_for(self.batch.instance(one.id)) for one in self.results.instances]
+        whole.apply_to(self.drafted)
+        return whole
+
+    def forget_recordings(self) -> bool:
+        """Whether it had any. A plan that the person wants changed is not the recorded one."""
+        self.library.forget()
+        had_any, self._recorded = bool(self._recorded), []
+        return had_any
+
+    def _recorded_plans(self, part: Part) -> list[plans.CasePlan]:
+        """Anyone can edit a replay file, so its plans are held to the person's words as a model's are."""
+        recorded = self.library.plans(part.of(self.batch))
+        for plan, first in recorded:
+            alone = plans.Plan(plans=[plan.model_copy(update={"covers": [first.id]})])
+            try:
+                self._require_sound(alone, [result_for(first)])
+                self._require_whole(alone, [result_for(first)], with_doubts=False)
+            except Refused as error:
+                raise damaged(self.library.file, self.vault.hide(str(error)).rstrip(".")) from None
+        return [plan for plan, _ in recorded]
+
+    def _require_sound(self, plan: plans.Plan, instances: list[InstanceResult]) -> None:
+        # The model has seen the words with their secrets hidden.
+        plans.require_sound(plan, instances, lambda one: f"{self.words(one)}\n{self.vault.hide(self.words(one))}")
+
+    def _require_whole(self, plan: plans.Plan, instances: list[InstanceResult], *, with_doubts: bool) -> None:
+        cases = {one.case: self.vault.hide(self.batch.cases[one.case - 1].text) for one in instances}
+        plans.require_whole(plan, instances, cases, with_doubts=with_doubts)
 
     def require_clear(self) -> None:
         self._custody.require_clear()
@@ -201,7 +257,7 @@ class Run:
         """Add a check as a step of its own, which can only read."""
         if self._revisions >= self.settings.max_revisions:
             raise Refused(f"A run takes at most {self.settings.max_revisions} added checks.")
-        chosen = [one for one in self.results.instances if {one.id, f"c{one.case}"} & set(proposal.instances)]
+        chosen = [one for one in self.unplanned if {one.id, f"c{one.case}"} & set(proposal.instances)]
         if not self.plan or set(proposal.instances) - {name for one in chosen for name in (one.id, f"c{one.case}")}:
             raise Refused("Name instances of the frozen plan.")
         for instance in chosen:
@@ -212,9 +268,13 @@ class Run:
         addition = Addition(revision=self._revisions, source=proposal.source, after=proposal.after, post_hoc=post_hoc)
         for instance in chosen:
             check = Check(id=1, text=fill(proposal.check, instance.params), required=proposal.required)
-            step = Step(id=f"x{self._revisions}", phase="business", text=check.text, addition=addition, checks=[check])
-            self.record("plan.revised", step.stored(self.vault), instance=instance.id)
-            insert_step(instance, step)
+            step = Step(id=f"x{self._revisions}", phase="business", text=check.text, checks=[check])
+            self.add_step(instance, step, addition)
+
+    def add_step(self, instance: InstanceResult, step: Step, addition: Addition | None) -> None:
+        step.addition = addition
+        self.record("plan.revised", step.stored(self.vault), instance=instance.id)
+        insert_step(instance, step)
 
     def _require_room(self, instance: InstanceResult, proposal: Proposal) -> None:
         words = self.words(instance)
@@ -239,10 +299,25 @@ class Run:
 
     @property
     def has_waiting(self) -> bool:
-        return bool(self.plan and self._waiting and not self._halt)
+        return bool(self.plan and self._next and not self._halt)
+
+    def demand(self, name: str) -> InstanceResult:
+        """Make this instance the next, in a run that has only those that are asked for."""
+        self._next = result_for(self.batch.instance(name))
+        return self._next
 
     def next_instance(self) -> InstanceResult | None:
-        return self._waiting.popleft() if self.has_waiting else None
+        while self.has_waiting and self.plan and (instance := self._next):
+            self._next = next(self._waiting, None)
+            if plan := self.plan.of(instance):
+                if self._is_lean:
+                    plan.apply_to(instance)
+                return instance
+            finding = Finding(status="BLOCKED", reason=_UNRECORDED)
+            self.record("instance.finished", {"findings": [finding.stored()]}, instance=instance.id)
+            settle(instance, [finding])
+            self.finished += 1
+        return None
 
     def halt(self, finding: Finding) -> None:
         """Start no further instance. Those that are left get this finding."""
@@ -258,9 +333,23 @@ class Run:
 
     def seal(self) -> tuple[Results, Path]:
         """Close the ledger, and write the results and the reports from it. This takes a while."""
+        self._save_recordings()
         unstarted = self._halt and self._halt.stored(self.vault)
         self.record("run.finished", {"complete": not self._is_quarantined, "unstarted": unstarted}, durable=True)
-        results, report = publish(self.folder)
-        self.record("state.saved", {"sha256": hashlib.sha256((self.folder / "results.json").read_bytes()).hexdigest()})
+        results, report = publish(self.folder, whole=not self._is_lean)
+        self.record("state.saved", {"sha256": digest_of(self.folder / "results.json")}, durable=True)
+        if not self.results.part.on_demand:  # The runs of one pytest session are yet to be merged.
+            prune(self.folder.parent, self.settings.keep_runs, self._custody, self.folder)
         self.claim.give_up()
         return results, report
+
+    def _save_recordings(self) -> None:
+        if not self.library.has_news:
+            return
+        try:
+            with self._custody.recordings_lock():
+                self.library.save()
+            note = _SAVED.format(file=self.library.file)
+        except (OSError, UserError) as error:
+            note = _UNSAVED.format(error=error.text if isinstance(error, UserError) else error)
+        self.record("replay.saved", {"en": note.en, "zh": note.zh})

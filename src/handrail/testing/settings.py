@@ -1,7 +1,7 @@
 """`testing.config.json`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
@@ -30,7 +30,12 @@ class RunSettings(Settings):
     """Where each named secret may be sent."""
     live_view: bool = False
     recording: bool = False
+    replay: Literal["repair", "strict", "record", "off"] = "repair"
+    audit: bool = False
+    keep_runs: int = Field(default=200, gt=0)
     browser_path: str | None = None
+    browser_endpoint: str | None = Field(default=None, pattern="^wss?://")
+    """A Playwright server, to use instead of this machine's browser."""
     planning_seconds: Seconds = 180
     step_seconds: Seconds = 180
     cleanup_seconds: Seconds = 60

@@ -10,6 +10,7 @@ _PRECEDENCE = ("SKIPPED", "ERROR", "FAIL", "CANCELLED", "BLOCKED", "INCONCLUSIVE
 _CHECK = Text("{text}: {reason}", "{text}：{reason}")
 _NOT_RUN = Text("It was never checked.", "从未检查。")
 _NO_CHECKS = Text("There is no required check.", "没有任何必需的检查。")
+_CANNOT_FAIL = Text("The audit found no value that would fail it.", "审计没有找到任何会使它失败的值。")
 _UNFINISHED = Text("The step was never finished.", "该步骤未完成。")
 
 
@@ -33,6 +34,9 @@ def _findings(instance: InstanceResult) -> Iterator[Finding]:
             yield Finding(status="INCONCLUSIVE", step=step.id, reason=_UNFINISHED)
         if step.status != "SKIPPED":
             yield from (_about(step, check) for check in step.checks if check.status != "PASS")
+        for check in (check for check in step.checks if check.audit == "missed"):
+            reason = _CHECK.format(text=check.text, reason=_CANNOT_FAIL)
+            yield Finding(status="INCONCLUSIVE" if check.required else "WARNING", step=step.id, reason=reason)
     if not any(check.required for step in instance.steps if step.phase == "business" for check in step.checks):
         yield Finding(status="INCONCLUSIVE", reason=_NO_CHECKS)
 

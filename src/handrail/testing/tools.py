@@ -21,6 +21,7 @@ from handrail.testing.plan import Plan
 GUIDANCE = Path(__file__).with_name("guidance.md").read_text(encoding="utf-8").strip()
 
 _SKIPPED = Text.plain("Skipped: see above.")
+_REPLAYING = Text.plain("Handrail is replaying a recording, and needs no help. End your turn.")
 _STOPPING = Text.plain("The step is being stopped. Wait.")
 
 
@@ -153,6 +154,8 @@ def tools_of(conversation: Conversation) -> Sequence[Tool]:
         async def run(call: ToolCall, args: Arguments) -> Reply:
             if conversation.skips_the_reply or conversation.phase in ("stopping", "ending"):
                 raise UserError(_SKIPPED if conversation.skips_the_reply else _STOPPING)
+            if conversation.is_replaying or not conversation.has_model:
+                raise UserError(_REPLAYING)
             try:
                 if conversation.phase == "over" and one.name != "test_finish":
                     raise Refused("The run is over.")

@@ -150,14 +150,20 @@ class Worker:
         self._flight = flight = asyncio.create_task(recorded_work(progress))
         flight.add_done_callback(lambda done: done.cancelled() or done.exception())
         await asyncio.wait([flight])
-        await asyncio.shield(self._move_on_in_turn())
+        if not progress.current:
+            await self.move_on()
         if flight.cancelled():
             raise Refused("The call was cut short.")
         return flight.result()
 
-    async def _move_on_in_turn(self) -> None:
-        async with self._turn:
-            await self._move_on()
+    async def move_on(self) -> None:
+        """To the next instance, if the current one has no step left."""
+
+        async def in_turn() -> None:
+            async with self._turn:
+                await self._move_on()
+
+        await asyncio.shield(in_turn())
 
     async def _move_on(self) -> None:
         if self.progress is None or self.progress.current:
@@ -199,7 +205,8 @@ class Worker:
                 await chromium.start()
                 self._chromium = chromium
                 with suppress(OSError):
-                    self.run.claim.note_browser(chromium.pid)
+                    if chromium.pid:
+                        self.run.claim.note_browser(chromium.pid)
             self.visit = Visit(await self._chromium.fresh_tabs(), progress)
             self._studio.point_at(self.visit.tabs, progress.instance.id)
         return self.visit
@@ -224,4 +231,5 @@ class Worker:
                 reply = await self._http.send(built, writes=request.writes)
                 operation.outcome = str(reply["status"])
             await progress.observe(capture, reply)
+        progress.note(read)
         return reply

@@ -18,7 +18,8 @@ _OPEN_SHADOW_ROOTS = Path(__file__).with_name("open_shadow_roots.js")
 
 class Chromium:
     program: str
-    pid: int
+    pid: int | None = None
+    """None on a Playwright server."""
     _playwright: Playwright
     _browser: Browser
     _devtools: CDPSession
@@ -29,26 +30,41 @@ class Chromium:
         self._tabs: Tabs | None = None
 
     async def start(self) -> None:
-        if not (program := find_browser(self._settings.browser_path)):
+        endpoint, path = self._settings.browser_endpoint, self._settings.browser_path
+        if not (program := origin_or_none(f"http{endpoint[2:]}") if endpoint else find_browser(path)):
             raise Unusable(
                 "No Chrome, Edge or Chromium was found. Install one, or set browserPath in testing.config.json."
             )
         self.program = program
         self._playwright = await async_playwright().start()
         try:
-            # Ctrl+C is for Handrail, which still needs the browser for the clean-up.
-            self._browser = await self._playwright.chromium.launch(executable_path=program, handle_sigint=False)
-            self._devtools = await self._browser.new_browser_cdp_session()
-            processes = (await self._devtools.send("SystemInfo.getProcessInfo"))["processInfo"]
-            self.pid = next(one["id"] for one in processes if one["type"] == "browser")
+            await (self._connect(endpoint, path) if endpoint else self._launch(program))
             # Playwright's own routing would miss redirects, and switch the cache off.
             self._devtools.on("Fetch.requestPaused", self._judge_document)
             await self._devtools.send("Fetch.enable", {"patterns": [{"resourceType": "Document"}]})
         except BaseException as error:
             await self._playwright.stop()
             if isinstance(error, Error):
-                raise Unusable(f"{program} did not start: {error.message.splitlines()[0]}") from None
+                cause = error.message.splitlines()[0].replace(endpoint or program, program)
+                raise Unusable(f"{program} did not start: {cause}") from None
             raise
+
+    async def _launch(self, program: str) -> None:
+        # Ctrl+C is for Handrail, which still needs the browser for the clean-up.
+        self._browser = await self._playwright.chromium.launch(executable_path=program, handle_sigint=False)
+        self._devtools = await self._browser.new_browser_cdp_session()
+        processes = (await self._devtools.send("SystemInfo.getProcessInfo"))["processInfo"]
+        self.pid = next(one["id"] for one in processes if one["type"] == "browser")
+
+    async def _connect(self, endpoint: str, path: str | None) -> None:
+        """The server's browser reaches this machine's own ports through the connection."""
+        self._browser = await self._playwright.chromium.connect(
+            endpoint,
+            expose_network="<loopback>",
+            launch_options={"executable_path": path} if path else None,
+            timeout=self._settings.load_seconds * 1000,
+        )
+        self._devtools = await self._browser.new_browser_cdp_session()
 
     @property
     def has_crashed(self) -> bool:

@@ -3,13 +3,14 @@
 import asyncio
 import hashlib
 import re
+import tempfile
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
 from playwright.async_api import Locator
 from pydantic import JsonValue
 
-from handrail.testing.arguments import Read
+from handrail.testing.arguments import Read, Target
 from handrail.testing.browser.tabs import Tabs
 from handrail.testing.browser.targets import Finder, NoMatch
 from handrail.testing.errors import Failed, Refused
@@ -32,14 +33,16 @@ async def read_once(tabs: Tabs, finder: Finder, read: Read) -> tuple[JsonValue, 
             raise NoMatch("Nothing that is shown matches the target.")
         return [*texts], None
     try:
-        element = await finder.one(
-            read.target, hidden_too=read.kind in ("attribute", "value") and bool(read.target.css)
-        )
+        element = await finder.one(read.target, hidden_too=may_be_hidden(read, read.target))
     except NoMatch:
         if read.kind == "visible":
             return False, None
         raise
     return await _of_an_element(tabs, element, read), element
+
+
+def may_be_hidden(read: Read, target: Target) -> bool:
+    return read.kind in ("attribute", "value") and bool(target.css)
 
 
 async def _of_the_page(tabs: Tabs, read: Read) -> JsonValue:
@@ -51,7 +54,10 @@ async def _of_the_page(tabs: Tabs, read: Read) -> JsonValue:
         case "dialog" if tabs.last_dialog is not None:
             return tabs.last_dialog
         case "download" if download := tabs.last_download:
-            return {"name": download.suggested_filename, **await asyncio.to_thread(_contents, await download.path())}
+            # The browser may be on another machine.
+            with tempfile.TemporaryDirectory() as folder:
+                await download.save_as(copy := Path(folder, "download"))
+                return {"name": download.suggested_filename, **await asyncio.to_thread(_contents, copy)}
     raise NoMatch(f"There has been no {read.kind}.")
 
 

@@ -12,16 +12,18 @@ from playwright.async_api import Error, Frame, Locator, Page
 from handrail.testing.arguments import Target
 from handrail.testing.browser.tabs import Tabs, origin_of_frame
 from handrail.testing.browser.view import View
-from handrail.testing.errors import Failed, Refused
+from handrail.testing.errors import Failed, Missed, Refused
 from handrail.testing.results import Element
 from handrail.testing.vault import Vault
+
+SURROUNDINGS = Path(__file__).with_name("surroundings.js").read_text(encoding="utf-8")
 
 _DESCRIBE = Path(__file__).with_name("describe.js").read_text(encoding="utf-8")
 _ROLES = get_args(get_type_hints(Page.get_by_role)["role"])
 _LONGEST_NAME = 120
 
 
-class NoMatch(Failed):
+class NoMatch(Missed):
     """It may yet appear."""
 
 
@@ -33,6 +35,9 @@ class Found:
     tag: str
     input_type: str
     accept: str
+    role: str
+    name: str
+    """Both as a screen reader has them, as far as is known."""
 
 
 @contextmanager
@@ -56,22 +61,22 @@ class Finder:
         return _identity(target) in self._matched
 
     async def count(self, target: Target, *, hidden_too: bool = False) -> int:
-        return sum(count for _, count in await self._groups(target, hidden_too))
+        return sum(count for _, count in await self.groups(target, hidden_too))
 
     async def texts(self, target: Target) -> list[str]:
         return [
-            text.strip() for group, _ in await self._groups(target, False) for text in await group.all_inner_texts()
+            text.strip() for group, _ in await self.groups(target, False) for text in await group.all_inner_texts()
         ]
 
     async def one(self, target: Target, *, hidden_too: bool = False) -> Locator:
-        groups = await self._groups(target, hidden_too)
+        groups = await self.groups(target, hidden_too)
         if not groups:
             raise NoMatch("Nothing that is shown matches the target.")
         if (count := sum(count for _, count in groups)) > 1:
-            raise Failed(f"{count} elements match the target, and it must be one.")
+            raise Missed(f"{count} elements match the target, and it must be one.")
         return groups[0][0]
 
-    async def _groups(self, target: Target, hidden_too: bool) -> list[tuple[Locator, int]]:
+    async def groups(self, target: Target, hidden_too: bool) -> list[tuple[Locator, int]]:
         """The matches of each frame that has any, with their number."""
         if target.ref is not None:
             self._tabs.require_allowed()
@@ -81,6 +86,10 @@ class Finder:
             locators = [self._locator(scope, target) for scope in scopes]
         shown = locators if hidden_too else [locator.filter(visible=True) for locator in locators]
         groups = [(group, count) for group in shown if (count := await group.count())]
+        if target.beside:
+            groups = [(group.nth(at), 1) for group, _ in groups for at in await self._beside(group, target.beside)]
+        if groups and target.among not in (None, total := sum(count for _, count in groups)):
+            raise Missed(f"{total} elements match the target, where there were {target.among}.")
         if groups:
             self._matched.add(_identity(target))
         if (index := target.index) is None:
@@ -91,27 +100,34 @@ class Finder:
             index -= count
         return []
 
-    async def describe(self, locator: Locator, target: Target) -> Found:
+    async def _beside(self, group: Locator, text: str) -> list[int]:
+        wanted = " ".join(self._vault.reveal(text).split())
+        return [at for at, around in enumerate(await group.evaluate_all(SURROUNDINGS)) if wanted in around["texts"]]
+
+    async def describe(self, locator: Locator, target: Target, *, in_brief: bool = False) -> Found:
+        """`in_brief` leaves out the search for Playwright code that finds it."""
         facts = await locator.evaluate(_DESCRIBE)
         seen = self._view.element(target.ref) if target.ref is not None else None
-        role = (seen.role if seen else target.role).replace("generic", "") or facts["tag"]
+        role = (seen.role if seen else target.role).replace("generic", "")
         name = (seen and seen.name) or facts["name"] or target.name
+        spoken = seen.name if seen else name if target.partial else target.name or name
         code = ""
         # Playwright cuts a long text short in a locator, which could leave half a secret.
-        if (hidden := self._vault.hide(name)) == name:
+        if (hidden := self._vault.hide(name)) == name and not in_brief:
             with suppress(Error):
                 code = str(await locator.normalize())
-        frame = await (await locator.element_handle()).owner_frame()
-        element = Element(role=role, name=" ".join(hidden.split())[:_LONGEST_NAME], locator=code)
+        page = self._tabs.page
+        frame = await (await locator.element_handle()).owner_frame() if page.frames[1:] else page.main_frame
+        element = Element(role=role or facts["tag"], name=" ".join(hidden.split())[:_LONGEST_NAME], locator=code)
         origin = origin_of_frame(frame) if frame else None
-        return Found(locator, element, origin, facts["tag"], facts["type"], facts["accept"])
+        return Found(locator, element, origin, facts["tag"], facts["type"], facts["accept"], role, " ".join(spoken.split()))
 
     async def _scope(self, within: int | str) -> Locator:
         is_number = isinstance(within, int) or within.isdecimal()
         try:
             return await self.one(Target(ref=int(within)) if is_number else Target(css=str(within)))
         except Failed as error:
-            raise Failed(f"`within`: {error}") from None
+            raise Missed(f"`within`: {error}") from None
 
     def _locator(self, scope: Frame | Locator, target: Target) -> Locator:
         name, text = (_spelling(self._vault.reveal(one), target.partial) for one in (target.name, target.text))

@@ -20,6 +20,7 @@ Node = dict[str, Any] | str
 
 _LONGEST_TEXT = 160
 _MOST_GONE = 8
+_PARTS_AT_ONCE = 5
 _GROUPS = {
     "alert", "alertdialog", "banner", "complementary", "contentinfo", "dialog", "form", "iframe", "listbox", "main",
     "menu", "navigation", "row", "search", "table", "tablist", "toolbar", "tree",
@@ -74,6 +75,11 @@ class View:
     async def whole(self, search: str = "", part: int = 1) -> str:
         lines = await self._look()
         return self._page_of([line for line in lines if search.casefold() in line.casefold()], part)
+
+    async def at_length(self) -> str:
+        """As much as a model can use in one question."""
+        text = "\n".join(await self._look())
+        return f"{self._heading}\n{text[: MAX_VIEW * _PARTS_AT_ONCE]}"
 
     def _is_gone(self, line: str) -> bool:
         """Rather than changed, in which case its new line is shown."""

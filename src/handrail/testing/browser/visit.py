@@ -13,11 +13,12 @@ from handrail.core.masking import MASK
 from handrail.testing import tracing
 from handrail.testing.arguments import Action, Read, Target
 from handrail.testing.browser.actions import ACTIONS, NEED_A_TARGET, ONLY_LOOK, Ready
-from handrail.testing.browser.readings import read_once
+from handrail.testing.browser.lasting import Chooser, Lasting
+from handrail.testing.browser.readings import may_be_hidden, read_once
 from handrail.testing.browser.tabs import Tabs
 from handrail.testing.browser.targets import Finder, Found, NoMatch, explained
 from handrail.testing.browser.view import View
-from handrail.testing.errors import Failed, Refused
+from handrail.testing.errors import Failed, Missed, Refused
 from handrail.testing.inputs import workspace_file
 from handrail.testing.observations import Observation
 from handrail.testing.progress import Progress
@@ -26,6 +27,7 @@ from handrail.testing.sending import address, filling, recorded
 
 _POLL_SECONDS = 0.1
 _REACTION_SECONDS = 2
+_IS_IN_OVERLAY = "one => !!one.closest('dialog, [role$=dialog], [id*=cookie], [class*=cookie], [id*=consent]')"
 _MAY_FIND_NOTHING = ("visible", "count", "texts")
 
 
@@ -34,6 +36,7 @@ class Visit:
         self.tabs, self._progress = tabs, progress
         self._vault = progress.run.vault
         self._last_action = 0.0
+        self._has_only_arrived = False
         self._view = View(tabs, self._vault)
         self._finder = Finder(tabs, self._view, self._vault)
 
@@ -41,6 +44,8 @@ class Visit:
         progress, tabs = self._progress, self.tabs
         if action.action in NEED_A_TARGET and not action.target:
             raise Refused(f"{action.action} needs a target.")
+        if action.optional and not await self._pops_up(action):
+            return
         self._require_whole_value(action.text)
         url = address(progress, action.url) if action.action == "navigate" else ""
         files = list(map(self._upload, action.files))
@@ -48,6 +53,7 @@ class Visit:
         with progress.operating(call, **fields, **recorded(progress, action)) as operation, explained():
             found = await self._find(action, operation)
             to = await self._until_found(action.to) if action.to else None
+            noted = await self._for_the_recording(action, found) if progress.is_recorded else action
             fill = filling(progress, (found.origin if found else None) or "no site")
             text, options = fill.text(action.text), list(map(fill.text, action.options))
             ready = Ready(
@@ -61,6 +67,7 @@ class Visit:
                 await ACTIONS[action.action](ready)
                 if operation.writes:
                     self._last_action = time.monotonic()
+                self._has_only_arrived = action.action == "navigate"
                 await tabs.settle()
             finally:
                 tabs.dialog_answer = "dismiss", ""
@@ -70,10 +77,11 @@ class Visit:
                 and not tracing.states_status(progress.words, tabs.status)
             ):
                 raise Failed(f"The page came with the status {tabs.status}.")
+        progress.note(noted, is_password=bool(found and found.input_type == "password" and action.text))
 
     async def capture(self, call: Call, read: Read) -> JsonValue:
         """Polls until the checks on this output hold, or their time is up."""
-        progress = self._progress
+        progress, given, role = self._progress, read, ""
         source = read.model_dump(exclude_defaults=True, exclude={"output", "why", "kind"})
         with progress.capturing(call, read, source) as capture, explained():
             expectations = progress.expectations_of(read.output)
@@ -85,12 +93,50 @@ class Visit:
                     read = read.model_copy(update={"target": read.target.model_copy(update={"partial": True})})
             value, element = await self._poll(read, capture)
             if element and read.target:
-                found = await self._finder.describe(element, read.target)
+                found = await self._finder.describe(element, read.target, in_brief=progress.step.replayed)
                 capture.element = found.element
                 if found.input_type == "password" and read.kind == "value":
                     self._vault.learn(str(value))
+            if given.target and progress.is_recorded:
+                target, role = await self._lasting_or_given(given.target, given)
+                given = given.model_copy(update={"target": target})
             await progress.observe(capture, value, await self.picture(element))
-            return value
+        progress.note(given, was=role)
+        return value
+
+    async def lasting(self, target: Target, move: Action | Read) -> tuple[Target, str]:
+        """A target that later runs can use for the move, and the role of its element."""
+        with explained():
+            if isinstance(move, Read) and move.kind in _MAY_FIND_NOTHING:
+                if not (isinstance(target.within, int) or (target.within or "").isdecimal()):
+                    return target, ""
+                scope = await self._choose(Target(ref=int(target.within or 0)), [], css_only=True)
+                return target.model_copy(update={"within": scope.target.css or int(target.within or 0)}), ""
+            values = None
+            if isinstance(move, Read) and move.kind not in ("enabled", "disabled"):
+                values = [tracing.as_text(one.bind.expected) for one in self._progress.expectations_of(move.output)]
+                with suppress(Failed):
+                    value, _ = await read_once(self.tabs, self._finder, move.model_copy(update={"target": target}))
+                    values.append(tracing.as_text(value))
+            hidden_too = move.action == "upload" if isinstance(move, Action) else may_be_hidden(move, target)
+            chosen = await self._choose(target, values, hidden_too=hidden_too)
+            return chosen.target, chosen.role
+
+    async def is_there(self, target: Target) -> bool:
+        with suppress(Failed, Error):
+            return await self._finder.count(target) == 1
+        return False
+
+    async def has_twins(self, target: Target) -> bool:
+        """Whether it matches several elements that say the same."""
+        with suppress(Failed, Error):
+            texts = await self._finder.texts(target.model_copy(update={"index": None, "among": None}))
+            return len(texts) - len(set(texts)) >= (target.among or 1)
+        return False
+
+    async def look_at_all(self) -> str:
+        with explained():
+            return await self._view.at_length()
 
     async def news(self) -> str:
         """What has changed since the model last looked."""
@@ -118,6 +164,35 @@ class Visit:
     async def cookies(self, url: str) -> list[tuple[str, str]]:
         return [(one["name"], one["value"]) for one in await self.tabs.context.cookies(url)]
 
+    async def _choose(self, target: Target, values: list[str] | None, *, hidden_too: bool = False, css_only: bool = False) -> Lasting:
+        found = await self._finder.describe(await self._finder.one(target, hidden_too=hidden_too), target, in_brief=True)
+        chooser = Chooser(self._finder, self._progress.words, values, hidden_too=hidden_too)
+        return await (chooser.choose_css(found, target) if css_only else chooser.choose(found, target))
+
+    async def _lasting_or_given(self, target: Target, move: Action | Read) -> tuple[Target, str]:
+        """A fault in recording changes no verdict."""
+        with suppress(Failed):
+            return await self.lasting(target, move)
+        return target, ""
+
+    async def _for_the_recording(self, action: Action, found: Found | None) -> Action:
+        changes: dict[str, object] = {"optional": False}
+        for key, target in (("target", action.target), ("to", action.to)):
+            if target:
+                changes[key], _ = await self._lasting_or_given(target, action)
+        if found and action.action == "click" and not tracing.states_text(self._progress.words.casefold(), found.name.casefold() or "\0"):
+            # A dialog that no action opened is a pop-up.
+            changes["optional"] = action.optional or (self._has_only_arrived and await found.locator.evaluate(_IS_IN_OVERLAY))
+        return action.model_copy(update=changes)
+
+    async def _pops_up(self, action: Action) -> bool:
+        if action.action != "click" or not action.target:
+            raise Refused("Only a click can be optional.")
+        deadline = time.monotonic() + min(_REACTION_SECONDS, self.tabs.settings.check_seconds)
+        while not (is_there := await self.is_there(action.target)) and time.monotonic() < deadline:  # noqa: ASYNC110
+            await asyncio.sleep(_POLL_SECONDS)
+        return is_there
+
     async def _find(self, action: Action, operation: Operation) -> Found | None:
         if not (target := action.target):
             if action.action == "key":
@@ -125,7 +200,7 @@ class Visit:
             return None
         try:
             locator = await self._until_found(target, action.action)
-            found = await self._finder.describe(locator, target)
+            found = await self._finder.describe(locator, target, in_brief=self._progress.step.replayed)
         except BaseException:
             self._hide_typing(action, operation, is_secret="passw" in f"{action.description}{target}".lower())
             raise
@@ -145,8 +220,10 @@ class Visit:
         while True:
             try:
                 return await self._finder.one(target, hidden_too=action == "upload")
-            except NoMatch:
-                if time.monotonic() > deadline:
+            except Missed as miss:
+                # A model can look again, but a recording can only wait.
+                if time.monotonic() > deadline or not (isinstance(miss, NoMatch) or self._progress.step.replayed):
+                    miss.target = target
                     raise
             await asyncio.sleep(_POLL_SECONDS)
 

@@ -1,0 +1,39 @@
+// The ways in which an element might be found again, the most lasting first.
+(element) => {
+  const above = (node) => node.parentElement ?? node.parentNode?.host
+  const isChosen = (name) => /^[a-z][a-z_-]*\d?$/i.test(name) && !/^(css|sc|jsx)-|^(active|focus|hover|selected)/.test(name)
+  const attribute = (node, name) => node.hasAttribute(name) && `[${name}=${JSON.stringify(node.getAttribute(name))}]`
+  const testId = (node) => ['data-testid', 'data-test', 'data-cy'].map((name) => attribute(node, name)).find(Boolean)
+  const selectors = (node) => {
+    const own = [isChosen(node.getAttribute('id') ?? '') && `#${node.getAttribute('id')}`, attribute(node, 'name')]
+    const classes = [...node.classList].filter(isChosen).slice(0, 3).map((name) => `.${name}`)
+    return [testId(node), ...own, ...classes].filter(Boolean).map((one) => node.localName + one)
+  }
+  const ancestors = []
+  for (let node = above(element); node && node !== document.body; node = above(node)) ancestors.push(node)
+  const LANDMARK = 'main, nav, header, footer, aside, dialog, form, table'
+  const place = (node) => [...node.parentNode.children].filter((one) => one.localName === node.localName).indexOf(node)
+  const ROLES = {
+    'h1, h2, h3, h4, h5, h6': 'heading',
+    'button, input:is([type=button], [type=submit], [type=reset])': 'button',
+    'a[href]': 'link',
+    '[type=checkbox]': 'checkbox',
+    '[type=radio]': 'radio',
+    '[type=search]': 'searchbox',
+    '[type=number]': 'spinbutton',
+    'input, textarea': 'textbox',
+    select: 'combobox',
+    td: 'cell',
+    li: 'listitem',
+    output: 'status',
+  }
+  return {
+    role: element.getAttribute('role') ?? Object.entries(ROLES).find(([kind]) => element.matches(kind))?.[1] ?? '',
+    tag: element.localName,
+    text: element.innerText ?? '',
+    testId: testId(element) ? element.localName + testId(element) : '',
+    selectors: selectors(element),
+    scopes: ancestors.flatMap((node) => [...selectors(node).slice(0, 2), ...(node.matches(LANDMARK) ? [node.localName] : [])]),
+    path: ['body', ...[element, ...ancestors].reverse().map((node) => `${node.localName}:nth-of-type(${place(node) + 1})`)].join(' > '),
+  }
+}

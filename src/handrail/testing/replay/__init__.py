@@ -1,0 +1,1 @@
+"""Recording a passing case, and running it again with no model."""

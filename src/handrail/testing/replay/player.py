@@ -1,0 +1,135 @@
+"""Driving a worker from recordings. The engine holds them to the same rules as a model."""
+
+import asyncio
+
+from handrail.core.language import Text
+from handrail.testing import trouble
+from handrail.testing.arguments import Action, Bind, Define, GiveUp, Read
+from handrail.testing.comparators import equal
+from handrail.testing.errors import Failed, Missed, Refused, Unusable
+from handrail.testing.progress import Progress
+from handrail.testing.replay import identifiers
+from handrail.testing.replay.placeholders import filled
+from handrail.testing.replay.recordings import Move, RecordedCase, RecordedStep, parsed
+from handrail.testing.replay.repair import Ask, Mender
+from handrail.testing.results import Finding
+from handrail.testing.sending import filling
+from handrail.testing.worker import Worker
+
+STOPPED = Text("The person stopped the run.", "用户停止了测试。")
+UNCLEAN = Text("The clean-up was stopped before it was done.", "清理尚未完成就被停止。")
+SLOW_STEP = Text("The step took more than {seconds:g} s.", "该步骤超过了 {seconds:g} 秒。")
+
+_UNFIT = Text(
+    "The recording does not fit: {error} If the case now takes another path, record it again with --record.",
+    "录制内容不适用：{error} 若用例的路径已改变，请用 --record 重新录制。",
+)
+_NOTHING_TO_CLEAN = Text("There is nothing to clean up.", "无需清理。")
+_NOT_OURS = "Nothing was sent, since {item} may not be what this test made."
+
+
+class Player:
+    def __init__(self, worker: Worker, ask: Ask | None = None) -> None:
+        """Without `ask`, nothing is repaired."""
+        self._worker, self._run = worker, worker.run
+        self._mender = Mender(worker, ask if worker.run.settings.replay != "strict" else None)
+        self._made_up: dict[str, str] = {}
+        self._stops = 0
+        self._step: asyncio.Task[None] | None = None
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self._worker.progress and self._run.library.of(self._worker.progress.instance))
+
+    async def play(self) -> None:
+        """Until no instance is left, or the next has no recording."""
+        while (progress := self._worker.progress) and (recording := self._run.library.of(progress.instance)):
+            self._made_up = {}
+            for one in (one for one in recording.steps if one.addition):
+                self._run.add_step(progress.instance, one.step_for(progress.instance, one.id, "business"), one.addition)
+            while progress.current:
+                await self._supervise(progress, recording)
+            await self._worker.move_on()
+
+    def stop(self) -> None:
+        """The clean-up still runs, unless this is the second time."""
+        self._stops += 1
+        self._run.halt(Finding(status="CANCELLED", reason=STOPPED))
+        progress = self._worker.progress
+        if self._step and progress and progress.current and self._is_stopped(progress):
+            self._step.cancel()
+
+    def _is_stopped(self, progress: Progress) -> bool:
+        return self._stops > (progress.step.phase == "cleanup")
+
+    async def _supervise(self, progress: Progress, recording: RecordedCase) -> None:
+        step, settings = progress.step, self._run.settings
+        seconds = settings.cleanup_seconds if step.phase == "cleanup" else settings.step_seconds
+        if not self._is_stopped(progress):
+            step.replayed = True
+            self._step = task = asyncio.create_task(self._play_step(progress, recording.by_id.get(step.id)))
+            try:
+                await asyncio.wait([task], timeout=seconds)
+            finally:
+                task.cancel()
+            if task.done() and not task.cancelled():
+                task.result()
+        if progress.current is not step:
+            return
+        if not self._is_stopped(progress):
+            await self._worker.cut_short("ERROR", SLOW_STEP.format(seconds=seconds), timed_out=True)
+        elif step.phase == "cleanup":
+            await self._worker.cut_short("ERROR", UNCLEAN)
+        else:
+            await self._worker.cut_short("CANCELLED", STOPPED)
+
+    async def _play_step(self, progress: Progress, recorded: RecordedStep | None) -> None:
+        step = progress.step
+        try:
+            if recorded is None:
+                raise Refused(f"It has no step {step.id}.")
+            if step.phase == "cleanup" and progress.has_gone_wrong and trouble.has_nothing_to_clean(progress.instance, []):
+                progress.end_step("SKIPPED", _NOTHING_TO_CLEAN)
+                return
+            if recorded.kind:
+                progress.define(Define(step=step.id, kind=recorded.kind, origins=recorded.origins))
+            for position, move in enumerate(recorded.moves):
+                await self._make(progress, position, move)
+            if recorded.skipped:
+                progress.give_up(GiveUp(reason=_NOTHING_TO_CLEAN.of(self._run.results.language), because="nothing_to_clean"))
+            else:
+                progress.finish()
+        except (Refused, Failed, Unusable) as error:
+            if progress.current is step:
+                is_unfit = isinstance(error, Refused) and not trouble.has_done_anything(step)
+                progress.end_step("ERROR", _UNFIT.format(error=error) if is_unfit else Text.plain(str(error)))
+
+    async def _make(self, progress: Progress, position: int, recorded: Move) -> None:
+        move = filled(recorded, progress.instance.params, self._made_up)
+        if identifiers.writes(move):
+            _require_ours(progress, move)
+        mend = await self._mender.known(recorded, move, position)
+        try:
+            await self._do(progress, move | mend)
+        except Missed as miss:
+            await self._do(progress, move | await self._mender.mend(recorded, move, position, miss))
+
+    async def _do(self, progress: Progress, move: Move) -> None:
+        match parsed(move):
+            case Action() as action:
+                await self._worker.act(action)
+            case Read() as read:
+                await self._worker.capture(read)
+            case Bind() as bind:
+                progress.bind(None, bind)
+
+
+def _require_ours(progress: Progress, move: Move) -> None:
+    """If the test made nothing this time, the newest item of a list is somebody else's."""
+    for reference, wanted in move.get("provided", {}).items():
+        if not equal(filling(progress).data(f"${{{reference}}}"), wanted):
+            raise Failed(_NOT_OURS.format(item=reference.rpartition(".")[0]))
+    if progress.has_gone_wrong and "provided" not in move:
+        target = move.get("target", {})
+        for item in [*identifiers.picked_by_position(move), *["the element at that position"] * ("index" in target)]:
+            raise Failed(_NOT_OURS.format(item=item))
