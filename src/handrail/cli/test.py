@@ -1,17 +1,26 @@
 """`handrail test`, `report` and `release`."""
 
 import json
+import re
+import shutil
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from handrail.cli.terminal import AsJson, DshHome, confirm, say
+from handrail.cli.terminal import AsJson, DshHome, complain, confirm, say
 from handrail.core.errors import UserError
 from handrail.core.language import Text
 from handrail.core.places import find_dsh_home
 
-_NO_RUN = Text("There is no run {run}, here or in {folder}.", "找不到测试记录 {run}（当前目录和 {folder} 中都没有）。")
+if TYPE_CHECKING:
+    from handrail.api import Outcome
+
+_EITHER = Text("Give either --strict or --record.", "--strict 与 --record 只能选一个。")
+_EXISTS = Text("{file} exists. Delete it, or name another file.", "{file} 已存在。请删除它，或换一个文件名。")
+_EXPORTED = Text("Exported. Run it with: pytest {file}", "已导出。运行方式：pytest {file}")
+_STOPPED = Text("Stopped before the run began.", "测试尚未开始就已停止。")
 _CLEAR = Text("Testing is not quarantined.", "测试环境没有被隔离。")
 _CONFIRM = Text("Has its work stopped, and is the application in order?", "其工作是否已停止、被测应用是否已恢复？")
 _UNCONFIRMED = Text(
@@ -24,53 +33,82 @@ def run_tests(
     file: Annotated[Path, typer.Argument(help="A .md or .txt file of cases.")],
     data: Annotated[Path | None, typer.Option(help="A .csv or .tsv file. Each case runs for each row.")] = None,
     only_list: Annotated[bool, typer.Option("--list", help="Only show the instances.")] = False,
+    only: Annotated[list[str] | None, typer.Option(help="A case or an instance, such as c2 or c2r3.")] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Only replay: ask no model and repair nothing.")] = False,
+    record: Annotated[bool, typer.Option("--record", help="Have the model do the cases afresh.")] = False,
+    audit: Annotated[bool, typer.Option("--audit", help="Confirm that each check can fail.")] = False,
     workers: Annotated[int, typer.Option(min=1, max=16, help="Instances that run at once.")] = 1,
+    shard: Annotated[str, typer.Option(metavar="I/N", help="Only the I-th of every N instances.")] = "1/1",
+    base_url: Annotated[str | None, typer.Option(help="The application that a case means if it names none.")] = None,
+    browser_endpoint: Annotated[
+        str | None, typer.Option(envvar="HANDRAIL_BROWSER_ENDPOINT", help="A Playwright server, as ws://HOST:PORT.")
+    ] = None,
+    export: Annotated[Path | None, typer.Option(help="Only write the recordings to this new pytest module.")] = None,
     as_json: AsJson = False,
     dsh_home: DshHome = None,
 ) -> None:
-    """Run test cases with no web page. Exits 0 if all pass, 1 if any fails, and 3 otherwise."""
+    """Run test cases, from their recordings if they have any. Exits 0 if all pass, 1 if any fails, and 3 otherwise."""
     import asyncio
 
-    from handrail.testing.inputs import read_batch, workspace_file
+    from handrail.api import Broken, Suite
+    from handrail.cli.unattended import run_at_the_terminal
 
-    workspace = Path.cwd()
-    batch = read_batch(workspace_file(workspace, str(file)), data and workspace_file(workspace, str(data)))
+    if strict and record:
+        raise UserError(_EITHER)
+    numbers = re.fullmatch(r"(\d{1,9})/(\d{1,9})", shard)
+    suite = Suite(
+        file,
+        data,
+        only=only or (),
+        shard=(int(numbers[1]), int(numbers[2])) if numbers else (0, 0),
+        replay="strict" if strict else "record" if record else None,
+        audit=audit or None,
+        base_url=base_url,
+        browser_endpoint=browser_endpoint,
+        dsh_home=dsh_home,
+    )
     if only_list:
         listed = [
-            one.model_dump(include={"id", "case", "row", "params"}) | {"task": one.task} for one in batch.instances()
+            one.model_dump(include={"id", "case", "row", "params"}) | {"task": one.task} for one in suite.instances()
         ]
         lines = (f"{one['id']}\t{' '.join(one['task'].split())}" for one in listed)
         say(json.dumps({"instances": listed}, ensure_ascii=False, indent=2) if as_json else "\n".join(lines))
-        return
+    elif export:
+        source = suite.export()
+        if export.exists():
+            raise UserError(_EXISTS.format(file=export))
+        export.write_text(source, encoding="utf-8", errors="backslashreplace")
+        say(_EXPORTED.format(file=export))
+    else:
+        try:
+            _conclude(asyncio.run(run_at_the_terminal(suite.unattended(), workers)), as_json)
+        except (Broken, asyncio.CancelledError) as error:
+            complain(error.text if isinstance(error, Broken) else _STOPPED)
+            raise typer.Exit(3) from None
 
-    from handrail.cli.preflight import checked_home
-    from handrail.cli.unattended import run_unattended
-    from handrail.testing.announcements import closing_text
-    from handrail.testing.run import Submission
 
-    submission = Submission(f"handrail test {file}" + f" --data {data}" * bool(data), batch, workspace)
-    results, html = asyncio.run(run_unattended(checked_home(dsh_home), submission, workers))
-    where = {"folder": str(html.parent), "report": str(html)}
-    say(json.dumps(results.stored() | where, ensure_ascii=False, indent=2) if as_json else closing_text(results, html))
-    raise typer.Exit(0 if results.all_passed else 1 if results.totals["FAIL"] else 3)
+def report(
+    runs: Annotated[list[str], typer.Argument(help="A run's id or folder, or those of several shards.")],
+    as_json: AsJson = False,
+    dsh_home: DshHome = None,
+) -> None:
+    """Rebuild a run's report beside the originals, or merge several runs into one, which then exits as `test` does."""
+    from handrail import api
+
+    outcome = api.report(*runs, dsh_home=dsh_home)
+    if runs[1:]:
+        api.tidy(dsh_home=dsh_home)
+    _conclude(outcome, as_json, is_a_verdict=bool(runs[1:]))
 
 
-def report(run: Annotated[str, typer.Argument(help="A run's id or folder.")], dsh_home: DshHome = None) -> None:
-    """Rebuild a run's report from its ledger, beside the originals. It contacts nothing."""
-    from handrail.testing.announcements import closing_text
-    from handrail.testing.custody import Custody
-    from handrail.testing.history import publish
-    from handrail.testing.ledger import LEDGER
-    from handrail.testing.run import runs_folder
-    from handrail.testing.settings import STORE, read_settings
-
-    home = find_dsh_home(dsh_home)
-    runs = runs_folder(Path.cwd(), read_settings(home))
-    folder = next((one.resolve() for one in (Path(run), runs / run) if (one / LEDGER).is_file()), None)
-    if folder is None:
-        raise UserError(_NO_RUN.format(run=run, folder=runs))
-    Custody(home / STORE).require_inactive(folder.name)
-    say(closing_text(*publish(folder, "-rebuilt")))
+def _conclude(outcome: "Outcome", as_json: bool, *, is_a_verdict: bool = True) -> None:
+    if as_json:
+        where = json.dumps({"folder": str(outcome.folder), "report": str(outcome.report)}, ensure_ascii=False)
+        with outcome.results_file.open(encoding="utf-8") as results:
+            print(f"{where[:-1]},", end=results.read(1).removeprefix("{"))
+            shutil.copyfileobj(results, sys.stdout)
+    say("" if as_json else outcome.summary)
+    raise typer.Exit(outcome.exit_code if is_a_verdict else 0)
 
 
 def release(

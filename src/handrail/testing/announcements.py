@@ -96,7 +96,9 @@ def closing_text(results: Results, report: Path, link: str | None = None) -> str
     shown = results.instances if is_small else list(notable)[:_MOST_DETAILED]
     details = [line for instance in shown for line in result_lines(instance, results.language)]
     lines += details[:_MOST_LINES] + [_MORE] * (not is_small or len(details) > _MOST_LINES)
-    return Text.lines(*lines, "", *filter(None, [results.replay_note]), _WHERE.format(folder=report.parent, report=link or report)).of(results.language)
+    return Text.lines(
+        *lines, "", *filter(None, [results.replay_note]), _WHERE.format(folder=report.parent, report=link or report)
+    ).of(results.language)
 
 
 def finished(session: Session, results: Results, report: Path) -> RunFinished:

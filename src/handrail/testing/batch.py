@@ -52,11 +52,14 @@ class Batch(Storable):
     rows: list[Row] = []
     sources: list[Source] = []
 
-    def instances(self) -> Iterator[Instance]:
+    def ids(self) -> Iterator[str]:
         """Every case with every row, in the order A1 A2 B1 B2."""
         for case in range(1, len(self.cases) + 1):
             for row in range(1, len(self.rows) + 1) or [None]:
-                yield self._instance(case, row)
+                yield f"c{case}r{row}" if row else f"c{case}"
+
+    def instances(self) -> Iterator[Instance]:
+        return map(self.instance, self.ids())
 
     def instance(self, id: str) -> Instance:
         case, _, row = id[1:].partition("r")

@@ -25,5 +25,9 @@ class Unusable(Exception):
     """The machine lacks something that the step needs."""
 
 
+class Broken(UserError):
+    """A run ended with no results."""
+
+
 class Unrecordable(UserError):
     """Why an instance that passed leaves no recording."""

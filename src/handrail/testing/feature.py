@@ -17,7 +17,8 @@ from handrail.core.host import Host
 from handrail.core.language import Text
 from handrail.core.verdicts import PASS, Verdict
 from handrail.testing.origins import origin_or_none
-from handrail.testing.settings import STORE, RunSettings, read_settings
+from handrail.testing.settings import OFF, STORE, RunSettings, read_settings
+from handrail.testing.vault import NO_SECRET
 
 if TYPE_CHECKING:
     from handrail.core.views import View
@@ -29,12 +30,7 @@ _ENDED_RUNS_SHOWN = 4
 
 _task_command = partial(command, may_hold_secrets=True)
 
-OFF = Text("Testing is switched off in testing.config.json.", "测试功能已在 testing.config.json 中关闭。")
 _BUSY = Text("A test needs an idle conversation. Wait, or press Stop.", "测试需要空闲的对话。请等待，或点击停止。")
-NO_SECRET = Text(
-    "The secret {name} has no value. Set the environment variable {name} before starting Handrail.",
-    "密钥 {name} 没有值。请在启动 Handrail 之前设置环境变量 {name}。",
-)
 _STARTED = Text("{task}\nInstances: {count}. Records: {folder}", "{task}\n实例数：{count}。记录目录：{folder}")
 _FOREIGN = Text(
     "The test would contact {origins}, which its task does not name.", "测试将访问 {origins}，而任务中没有提到它。"
@@ -111,7 +107,13 @@ class Testing(Feature):
     # Starting
 
     async def start(
-        self, session: Session, submission: "Submission", *, review: bool = False, is_attended: bool = True, settings: RunSettings | None = None
+        self,
+        session: Session,
+        submission: "Submission",
+        *,
+        review: bool = False,
+        is_attended: bool = True,
+        settings: RunSettings | None = None,
     ) -> "Conversation":
         await asyncio.to_thread(importlib.import_module, "handrail.testing.tools")
         from handrail.testing.custody import Custody

@@ -18,6 +18,7 @@ from handrail.testing.ledger import LEDGER, Event, damaged, read_lines
 from handrail.testing.plan import CasePlan, Plan
 from handrail.testing.results import Call, Capture, Check, Finding, InstanceResult, Operation, Recording, Results, Step
 from handrail.testing.statuses import settle
+from handrail.testing.storable import Redactor
 
 Part = TypeVar("Part", Call, Operation, Capture, Check)
 
@@ -68,6 +69,18 @@ def read_results(folder: Path) -> Results:
     history = History(folder)
     history.results.instances = list(history.instances())
     return history.results
+
+
+def stored_instances(file: Path) -> Iterator[InstanceResult]:
+    return map(_revived, from_json(file.read_bytes())["instances"])
+
+
+def redacted(instance: InstanceResult, redactor: Redactor) -> InstanceResult:
+    return _revived(instance.stored(redactor))
+
+
+def _revived(stored: Event) -> InstanceResult:
+    return InstanceResult.model_validate({key: stored[key] for key in stored.keys() - {"revisions", "requiredChecks"}})
 
 
 def digest_of(file: Path) -> str:

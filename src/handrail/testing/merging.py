@@ -15,7 +15,8 @@ from handrail.testing.retention import new_run_folder
 from handrail.testing.statuses import settle
 
 _DIFFERENT = Text(
-    "{one} and {other} ran different cases or data, so they cannot be merged.", "{one} 与 {other} 的用例或数据不同，无法合并。"
+    "{one} and {other} ran different cases or data, so they cannot be merged.",
+    "{one} 与 {other} 的用例或数据不同，无法合并。",
 )
 _TWICE = Text(
     "More than one of these runs has {instance}. Name each shard once, since a later pass must not hide a failure.",
@@ -46,7 +47,10 @@ def merge(folders: Sequence[Path], runs: Path) -> tuple[Results, Path]:
             "complete": all(part.complete for part in parts),
             "replay_note": None,
             "instances": [],
-            **{name: sum(getattr(part, name) for part in parts) for name in ("model_calls", "input_tokens", "output_tokens")},
+            **{
+                name: sum(getattr(part, name) for part in parts)
+                for name in ("model_calls", "input_tokens", "output_tokens")
+            },
         },
         deep=True,
     )

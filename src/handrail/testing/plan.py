@@ -88,7 +88,9 @@ def require_sound(plan: Plan, instances: Sequence[InstanceResult], words: Callab
     _refuse(f"c{one.case}: {fault}" for one, its in pairs for fault in _inventions(its.steps_for(one), words(one)))
 
 
-def require_whole(plan: Plan, instances: Sequence[InstanceResult], cases: Mapping[int, str], *, with_doubts: bool) -> None:
+def require_whole(
+    plan: Plan, instances: Sequence[InstanceResult], cases: Mapping[int, str], *, with_doubts: bool
+) -> None:
     """It must leave out nothing that the `cases` state. A doubt is a value that may or may not be an expectation."""
 
     def faults() -> Iterator[str]:

@@ -8,11 +8,14 @@ from typing import Literal, get_args
 
 from pydantic import Field, JsonValue, computed_field
 
-from handrail.core.language import Language
+from handrail.core.errors import UserError
+from handrail.core.language import Language, Text
 from handrail.testing.batch import Batch, Instance
 from handrail.testing.storable import Data, Prose, Reason, Storable
 
 FORMAT = 1
+
+_NO_SUCH = Text("There is no case or instance {name}. --list shows them.", "没有用例或实例 {name}。可用 --list 查看。")
 
 Status = Literal["PASS", "FAIL", "ERROR", "INCONCLUSIVE", "BLOCKED", "CANCELLED", "SKIPPED"]
 StepStatus = Literal["PENDING", "RUNNING", "SUCCEEDED", "ERROR", "BLOCKED", "CANCELLED", "SKIPPED"]
@@ -235,16 +238,21 @@ class Part(Storable):
     on_demand: bool = False
     """Only those that were asked for while it ran."""
 
-    def unknown_in(self, batch: Batch) -> list[str]:
-        def is_known(name: str) -> bool:
+    def require_within(self, batch: Batch) -> None:
+        for name in self.only or ():
             found = re.fullmatch(r"c([1-9]\d{0,8})(?:r([1-9]\d{0,8}))?", name)
-            return bool(found and int(found[1]) <= len(batch.cases) and int(found[2] or 0) <= len(batch.rows))
-
-        return [name for name in self.only or () if not is_known(name)]
+            if not (found and int(found[1]) <= len(batch.cases) and int(found[2] or 0) <= len(batch.rows)):
+                raise UserError(_NO_SUCH.format(name=name[:80]))
 
     def of(self, batch: Batch) -> Iterator[Instance]:
+        return map(batch.instance, self._ids(batch))
+
+    def count(self, batch: Batch) -> int:
+        return sum(1 for _ in self._ids(batch))
+
+    def _ids(self, batch: Batch) -> Iterator[str]:
         only = self.only and set(self.only)
-        chosen = (one for one in batch.instances() if not only or one.id in only or f"c{one.case}" in only)
+        chosen = (name for name in batch.ids() if not only or name in only or name.partition("r")[0] in only)
         return itertools.islice(chosen, self.shard[0] - 1, None, self.shard[1])
 
 

@@ -28,7 +28,7 @@ def new_run_folder(runs: Path, now: float) -> Path:
     return folder
 
 
-def prune(runs: Path, keep: int, custody: Custody, latest: Path) -> None:
+def prune(runs: Path, keep: int, custody: Custody, latest: Path | None = None) -> None:
     """Only runs that have their report count, so one that is going on elsewhere is safe too."""
     ended = []
     for folder in runs.iterdir():

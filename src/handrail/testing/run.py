@@ -40,7 +40,6 @@ if TYPE_CHECKING:
 CONVERSATION_FILE = "conversation.txt"
 """Holds the id of the conversation that started the run."""
 
-_NO_SUCH = Text("There is no case or instance {name}. --list shows them.", "没有用例或实例 {name}。可用 --list 查看。")
 _UNRECORDED = Text(
     "It has no recording, and strict replay asks no model. Run `handrail test` without --strict to record it.",
     "它还没有录制，而严格回放不会调用模型。请运行不带 --strict 的 `handrail test` 来录制。",
@@ -66,8 +65,6 @@ class Submission:
 
     def __init__(self, command: str, batch: Batch, workspace: Path, part: Part | None = None) -> None:
         self.part = part or Part()
-        if unknown := self.part.unknown_in(batch):
-            raise UserError(_NO_SUCH.format(name=unknown[0]))
         self.lifter = Lifter()
         self.batch = self.lifter.batch(batch)
         self.command = self.lifter.text(command)
@@ -136,6 +133,7 @@ class Run:
         self.record("run.started", self.results.stored(self.vault, without={"totals"}), durable=True)
         self.claim = custody.claim(self.folder)
         self._is_lean = is_lean
+        self.count = submission.part.count(self.batch)
         instances = map(result_for, () if submission.part.on_demand else submission.part.of(self.batch))
         self.results.instances = [] if is_lean else list(instances)
         self._waiting: Iterator[InstanceResult] = instances if is_lean else iter(self.results.instances)
@@ -300,6 +298,10 @@ class Run:
     @property
     def has_waiting(self) -> bool:
         return bool(self.plan and self._next and not self._halt)
+
+    def require_going_on(self) -> None:
+        if self._halt:
+            raise UserError(self._halt.reason)
 
     def demand(self, name: str) -> InstanceResult:
         """Make this instance the next, in a run that has only those that are asked for."""

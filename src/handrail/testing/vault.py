@@ -10,12 +10,18 @@ from urllib.parse import quote, quote_plus
 
 from pydantic import JsonValue
 
+from handrail.core.language import Text
 from handrail.core.masking import MASK, TOKENS
 
 REFERENCE = re.compile(r"\$\{secret:([\w.-]+)\}")
 SECRET_WORDS = r"pass(?:word|wd|phrase)|pwd|token|secret|api[ _-]?key|密码|口令|令牌|密钥"
 SECRET_KEY = re.compile(
     rf"(?:{SECRET_WORDS}|authorization|cookie|credential|(?:private|access|secret)[_-]?key)s?$", re.I
+)
+
+NO_SECRET = Text(
+    "The secret {name} has no value. Set the environment variable {name} before starting Handrail.",
+    "密钥 {name} 没有值。请在启动 Handrail 之前设置环境变量 {name}。",
 )
 
 SHORTEST = 4

@@ -74,19 +74,27 @@ class Chooser:
         if role and name and (not self._is_read or role in _FIELDS):
             # The link "Issues 3" is the same link as "Issues 4".
             stem = re.sub(r"[\W\d]*\d[\W\d]*$", "", name)
-            bases += [{"role": role, "name": stem, "partial": True}] * (stem not in ("", name) and not self._is_said(name))
+            bases += [{"role": role, "name": stem, "partial": True}] * (
+                stem not in ("", name) and not self._is_said(name)
+            )
             bases += [{"role": role, "name": name}] * (len(name) <= _LONGEST)
         if not self._is_read:
             bases += [{"text": text}] * (0 < len(text) <= _LONGEST and not (role and name))
         # An element that has a name is acted on only under that name.
         if self._is_read or not bases:
             bases += [{"css": traits["testId"]}] * bool(traits["testId"])
-            bases += [{"role": traits["tag"] if re.fullmatch(r"h\d", traits["tag"]) else role}] * (role in _KNOWN_BY_ROLE)
+            bases += [{"role": traits["tag"] if re.fullmatch(r"h\d", traits["tag"]) else role}] * (
+                role in _KNOWN_BY_ROLE
+            )
         if given.ref is None and not isinstance(given.within, int) and (self._is_read or not given.css):
             bases.append(given.model_dump(exclude_defaults=True))
         if self._is_read or not (name or text):
             bases += [{"css": css} for css in (*traits["selectors"], traits["tag"])]
-        return (Target(**base) for base in bases if self._is_blind(base.get("name") or base.get("text") or base.get("css", "")))
+        return (
+            Target(**base)
+            for base in bases
+            if self._is_blind(base.get("name") or base.get("text") or base.get("css", ""))
+        )
 
     def _plainly(self, base: Target, standing: _Standing) -> Target | None:
         """It is the only match, or the only one beside something that the task names."""

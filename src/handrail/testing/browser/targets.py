@@ -64,9 +64,7 @@ class Finder:
         return sum(count for _, count in await self.groups(target, hidden_too))
 
     async def texts(self, target: Target) -> list[str]:
-        return [
-            text.strip() for group, _ in await self.groups(target, False) for text in await group.all_inner_texts()
-        ]
+        return [text.strip() for group, _ in await self.groups(target, False) for text in await group.all_inner_texts()]
 
     async def one(self, target: Target, *, hidden_too: bool = False) -> Locator:
         groups = await self.groups(target, hidden_too)
@@ -120,7 +118,9 @@ class Finder:
         frame = await (await locator.element_handle()).owner_frame() if page.frames[1:] else page.main_frame
         element = Element(role=role or facts["tag"], name=" ".join(hidden.split())[:_LONGEST_NAME], locator=code)
         origin = origin_of_frame(frame) if frame else None
-        return Found(locator, element, origin, facts["tag"], facts["type"], facts["accept"], role, " ".join(spoken.split()))
+        return Found(
+            locator, element, origin, facts["tag"], facts["type"], facts["accept"], role, " ".join(spoken.split())
+        )
 
     async def _scope(self, within: int | str) -> Locator:
         is_number = isinstance(within, int) or within.isdecimal()

@@ -164,8 +164,12 @@ class Visit:
     async def cookies(self, url: str) -> list[tuple[str, str]]:
         return [(one["name"], one["value"]) for one in await self.tabs.context.cookies(url)]
 
-    async def _choose(self, target: Target, values: list[str] | None, *, hidden_too: bool = False, css_only: bool = False) -> Lasting:
-        found = await self._finder.describe(await self._finder.one(target, hidden_too=hidden_too), target, in_brief=True)
+    async def _choose(
+        self, target: Target, values: list[str] | None, *, hidden_too: bool = False, css_only: bool = False
+    ) -> Lasting:
+        found = await self._finder.describe(
+            await self._finder.one(target, hidden_too=hidden_too), target, in_brief=True
+        )
         chooser = Chooser(self._finder, self._progress.words, values, hidden_too=hidden_too)
         return await (chooser.choose_css(found, target) if css_only else chooser.choose(found, target))
 
@@ -180,9 +184,15 @@ class Visit:
         for key, target in (("target", action.target), ("to", action.to)):
             if target:
                 changes[key], _ = await self._lasting_or_given(target, action)
-        if found and action.action == "click" and not tracing.states_text(self._progress.words.casefold(), found.name.casefold() or "\0"):
+        if (
+            found
+            and action.action == "click"
+            and not tracing.states_text(self._progress.words.casefold(), found.name.casefold() or "\0")
+        ):
             # A dialog that no action opened is a pop-up.
-            changes["optional"] = action.optional or (self._has_only_arrived and await found.locator.evaluate(_IS_IN_OVERLAY))
+            changes["optional"] = action.optional or (
+                self._has_only_arrived and await found.locator.evaluate(_IS_IN_OVERLAY)
+            )
         return action.model_copy(update=changes)
 
     async def _pops_up(self, action: Action) -> bool:

@@ -61,6 +61,10 @@ def picked_by_position(move: Move) -> list[str]:
     return [item for text in texts_in(move) for item in _BY_POSITION.findall(text)]
 
 
+def is_by_position(move: Move) -> bool:
+    return bool(picked_by_position(move)) or "index" in move.get("target", ())
+
+
 def marks_of_picked(move: Move, seen: Seen, given: Collection[str]) -> dict[str, JsonValue]:
     """The fields by which those items are known to be the test's own: their values were `given` by it."""
     marks: dict[str, JsonValue] = {}
@@ -70,7 +74,9 @@ def marks_of_picked(move: Move, seen: Seen, given: Collection[str]) -> dict[str,
         except (KeyError, Missing):
             continue
         if isinstance(fields, dict):
-            marks |= {f"{item}.{key}": one for key, one in fields.items() if isinstance(one, str) and one and one in given}
+            marks |= {
+                f"{item}.{key}": one for key, one in fields.items() if isinstance(one, str) and one and one in given
+            }
     return marks
 
 

@@ -36,7 +36,8 @@ _MOST_TYPED_TASKS = 50
 _LIFTED = re.compile(r"\$\{secret:\d+\}")
 
 _AMENDED = Text(
-    "it rests on what you said in the conversation. Put that into the case", "它依赖您在对话中补充的内容。请把这些内容写进用例"
+    "it rests on what you said in the conversation. Put that into the case",
+    "它依赖您在对话中补充的内容。请把这些内容写进用例",
 )
 _UNMARKED = Text(
     "its words hold a password that is not marked as one. Write it as ${secret:NAME}",
@@ -145,7 +146,9 @@ class Library:
             raise Unrecordable(_AMENDED)
         recorder = Recorder(progress, generaliser)
         steps = [_mended(step, progress, recorder) for step in old.steps] if old else recorder.steps()
-        if key != self._key(instance.case - 1) or self._vault.hide(instance.task).count(MASK) > instance.task.count(MASK):
+        if key != self._key(instance.case - 1) or self._vault.hide(instance.task).count(MASK) > instance.task.count(
+            MASK
+        ):
             raise Unrecordable(_UNMARKED)
         assert run.plan and (plan := run.plan.of(instance))  # noqa: PT018
         recording = RecordedCase(case="", name=plan.name, approach=plan.approach, steps=steps)

@@ -20,7 +20,19 @@ PROSE = ("description", "why")
 MADE_UP = re.compile(r"made-up-\d+:(.*)")
 """A password that the model invented. Only its shape is kept, and each instance makes up one of its own."""
 
-_FIXED = ("action", "check", "output", "kind", "comparator", "role", "method", "dialog", "was", "label", "expected_from")
+_FIXED = (
+    "action",
+    "check",
+    "output",
+    "kind",
+    "comparator",
+    "role",
+    "method",
+    "dialog",
+    "was",
+    "label",
+    "expected_from",
+)
 _ALPHABETS = {"a": string.ascii_lowercase, "A": string.ascii_uppercase, "9": string.digits, "!": "!#%+-=?@_"}
 _SURELY_NO_CHANCE = 4
 """A value of this length does not turn up in a move by coincidence."""
@@ -66,7 +78,9 @@ def columns_in(value: Any, params: Mapping[str, str]) -> set[str]:
 
 
 def shape_of(password: str) -> str:
-    return "".join("9" if one.isdigit() else "A" if one.isupper() else "a" if one.isalpha() else "!" for one in password)
+    return "".join(
+        "9" if one.isdigit() else "A" if one.isupper() else "a" if one.isalpha() else "!" for one in password
+    )
 
 
 def filled(move: Move, params: Mapping[str, str], made_up: dict[str, str] | None = None) -> Move:
@@ -104,7 +118,9 @@ class Generaliser:
         if "check" in move:
             return self._binding(move, checks[move["check"] - 1])
         said = as_text(changed(without_prose(move), lambda key, value: "" if key in _FIXED else value))
-        doubtful = {value for value in self._values if len(value) < _SURELY_NO_CHANCE and self._is_too_often(value, said)}
+        doubtful = {
+            value for value in self._values if len(value) < _SURELY_NO_CHANCE and self._is_too_often(value, said)
+        }
         general = {}
         for key, value in move.items():
             sources = [step, self._task]
@@ -152,7 +168,7 @@ class Generaliser:
         forms: dict[str, tuple[str, str]] = {}
         for value in self._values:
             if key == "url":
-                forms |= {form: (value, "url") for form in (quote(value, safe=""), quote(value), quote_plus(value))}
+                forms |= dict.fromkeys((quote(value, safe=""), quote(value), quote_plus(value)), (value, "url"))
             if key == "body" and text.lstrip()[:1] in "{[":
                 forms[_SPELLINGS["escaped"](value)] = value, "escaped"
             elif key != "url" or value not in forms or self._is_in_an_address(value) or "/" in value:

@@ -88,7 +88,11 @@ class Player:
         try:
             if recorded is None:
                 raise Refused(f"It has no step {step.id}.")
-            if step.phase == "cleanup" and progress.has_gone_wrong and trouble.has_nothing_to_clean(progress.instance, []):
+            if (
+                step.phase == "cleanup"
+                and progress.has_gone_wrong
+                and trouble.has_nothing_to_clean(progress.instance, [])
+            ):
                 progress.end_step("SKIPPED", _NOTHING_TO_CLEAN)
                 return
             if recorded.kind:
@@ -96,7 +100,9 @@ class Player:
             for position, move in enumerate(recorded.moves):
                 await self._make(progress, position, move)
             if recorded.skipped:
-                progress.give_up(GiveUp(reason=_NOTHING_TO_CLEAN.of(self._run.results.language), because="nothing_to_clean"))
+                progress.give_up(
+                    GiveUp(reason=_NOTHING_TO_CLEAN.of(self._run.results.language), because="nothing_to_clean")
+                )
             else:
                 progress.finish()
         except (Refused, Failed, Unusable) as error:
@@ -129,7 +135,5 @@ def _require_ours(progress: Progress, move: Move) -> None:
     for reference, wanted in move.get("provided", {}).items():
         if not equal(filling(progress).data(f"${{{reference}}}"), wanted):
             raise Failed(_NOT_OURS.format(item=reference.rpartition(".")[0]))
-    if progress.has_gone_wrong and "provided" not in move:
-        target = move.get("target", {})
-        for item in [*identifiers.picked_by_position(move), *["the element at that position"] * ("index" in target)]:
-            raise Failed(_NOT_OURS.format(item=item))
+    if progress.has_gone_wrong and "provided" not in move and identifiers.is_by_position(move):
+        raise Failed(_NOT_OURS.format(item="the item at that position"))

@@ -87,11 +87,15 @@ class Recorder:
         return iter(moves if step.status == "SKIPPED" else list(filter(is_needed, moves)) or moves)
 
     def _lasting(self, move: Move, step: Step) -> Move:
-        if any("ref" in move.get(key, ()) or isinstance(move.get(key, {}).get("within"), int) for key in ("target", "to")):
+        if any(
+            "ref" in move.get(key, ()) or isinstance(move.get(key, {}).get("within"), int) for key in ("target", "to")
+        ):
             raise Unrecordable(_ELUSIVE.format(step=step.id))
         move = identifiers.with_references(move, self._seen, self._progress.words, follows_a_write=self._has_written)
         if base := self._run.settings.base_url:
-            move = changed(move, lambda key, url: _relative(url, base) if key == "url" and step.origins[0] in base else url)
+            move = changed(
+                move, lambda key, url: _relative(url, base) if key == "url" and step.origins[0] in base else url
+            )
         if identifiers.writes(move):
             if marks := identifiers.marks_of_picked(move, self._seen, self._given):
                 move["provided"] = marks

@@ -15,7 +15,7 @@ from handrail.core.settings import explain
 from handrail.testing.arguments import Action, Bind, Read
 from handrail.testing.encoding import to_utf8
 from handrail.testing.plan import CasePlan, PlannedStep
-from handrail.testing.results import Addition, Phase
+from handrail.testing.results import Addition
 from handrail.testing.storable import Storable
 
 VERSION = 1
@@ -25,7 +25,6 @@ MOST_BYTES = 50_000_000
 Move = dict[str, Any]
 """The arguments of an action, a binding or a capture, with placeholders. Some have `was` or `provided` as well."""
 
-_PHASES: dict[str, Phase] = {"p": "setup", "s": "business", "z": "cleanup"}
 _SPREAD = ("cases", "steps", "moves", "when")
 
 _DAMAGED = Text(
@@ -82,10 +81,16 @@ class RecordedCase(Storable):
 
     def plan(self, covers: list[str]) -> CasePlan:
         setup, steps, cleanup = (
-            [PlannedStep(**one.model_dump(include={*PlannedStep.model_fields})) for one in self.steps if one.id[0] == letter]
-            for letter in _PHASES
+            [
+                PlannedStep(**one.model_dump(include={*PlannedStep.model_fields}))
+                for one in self.steps
+                if one.id[0] == letter
+            ]
+            for letter in "psz"
         )
-        return CasePlan(covers=covers, name=self.name, approach=self.approach, setup=setup, steps=steps, cleanup=cleanup)
+        return CasePlan(
+            covers=covers, name=self.name, approach=self.approach, setup=setup, steps=steps, cleanup=cleanup
+        )
 
 
 class _File(Storable):

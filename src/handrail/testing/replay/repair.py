@@ -104,7 +104,9 @@ class Mender:
     def _noted(self, move: Move, position: int, mend: Move, problem: str) -> Move:
         progress = self._worker.here
         progress.mended[progress.step.id, position] = mend
-        diff = "\n".join(f"{sign} {key}: {line_of(side[key])}" for key in mend for sign, side in (("-", move), ("+", mend)))
+        diff = "\n".join(
+            f"{sign} {key}: {line_of(side[key])}" for key in mend for sign, side in (("-", move), ("+", mend))
+        )
         progress.step.repairs.append(Repair(problem=problem, diff=diff))
         return mend
 

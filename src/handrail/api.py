@@ -1,0 +1,167 @@
+"""Running plain-language tests from Python.
+
+```python
+outcome = Suite("cases.md", data="rows.csv", replay="strict").run(workers=4)
+assert outcome.passed, outcome.summary
+```
+"""
+
+import asyncio
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ValidationError
+
+from handrail.core.errors import UserError
+from handrail.core.language import Text
+from handrail.core.places import find_dsh_home
+from handrail.core.settings import explain
+from handrail.testing.announcements import closing_text
+from handrail.testing.batch import Batch, Instance
+from handrail.testing.custody import Custody
+from handrail.testing.errors import Broken
+from handrail.testing.history import publish, stored_instances
+from handrail.testing.inputs import read_batch, workspace_file
+from handrail.testing.ledger import LEDGER
+from handrail.testing.merging import merge
+from handrail.testing.results import InstanceResult, Part, Results
+from handrail.testing.retention import prune
+from handrail.testing.run import Submission, runs_folder
+from handrail.testing.settings import STORE, RunSettings, read_settings
+from handrail.unattended import Unattended
+
+__all__ = ["Broken", "Instance", "InstanceResult", "Outcome", "Suite", "UserError", "report", "tidy"]
+
+Place = str | os.PathLike[str]
+
+MOST_WORKERS = 16
+
+_BAD_OPTION = Text("An option is not valid: {reason}", "选项无效：{reason}")
+_BAD_SHARD = Text("A shard is i/n with i from 1 to n, as in 1/2.", "分片写作 i/n，i 从 1 到 n，例如 1/2。")
+_BAD_WORKERS = Text("There can be 1 to {most} workers.", "并行数只能是 1 到 {most}。")
+_NO_RUN = Text("There is no run {run}, here or in {folder}.", "找不到测试记录 {run}（当前目录和 {folder} 中都没有）。")
+
+
+class Outcome:
+    """How a run ended. All its text is redacted."""
+
+    def __init__(self, results: Results, report: Path) -> None:
+        self.totals = results.totals
+        """Instances by status, checks passed and executed, and instances replayed and repaired."""
+        self.passed = results.complete and self.totals["PASS"] == self.totals["instances"]
+        """Every instance is PASS. A shard may have none."""
+        self.model_calls = results.model_calls
+        self.report, self.folder = report, report.parent
+        self.results_file = report.with_name(report.name.replace("report", "results")).with_suffix(".json")
+        self.summary = closing_text(results, report)
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.passed else 1 if self.totals["FAIL"] else 3
+
+    def instances(self) -> Iterator[InstanceResult]:
+        """With their steps and checks, read from the disk."""
+        return stored_instances(self.results_file)
+
+
+@dataclass(frozen=True)
+class Suite:
+    """A case file, and how to run it. Bad input raises `UserError`, and a run that leaves no results `Broken`."""
+
+    cases: Place
+    data: Place | None = None
+    _: KW_ONLY
+    only: Sequence[str] = ()
+    """Ids of cases or instances, such as `c2` or `c2r3`."""
+    shard: tuple[int, int] = (1, 1)
+    replay: Literal["repair", "strict", "record", "off"] | None = None
+    audit: bool | None = None
+    base_url: str | None = None
+    browser_endpoint: str | None = None
+    """These four replace the settings of the same names."""
+    workspace: Place | None = None
+    """Where paths start, and runs are kept. By default the current folder."""
+    dsh_home: Place | None = None
+
+    def instances(self) -> list[Instance]:
+        """Every case with every row. It contacts nothing."""
+        return list(self._part().of(self._batch))
+
+    def line_of(self, instance: Instance) -> int:
+        """Where its case begins in the file."""
+        return self._batch.cases[instance.case - 1].line
+
+    def run(self, workers: int = 1) -> Outcome:
+        return asyncio.run(self.run_async(workers))
+
+    async def run_async(self, workers: int = 1) -> Outcome:
+        if not 1 <= workers <= MOST_WORKERS:
+            raise UserError(_BAD_WORKERS.format(most=MOST_WORKERS))
+        return Outcome(*await self.unattended().run_all(workers))
+
+    def export(self) -> str:
+        """The recorded cases as the source of a pytest module that needs only Playwright and httpx."""
+        from handrail.testing.replay.export import exported
+
+        return exported(self._submission(), self._settings())
+
+    def unattended(self, *, on_demand: bool = False) -> Unattended:
+        """The run itself, for a caller that shows its progress, stops it, or asks for one instance at a time."""
+        return Unattended(find_dsh_home(self.dsh_home), self._submission(on_demand), self._settings())
+
+    @cached_property
+    def _workspace(self) -> Path:
+        return Path(self.workspace or ".").resolve()
+
+    @cached_property
+    def _batch(self) -> Batch:
+        data = workspace_file(self._workspace, os.fspath(self.data)) if self.data else None
+        return read_batch(workspace_file(self._workspace, os.fspath(self.cases)), data)
+
+    def _part(self, on_demand: bool = False) -> Part:
+        if not 1 <= self.shard[0] <= self.shard[1]:
+            raise UserError(_BAD_SHARD)
+        part = Part(shard=self.shard, only=list(self.only) or None, on_demand=on_demand)
+        part.require_within(self._batch)
+        return part
+
+    def _submission(self, on_demand: bool = False) -> Submission:
+        command = f"handrail test {os.fspath(self.cases)}" + (f" --data {os.fspath(self.data)}" if self.data else "")
+        command += "".join(f" --only {name}" for name in self.only)
+        command += f" --shard {self.shard[0]}/{self.shard[1]}" * (self.shard[1] > 1)
+        return Submission(command, self._batch, self._workspace, self._part(on_demand))
+
+    def _settings(self) -> RunSettings:
+        chosen = {name: getattr(self, name) for name in ("replay", "audit", "base_url", "browser_endpoint")}
+        saved = read_settings(find_dsh_home(self.dsh_home)).model_dump(by_alias=False)
+        try:
+            return RunSettings(**saved | {name: value for name, value in chosen.items() if value is not None})
+        except ValidationError as error:
+            raise UserError(_BAD_OPTION.format(reason=explain(error))) from None
+
+
+def report(*runs: Place, workspace: Place | None = None, dsh_home: Place | None = None) -> Outcome:
+    """Rebuild one run's report, or merge several runs of the same cases into a new folder. Each is an id or a folder."""
+    home, start = find_dsh_home(dsh_home), Path(workspace or ".").resolve()
+    kept, custody, folders = runs_folder(start, read_settings(home)), Custody(home / STORE), []
+    for run in runs or [""]:
+        folder = next((one.resolve() for one in (start / run, kept / run) if (one / LEDGER).is_file()), None)
+        if folder is None:
+            raise UserError(_NO_RUN.format(run=run, folder=kept))
+        custody.require_inactive(folder.name)
+        folders.append(folder)
+    if len(folders) == 1:
+        return Outcome(*publish(folders[0], "-rebuilt", whole=False))
+    return Outcome(*merge(folders, kept))
+
+
+def tidy(*, workspace: Place | None = None, dsh_home: Place | None = None) -> None:
+    """Remove the runs past `keepRuns`, as the end of a run does."""
+    home = find_dsh_home(dsh_home)
+    settings = read_settings(home)
+    if (kept := runs_folder(Path(workspace or ".").resolve(), settings)).is_dir():
+        prune(kept, settings.keep_runs, Custody(home / STORE))

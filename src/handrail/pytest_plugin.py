@@ -1,0 +1,177 @@
+"""Case files as pytest tests, one for each instance. pytest loads this for every project, so it imports little."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from handrail.testing.batch import Instance
+    from handrail.unattended import Unattended
+
+_REPLAYS = pytest.StashKey["Replays"]()
+_RUNS = pytest.StashKey[list[tuple[str, str]]]()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("handrail", "tests in plain words")
+    group.addoption("--handrail-repair", action="store_true", help="let a model repair a step whose element has moved")
+    group.addoption("--handrail-audit", action="store_true", help="confirm that each check can fail")
+    group.addoption("--handrail-base-url", help="the application that a case means if it names none")
+    parser.addini("handrail_cases", "case files to collect even if they have no replay file", type="args")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "handrail: an instance of a test in plain words")
+    config.stash[_RUNS] = []
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "CaseFile | None":
+    if file_path.suffix.lower() not in (".md", ".markdown", ".txt"):
+        return None
+    is_named = file_path.suffix.lower() != ".txt" and parent.session.isinitpath(file_path)
+    is_listed = any(map(file_path.match, parent.config.getini("handrail_cases")))
+    if is_named or is_listed or file_path.with_name(f"{file_path.name}.replay.json").exists():
+        return CaseFile.from_parent(parent, path=file_path)
+    return None
+
+
+class CaseFile(pytest.File):
+    def collect(self) -> Iterator["CaseItem"]:
+        from handrail.api import Suite, UserError
+
+        option, root = self.config.option, _workspace(self.config)
+        tables = (self.path.with_suffix(suffix) for suffix in (".csv", ".tsv"))
+        self.suite = Suite(
+            self.path,
+            next(filter(Path.exists, tables), None),
+            replay="repair" if option.handrail_repair else "strict",
+            audit=option.handrail_audit or None,
+            base_url=option.handrail_base_url,
+            workspace=root if self.path.resolve().is_relative_to(root) else self.path.parent,
+        )
+        try:
+            instances = self.suite.instances()
+        except UserError as error:
+            raise self.CollectError(str(error)) from None
+        return (CaseItem.from_parent(self, name=one.id, instance=one) for one in instances)
+
+
+class CaseItem(pytest.Item):
+    parent: CaseFile
+
+    def __init__(self, *, instance: "Instance", **node: Any) -> None:
+        super().__init__(**node)
+        self._line = self.parent.suite.line_of(instance)
+        self.add_marker("handrail")
+
+    def runtest(self) -> None:
+        if _REPLAYS not in self.config.stash:
+            self.config.stash[_REPLAYS] = Replays()
+        problem = self.config.stash[_REPLAYS].run(self.parent, self.name)
+        if problem:
+            pytest.fail(problem, pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, self._line - 1, f"{self.path.name}::{self.name}"
+
+
+class Replays:
+    """This process's run of each case file. The loop has a thread of its own, since other plugins keep theirs here."""
+
+    def __init__(self) -> None:
+        import asyncio
+        import threading
+
+        self._loop = asyncio.new_event_loop()
+        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+        self._runs: dict[Path, Unattended] = {}
+        self._done: set[tuple[Path, str]] = set()
+        self._latest: Unattended | None = None
+        self._sealed: list[tuple[str, str]] = []
+
+    def run(self, file: CaseFile, name: str) -> str | None:
+        """Why the instance did not pass, if it did not."""
+        from handrail.api import UserError
+        from handrail.testing.announcements import result_lines
+        from handrail.testing.history import redacted
+
+        try:
+            if (file.path, name) in self._done:  # Another plugin runs it again, and a rerun is a new run.
+                self._seal(file.path, label=f"{file.path} (first try {len(self._sealed)})")
+            if file.path not in self._runs:
+                self._runs[file.path] = file.suite.unattended(on_demand=True)
+            unattended = self._runs[file.path]
+            if self._latest and self._latest is not unattended:
+                self._wait(self._latest.rest())
+            self._latest = unattended
+            self._done.add((file.path, name))
+            instance = self._wait(unattended.run_one(name))
+        except UserError as error:
+            return str(error)
+        assert (run := unattended.run)  # noqa: RUF018
+        lines = result_lines(redacted(instance, run.vault), run.results.language)
+        return None if instance.status == "PASS" else "\n".join(lines).strip()
+
+    def close(self) -> list[tuple[str, str]]:
+        """Each case file with its run's folder."""
+        for file in list(self._runs):
+            self._seal(file, label=str(file))
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        return self._sealed
+
+    def _seal(self, file: Path, label: str) -> None:
+        self._done = {one for one in self._done if one[0] != file}
+        if (unattended := self._runs.pop(file)).run:
+            self._sealed.append((label, str(self._wait(unattended.seal())[1].parent)))
+
+    def _wait(self, work: Any) -> Any:
+        import asyncio
+
+        future = asyncio.run_coroutine_threadsafe(work, self._loop)
+        try:
+            return future.result()
+        except BaseException:
+            # Ctrl+C, or another plugin's time limit. The clean-up still runs.
+            if self._latest and not future.done():
+                self._loop.call_soon_threadsafe(self._latest.stop)
+                future.exception()
+            raise
+
+
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    config = session.config
+    if _REPLAYS in config.stash:
+        config.stash[_RUNS] += config.stash[_REPLAYS].close()
+    if hasattr(config, "workeroutput"):
+        config.workeroutput["handrail"] = config.stash[_RUNS]
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodedown(node: Any) -> None:
+    """An xdist worker has finished."""
+    node.config.stash[_RUNS] += getattr(node, "workeroutput", {}).get("handrail", [])
+
+
+def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> None:
+    if not config.stash[_RUNS] or hasattr(config, "workeroutput"):
+        return
+    from handrail.api import UserError, report, tidy
+
+    folders = defaultdict(list)
+    for file, folder in config.stash[_RUNS]:
+        folders[file].append(folder)
+    terminalreporter.section("Handrail reports")
+    for file, runs in folders.items():
+        try:
+            where = report(*runs, workspace=_workspace(config)).report if runs[1:] else Path(runs[0], "report.html")
+            terminalreporter.line(f"{file}: {where}")
+        except UserError as error:  # Its workers ran on other machines, or each ran every test.
+            terminalreporter.line(f"{file}: {error}")
+    tidy(workspace=_workspace(config))
+
+
+def _workspace(config: pytest.Config) -> Path:
+    return config.invocation_params.dir.resolve()

@@ -1,0 +1,328 @@
+"""What exported tests share. It is copied into each exported module, so it imports nothing of Handrail's."""
+
+import hashlib
+import json
+import os
+import random
+import re
+import string
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import urljoin, urlsplit
+
+import httpx
+import pytest
+from playwright.sync_api import Browser, Dialog, Error, Locator, Page, Response, sync_playwright
+
+BASE_URL = ""
+BROWSER = ""
+CHECK_SECONDS = 5.0
+LOAD_SECONDS = 30.0
+OPEN_SHADOW_ROOTS = ""
+SURROUNDINGS = ""
+
+
+class Bare(str):
+    """A value with no type of its own, such as a data row's. It takes that of what it is compared with."""
+
+
+def parse(text: str) -> Any:
+    with suppress(ValueError):
+        return text if isinstance(value := json.loads(text), str) else value
+    return text
+
+
+def text_of(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def number(text: Any, label: str = "", decimal_comma: bool = False) -> Any:
+    if not isinstance(text, str):
+        return text
+    bare = re.sub("|".join([*map(re.escape, label.split()), r"[$€£¥元\s']|\b[A-Z]{3}\b"]), "", text).replace("−", "-")
+    return float(bare.replace(".", "").replace(",", ".") if decimal_comma else bare.replace(",", ""))
+
+
+def at(value: Any, path: str) -> Any:
+    """As in `body.0.title`, `body.*.state` or `body.length`."""
+    part, _, rest = path.partition(".")
+    if not path or (isinstance(value, dict) and path in value):
+        return value[path] if path else value
+    if isinstance(value, list) and part == "*":
+        return [at(item, rest) for item in value]
+    if path == "length" and isinstance(value, list | str):
+        return len(value)
+    assert isinstance(value, dict | list), f"{value!r} has no {part}"
+    return at(value[int(part) if isinstance(value, list) else part], rest)
+
+
+def exists(value: Any, path: str) -> bool:
+    above, _, name = path.rpartition(".")
+    holders = at(value, above) if "*" in above else [at(value, above)]
+    assert holders
+    assert all(isinstance(holder, dict | list) for holder in holders), f"{above} is no object"
+    (found,) = {name in one if isinstance(one, dict) else -len(one) <= int(name) < len(one) for one in holders}
+    return found
+
+
+def kind(value: Any) -> type:
+    return float if type(value) is int else type(value)
+
+
+def same(one: Any, other: Any) -> bool:
+    """`true` is not `1`, at any depth."""
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(same, one, other))
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(same(one[key], other[key]) for key in one)
+    return bool(kind(one) is kind(other) and one == other)
+
+
+def differs(actual: Any, expected: Any) -> bool:
+    if expected in (None, "", [], {}):
+        return actual is not None and (expected is None or actual not in ("", [], {}))
+    return kind(actual) is kind(expected) and not same(actual, expected)
+
+
+def contains(actual: str, expected: str) -> bool:
+    """15 does not show 5."""
+    is_number = isinstance(expected, Bare) and kind(parse(expected)) is float
+    return bool(
+        re.search(rf"(?<![\d.,]){re.escape(expected)}(?![.,]?\d)" if is_number else re.escape(expected), actual)
+    )
+
+
+def fits(value: Any, schema: dict[str, Any]) -> bool:
+    import jsonschema
+
+    return bool(jsonschema.validators.validator_for(schema)(schema).is_valid(value))
+
+
+COMPARATORS: dict[str, Callable[[Any, Any], object]] = {
+    "eq": same,
+    "neq": differs,
+    "contains": contains,
+    "not_contains": lambda actual, expected: not re.search(re.escape(expected), actual),
+    "starts_with": str.startswith,
+    "ends_with": str.endswith,
+    "matches": lambda actual, pattern: re.search(pattern, actual),
+    "gt": lambda actual, bound: kind(actual) is float and actual > bound,
+    "gte": lambda actual, bound: kind(actual) is float and actual >= bound,
+    "lt": lambda actual, bound: kind(actual) is float and actual < bound,
+    "lte": lambda actual, bound: kind(actual) is float and actual <= bound,
+    "range": lambda actual, bounds: kind(actual) is float and bounds[0] <= actual <= bounds[1],
+    "one_of": lambda actual, choices: any(same(actual, choice) for choice in choices),
+    "has_item": lambda items, wanted: kind(items) is list and any(same(item, wanted) for item in items),
+    "lacks_item": lambda items, other: kind(items) is list and all(i is None or differs(i, other) for i in items),
+    "sorted": lambda items, order: items and items == sorted(items, reverse=order == "descending"),
+    "schema": fits,
+}
+
+
+def holds(actual: Any, comparator: str, expected: Any, every: bool = False, tolerance: float = 0) -> bool:
+    if every:
+        return (
+            kind(actual) is list
+            and bool(actual)
+            and all(holds(one, comparator, expected, False, tolerance) for one in actual)
+        )
+    if isinstance(expected, Bare) and comparator != "contains":
+        sample = actual[0] if comparator.endswith("_item") and actual else actual
+        if comparator in ("one_of", "schema") or not isinstance(sample, str):
+            expected = parse(expected)
+        if comparator == "one_of" and isinstance(sample, str):
+            expected = list(map(text_of, expected))
+        expected = str(expected) if isinstance(expected, Bare) else expected
+    if comparator == "range":
+        expected = [expected[0] - tolerance, expected[1] + tolerance]
+    return bool(COMPARATORS[comparator](actual, expected))
+
+
+def comparable(value: Any) -> Any:
+    """A page has only text, which may well be a number."""
+    with suppress(ValueError):
+        return [number(item) for item in value] if isinstance(value, list) else number(value)
+    return value
+
+
+def secret(name: str) -> str:
+    return os.environ[name]
+
+
+class App:
+    """One test's browser context and HTTP client."""
+
+    def __init__(self, browser: Callable[[], Browser]) -> None:
+        self.origin = BASE_URL
+        self.http = httpx.Client(timeout=LOAD_SECONDS, mounts={"all://localhost": None, "all://127.0.0.1": None})
+        self.answer: str | None = None
+        """The text with which to accept a confirm or prompt dialog."""
+        self.dialog = self.download = None
+        self._browser, self._status = browser, 200
+        self._pages: list[Page] = []
+        self._made_up: dict[str, str] = {}
+
+    @property
+    def page(self) -> Page:
+        """The tab in front."""
+        if not self._pages:
+            context = self._browser().new_context(viewport={"width": 1280, "height": 800})
+            context.set_default_timeout(LOAD_SECONDS * 1000)
+            context.add_init_script(OPEN_SHADOW_ROOTS)
+            context.on("page", self._opened)
+            context.on("dialog", self._answer)
+            context.on("response", self._responded)
+            context.new_page()
+        return next(page for page in reversed(self._pages) if not page.is_closed())
+
+    def switch(self, tab: int) -> None:
+        self._pages.append(self.page.context.pages[tab - 1])
+
+    def url(self, address: str) -> str:
+        return address if "://" in address or address.startswith(self.origin) else self._joined(address)
+
+    def made_up(self, name: str, shape: str) -> str:
+        """A password that the case leaves to the tester."""
+        alphabets = {"a": string.ascii_lowercase, "A": string.ascii_uppercase, "9": string.digits, "!": "!#%+-=?@_"}
+        return self._made_up.setdefault(name, "".join(random.choice(alphabets.get(one, one)) for one in shape))
+
+    def all(self, index: int | None = None, among: int | None = None, **target: Any) -> list[Locator]:
+        """Every match, in any frame."""
+        found = [one for frame in self.page.frames for one in self._matches(frame, **target)]
+        assert among in (None, len(found)), f"{len(found)} elements match {target}"
+        return found if index is None else found[index : index + 1]
+
+    def one(self, **target: Any) -> Locator:
+        def look() -> Locator:
+            found = self.all(**target)
+            assert len(found) == 1, f"{len(found)} elements match {target}"
+            return found[0]
+
+        element: Locator = self.eventually(look)
+        return element
+
+    def eventually(self, look: Callable[[], Any]) -> Any:
+        deadline = time.monotonic() + CHECK_SECONDS
+        while time.monotonic() < deadline:
+            with suppress(AssertionError, ValueError, Error):
+                return look()
+            self.page.wait_for_timeout(100)
+        return look()
+
+    def settle(self, allowed: int = 0, before_absence: bool = False) -> None:
+        """Nothing is there on a page that is still loading, or on an error page."""
+        self.page.wait_for_timeout(2000 if before_absence else 50)
+        with suppress(Error):
+            self.page.wait_for_load_state("networkidle" if before_absence else "load", timeout=CHECK_SECONDS * 1000)
+        assert self._status == allowed or self._status < (400 if before_absence else 500), f"status {self._status}"
+
+    def upload(self, element: Locator, files: list[str]) -> None:
+        if element.get_attribute("type") == "file":
+            element.set_input_files(files)
+            return
+        with self.page.expect_file_chooser() as chooser:
+            element.click()
+        chooser.value.set_files(files)
+
+    def value(self, element: Locator) -> Any:
+        is_box = element.evaluate("one => /^(checkbox|radio|switch)$/.test(one.role || one.type)")
+        return element.is_checked() if is_box else element.input_value()
+
+    def path(self, address: str | None) -> str:
+        assert address is not None
+        return urlsplit(urljoin(self.page.url, address)).path
+
+    def downloaded(self) -> dict[str, Any]:
+        assert self.download
+        data = Path(self.download.path()).read_bytes()
+        text, digest = data.decode("utf-8-sig", "replace"), hashlib.sha256(data).hexdigest()
+        return {"name": self.download.suggested_filename, "size": len(data), "text": text, "sha256": digest}
+
+    def request(self, method: str, address: str, cookies: str = "none", **options: Any) -> dict[str, Any]:
+        auth, started = options.pop("auth", None), time.monotonic()
+        request = self.http.build_request(method, self.url(address), **options)
+        if cookies == "browser":
+            jar = self.page.context.cookies(str(request.url))
+            request.headers["cookie"] = "; ".join(f"{one['name']}={one['value']}" for one in jar)
+        elif cookies == "none" and "cookie" not in map(str.lower, options.get("headers", ())):
+            request.headers.pop("cookie", None)
+        reply = self.http.send(request, auth=auth)
+        body = parse(reply.text.removeprefix("\ufeff"))
+        text = body if isinstance(body, str) else json.dumps(body, ensure_ascii=False, separators=(",", ":"))
+        milliseconds = (time.monotonic() - started) * 1000
+        return {
+            "status": reply.status_code,
+            "headers": dict(reply.headers),
+            "body": body,
+            "text": text,
+            "ms": milliseconds,
+        }
+
+    def close(self) -> None:
+        self.http.close()
+        for page in self._pages[:1]:
+            page.context.close()
+
+    def _joined(self, address: str) -> str:
+        whole = urljoin(self.origin, address)
+        return whole if whole.startswith(self.origin) else f"{self.origin.rstrip('/')}/{address.lstrip('/')}"
+
+    def _matches(
+        self, scope: Any, within: str = "", beside: str = "", hidden: bool = False, **way: Any
+    ) -> list[Locator]:
+        scope, said = scope.locator(within) if within else scope, way.get("name") or way.get("text")
+        if said and way.get("partial"):
+            said = re.compile(re.escape(said).replace("/", r"\/"), re.IGNORECASE)
+        if heading := re.fullmatch(r"h(\d)", way.get("role", "")):
+            found = scope.get_by_role("heading", level=int(heading[1]), name=said, exact=True)
+        elif "role" in way:
+            found = scope.get_by_role(way["role"], name=said, exact=True)
+        else:
+            found = scope.locator(way["css"]) if "css" in way else scope.get_by_text(said, exact=True)
+        found = found if hidden else found.filter(visible=True)
+        if not beside:
+            return list(found.all())
+        return [found.nth(n) for n, around in enumerate(found.evaluate_all(SURROUNDINGS)) if beside in around["texts"]]
+
+    def _opened(self, page: Page) -> None:
+        self._pages.append(page)
+        page.on("download", lambda download: setattr(self, "download", download))
+
+    def _answer(self, dialog: Dialog) -> None:
+        answer, self.answer = "" if dialog.type in ("alert", "beforeunload") else self.answer, None
+        setattr(self, "dialog", dialog.message)  # noqa: B010
+        dialog.dismiss() if answer is None else dialog.accept(answer)
+
+    def _responded(self, response: Response) -> None:
+        request = response.request
+        with suppress(Error):
+            is_document = request.is_navigation_request() and not request.frame.parent_frame
+            if is_document or (response.status >= 500 and request.resource_type in ("xhr", "fetch")):
+                self._status = response.status
+
+
+@pytest.fixture(scope="module")
+def chromium() -> Iterator[Callable[[], Browser]]:
+    """Started by the first test that needs it."""
+    started: list[Any] = []
+
+    def browser() -> Browser:
+        if not started:
+            started.append(sync_playwright().start())
+            program = os.environ.get("BROWSER_PATH") or (BROWSER if Path(BROWSER).is_file() else None)
+            started.append(started[0].chromium.launch(executable_path=program))
+        running: Browser = started[1]
+        return running
+
+    yield browser
+    for playwright in started[:1]:
+        playwright.stop()
+
+
+@pytest.fixture
+def app(chromium: Callable[[], Browser]) -> Iterator[App]:
+    yield (opened := App(chromium))
+    opened.close()
