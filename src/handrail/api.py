@@ -145,7 +145,7 @@ class Suite:
 
 
 def report(*runs: Place, workspace: Place | None = None, dsh_home: Place | None = None) -> Outcome:
-    """Rebuild one run's report, or merge several runs of the same cases into a new folder. Each is an id or a folder."""
+    """Rebuild one run's report, or merge runs of the same cases into a new folder. Each is an id or a folder."""
     home, start = find_dsh_home(dsh_home), Path(workspace or ".").resolve()
     kept, custody, folders = runs_folder(start, read_settings(home)), Custody(home / STORE), []
     for run in runs or [""]:

@@ -111,9 +111,9 @@ class Replays:
             instance = self._wait(unattended.run_one(name))
         except UserError as error:
             return str(error)
-        assert (run := unattended.run)  # noqa: RUF018
-        lines = result_lines(redacted(instance, run.vault), run.results.language)
-        return None if instance.status == "PASS" else "\n".join(lines).strip()
+        if instance.status == "PASS" or not (run := unattended.run):
+            return None
+        return "\n".join(result_lines(redacted(instance, run.vault), run.results.language)).strip()
 
     def close(self) -> list[tuple[str, str]]:
         """Each case file with its run's folder."""

@@ -1,7 +1,10 @@
 """Running a test command on the real host, and reading what it left on the disk."""
 
 import json
+import os
 import re
+import subprocess
+import sys
 
 from handrail.rehearsal import Call
 from tests.host.harness import eventually
@@ -57,6 +60,39 @@ def ref(model, line):
     """A target for the element whose line in the latest page views matches."""
     views = "\n".join(result.text for result in model.untagged.results)
     return {"ref": int(re.findall(rf"^ *(\d+) {line}", views, re.MULTILINE)[-1])}
+
+
+def copy_examples(examples, workspace, usual, origin, *, recordings=True):
+    for example in examples.glob("*.*"):
+        if recordings or not example.name.endswith(".replay.json"):
+            text = example.read_text(encoding="utf-8").replace(usual, origin)
+            (workspace / example.name).write_text(text, encoding="utf-8")
+
+
+def assert_is_the_example(recording, examples, usual, origin):
+    """With RECORD_EXAMPLES=1, it becomes the example."""
+    text, committed = recording.read_text(encoding="utf-8").replace(origin, usual), examples / recording.name
+    if os.environ.get("RECORD_EXAMPLES"):
+        committed.write_text(text, encoding="utf-8")
+    assert text == committed.read_text(encoding="utf-8")
+
+
+def pytest_in(folder, *args, env=None, first=""):
+    """With only the plugins that `args` name."""
+    program = f"import sys, pytest; {first}\nsys.exit(pytest.main())"
+    return subprocess.run(
+        [sys.executable, "-c", program, "-q", "--rootdir", folder, "--basetemp", folder / "temp", *args],
+        cwd=folder,
+        env=os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "DSH_HOME": str(folder)} | (env or {}),
+        capture_output=True,
+        encoding="utf-8",
+        check=False,
+    )
+
+
+def plain_pytest(folder, *args, env=None):
+    """Where Handrail cannot be imported."""
+    return pytest_in(folder, *args, env=env, first="sys.modules['handrail'] = None")
 
 
 def tool_names(request):

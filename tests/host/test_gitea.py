@@ -6,12 +6,14 @@ from urllib.parse import quote
 
 import pytest
 
+from handrail.api import Suite
 from handrail.rehearsal.testing import act, bind, capture, case, planned, request, step, submit
 from tests.gitea import PASSWORD, gitea
-from tests.host.harness import running
-from tests.host.runs import Records, ref, start
+from tests.host.harness import handrail, running
+from tests.host.runs import Records, assert_is_the_example, copy_examples, plain_pytest, ref, start
 
 EXAMPLES = Path(__file__).parents[2] / "examples/gitea"
+USUAL = "http://localhost:3000"
 SECRET = "${secret:GITEA_PASSWORD}"
 ISSUES = "/api/v1/repos/tester/demo/issues"
 
@@ -52,10 +54,10 @@ def dsh(tmp_path_factory):
 @pytest.fixture
 def chat(dsh, server):
     chat = dsh.chat()
-    for example in EXAMPLES.glob("*.*"):
-        text = example.read_text(encoding="utf-8").replace("http://localhost:3000", server.origin)
-        (chat.workspace / example.name).write_text(text, encoding="utf-8")
-    return chat
+    copy_examples(EXAMPLES, chat.workspace, USUAL, server.origin, recordings=False)
+    yield chat
+    for recording in chat.workspace.glob("*.replay.json"):
+        assert_is_the_example(recording, EXAMPLES, USUAL, server.origin)
 
 
 @pytest.mark.parametrize("language", WORDS)
@@ -161,3 +163,57 @@ def test_the_command_line_runs_the_same_with_no_review(dsh, chat):
     assert (done.returncode, done.stderr) == (0, "")
     assert [one["status"] for one in json.loads(done.stdout)["instances"]] == ["PASS"] * 4
     assert script.requests == Records.latest(chat.workspace).results["modelCalls"] == 5
+    assert Records.latest(chat.workspace).results["outputTokens"] > 0
+
+
+@pytest.fixture
+def recorded(server, tmp_path):
+    """Runs a committed example where there is no model, no key and no DSH home."""
+    copy_examples(EXAMPLES, tmp_path, USUAL, server.origin)
+
+    def run(*args):
+        env = {"GITEA_PASSWORD": PASSWORD, "DSH_HOME": str(tmp_path / "home"), "DEEPSEEK_API_KEY": ""}
+        done = handrail("test", *args, "--json", cwd=tmp_path, env=env)
+        results = json.loads(done.stdout)
+        assert (results["modelCalls"], results["totals"]["replayed"]) == (0, results["totals"]["instances"])
+        assert [path.name for path in (tmp_path / "home").iterdir()] == ["testing"], "a host was started"
+        return done.returncode, [
+            check for one in results["instances"] for step in one["steps"] for check in step["checks"]
+        ]
+
+    return run
+
+
+@pytest.mark.parametrize("language", WORDS)
+def test_the_recorded_examples_replay_with_no_model_and_read_fresh_values(recorded, server, language):
+    pages = f"pages{language}.txt", "--data", f"pages{language}.csv"
+    assert [recorded(*pages)[0], recorded(f"api{language}.md")[0]] == [0, 0]
+    number = server.post("/repos/tester/demo/issues", json={"title": "delta"}).json()["number"]
+    (code, checks), (other_code, other_checks) = recorded(f"api{language}.md"), recorded(*pages)
+    server.delete(f"/repos/tester/demo/issues/{number}").raise_for_status()
+    assert (code, checks[1]["actual"], other_code, other_checks[1]["actual"]) == (1, "4", 1, ["delta"])
+
+    code, checks = recorded(f"browser{language}.md")
+    assert (code, checks[-1]["actual"]) == (0, f"{WORDS[language]['title']} #{number + 1}")
+    assert [issue["title"] for issue in server.get("/repos/tester/demo/issues").json()] == ["gamma", "beta", "alpha"]
+
+
+def test_a_replayed_clean_up_deletes_nothing_that_the_test_did_not_make(server, tmp_path, monkeypatch):
+    copy_examples(EXAMPLES, tmp_path, USUAL, server.origin)
+    file = tmp_path / "browser.md.replay.json"
+    file.write_text(file.read_text().replace('"Create Issue"', '"Gone"'))
+    (tmp_path / "testing.config.json").write_text('{"checkSeconds": 1}')
+    monkeypatch.setenv("GITEA_PASSWORD", PASSWORD)
+    outcome = Suite("browser.md", only=["c2"], replay="strict", workspace=tmp_path, dsh_home=tmp_path).run()
+    assert (outcome.totals["ERROR"], "may not be what this test made" in outcome.summary) == (1, True)
+    assert [issue["title"] for issue in server.get("/repos/tester/demo/issues").json()] == ["gamma", "beta", "alpha"]
+
+
+def test_the_exported_examples_pass_under_plain_pytest(server, tmp_path):
+    copy_examples(EXAMPLES, tmp_path, USUAL, server.origin)
+    for name, *files in [("browser", "browser.zh.md"), ("api", "api.md"), ("pages", "pages.txt", "pages.csv")]:
+        source = Suite(*files, workspace=tmp_path, dsh_home=tmp_path).export()
+        (tmp_path / f"test_{name}.py").write_text(source, encoding="utf-8")
+    done = plain_pytest(tmp_path, env={"GITEA_PASSWORD": PASSWORD})
+    assert "9 passed" in done.stdout, done.stdout
+    assert [issue["title"] for issue in server.get("/repos/tester/demo/issues").json()] == ["gamma", "beta", "alpha"]

@@ -1,5 +1,7 @@
 """Faults planted in the application and in the model, on the real host. None may end in PASS."""
 
+import re
+
 import pytest
 
 from handrail.rehearsal import Call
@@ -52,7 +54,7 @@ def test_without_a_fault_each_check_passes(dsh, site, name):
 APPLICATION_FAULTS = {
     "wrong text": ("greeting", {"/": HOME.replace("Welcome", "Goodbye")}, "FAIL"),
     "longer text": ("greeting", {"/": HOME.replace("Welcome", "Welcome back")}, "FAIL"),
-    "missing element": ("greeting", {"/": HOME.replace("greeting", "other")}, "ERROR"),
+    "missing element": ("greeting", {"/": re.sub("<h2.*</h2>", "", HOME)}, "ERROR"),
     "hidden element": ("greeting", {"/": HOME.replace("<h2", "<h2 hidden")}, "ERROR"),
     "doubled element": ("greeting", {"/": HOME + '<h2 id="greeting">Welcome</h2>'}, "ERROR"),
     "500 with the right page": ("greeting", {"/": Reply(HOME, 500)}, "ERROR"),

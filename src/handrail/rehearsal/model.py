@@ -64,6 +64,8 @@ class ScriptedModel:
         """The latest, of any conversation."""
         self.untagged: Script | None = None
         """For conversations whose prompt has no tag."""
+        self.completer: Callable[[str], str | None] = lambda _: None
+        """Answers a request with no tools, given its text."""
         self._lock = threading.Lock()
         self._calls = 0
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), lambda *args: _Handler(self, *args))
@@ -95,7 +97,8 @@ class ScriptedModel:
         # A request with no tools asks for the conversation's title.
         script = self._scripts[int(tags[-1])] if tags else self.untagged
         if not (script and request.get("tools")):
-            return [{"type": "text", "text": "Rehearsal"}]
+            said = self.completer("".join(block.get("text", "") for block in blocks))
+            return [{"type": "text", "text": said or "Rehearsal"}]
         results = {block["tool_use_id"]: block for block in blocks if block["type"] == "tool_result"}
         script.last_request = request
         script.requests += 1

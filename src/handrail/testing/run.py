@@ -216,6 +216,11 @@ class Run:
         whole.apply_to(self.drafted)
         return whole
 
+    def plan_of(self, instance: Instance) -> plans.CasePlan:
+        plan = self.plan and self.plan.of(instance)
+        assert plan
+        return plan
+
     def forget_recordings(self) -> bool:
         """Whether it had any. A plan that the person wants changed is not the recorded one."""
         self.library.forget()

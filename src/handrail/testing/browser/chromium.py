@@ -58,10 +58,11 @@ class Chromium:
 
     async def _connect(self, endpoint: str, path: str | None) -> None:
         """The server's browser reaches this machine's own ports through the connection."""
+        options: Any = {"executablePath": path} if path else None
         self._browser = await self._playwright.chromium.connect(
             endpoint,
             expose_network="<loopback>",
-            launch_options={"executable_path": path} if path else None,
+            launch_options=options,
             timeout=self._settings.load_seconds * 1000,
         )
         self._devtools = await self._browser.new_browser_cdp_session()

@@ -27,9 +27,9 @@ from handrail.testing.tracing import as_json, as_text, states_status
 from handrail.testing.vault import Vault
 
 _ANY_PLACEHOLDER = re.compile(r"\$\{([^{}]*)\}")
-_HEADING = '''"""Tests exported by Handrail. They need pytest, Playwright and httpx, and read secrets from the environment."""'''
+_HEADING = '''"""Tests exported by Handrail. They need pytest, Playwright and httpx."""'''
 _UNRECORDED = Text(
-    "{instance} has no recording, so it cannot be exported. Run it with `handrail test` first, or choose others with --only.",
+    "{instance} has no recording, so it cannot be exported. Run it first, or choose others with --only.",
     "{instance} 还没有录制，无法导出。请先用 `handrail test` 运行它，或用 --only 选择其他用例。",
 )
 

@@ -150,7 +150,7 @@ class Library:
             MASK
         ):
             raise Unrecordable(_UNMARKED)
-        assert run.plan and (plan := run.plan.of(instance))  # noqa: PT018
+        plan = run.plan_of(instance)
         recording = RecordedCase(case="", name=plan.name, approach=plan.approach, steps=steps)
         recording = _renamed(recording, self._names[instance.case - 1], self._vault)
         recording.case, recording.background = key

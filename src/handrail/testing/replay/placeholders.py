@@ -1,7 +1,6 @@
 """Taking a row's values out of a move, and putting another row's in."""
 
 import json
-import os
 import re
 import secrets
 import string
@@ -121,7 +120,7 @@ class Generaliser:
         doubtful = {
             value for value in self._values if len(value) < _SURELY_NO_CHANCE and self._is_too_often(value, said)
         }
-        general = {}
+        general: Move = {}
         for key, value in move.items():
             sources = [step, self._task]
             if key in PROSE:
@@ -200,8 +199,8 @@ class Generaliser:
         for source in sources if is_whole or len(sources) == 1 else ["\n".join(sources)]:
             likeness: dict[str | None, int] = {None: 1} if is_doubtful else {}
             for origin, ahead, behind in self._mentions(value, source):
-                shared = os.path.commonprefix([before[::-1], ahead[::-1]]) + os.path.commonprefix([after, behind])
-                likeness[origin] = max(likeness.get(origin, 0), len(shared))
+                shared = _in_common(before[::-1], ahead[::-1]) + _in_common(after, behind)
+                likeness[origin] = max(likeness.get(origin, 0), shared)
             if likeness:
                 best = max(likeness.values())
                 return {origin for origin, score in likeness.items() if score == best or best < 2}
@@ -216,6 +215,10 @@ class Generaliser:
         spans += [(None, found.span()) for found in re.finditer(_as_a_word(value), blanked)]
         for origin, (start, end) in spans:
             yield origin, fill(source[:start], self._params), fill(source[end:], self._params)
+
+
+def _in_common(one: str, other: str) -> int:
+    return next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
 
 
 def _as_a_word(text: str) -> str:

@@ -40,8 +40,7 @@ class Recorder:
 
     def steps(self) -> list[RecordedStep]:
         instance = self._progress.instance
-        assert self._run.plan and (plan := self._run.plan.of(instance))  # noqa: PT018
-        planned = {name: step for name, _, step in plan.numbered()}
+        planned = {name: step for name, _, step in self._run.plan_of(instance).numbered()}
         return [self._step(step, planned.get(step.id) or _added(step)) for step in instance.steps]
 
     def _step(self, step: Step, planned: PlannedStep) -> RecordedStep:

@@ -16,6 +16,7 @@ from handrail.testing.worker import Worker
 
 if TYPE_CHECKING:
     from handrail.core.modes import Completion
+    from handrail.testing.browser.visit import Visit
 
 Ask = Callable[[str, str, int], Awaitable["Completion | None"]]
 """Given the guidance, the prompt and the most tokens: the model's answer, or None if there is none."""
@@ -50,7 +51,7 @@ class Mender:
         problem = f"{line_of(move[key])}: {miss}"
         if not self._ask:
             raise Failed(f"{problem} Strict replay repairs nothing.")
-        if obstacle := await self._obstacle(old, Target(**move[key])):
+        if obstacle := await self._obstacle(visit, old, Target(**move[key])):
             raise Failed(f"{problem} It is not repaired, since {obstacle}.")
         step = self._worker.here.step
         prompt = f"Step: {step.text}\nMove: {line_of(move)}\nIts `{key}` failed: {miss}\n\n{await visit.look_at_all()}"
@@ -67,8 +68,7 @@ class Mender:
             return self._noted(move, position, mend, problem)
         raise Failed(f"{problem} The model's repair was refused: {refusal}")
 
-    async def _obstacle(self, move: Action | Read, target: Target) -> str | None:
-        assert (visit := self._worker.visit)  # noqa: RUF018
+    async def _obstacle(self, visit: "Visit", move: Action | Read, target: Target) -> str | None:
         status = max(visit.tabs.status, visit.tabs.server_error)
         if status >= 400 and not states_status(self._worker.here.words, status):
             return f"the page or its data came with the status {status}"

@@ -56,7 +56,7 @@ def at(value: Any, path: str) -> Any:
     if path == "length" and isinstance(value, list | str):
         return len(value)
     assert isinstance(value, dict | list), f"{value!r} has no {part}"
-    return at(value[int(part) if isinstance(value, list) else part], rest)
+    return at(value[int(part)] if isinstance(value, list) else value[part], rest)
 
 
 def exists(value: Any, path: str) -> bool:

@@ -96,5 +96,5 @@ def _check_row(number: int, step: Step, check: Check) -> _Row:
         "state": _CHECK_STATES[check.status],
         "expectation": check.text,
         "result": check.status,
-        **{key: stored[key] for key in ("required", "actual", "expected", "reason", "evidence")},
+        **{key: stored[key] for key in ("required", "actual", "expected", "reason", "evidence", "audit")},
     }

@@ -37,7 +37,7 @@ def _moment_of(check: Check, step: Step, observations: Observations) -> float:
         return math.inf
     captures = [actual, observed(binding.expected_from, observations) or actual]
     read = max(_read_at(capture, step) for capture in captures)
-    if read > binding.call:
+    if binding.call is None or read > binding.call:
         return read
     return max([binding.call, *(operation.id for operation in step.operations if operation.call == binding.call)])
 

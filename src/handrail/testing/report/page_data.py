@@ -31,6 +31,7 @@ def instance_detail(instance: InstanceResult, record: Record) -> dict[str, Any]:
         "started": instance.started,
         "issues": [issue.stored() for issue in instance.issues],
         "steps": [_step(step) for step in instance.steps],
+        "unrecorded": instance.unrecorded and {"en": instance.unrecorded.en, "zh": instance.unrecorded.zh},
         "recording": instance.recording and instance.recording.stored(),
     }
 

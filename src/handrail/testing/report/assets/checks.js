@@ -9,7 +9,7 @@ function checksTab(view) {
       h(
         "header",
         h("span.number", `${check.step}.${check.id}`),
-        h("h3", check.description, !check.required && tag(t("optional"))),
+        h("h3", check.description, !check.required && tag(t("optional")), check.audit && tag(t(`audit.${check.audit}`))),
         badge(check.result),
       ),
       comparison(check, view),

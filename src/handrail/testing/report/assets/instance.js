@@ -36,6 +36,7 @@ function instanceView(entry, detail) {
       badge(entry.status),
     ),
     detail.issues.map(finding),
+    detail.unrecorded && notice("unsure", h("strong", t("unrecorded")), h("span", reasonText(detail.unrecorded))),
     task(record),
     sections.list,
     sections.panel,

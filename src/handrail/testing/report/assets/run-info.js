@@ -29,6 +29,8 @@ function runFacts() {
     [t("totalTime"), duration(run.seconds)],
     [t("stepTime"), duration(run.stepSeconds)],
     [t("modelCalls"), amount(run.modelCalls)],
+    [t("tokens"), t("tokensAre", { read: amount(run.inputTokens), written: amount(run.outputTokens) })],
+    [t("replay"), [t("replayIs", run.totals), run.replayNote && h("span.under", reasonText(run.replayNote))]],
     [t("tab.actual"), t(`rating.${run.export.rating}`)],
     [
       t("evidence"),

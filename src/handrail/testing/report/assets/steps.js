@@ -30,7 +30,12 @@ function byPhase(steps, draw) {
 
 function actualStep(step, view) {
   const rows = step.rows.map((row) => (row.type === "check" ? checkRow(row, view) : operationRow(row, step)));
-  return h("div.step", stepHeading(step), rows);
+  return h("div.step", stepHeading(step), step.repairs.map(repairDiff), rows);
+}
+
+function repairDiff({ problem: cause, diff }) {
+  const lines = diff.split("\n").map((line) => h(line.startsWith("+") ? "ins" : "del", line));
+  return h("div.repair", h("span.under", cause), h("pre", lines));
 }
 
 function plannedStep(step) {
@@ -52,6 +57,7 @@ function stepHeading(step) {
       "span.what",
       h("strong", step.text),
       step.addition && tag(t("added")),
+      step.replayed && tag(t(step.repairs.length > 0 ? "repaired" : "replayed")),
       step.reason && h("span.under", reasonText(step.reason)),
     ),
     h("span.time", duration(step.seconds)),
