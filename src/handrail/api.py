@@ -6,9 +6,9 @@ assert outcome.passed, outcome.summary
 ```
 """
 
-import asyncio
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -32,17 +32,14 @@ from handrail.testing.results import InstanceResult, Part, Results
 from handrail.testing.retention import prune
 from handrail.testing.run import Submission, runs_folder
 from handrail.testing.settings import STORE, RunSettings, read_settings
-from handrail.unattended import Unattended
+from handrail.unattended import Background, Unattended
 
 __all__ = ["Broken", "Instance", "InstanceResult", "Outcome", "Suite", "UserError", "report", "tidy"]
 
 Place = str | os.PathLike[str]
 
-MOST_WORKERS = 16
-
 _BAD_OPTION = Text("An option is not valid: {reason}", "选项无效：{reason}")
 _BAD_SHARD = Text("A shard is i/n with i from 1 to n, as in 1/2.", "分片写作 i/n，i 从 1 到 n，例如 1/2。")
-_BAD_WORKERS = Text("There can be 1 to {most} workers.", "并行数只能是 1 到 {most}。")
 _NO_RUN = Text("There is no run {run}, here or in {folder}.", "找不到测试记录 {run}（当前目录和 {folder} 中都没有）。")
 
 
@@ -96,11 +93,11 @@ class Suite:
         return self._batch.cases[instance.case - 1].line
 
     def run(self, workers: int = 1) -> Outcome:
-        return asyncio.run(self.run_async(workers))
+        unattended = self.unattended()
+        with closing(Background()) as background:
+            return Outcome(*background.wait(unattended.run_all(workers), unattended.stop))
 
     async def run_async(self, workers: int = 1) -> Outcome:
-        if not 1 <= workers <= MOST_WORKERS:
-            raise UserError(_BAD_WORKERS.format(most=MOST_WORKERS))
         return Outcome(*await self.unattended().run_all(workers))
 
     def export(self) -> str:

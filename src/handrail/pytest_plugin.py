@@ -79,14 +79,12 @@ class CaseItem(pytest.Item):
 
 
 class Replays:
-    """This process's run of each case file. The loop has a thread of its own, since other plugins keep theirs here."""
+    """This process's run of each case file."""
 
     def __init__(self) -> None:
-        import asyncio
-        import threading
+        from handrail.unattended import Background
 
-        self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+        self._background = Background()
         self._runs: dict[Path, Unattended] = {}
         self._done: set[tuple[Path, str]] = set()
         self._latest: Unattended | None = None
@@ -105,10 +103,10 @@ class Replays:
                 self._runs[file.path] = file.suite.unattended(on_demand=True)
             unattended = self._runs[file.path]
             if self._latest and self._latest is not unattended:
-                self._wait(self._latest.rest())
+                self._background.wait(self._latest.rest(), self._latest.stop)
             self._latest = unattended
             self._done.add((file.path, name))
-            instance = self._wait(unattended.run_one(name))
+            instance = self._background.wait(unattended.run_one(name), unattended.stop)
         except UserError as error:
             return str(error)
         if instance.status == "PASS" or not (run := unattended.run):
@@ -119,26 +117,14 @@ class Replays:
         """Each case file with its run's folder."""
         for file in list(self._runs):
             self._seal(file, label=str(file))
-        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._background.close()
         return self._sealed
 
     def _seal(self, file: Path, label: str) -> None:
         self._done = {one for one in self._done if one[0] != file}
         if (unattended := self._runs.pop(file)).run:
-            self._sealed.append((label, str(self._wait(unattended.seal())[1].parent)))
-
-    def _wait(self, work: Any) -> Any:
-        import asyncio
-
-        future = asyncio.run_coroutine_threadsafe(work, self._loop)
-        try:
-            return future.result()
-        except BaseException:
-            # Ctrl+C, or another plugin's time limit. The clean-up still runs.
-            if self._latest and not future.done():
-                self._loop.call_soon_threadsafe(self._latest.stop)
-                future.exception()
-            raise
+            _, report = self._background.wait(unattended.seal(), unattended.stop)
+            self._sealed.append((label, str(report.parent)))
 
 
 def pytest_sessionfinish(session: pytest.Session) -> None:

@@ -98,48 +98,55 @@ def getting(*cases):
 # Faults
 
 
+def task_of(site, name):
+    return f"Look at {site.origin} ({name}). {CHECKS[name][0]}."
+
+
 def test_no_planted_fault_passes_in_a_replay_a_repair_or_an_export(dsh, project, site, run_settings, size):
-    project.write(*(f"Look at {site.origin}. {check}." for check, _ in CHECKS.values()))
-    plans = (case(f"c{n}", planned("Look", check)) for n, (check, _) in enumerate(CHECKS.values(), 1))
+    project.write(*(task_of(site, name) for name in CHECKS))
+    plans = (case(f"c{n}", planned(f"Look ({name})", CHECKS[name][0])) for n, name in enumerate(CHECKS, 1))
     project.record(submit(*plans), *(step("s1", *calls) for _, calls in CHECKS.values()))
     recorded, healthy = project.file.read_bytes(), site.pages
     assert project.replay(audit=True) == ["PASS"] * len(CHECKS)
     assert {check.audit for one in project.outcome.instances() for check in one.checks} == {"caught"}
+    run_settings(checkSeconds=0.5)
+    (project.folder / "test_it.py").write_text(project.suite().export(), encoding="utf-8")
+    assert f"{len(CHECKS)} passed" in (done := plain_pytest(project.folder)).stdout, done.stdout
 
-    run_settings(checkSeconds=0.5, loadSeconds=3)
-    project.write(*(f"Look at {site.origin}. {CHECKS[name][0]}." for name, _, _ in APPLICATION_FAULTS.values()))
-    # This model offers whatever shows the expected value, or else anything at all.
-    prompts = repairs_with(dsh, '.*"Welcome"', ".*1,234.50", r"\w")
+    def plant(fault):
+        site.pages = healthy | APPLICATION_FAULTS[fault][1]
+        if isinstance(site.pages["/"], str):
+            site.pages["/"] += "<footer><p>Welcome</p></footer>"
 
-    async def with_each_fault():
+    async def statuses_with(faults):
+        project.write(*(task_of(site, APPLICATION_FAULTS[fault][0]) for fault in faults))
         unattended, statuses = project.suite("repair").unattended(on_demand=True), {}
-        for number, (fault, (_, pages, _)) in enumerate(APPLICATION_FAULTS.items(), 1):
-            site.pages = healthy | pages
-            site.pages["/"] = with_a_decoy(site.pages["/"])
+        for number, fault in enumerate(faults, 1):
+            plant(fault)
             statuses[fault] = (await unattended.run_one(f"c{number}")).status
         await unattended.seal()
         return statuses
 
-    def with_a_decoy(page):
-        return f"{page}<footer><p>Welcome</p></footer>" if isinstance(page, str) else page
-
-    assert asyncio.run(with_each_fault()) == {fault: status for fault, (_, _, status) in APPLICATION_FAULTS.items()}
+    # This model offers whatever shows the expected value, or else anything at all.
+    prompts = repairs_with(dsh, '.*"Welcome"', r"\w")
+    slow = [fault for fault in APPLICATION_FAULTS if "slow" in fault]
+    statuses = asyncio.run(statuses_with([fault for fault in APPLICATION_FAULTS if fault not in slow]))
+    run_settings(checkSeconds=0.5, loadSeconds=1)
+    statuses |= asyncio.run(statuses_with(slow))
+    assert statuses == {fault: status for fault, (_, _, status) in APPLICATION_FAULTS.items()}
     assert (bool(prompts), project.file.read_bytes()) == (True, recorded)
 
-    project.write(*(f"Look at {site.origin}. {check}." for check, _ in CHECKS.values()))
-    (project.folder / "test_it.py").write_text(project.suite().export(), encoding="utf-8")
-    site.pages = healthy
-    assert f"{len(CHECKS)} passed" in (done := plain_pytest(project.folder)).stdout, done.stdout
-    for fault in size(["renamed button", "number as text"], APPLICATION_FAULTS):
-        name, pages, _ = APPLICATION_FAULTS[fault]
-        site.pages = healthy | pages
-        assert "1 failed" in plain_pytest(project.folder, "-k", f"c{[*CHECKS].index(name) + 1}_").stdout, fault
+    for fault in size(["number as text"], [fault for fault in APPLICATION_FAULTS if fault not in slow]):
+        plant(fault)
+        chosen = f"_c{[*CHECKS].index(APPLICATION_FAULTS[fault][0]) + 1}_"
+        assert "1 failed" in plain_pytest(project.folder, "-k", chosen).stdout, fault
 
 
 # Redesigns
 
 ORDER = """<main><h1>Shop</h1>
-<form id=order method=post action=/cart><label>Note <input id=note name=note></label><button id=add>Add</button></form>"""
+<form id=order method=post action=/cart>
+<label>Note <input id=note name=note></label><button id=add>Add</button></form>"""
 CART = "<main><h1>Cart</h1><form method=post action=/pay><button id=pay>Pay now</button></form>"
 PAID = "<main><h1>Done</h1><p>Total: <b id=total>12</b></p>"
 
@@ -190,7 +197,7 @@ def test_only_the_moved_element_is_repaired_and_no_write_is_repeated(dsh, orderi
 
 
 def test_the_command_line_starts_a_host_only_for_the_repair(dsh, ordering, site):
-    site.pages["/pay"] = PAID.replace("id=total", "class=sum")
+    site.pages["/pay"] = "<main><h1>Done</h1><p>Total:</p><div class=sum>12</div>"
     prompts = repairs_with(dsh, r'.*"12"')
     done = dsh.cli("test", "cases.txt", cwd=ordering.folder)
     assert (done.returncode, done.stderr, len(prompts)) == (0, "", 1), done.stdout

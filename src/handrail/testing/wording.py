@@ -6,6 +6,7 @@ from typing import Literal
 
 from handrail.testing.numerals import NUMERAL, numeral_value
 from handrail.testing.origins import URL
+from handrail.testing.vault import REFERENCE
 
 Comparator = Literal[
     "eq", "neq", "contains", "not_contains", "starts_with", "ends_with", "matches", "gt", "gte", "lt", "lte", "range",
@@ -222,7 +223,7 @@ def loosely_allows(text: str, comparator: Comparator) -> bool:
 
 
 def unquoted(text: str) -> str:
-    return URL.sub(" ", QUOTED.sub(" ", text))
+    return URL.sub(" ", REFERENCE.sub("secret", QUOTED.sub(" ", text)))
 
 
 def quotations(text: str) -> list[str]:

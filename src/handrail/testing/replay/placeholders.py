@@ -12,7 +12,7 @@ from urllib.parse import quote, quote_plus
 from handrail.testing.batch import PLACEHOLDER, column_for, fill
 from handrail.testing.comparators import equal
 from handrail.testing.replay.recordings import Move
-from handrail.testing.tracing import as_json, as_text, places
+from handrail.testing.tracing import as_json, as_text
 from handrail.testing.vault import REFERENCE
 
 PROSE = ("description", "why")
@@ -136,7 +136,8 @@ class Generaliser:
         return sorted({self._params[column] for column in self.used} - {""}, key=len, reverse=True)
 
     def _is_too_often(self, value: str, said: str) -> bool:
-        return len(list(places(said, value))) > len(list(places(fill(self._task, self._params), value)))
+        in_move, in_task = (re.findall(_as_a_word(value), text) for text in (said, fill(self._task, self._params)))
+        return len(in_move) > len(in_task)
 
     def _binding(self, move: Move, check: str) -> Move:
         general = dict(move)
