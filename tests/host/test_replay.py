@@ -304,7 +304,7 @@ def test_editing_a_case_sends_only_that_case_to_the_model(project, site):
         ("/c", "Bearer pass2word"),
     ]
     assert (records.results["modelCalls"], records.results["totals"]["replayed"]) == (2, 2)
-    assert (project.recordings[::2], "/d " in project.recordings[1]["case"]) == ([first, third], True)
+    assert (project.recordings[::2], "/d." in project.recordings[1]["case"]) == ([first, third], True)
     assert not re.search(r"pass\dword", project.file.read_text())
 
 

@@ -147,8 +147,14 @@ def _spelling(text: str, partial: bool) -> str | re.Pattern[str]:
     """A part begins where a word does, so that "Edit" is not found in "Credit"."""
     if not (partial and text):
         return text
-    words = r"\s+".join(re.escape(word).replace("/", r"\/") for word in text.split())
-    return re.compile(r"(?<![a-z])" * (text[0].isascii() and text[0].isalpha()) + words, re.IGNORECASE)
+    # The texts of neighbouring elements are run together, as in "WelcomeEdit", so a capital begins a word too.
+    start = r"(?:(?<![a-zA-Z])|(?<=[a-z])(?=[A-Z]))" * (text[0].isascii() and text[0].isalpha())
+    return re.compile(start + r"\s+".join("".join(map(_in_either_case, word)) for word in text.split()))
+
+
+def _in_either_case(character: str) -> str:
+    forms = sorted({form for form in (character, character.lower(), character.upper()) if len(form) == 1})
+    return f"[{''.join(forms)}]" if forms[1:] else re.escape(character).replace("/", r"\/")
 
 
 def _identity(target: Target) -> str:
