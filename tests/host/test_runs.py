@@ -83,7 +83,7 @@ def test_the_plan_is_shown_before_the_first_operation(chat, site, task):
     records = start(chat, f"/test {task}", [PLAN, *ask_for()], first_operation, "All is lost.")
     assert (records.statuses, site.calls) == (["PASS"], ["GET /item"])
     assert f"PASS: {CHECK} (actual 200; eq 200)" in chat.said.text
-    assert str(records.folder / "report.html") in chat.said.text
+    assert f"{records.folder.name}/report.html" in chat.said.text
 
 
 def test_nothing_is_contacted_before_the_current_draft_is_approved(dsh, chat, site, task):

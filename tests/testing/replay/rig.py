@@ -1,0 +1,93 @@
+"""A workspace whose cases were recorded by driving the engine directly, for tests in which no model takes part."""
+
+import asyncio
+import json
+
+from handrail.api import Suite
+from handrail.rehearsal.testing import bind, case, planned, request, step
+from handrail.testing.arguments import Action, Bind, Define, Read
+from handrail.testing.custody import Custody
+from handrail.testing.inputs import read_batch
+from handrail.testing.plan import Plan
+from handrail.testing.run import Run, Submission
+from handrail.testing.settings import RunSettings
+from handrail.testing.worker import Worker
+
+_TOOLS = {
+    "test_define_step": lambda worker, args: worker.define(Define(**args)),
+    "test_act": lambda worker, args: worker.act(Action(**args)),
+    "test_bind_check": lambda worker, args: worker.bind(Bind(**args)),
+    "test_capture": lambda worker, args: worker.capture(Read(**args)),
+    "test_finish_step": lambda worker, _: worker.finish_step(),
+}
+
+
+class Workspace:
+    """It is its own DSH home."""
+
+    def __init__(self, folder, cases, rows=None):
+        self.folder, self.data = folder, rows and "cases.csv"
+        self.file = folder / "cases.txt.replay.json"
+        (folder / "cases.txt").write_text(cases, encoding="utf-8")
+        if rows:
+            self.write_rows(rows)
+
+    def write_rows(self, rows):
+        (self.folder / "cases.csv").write_text(rows, encoding="utf-8")
+
+    def configure(self, **settings):
+        (self.folder / "testing.config.json").write_text(json.dumps(settings))
+
+    def record(self, plans, *steps, secrets=None, **settings):
+        batch = read_batch(self.folder / "cases.txt", self.data and self.folder / self.data)
+        submission = Submission("handrail test", batch, self.folder)
+        run = Run(submission, secrets or {}, "en", RunSettings(**settings), Custody(self.folder / "testing"))
+        run.has_changes = True  # So that no plan is sent back for a doubt.
+        run.freeze(run.draft(Plan(plans=plans)), "announced")
+
+        async def drive():
+            worker = Worker(run)
+            worker.begin()
+            try:
+                for call in (call for calls in steps for call in calls):
+                    await _TOOLS[call.tool](worker, call.args)
+            finally:
+                await worker.close()
+
+        asyncio.run(drive())
+        assert run.seal()[0].all_passed
+        return self
+
+    def suite(self, **options):
+        options = {"replay": "strict", **options}
+        return Suite("cases.txt", self.data, workspace=self.folder, dsh_home=self.folder, **options)
+
+    @property
+    def runs(self):
+        return sorted((self.folder / "artifacts/runs").iterdir())
+
+
+def rows_of(count, wrong=()):
+    return "n,square\n" + "".join(f"{n},{n * n + (n in wrong)}\n" for n in range(2, count + 2))
+
+
+def squares(folder, site):
+    """One API case, recorded with one row."""
+    site.pages["/square"] = lambda asked: {"square": int(asked.path.partition("=")[2]) ** 2}
+    task = f"GET {site.origin}/square?n=${{n}}. The status is 200, and the square is ${{square}}."
+    return Workspace(folder, task, rows_of(1)).record(
+        [case("c1", planned("Square ${n}", "The status is 200", "The square is ${square}"))],
+        step("s1", bind(1, "r.status", 200), bind(2, "r.body.square", 4), request("r", "/square?n=2")),
+    )
+
+
+def verdicts(results):
+    """What must not depend on how the instances were shared out."""
+    return results["totals"], [
+        (
+            one["id"],
+            one["status"],
+            [(c["status"], c["actual"], c["expected"]) for s in one["steps"] for c in s["checks"]],
+        )
+        for one in results["instances"]
+    ]
