@@ -101,7 +101,7 @@ class Suite:
         return Outcome(*await self.unattended().run_all(workers))
 
     def export(self) -> str:
-        """The recorded cases as the source of a pytest module that needs only Playwright and httpx."""
+        """The recorded cases as the source of a pytest module that needs only Playwright and httpx2."""
         from handrail.testing.replay.export import exported
 
         return exported(self._submission(), self._settings())

@@ -109,7 +109,8 @@ def test_memory_stays_flat_and_the_records_grow_linearly(workspace, size):
 
 SHOP = """<main></main><script>
 const later = (ms, work) => setTimeout(work, Math.random() * ms)
-later(200, () => (document.querySelector('main').innerHTML = `<input aria-label=Name><button>Greet</button><output></output>`))
+const form = '<input aria-label=Name><button>Greet</button><output></output>'
+later(200, () => (document.querySelector('main').innerHTML = form))
 onclick = async () => {
   const name = await (await fetch('/name', {method: 'POST', body: document.querySelector('input').value})).text()
   later(300, () => (document.querySelector('output').innerText = `Hello ${name}`))
@@ -140,7 +141,7 @@ def started(*command):
         try:
             yield process
         finally:
-            process.terminate()
+            process.kill()
 
 
 def test_replays_under_load_all_pass(greeting, site, size):

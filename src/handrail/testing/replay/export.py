@@ -1,4 +1,4 @@
-"""Recorded cases as a pytest module that uses Playwright and httpx, and nothing of Handrail's."""
+"""Recorded cases as a pytest module that uses Playwright and httpx2, and nothing of Handrail's."""
 
 import os
 import re
@@ -27,7 +27,7 @@ from handrail.testing.tracing import as_json, as_text, states_status
 from handrail.testing.vault import Vault
 
 _ANY_PLACEHOLDER = re.compile(r"\$\{([^{}]*)\}")
-_HEADING = '''"""Tests exported by Handrail. They need pytest, Playwright and httpx."""'''
+_HEADING = '''"""Tests exported by Handrail. They need pytest, Playwright and httpx2."""'''
 _UNRECORDED = Text(
     "{instance} has no recording, so it cannot be exported. Run it first, or choose others with --only.",
     "{instance} 还没有录制，无法导出。请先用 `handrail test` 运行它，或用 --only 选择其他用例。",
@@ -222,7 +222,7 @@ class _Test:
             left, comparator, every = f"({left} or [''])", "not_contains", True
         if comparator == "exists":
             left, comparator = f"exists(seen[{'.'.join(actual.key)!r}], {self._path(actual)})", "eq"
-        right = self._observed(others[0]) if others else self._expected(bind, words, comparator, is_typed)
+        right = self._observed(others[0]) if others else self._expected(bind, actual, words, comparator, is_typed)
         if others and comparator not in OF_TEXT:
             left, right = (
                 f"comparable({left})",
@@ -234,7 +234,7 @@ class _Test:
         claim = f"holds({left}, {comparator!r}, {right}{more})"
         return f"assert {claim}, {words!r}" if bind["check"] <= len(step.checks) else f"print({words!r}, {claim})"
 
-    def _expected(self, bind: Move, words: str, comparator: str, is_typed: bool) -> str:
+    def _expected(self, bind: Move, actual: Reference, words: str, comparator: str, is_typed: bool) -> str:
         literal = as_text(bind.get("expected"))
         is_quoted = any(form in words for form in wording.quoted_forms(literal))
         if is_quoted and comparator not in OF_NUMBERS:
@@ -243,6 +243,8 @@ class _Test:
             return self._value(bind["expected"])
         if "${" in literal:
             return f"{'parse' if comparator in OF_NUMBERS else 'Bare'}({self._text(literal)})"
+        if isinstance(as_json(literal), bool) and self._kinds.get(actual.key) in ("visible", "enabled", "disabled"):
+            return repr(as_json(literal))
         is_open = comparator in OF_TEXT or not (is_typed or comparator in OF_NUMBERS)
         return f"Bare({literal!r})" if is_open and as_json(literal) != literal else repr(as_json(literal))
 

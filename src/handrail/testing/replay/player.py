@@ -10,7 +10,7 @@ from handrail.testing.errors import Failed, Missed, Refused, Unusable
 from handrail.testing.progress import Progress
 from handrail.testing.replay import identifiers
 from handrail.testing.replay.placeholders import filled
-from handrail.testing.replay.recordings import Move, RecordedCase, RecordedStep, parsed
+from handrail.testing.replay.recordings import Move, RecordedStep, parsed
 from handrail.testing.replay.repair import Ask, Mender
 from handrail.testing.results import Finding
 from handrail.testing.sending import filling
@@ -47,8 +47,9 @@ class Player:
             self._made_up = {}
             for one in (one for one in recording.steps if one.addition):
                 self._run.add_step(progress.instance, one.step_for(progress.instance, one.id, "business"), one.addition)
+            steps = recording.by_id
             while progress.current:
-                await self._supervise(progress, recording)
+                await self._supervise(progress, steps[progress.step.id])
             await self._worker.move_on()
 
     def stop(self) -> None:
@@ -62,12 +63,12 @@ class Player:
     def _is_stopped(self, progress: Progress) -> bool:
         return self._stops > (progress.step.phase == "cleanup")
 
-    async def _supervise(self, progress: Progress, recording: RecordedCase) -> None:
+    async def _supervise(self, progress: Progress, recorded: RecordedStep) -> None:
         step, settings = progress.step, self._run.settings
         seconds = settings.cleanup_seconds if step.phase == "cleanup" else settings.step_seconds
         if not self._is_stopped(progress):
             step.replayed = True
-            self._step = task = asyncio.create_task(self._play_step(progress, recording.by_id.get(step.id)))
+            self._step = task = asyncio.create_task(self._play_step(progress, recorded))
             try:
                 await asyncio.wait([task], timeout=seconds)
             finally:
@@ -83,11 +84,9 @@ class Player:
         else:
             await self._worker.cut_short("CANCELLED", STOPPED)
 
-    async def _play_step(self, progress: Progress, recorded: RecordedStep | None) -> None:
+    async def _play_step(self, progress: Progress, recorded: RecordedStep) -> None:
         step = progress.step
         try:
-            if recorded is None:
-                raise Refused(f"It has no step {step.id}.")
             if (
                 step.phase == "cleanup"
                 and progress.has_gone_wrong

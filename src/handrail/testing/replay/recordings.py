@@ -2,11 +2,10 @@
 
 import json
 from collections.abc import Iterator
-from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, ValidationError
+from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from handrail.core.errors import UserError
 from handrail.core.files import write_atomically
@@ -71,11 +70,20 @@ class RecordedCase(Storable):
     approach: str = Field(min_length=1)
     steps: list[RecordedStep] = Field(min_length=1)
 
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        planned = [name for name, _, _ in self.plan(["c1"]).numbered()]
+        if planned != [step.id for step in self.steps if not step.addition]:
+            raise ValueError(f"its steps must be {', '.join(planned)}")
+        if any(step.id[0] != "x" or step.addition.after not in self.by_id for step in self.steps if step.addition):
+            raise ValueError("an added step must be numbered x1, x2 and so on, and follow another")
+        return self
+
     @property
     def key(self) -> tuple[str, str]:
         return self.case, self.background
 
-    @cached_property
+    @property
     def by_id(self) -> dict[str, RecordedStep]:
         return {step.id: step for step in self.steps}
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
-import httpx
+import httpx2
 import pytest
 from playwright.sync_api import Browser, Dialog, Error, Locator, Page, Response, sync_playwright
 
@@ -157,7 +157,7 @@ class App:
 
     def __init__(self, browser: Callable[[], Browser]) -> None:
         self.origin = BASE_URL
-        self.http = httpx.Client(timeout=LOAD_SECONDS, mounts={"all://localhost": None, "all://127.0.0.1": None})
+        self.http = httpx2.Client(timeout=LOAD_SECONDS, mounts={"all://localhost": None, "all://127.0.0.1": None})
         self.answer: str | None = None
         """The text with which to accept a confirm or prompt dialog."""
         self.dialog = self.download = None
