@@ -18,7 +18,7 @@ MAX_EDGE = 1568
 MAX_BYTES = 700_000
 """Under 1 MB in base64."""
 
-_STRIP = 32  # Rows that are converted and compressed while they are still in the processor's cache.
+_STRIP = 64  # Rows that are converted and compressed while they are still in the processor's cache.
 _CARET_WIDTH = 3
 _NEAR = 0.8
 
@@ -66,7 +66,7 @@ class Picture:
         while True:
             image = self._shrunk(edge)
             width, height = image.size
-            png = _png(width, height, iter([_rows(image)]))
+            png = _png(width, height, _rows(image))
             if len(png) <= max_bytes or edge == 1:
                 return png, Frame(self.area, width, height)
             edge = max(1, int(max(image.size) * 0.95 * (max_bytes / len(png)) ** 0.5))
@@ -99,24 +99,25 @@ class Picture:
         pixels = memoryview(self.pixels)[top * self.area.width * 4 :]
         return frombytes("RGB", (self.area.width, rows or self.area.height), pixels, "raw", "BGRX")
 
-    def _strips(self) -> Iterator[bytes]:
+    def _strips(self) -> Iterator[Pixels]:
         for top in range(0, self.area.height, _STRIP):
-            yield _rows(self._image(top, min(_STRIP, self.area.height - top)))
+            yield from _rows(self._image(top, min(_STRIP, self.area.height - top)))
 
 
-def _rows(image: "Image") -> bytes:
+def _rows(image: "Image") -> Iterator[Pixels]:
     """Each row behind a zero byte, PNG's mark for no filter. Pillow pads the end of a row with zeros."""
-    return b"\0" + image.tobytes("raw", "RGB", image.width * 3 + 1)[:-1]
+    yield b"\0"
+    yield memoryview(image.tobytes("raw", "RGB", image.width * 3 + 1))[:-1]
 
 
-def _png(width: int, height: int, strips: Iterator[bytes]) -> bytes:
+def _png(width: int, height: int, strips: Iterator[Pixels]) -> bytes:
     """Pillow's own encoder takes over ten times as long."""
     from isal import isal_zlib
 
-    def chunk(kind: bytes, data: bytes) -> bytes:
-        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", isal_zlib.crc32(kind + data))
+    def chunk(kind: bytes, data: bytes) -> list[bytes]:
+        return [len(data).to_bytes(4), kind, data, isal_zlib.crc32(data, isal_zlib.crc32(kind)).to_bytes(4)]
 
     compressor = isal_zlib.compressobj(1)
     data = b"".join([*map(compressor.compress, strips), compressor.flush()])
     header = struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)
-    return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", data) + chunk(b"IEND", b"")
+    return b"".join([b"\x89PNG\r\n\x1a\n", *chunk(b"IHDR", header), *chunk(b"IDAT", data), *chunk(b"IEND", b"")])
