@@ -18,6 +18,7 @@ from tests.display import Display
 from tests.host.desk import hand, lines_of
 from tests.host.harness import eventually, has_ended, rule_of, running
 from tests.host.runs import start
+from tests.lark import Lark
 from tests.site import Site
 from tests.typesafe import TypeSafe, noul
 from tests.world import write_files
@@ -32,6 +33,7 @@ class Surroundings:
     root: Path
     display: Display
     typesafe: TypeSafe
+    lark: Lark
     site: Site
 
     @property
@@ -42,15 +44,17 @@ class Surroundings:
         usual = {
             "jev": {"enabled": True, "gateTimeoutMs": 30_000, "maxDecisions": 10**6, "maxGateChecks": 10**6},
             "desktop-hand": {"approval": {"fileMutations": "grant"}},
+            "lark-notify": self.lark.app_settings | {"graceMs": 0, "categories": {"complete": {"idleGraceMs": 0}}},
         }
         write_files(self.home, {f"{store}.config.json": json.dumps(usual.get(store, {}) | more)})
 
     def switch_on(self):
-        for store in ("jev", "desktop-hand"):
+        for store in ("jev", "desktop-hand", "lark-notify"):
             self.configure(store)
 
     def host(self, profile="headless", env=None, **options):
-        return running(self.root, profile, env=self.display.env | self.typesafe.env | (env or {}), **options)
+        env = self.display.env | self.typesafe.env | self.lark.env | (env or {})
+        return running(self.root, profile, env=env, **options)
 
     def browse(self, chat, path="/"):
         """A test run that opens one page of the site."""
@@ -63,9 +67,9 @@ class Surroundings:
 @contextmanager
 def surroundings(root):
     """The backend allows `chmod` and nothing else. No process that is started in the block may outlive it."""
-    with Display(root, (800, 600)) as display, TypeSafe() as typesafe, Site() as site, _no_orphans():
+    with Display(root, (800, 600)) as display, TypeSafe() as typesafe, Lark() as lark, Site() as site, _no_orphans():
         typesafe.will(lambda request: noul(0.99 if request.state["action"].startswith("chmod") else 0.01))
-        around = Surroundings(root.resolve(), display, typesafe, site)
+        around = Surroundings(root.resolve(), display, typesafe, lark, site)
         around.switch_on()
         yield around
 
@@ -163,7 +167,7 @@ def require_sound(home, earlier=None):
         assert all(isinstance(record, dict) for record in lines_of(file)), file
     for file in stored(home, "*.json"):
         json.loads(file.read_bytes())
-    for file in stored(home, "*.sqlite"):
+    for file in stored(home, "*.sqlite3") + stored(home, "*.sqlite"):
         with closing(sqlite3.connect(file)) as database:
             assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)], file
     for file in stored(home, "hashes.sha256"):
