@@ -140,12 +140,13 @@ async def test_a_bad_address_is_a_failure_like_any_other(rig, server, monkeypatc
     assert (await rig.ask(seconds=0.25)).answer is None
 
 
-@pytest.mark.parametrize("scheme", ["socks5", "socks"])
+@pytest.mark.parametrize(("scheme", "failure"), [("http", None), ("socks5", None), ("socks", "proxy")])
 @rigged
-async def test_so_is_a_proxy_that_cannot_be_used(rig, server, monkeypatch, scheme):
+async def test_a_local_server_is_reached_past_the_proxy_unless_that_is_unusable(rig, server, monkeypatch, scheme, failure):
+    monkeypatch.setenv("no_proxy", "[::1]")
     monkeypatch.setenv("all_proxy", server.url.replace("http", scheme))
     server.will(noul(1))
-    assert (await rig.ask()).failure in (None, "proxy")
+    assert (await rig.ask()).failure == failure
 
 
 @pytest.mark.parametrize(

@@ -100,6 +100,8 @@ def _client(backend: Backend) -> "AsyncTypeSafeClient":
     from httpx2 import InvalidURL, Request
     from typesafe_sdk import AsyncTypeSafeClient, RetryPolicy, TypeSafeError
 
+    from handrail.core.http import http_client
+
     logging.getLogger("typesafe_sdk").disabled = True  # TYPESAFE_LOG_LEVEL would have it log the bodies.
     try:
         Request("POST", backend.url)
@@ -109,6 +111,7 @@ def _client(backend: Backend) -> "AsyncTypeSafeClient":
             model=backend.model,
             retry=RetryPolicy(max_retries=0),
             timeout=_NO_LIMIT,
+            http_client=http_client(),
             compression=False,
         )
     except InvalidURL:
