@@ -142,7 +142,7 @@ async def test_a_bad_address_is_a_failure_like_any_other(rig, server, monkeypatc
 
 @pytest.mark.parametrize(("scheme", "failure"), [("http", None), ("socks5", None), ("socks", "proxy")])
 @rigged
-async def test_a_local_server_is_reached_past_the_proxy_unless_that_is_unusable(rig, server, monkeypatch, scheme, failure):
+async def test_loopback_skips_the_proxy_unless_that_is_unusable(rig, server, monkeypatch, scheme, failure):
     monkeypatch.setenv("no_proxy", "[::1]")
     monkeypatch.setenv("all_proxy", server.url.replace("http", scheme))
     server.will(noul(1))

@@ -91,7 +91,7 @@ def test_a_full_disk_and_a_read_only_home(request, tmp_path):
             with ExitStack() as stack:
                 attempt(chat, lambda trouble=trouble: stack.enter_context(trouble(home)) or work("during"))
                 done = dsh.cli("run", "Hello", cwd=chat.workspace)
-                assert (done.returncode > 0, "Traceback" in done.stderr) == (True, False)
+                assert (done.returncode > 0, "Traceback" in done.stderr) == (True, False), done.stderr
             require_gated(home, chat)
 
         # With its logs on another disk it goes on, and only Handrail is in trouble.
@@ -126,6 +126,7 @@ def test_a_clock_that_jumps(around, tmp_path):
     python.write_text(f'#!/bin/sh\nexec {shlex.join([sys.executable, "-I", str(here / "skewed.py")])} "$@"\n')
     python.chmod(0o755)
     jump(0)
+    around.configure("lark-notify", debounceMs=1)
     plugin = {"id": "clock", "name": str(here / "clock.mjs")}
     rows = [{"id": LAUNCHED_ID, "config": {"python": str(python)}}, {"insert": [plugin]}]
     with around.host(env={"CLOCK_OFFSET": str(offset)}, rows=rows) as dsh:
@@ -136,7 +137,8 @@ def test_a_clock_that_jumps(around, tmp_path):
 
         jump(YEAR)
         do_work(worker(dsh), "in-a-year")
-        chat.call(Call.write("later.md", ""))
+        chat.turn(Call.write("later.md", ""), "Said in a year.")
+        around.lark.wait_for("Said in a year.", seconds=15)
         assert chat.say(f"/guard allow {code}").end == "refused"
         assert code_in(chat.call(hand("write_file", file_path="ungated", content=""))) == "grant-expired"
 
@@ -148,6 +150,8 @@ def test_a_clock_that_jumps(around, tmp_path):
         assert around.typesafe.received[-1].said[-3:] == [permission.prompt, withdrawal.prompt, last.prompt]
         assert chat.say(f"/guard allow {code}").end == "refused"
         do_work(worker(dsh), "a-year-ago")
+        chat.turn("Said a year ago.")
+        around.lark.wait_for("Said a year ago.", seconds=15)
 
         jump(0)
         assert code_in(chat.call(hand("write_file", file_path="revived", content=""))) == "grant-expired"
