@@ -410,9 +410,12 @@ def test_no_key_command_or_reason_is_stored_and_no_secret_is_sent(dsh, chat, ser
     script = chat.turn(*[Call.bash(command)] * 3, prompt=f"marked-words: my key is {KEY}, clear 10.1.2.3")
     assert not (chat.workspace / "marked-folder").exists()
     assert "marked-error" not in script.results[0].text
-    sent = server.received[-1].state
-    assert sent["action"] == "rm -r marked-folder # token=<secret-2> <address-1> <address-3>"
-    assert server.received[-1].said[0].startswith("marked-words: my key is <key>, clear <address-1>")
+    action, (said,) = server.received[-1].state["action"], server.received[-1].said
+    first, second = re.fullmatch(
+        r"rm -r marked-folder # token=<secret-\d> (<address-\d>) (<address-\d>)", action
+    ).groups()
+    assert first != second
+    assert re.match(f"marked-words: my key is <[^>]+>, clear {first}", said)
     eventually(lambda: len(ledger(dsh.home, "gate")) == rows + 3)
     ours = [*dsh.home.glob("jev/*"), *dsh.home.glob("handrail/timeline/*")]
     stored = dsh.log + "".join(file.read_text(errors="replace") for file in ours)

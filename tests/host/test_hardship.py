@@ -110,6 +110,7 @@ def test_a_full_disk_and_a_read_only_home(request, tmp_path):
                 assert rule_of(chat.call("rm -r kept")) == "journal-unwritable"
                 assert "CANNOT BE WRITTEN" in chat.command("/guard status")
             do_work(after := worker(dsh), "after")
+            around.lark.wait_for("task complete", after.session)
             after.command("/guard undo --yes")
             assert [file.name for file in after.workspace.iterdir()] == ["kept"]
             assert len(stored(home, "hashes.sha256")) == len(list(home.glob("agent-guard/snapshots/*"))) >= 3

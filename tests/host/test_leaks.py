@@ -131,7 +131,7 @@ def test_in_settings(around, dsh, leaks):
     chat, outputs = dsh.chat(), []
     around.configure("jev", baseUrl=around.typesafe.url.replace("//", "//ann:Zq7inBackendUrl@"))
     around.configure("testing", baseUrl=around.site.origin.replace("//", "//ann:Zq7inBaseUrl@"))
-    ping = {"enabled": True, "pingUrl": f"{around.lark.url}/ping/Zq7inPing"}
+    ping = {"enabled": True, "intervalMs": 500, "staleMs": 4000, "pingUrl": f"{around.lark.url}/ping/Zq7inPing"}
     around.configure("lark-notify", webhookUrl=around.lark.webhook_url, appId="", watchdog=ping)
     around.lark.trouble = lambda content: "drop"
     outputs += [chat.say(line) for line in ("/lark-notify test", "/lark-notify status")]
