@@ -30,7 +30,7 @@ def around(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def dsh(around):
-    with around.host("web", env={"DEEPSEEK_API_KEY": MODEL_KEY}) as host:
+    with around.host(env={"DEEPSEEK_API_KEY": MODEL_KEY}) as host:
         yield host
 
 

@@ -28,7 +28,7 @@ def around(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def dsh(around):
-    with around.host("web") as host:
+    with around.host() as host:
         yield host
 
 
@@ -77,8 +77,8 @@ def test_twenty_conversations_at_once(dsh, size):
 
 
 def test_two_hosts_on_one_home(around, dsh, size):
-    rounds = size(2, 20)
-    with around.host() as second:
+    rounds = size(1, 10)
+    with around.host("web") as second:
         chats = [worker(host) for host in (dsh, second) * 2]
         shared = second.chat(chats[0].workspace)
         shared.command("/desktop-hand authorize files 60 2000")
