@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from handrail.core.language import Text
 
+REPAIR_FOLDER = Text("repair its owner and permissions", "修复其所有者和权限")
 INSTALL_PACKAGE = Text(
     "install it with your package manager, as in `sudo apt-get install {package}`",
     "用包管理器安装，例如 `sudo apt-get install {package}`",

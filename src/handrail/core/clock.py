@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 
+DAY = 86_400
+
 Clock = Callable[[], float]
 """Seconds since the epoch, like `time.time`."""
 

@@ -35,7 +35,7 @@ class Output:
 
 Reply = str | Text | Output
 
-_BAD_ARGUMENTS = Text("Invalid arguments for {tool}: {reason}", "{tool} 的参数无效：{reason}")
+BAD_ARGUMENTS = Text("Invalid arguments for {tool}: {reason}", "{tool} 的参数无效：{reason}")
 
 
 class Arguments(BaseModel):
@@ -60,7 +60,7 @@ class Tool:
         try:
             arguments = self.arguments.model_validate(call.args)
         except ValidationError as error:
-            raise UserError(_BAD_ARGUMENTS.format(tool=self.name, reason=explain(error))) from None
+            raise UserError(BAD_ARGUMENTS.format(tool=self.name, reason=explain(error))) from None
         return await self.body(call, arguments)
 
 

@@ -33,6 +33,11 @@ def write_atomically(path: Path, data: bytes | Iterable[bytes], mode: int = 0o60
         raise
 
 
+def fingerprint(status: os.stat_result) -> tuple[int, ...]:
+    """It changes when the file does."""
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 def remove_older(files: Iterable[Path], moment: float) -> None:
     """Delete those that were last changed before the moment. One that is gone or in use is left to the next time."""
     for file in files:

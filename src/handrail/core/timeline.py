@@ -4,7 +4,6 @@ import asyncio
 import logging
 import secrets
 import time
-from collections import OrderedDict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -13,8 +12,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 from urllib.parse import quote
 
+from cachetools import LRUCache
+
 from handrail.core.calls import Session, ToolCall
-from handrail.core.clock import Clock
+from handrail.core.clock import DAY, Clock
 from handrail.core.events import CallSettled, RunFinished
 from handrail.core.feature import Feature, on
 from handrail.core.files import remove_older
@@ -67,7 +68,7 @@ class Timeline(Feature):
         self._folder = home / OWN_FOLDER / "timeline"
         self._host = host
         self._clock = clock
-        self._details: OrderedDict[str, tuple[Text, str]] = OrderedDict()
+        self._details = LRUCache[str, tuple[Text, str]](_REMEMBERED)
         self._desk = ThreadPoolExecutor(1, "timeline")
 
     @on
@@ -78,8 +79,6 @@ class Timeline(Feature):
         if is_denied or verdict.decision == "ask" or verdict.is_waived:
             entry = self._add(call.session, {"kind": _kind(event), "tool": call.tool[:100], "rule": verdict.rule})
             self._details[entry] = Text(_short(verdict.reason.en), _short(verdict.reason.zh)), _subject(call)
-            if len(self._details) > _REMEMBERED:
-                self._details.popitem(last=False)
 
     @on
     async def noted(self, event: Noted) -> None:
@@ -115,7 +114,7 @@ class Timeline(Feature):
     def _write(self, session: Session, record: Record) -> None:
         try:
             if not (file := self._log(session)).path.exists():
-                remove_older(self._folder.glob("*.jsonl*"), self._clock() - KEPT_DAYS * 86_400)
+                remove_older(self._folder.glob("*.jsonl*"), self._clock() - KEPT_DAYS * DAY)
             file.append(lambda _: record, durable=False)
         except OSError as error:
             log.warning("The timeline could not be written: %s", error)

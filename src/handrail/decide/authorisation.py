@@ -2,8 +2,9 @@
 
 import dataclasses
 import hashlib
-from collections import OrderedDict
 from typing import Literal
+
+from cachetools import LRUCache
 
 from handrail.core.authoriser import Risk
 from handrail.core.calls import ToolCall
@@ -76,7 +77,7 @@ class Authorisation:
         self._allowed: dict[tuple[str, str], tuple[ToolCall, Transcript]] = {}
         """Calls in flight, with what their allow rests on."""
         self._checked: set[tuple[str, str]] = set()
-        self._denied: OrderedDict[str, None] = OrderedDict()
+        self._denied = LRUCache[str, None](_REMEMBERED_DENIALS)
         """Actions that the person may yet let through with a code."""
 
     async def consult(
@@ -114,8 +115,6 @@ class Authorisation:
         self._denied.pop(_digest(call), None)
         if decision != "pass" and not settings.shadow:
             self._denied[_digest(call)] = None
-            if len(self._denied) > _REMEMBERED_DENIALS:
-                self._denied.popitem(last=False)
         self._record(
             settings,
             call,

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from handrail.core.checks import Check
+from handrail.core.checks import REPAIR_FOLDER, Check
 from handrail.core.language import Text
 from handrail.decide.backends import KEY_NAMES
 from handrail.decide.settings import STORE, DecideSettings, read_settings
@@ -28,7 +28,6 @@ _SET_KEY = Text(
 )
 _UNLESS_SAVED = Text("unless you have saved it already, {fix}", "如果还没有保存过：{fix}")
 _READ_ONLY = Text("{folder} cannot be written, so no ledger is kept", "{folder} 无法写入，不会留下台账")
-_REPAIR = Text("repair its owner and permissions", "修复其所有者和权限")
 
 
 def checks(home: Path, keys: Mapping[str, bool] | None = None) -> Iterator[Check]:
@@ -39,7 +38,7 @@ def checks(home: Path, keys: Mapping[str, bool] | None = None) -> Iterator[Check
     yield Check("sdk", _SDK) if importlib.util.find_spec("typesafe_sdk") else Check("sdk", _NO_SDK, _REINSTALL)
     yield _backend(settings, keys)
     if settings.ledger and folder.exists() and not (folder.is_dir() and os.access(folder, os.W_OK)):
-        yield Check("ledger", _READ_ONLY.format(folder=folder), _REPAIR)
+        yield Check("ledger", _READ_ONLY.format(folder=folder), REPAIR_FOLDER)
 
 
 def _backend(settings: DecideSettings, keys: Mapping[str, bool] | None) -> Check:

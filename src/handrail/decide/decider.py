@@ -3,9 +3,11 @@
 import dataclasses
 import hashlib
 import json
-from collections import Counter, OrderedDict
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal
+
+from cachetools import LRUCache
 
 from handrail.core.calls import Session
 from handrail.core.clock import Clock
@@ -58,15 +60,11 @@ class Decider:
         self._transport = transport
         self._ledger = ledger
         self._clock = clock
-        self._tallies: OrderedDict[str, Tally] = OrderedDict()
-        self._cache: OrderedDict[str, tuple[float, Outcome]] = OrderedDict()
+        self._tallies = LRUCache[str, Tally](_REMEMBERED_CONVERSATIONS)
+        self._cache = LRUCache[str, tuple[float, Outcome]](_CACHE_ENTRIES)
 
     def tally(self, session: Session) -> Tally:
-        tally = self._tallies.setdefault(session.conversation, Tally())
-        self._tallies.move_to_end(session.conversation)
-        if len(self._tallies) > _REMEMBERED_CONVERSATIONS:
-            self._tallies.popitem(last=False)
-        return tally
+        return self._tallies.setdefault(session.conversation, Tally())
 
     async def decide(
         self,
@@ -101,7 +99,7 @@ class Decider:
             tally.spent -= paid
             tally.spent_at_gate -= paid * at_gate
         if is_advisory and outcome.answer and not outcome.cached:
-            self._remember(key, outcome)
+            self._cache[key] = self._clock(), outcome
         decided = _judge(settings, question, outcome)
         self._count(tally, decided)
         self._record(settings, session, decided, state)
@@ -112,12 +110,6 @@ class Decider:
         if earlier is None or not 0 <= self._clock() - since < _CACHE_SECONDS:
             return None
         return Outcome(earlier.backend, earlier.answer, model=earlier.model, cached=True)
-
-    def _remember(self, key: str, outcome: Outcome) -> None:
-        self._cache.pop(key, None)
-        self._cache[key] = self._clock(), outcome
-        if len(self._cache) > _CACHE_ENTRIES:
-            self._cache.popitem(last=False)
 
     def _count(self, tally: Tally, decided: Decided) -> None:
         outcome = decided.outcome

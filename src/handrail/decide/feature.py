@@ -4,7 +4,7 @@ import asyncio
 import dataclasses
 import logging
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -21,6 +21,7 @@ from handrail.core.host import Host
 from handrail.core.language import Text
 from handrail.core.modes import Mode, Preset, Request
 from handrail.core.paths import NATIVE
+from handrail.core.tasks import Background
 from handrail.core.verdicts import Verdict
 from handrail.decide import reports
 from handrail.decide.authorisation import Authorisation, unchecked
@@ -90,7 +91,7 @@ class Decide(Mode):
         """The last valid ones."""
         self._problem: Text | None = None
         self._announced = False
-        self._background: set[asyncio.Task[object]] = set()
+        self._background = Background()
 
     def views(self) -> Sequence["View"]:
         from handrail.decide.views import views
@@ -118,7 +119,7 @@ class Decide(Mode):
         settings, session = self._current(), request.session
         if self._problem or not await self._covers(session):
             return ()
-        self._later(self._transport.warm_up(settings))
+        self._background.start(self._transport.warm_up(settings))
         notices = await self._reader.notices(settings, request) if settings.controlled_flow and request.can_read else []
         if settings.auto_route and not notices and request.text.strip():
             routed = await self._advise(session, "route", request.text, settings.selector_timeout_ms / 1000)
@@ -138,7 +139,7 @@ class Decide(Mode):
             failure = unchecked(Outcome(settings.backend, failure="settings"))
             return self._authorisation.conclude(settings, call, risk, failure)
         if settings.shadow:
-            self._later(self._authorisation.check(settings, call, risk))
+            self._background.start(self._authorisation.check(settings, call, risk))
             return None
         return await self._authorisation.check(settings, call, risk)
 
@@ -185,11 +186,7 @@ class Decide(Mode):
         return reports.decision(decided)
 
     async def close(self) -> None:
-        if self._background:
-            await asyncio.wait(self._background, timeout=_SECONDS_TO_FINISH)
-        for task in self._background:
-            task.cancel()
-        await asyncio.gather(*self._background, return_exceptions=True)
+        await self._background.finish(_SECONDS_TO_FINISH)
         await self._transport.backends.close()
         await self._ledger.flush()
 
@@ -220,8 +217,3 @@ class Decide(Mode):
 
     def _status(self, session: Session) -> str:
         return reports.status(self._settings, self._decider.tally(session), self._ledger.file)
-
-    def _later(self, work: Coroutine[None, None, object]) -> None:
-        task = asyncio.create_task(work)
-        self._background.add(task)
-        task.add_done_callback(self._background.discard)

@@ -6,6 +6,7 @@ import stat
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from handrail.core.files import fingerprint
 from handrail.core.paths import NATIVE
 
 MOST_NOTICE = 14_000
@@ -75,8 +76,7 @@ def look(path: str, workspace: str) -> File | None:
         return None
     if any(map(_PRIVATE.fullmatch, NATIVE.names_below(workspace, path))):
         return None
-    marks = (status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino, status.st_dev)
-    return File(path, status.st_size, marks)
+    return File(path, status.st_size, fingerprint(status))
 
 
 def pick(request: str, cwd: str, workspace: str) -> Pick:

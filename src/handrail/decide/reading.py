@@ -3,9 +3,10 @@
 import asyncio
 import hashlib
 import time
-from collections import OrderedDict
 from dataclasses import dataclass
 from typing import Literal
+
+from cachetools import LRUCache
 
 from handrail.core.calls import Session
 from handrail.core.events import Events
@@ -64,7 +65,7 @@ class Reader:
         self._conversations = conversations
         self._decider = decider
         self._ledger = ledger
-        self._shown: OrderedDict[tuple[str, str], _Shown] = OrderedDict()
+        self._shown = LRUCache[tuple[str, str], _Shown](_REMEMBERED_READS)
 
     async def notices(self, settings: DecideSettings, request: Request) -> list[Text]:
         def survey() -> tuple[str, Pick]:
@@ -136,8 +137,6 @@ class Reader:
         if is_whole:
             digests = (hashlib.sha256(text.encode(errors="replace")).hexdigest() for text in (notice.en, notice.zh))
             self._shown[session.id, file.path] = _Shown(file, frozenset(digests))
-            if len(self._shown) > _REMEMBERED_READS:
-                self._shown.popitem(last=False)
         counter, status = ("fallback", "failed") if result.is_error else (selector, "executed")
         ms = round((time.monotonic() - started) * 1000)
         self._count(settings, session, counter, status, file, ms=ms, result=Hashed(masked))

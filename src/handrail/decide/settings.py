@@ -6,10 +6,11 @@ from typing import Annotated, Literal, NamedTuple, Self
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from handrail.core.authoriser import Risk
+from handrail.core.places import STORES
 from handrail.core.settings import Settings, load_settings, settings_file
 from handrail.core.verdicts import Decision
 
-STORE = "jev"
+STORE = STORES["decide"]
 
 BackendName = Literal["typesafe", "openrouter", "local", "model"]
 

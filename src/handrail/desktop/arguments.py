@@ -5,8 +5,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import Field, ValidationError
 from pydantic.json_schema import WithJsonSchema
 
-from handrail.core.feature import Arguments
-from handrail.core.language import Text
+from handrail.core.feature import BAD_ARGUMENTS, Arguments
 from handrail.core.settings import explain
 from handrail.desktop.grants import Mode
 from handrail.desktop.refusals import Refusal
@@ -20,8 +19,6 @@ Milliseconds = Annotated[int, Field(ge=0, le=10_000), WithJsonSchema({"type": "i
 Reason = Annotated[str, Field(max_length=2000), WithJsonSchema({"type": "string"})]
 Region = Annotated[tuple[int, int, Positive, Positive], WithJsonSchema({"type": "array", "items": {"type": "integer"}})]
 
-_INVALID = Text("Invalid arguments for {tool}: {reason}", "{tool} 的参数无效：{reason}")
-
 A = TypeVar("A", bound=Arguments)
 
 
@@ -29,7 +26,7 @@ def parse(model: type[A], tool: str, args: object) -> A:
     try:
         return model.model_validate(args)
     except ValidationError as error:
-        raise Refusal("invalid-argument", _INVALID.format(tool=tool, reason=explain(error)[:1000])) from None
+        raise Refusal("invalid-argument", BAD_ARGUMENTS.format(tool=tool, reason=explain(error)[:1000])) from None
 
 
 class Nothing(Arguments):

@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from handrail.core.clock import unhurried
+from handrail.core.clock import DAY, unhurried
 from handrail.core.files import remove_older
 from handrail.core.paths import is_link
 from handrail.core.places import SHOTS_FOLDER
@@ -14,8 +14,6 @@ log = logging.getLogger(__name__)
 KEPT_SHOTS = 200
 SHOT_DAYS = 7
 
-_DAY = 86_400
-
 
 def shots_folder(workspace: str) -> Path:
     return Path(workspace, SHOTS_FOLDER, "screenshots")
@@ -24,7 +22,7 @@ def shots_folder(workspace: str) -> Path:
 def prune_shots(folder: Path, now: float, room: int = 0) -> None:
     shots, kept = sorted(folder.glob("shot-*Z*.png"), reverse=True), KEPT_SHOTS - room
     remove_older(shots[kept:], float("inf"))
-    remove_older(shots[:kept], now - SHOT_DAYS * _DAY)
+    remove_older(shots[:kept], now - SHOT_DAYS * DAY)
 
 
 def prune(authority: Authority, workspace: str) -> None:
@@ -34,8 +32,8 @@ def prune(authority: Authority, workspace: str) -> None:
         prune_shots(shots, now)
     if authority.problem:  # The person may have asked for more days than the default.
         return
-    remove_older(authority.audit.folder.glob("audit-*.jsonl*"), now - settings.audit.keep_days * _DAY)
-    for item in authority.trash.older_than(unhurried(now) - days * _DAY) if (days := settings.trash.keep_days) else ():
+    remove_older(authority.audit.folder.glob("audit-*.jsonl*"), now - settings.audit.keep_days * DAY)
+    for item in authority.trash.older_than(unhurried(now) - days * DAY) if (days := settings.trash.keep_days) else ():
         try:
             authority.trash.purge(item)
         except OSError as error:

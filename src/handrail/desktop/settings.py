@@ -7,10 +7,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, StrictBool, model_validator
 
+from handrail.core.places import STORES
 from handrail.core.settings import Settings, load_settings, settings_file
 from handrail.desktop.screen import ScreenError, parse_keys
 
-STORE = "desktop-hand"
+STORE = STORES["desktop"]
 
 Approval = Literal["ask", "grant"]
 DeleteMode = Literal["direct", "trash", "forbid"]

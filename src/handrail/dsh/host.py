@@ -1,8 +1,9 @@
 """The `Host` protocol, over the bridge."""
 
-from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+
+from cachetools import LRUCache
 
 from handrail.core.calls import Session, ToolCall
 from handrail.core.events import PersonSpoke
@@ -27,7 +28,7 @@ class DshHost:
     version: str | None
     session_tools: dict[str, dict[str, Tool]] = field(default_factory=dict)
     """Those of each confined session."""
-    _spoken: OrderedDict[str, Language] = field(default_factory=OrderedDict)
+    _spoken: LRUCache[str, Language] = field(default_factory=lambda: LRUCache(_REMEMBERED_CONVERSATIONS))
     _saved: str | None = None
     _of_browser: Language | None = None
 
@@ -47,9 +48,6 @@ class DshHost:
 
     async def hear(self, event: PersonSpoke) -> None:
         self._spoken[event.session.id] = language_of_message(event.text)
-        self._spoken.move_to_end(event.session.id)
-        if len(self._spoken) > _REMEMBERED_CONVERSATIONS:
-            self._spoken.popitem(last=False)
 
     async def language(self, session: Session, words: str = "") -> Language:
         if self._saved is None:  # The host is slow to describe its settings.

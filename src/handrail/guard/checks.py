@@ -6,7 +6,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 
-from handrail.core.checks import INSTALL_PACKAGE, Check
+from handrail.core.checks import INSTALL_PACKAGE, REPAIR_FOLDER, Check
 from handrail.core.language import Text
 from handrail.guard.setup import Setup
 
@@ -21,7 +21,7 @@ def checks(setup: Setup) -> Iterator[Check]:
 def _journal(setup: Setup) -> Check:
     if setup.folder.exists() and not os.access(setup.folder, os.W_OK):
         detail = Text("{folder} cannot be written", "{folder} 无法写入").format(folder=setup.folder)
-        return Check("journal", detail, Text("repair its owner and permissions", "修复其所有者和权限"))
+        return Check("journal", detail, REPAIR_FOLDER)
     health = setup.journal.verify()
     if health.first_broken:
         detail = Text("the chain is broken at line {line}", "哈希链在第 {line} 行断裂").format(line=health.first_broken)

@@ -7,11 +7,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from handrail.core.places import STORES
 from handrail.core.settings import Settings
 from handrail.guard.checkpoints import CheckpointSettings
 from handrail.guard.judging.rules import EXCEPTABLE
 
-STORE = "agent-guard"
+STORE = STORES["guard"]
 
 
 def _absolute(path: str) -> str:

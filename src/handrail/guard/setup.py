@@ -12,6 +12,7 @@ from handrail.core.calls import ToolCall
 from handrail.core.clock import Clock
 from handrail.core.effects import Effect
 from handrail.core.errors import UserError
+from handrail.core.files import fingerprint
 from handrail.core.gate import Analyse
 from handrail.core.language import Text
 from handrail.core.places import Places
@@ -97,8 +98,7 @@ class SettingsWatch:
 
     def refresh(self) -> None:
         try:
-            status = os.stat(self.file)
-            seen: object = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+            seen = fingerprint(os.stat(self.file))
         except OSError:
             seen = None
         if seen == self._seen:

@@ -1,3 +1,5 @@
 """Notices in Feishu or Lark when an agent stops or needs a person, and answers from their cards."""
 
-STORE = "lark-notify"
+from handrail.core.places import STORES
+
+STORE = STORES["notify"]

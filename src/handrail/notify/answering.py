@@ -98,10 +98,10 @@ class Desk:
             outcome = await self._act(request, click) if request else EXPIRED
             counted = outcome not in (EXPIRED, _EMPTY)
             if request and counted:
-                await self._close(click.request, outcome, by_click=True)
                 what = request.call.tool if isinstance(request, ApprovalOpened) else ""
                 noted = Text.lines(_BY_CARD[click.fields["do"]], what, f"({click.fields['by']})", separator=" ")
-                await self._events.publish(Noted(request.session, noted))
+                await self._events.publish(Noted(request.session, noted))  # Before the call itself has ended.
+                await self._close(click.request, outcome, by_click=True)
             await self._prompts.reply(click, outcome, counted=counted)
 
     async def _act(self, request: Request, click: Click) -> Text:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from handrail.core.checks import Check
+from handrail.core.checks import REPAIR_FOLDER, Check
 from handrail.core.language import Text
 from handrail.notify import STORE
 from handrail.notify.channels import INSTALL_APPRISE, NO_APP, NO_APPRISE, NO_TARGET, SET_APP, SET_TARGET, Channels
@@ -33,7 +33,6 @@ _PAIR = Text(
 _APPRISE = Text("Apprise is installed", "已安装 Apprise")
 _HEARTBEAT = Text("the heartbeat is {file}", "心跳文件为 {file}")
 _READ_ONLY = Text("{folder} cannot be written", "{folder} 无法写入")
-_REPAIR = Text("repair its owner and permissions", "修复其所有者和权限")
 
 
 def checks(home: Path, secrets: Mapping[str, str] | None = None) -> list[Check]:
@@ -106,4 +105,4 @@ def _others(home: Path, settings: NotifySettings) -> Iterator[Check]:
 def _unwritable(name: str, folder: Path) -> Check | None:
     nearest = next((one for one in (folder, *folder.parents) if one.exists()), folder)
     is_fine = nearest.is_dir() and os.access(nearest, os.W_OK)
-    return None if is_fine else Check(name, _READ_ONLY.format(folder=nearest), _REPAIR)
+    return None if is_fine else Check(name, _READ_ONLY.format(folder=nearest), REPAIR_FOLDER)

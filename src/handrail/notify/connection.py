@@ -13,9 +13,10 @@ from urllib.parse import parse_qs, urlsplit
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
+from handrail.core.tasks import Background
 from handrail.notify.addresses import is_loopback
 from handrail.notify.faults import NETWORK, Fault, fault_of
-from handrail.notify.frames import CONTROL, DATA, Frame
+from handrail.notify.frames import CONTROL, DATA, Frame, Header
 from handrail.notify.lark import App
 from handrail.notify.notices import Json
 from handrail.notify.pacing import backoff
@@ -60,35 +61,34 @@ class Connection:
         service = int(parse_qs(urlsplit(url).query)["service_id"][0])
         async with connect(url, proxy=None if is_loopback(url) else True, close_timeout=0.5) as socket:
             await self._report(None)
-            tasks = {asyncio.create_task(self._ping(socket, service))}
+            tasks = Background()
+            tasks.start(self._ping(socket, service))
             try:
                 while True:
                     # Pongs count, so silence means that the link is dead.
                     async with asyncio.timeout(2 * self._periods["PingInterval"] + 1):
                         data = await socket.recv(decode=False)
-                    tasks.add(task := asyncio.create_task(self._receive(socket, data)))
-                    task.add_done_callback(tasks.discard)
+                    tasks.start(self._receive(socket, data))
             finally:
-                for task in tasks:
-                    task.cancel()
+                await tasks.finish(0)
 
     async def _ping(self, socket: ClientConnection, service: int) -> None:
         with suppress(ConnectionClosed):
             while True:
-                await socket.send(Frame(service, CONTROL, {"type": "ping"}).encode())
+                await socket.send(bytes(Frame(service=service, headers=[Header("type", "ping")])))
                 await asyncio.sleep(self._periods["PingInterval"])
 
     async def _receive(self, socket: ClientConnection, data: bytes) -> None:
         began = time.monotonic()
         try:
-            frame = Frame.decode(data)
+            frame = Frame.loads(data)
             if frame.method == CONTROL and frame.payload:
                 self._configure(json.loads(frame.payload))
             if frame.method == DATA and (payload := self._joined(frame)):
                 reply = json.dumps(await self._reply(payload)).encode()
-                headers = {**frame.headers, "biz_rt": str(round((time.monotonic() - began) * 1000))}
-                await socket.send(replace(frame, headers=headers, payload=reply).encode())
-        except (ValueError, ConnectionClosed) as error:
+                headers = [*frame.headers, Header("biz_rt", str(round((time.monotonic() - began) * 1000)))]
+                await socket.send(bytes(replace(frame, headers=headers, payload=reply)))
+        except (ValueError, EOFError, OverflowError, ConnectionClosed) as error:
             log.warning("A frame from Lark was dropped (%s)", type(error).__name__)
 
     async def _reply(self, payload: bytes) -> Json:
@@ -101,13 +101,13 @@ class Connection:
         return {"code": 200, **({"data": base64.b64encode(json.dumps(reply).encode()).decode()} if reply else {})}
 
     def _joined(self, frame: Frame) -> bytes | None:
-        count, index, now = int(frame.headers.get("sum", 1)), int(frame.headers.get("seq", 0)), time.monotonic()
+        count, index, now = int(frame.named.get("sum", 1)), int(frame.named.get("seq", 0)), time.monotonic()
         if not 0 <= index < count <= _MOST_PARTS:
             raise ValueError("a part is out of range")
         self._parts = {name: one for name, one in self._parts.items() if one[0] > now - _PARTS_SECONDS}
-        name = f"{frame.headers.get('message_id')}/{count}"
+        name = f"{frame.named.get('message_id')}/{count}"
         _, parts = self._parts.setdefault(name, (now, {}))
-        parts[index] = frame.payload
+        parts[index] = frame.payload or b""
         if len(parts) < count:
             return None
         del self._parts[name]

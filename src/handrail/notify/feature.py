@@ -13,6 +13,7 @@ from handrail.core.calls import Session
 from handrail.core.clock import Clock
 from handrail.core.errors import UserError
 from handrail.core.feature import Feature, command
+from handrail.core.files import fingerprint
 from handrail.core.host import Host
 from handrail.core.language import Text
 from handrail.core.settings import settings_file
@@ -108,8 +109,7 @@ class Notify(Feature):
     def _read(self) -> bool:
         """Whether there is a settings file. It is read when it has changed."""
         try:
-            status = self._file.stat()
-            stamp = status.st_mtime_ns, status.st_size, status.st_ino
+            stamp = fingerprint(self._file.stat())
         except OSError:
             stamp = None
         if stamp != self._stamp:

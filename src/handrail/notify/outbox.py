@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
-from handrail.core.clock import unhurried
+from handrail.core.clock import DAY, unhurried
 from handrail.core.language import Text
 from handrail.notify.database import Database, packed, unpacked
 from handrail.notify.notices import Message, Notice
@@ -13,7 +13,6 @@ from handrail.notify.notices import Message, Notice
 KEPT_DAYS = 7
 MOST_ROWS = 20_000
 
-_DAY = 86_400
 
 _REPEATED = Text("the repeat limit has not passed", "仍在重复间隔内")
 _DEBOUNCED = Text("another like it was raised a moment before", "刚刚已有同类通知")
@@ -119,7 +118,7 @@ class Outbox:
     async def try_again(self) -> None:
         """Give the last day's refused notices another chance, now that something has changed."""
         sql = "UPDATE notices SET state = 'waiting' WHERE state = 'failed' AND category != 'trial' AND created > ?"
-        await self._db.run(sql, self._db.clock() - _DAY)
+        await self._db.run(sql, self._db.clock() - DAY)
 
     async def counts(self) -> dict[str, int]:
         return {row[0]: row[1] for row in await self._db.run("SELECT state, count(*) FROM notices GROUP BY state")}
@@ -131,7 +130,7 @@ class Outbox:
 
     async def prune(self) -> None:
         """Past the most rows, finished ones go first."""
-        oldest = unhurried(self._db.clock()) - KEPT_DAYS * _DAY
+        oldest = unhurried(self._db.clock()) - KEPT_DAYS * DAY
         await self._db.run("DELETE FROM notices WHERE created < ?", oldest)
         await self._db.run("DELETE FROM prompts WHERE created < ? AND outcome IS NOT NULL", oldest)
         await self._db.run("DELETE FROM clicks WHERE created < ?", self._db.clock() - 60)

@@ -6,10 +6,11 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from handrail.core.language import Text
+from handrail.core.places import STORES
 from handrail.core.settings import Settings, load_settings, settings_file
 from handrail.testing.origins import origin_of
 
-STORE = "testing"
+STORE = STORES["testing"]
 
 OFF = Text("Testing is switched off in testing.config.json.", "测试功能已在 testing.config.json 中关闭。")
 

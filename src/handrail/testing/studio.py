@@ -1,8 +1,8 @@
 """A worker's camera and films, if the settings ask for any."""
 
-import asyncio
 from typing import TYPE_CHECKING
 
+from handrail.core.tasks import Background
 from handrail.testing.film import Film
 from handrail.testing.run import Run
 
@@ -15,7 +15,7 @@ class Studio:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._camera: Camera | None = None
-        self._developing: set[asyncio.Task[None]] = set()
+        self._developing = Background()
 
     def point_at(self, tabs: "Tabs", instance: str) -> None:
         from handrail.testing.browser.camera import Camera
@@ -23,8 +23,7 @@ class Studio:
         settings = self._run.settings
         film = Film(self._run, instance) if settings.recording else None
         if film:
-            self._developing.add(film.developing)
-            film.developing.add_done_callback(self._developing.discard)
+            self._developing.keep(film.developing)
         if film or settings.live_view:
             self._camera = self._run.camera = Camera(tabs, film)
 
@@ -36,5 +35,4 @@ class Studio:
     async def close(self) -> None:
         """Wait for the videos. This is after the last step, so it takes from no budget."""
         self.cut()
-        if self._developing:
-            await asyncio.wait(self._developing)
+        await self._developing.finish()

@@ -4,8 +4,8 @@ import time
 
 import pytest
 
+from handrail.core.clock import DAY
 from handrail.core.errors import UserError
-from handrail.guard.checkpoints.retention import DAY
 from handrail.guard.checkpoints.settings import MIB
 from tests.guard.checkpoints.rig import disk_use
 from tests.systems import WINDOWS, posix_only

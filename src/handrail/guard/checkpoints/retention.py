@@ -4,12 +4,10 @@ import shutil
 import time
 from enum import Enum
 
-from handrail.core.clock import unhurried
+from handrail.core.clock import DAY, unhurried
 from handrail.guard.checkpoints.archive import Archive
 from handrail.guard.checkpoints.model import Occasion
 from handrail.guard.checkpoints.settings import MIB
-
-DAY = 86_400
 
 _DISK_RESERVE = 200 * MIB
 

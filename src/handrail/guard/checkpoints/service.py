@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from handrail.core.clock import Clock
 from handrail.core.errors import UserError
 from handrail.core.language import Text
+from handrail.core.tasks import Background
 from handrail.guard.checkpoints import summary
 from handrail.guard.checkpoints.coverage import Coverage
 from handrail.guard.checkpoints.model import Change
@@ -52,7 +53,7 @@ class Checkpoints:
         self._exclude = exclude
         self._clock = clock
         self._workers: dict[str, Worker] = {}
-        self._closing: set[asyncio.Task[None]] = set()
+        self._closing = Background()
         self._caretaker: asyncio.Task[None] | None = None
 
     async def begin_turn(self, workspace: str, session: str) -> None:
@@ -85,7 +86,7 @@ class Checkpoints:
             await asyncio.wait([caretaker])
         for workspace in [*self._workers]:
             self._retire(workspace)
-        await asyncio.gather(*self._closing)
+        await self._closing.finish()
 
     def would_hold(self, workspace: str, path: str) -> bool:
         """Whether a checkpoint with room to spare would cover the path. Stores and creates nothing."""
@@ -195,9 +196,7 @@ class Checkpoints:
                 self._retire(workspace)
 
     def _retire(self, workspace: str) -> None:
-        task = asyncio.create_task(self._workers.pop(workspace).close())
-        self._closing.add(task)
-        task.add_done_callback(self._closing.discard)
+        self._closing.start(self._workers.pop(workspace).close())
 
 
 def _existing(paths: list[str]) -> list[str]:

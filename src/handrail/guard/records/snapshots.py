@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from handrail import __version__
-from handrail.core.clock import Clock, iso, unhurried
+from handrail.core.clock import DAY, Clock, iso, unhurried
 from handrail.core.files import write_atomically
 from handrail.core.language import Text
 from handrail.guard.records.stamps import new_stamped_folder, stamped_folders
@@ -20,7 +20,7 @@ from handrail.guard.storage.sessions import scan_store
 VERSION = 1
 MAX_REGISTRY_BYTES = 32 * 2**20
 
-_HOUR, _DAY = 3600, 86400
+_HOUR = 3600
 
 ROLLBACK = Text(
     """The guard never restores DSH's storage itself. These steps are for the person, by hand.
@@ -92,7 +92,7 @@ class Snapshots:
     def _prune(self, now: float) -> None:
         folders = stamped_folders(self._folder)
         keep = set(list(folders)[: self._settings.keep_recent])
-        for period, count in ((_HOUR, self._settings.keep_hourly), (_DAY, self._settings.keep_daily)):
+        for period, count in ((_HOUR, self._settings.keep_hourly), (DAY, self._settings.keep_daily)):
             newest = {time // period: folder for folder, time in reversed(folders.items())}
             keep |= {folder for slot, folder in newest.items() if now // period - slot < count}
         for folder in folders.keys() - keep:

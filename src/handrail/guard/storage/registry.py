@@ -7,6 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
+from handrail.core.files import fingerprint
+
 KNOWN_VERSION = 2
 
 
@@ -33,8 +35,7 @@ def registry_file(home: str | Path) -> Path:
 def read_registry(home: str | Path) -> Registry:
     file = registry_file(home)
     try:
-        status = file.stat()
-        return _parse(file, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+        return _parse(file, fingerprint(file.stat()))
     except FileNotFoundError:
         return Registry("missing")
     except OSError:
