@@ -5,6 +5,7 @@ import json
 import math
 import os
 import secrets
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -129,9 +130,11 @@ class Eyes:
     def _take(self, call: ToolCall, picture: Picture, max_edge: int) -> tuple[bytes, Record, Record]:
         """The picture for the model, what it needs to point at it, and the details of the full-size file."""
         folder = self.folder(call)
-        prune_shots(folder, self._authority.clock(), room=1)
-        path, size = save(picture, folder, self._authority.clock())
-        png, frame = picture.scaled(min(max_edge, fitting_edge(picture.area)))
+        with ThreadPoolExecutor(1) as beside:
+            scaling = beside.submit(picture.scaled, min(max_edge, fitting_edge(picture.area)))
+            prune_shots(folder, self._authority.clock(), room=1)
+            path, size = save(picture, folder, self._authority.clock())
+        png, frame = scaling.result()
         if (factor := min(min(max_edge, _ZOOMED_EDGE) // max(frame.area.width, frame.area.height), _MOST_ZOOM)) > 1:
             png, frame = _enlarged(png, frame, factor)
         if len(self._frames) >= _KEPT_FRAMES:
