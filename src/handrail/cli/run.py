@@ -7,12 +7,11 @@ import typer
 
 from handrail.cli.preflight import checked_home
 from handrail.cli.terminal import DshHome, complain, say
-from handrail.core.checks import SET_KEY
+from handrail.core.checks import missing_key
 from handrail.core.errors import UserError
 from handrail.core.language import Text
 
 _EMPTY = Text('Give a task, as in: handrail run "run the tests"', '请给出任务，例如：handrail run "运行测试"')
-_NO_KEY = Text("the model needs a key: {fix}.", "模型需要密钥：请{fix}。")
 _ENDED = Text("the turn ended early ({end}). {error}", "本轮提前结束（{end}）。{error}")
 
 
@@ -42,8 +41,6 @@ async def _run(task: str, home: Path) -> int:
         return 1
     if reply.end == "refused":
         raise UserError(Text.plain(reply.error))
-    if "no API key" in reply.error and "DEEPSEEK_API_KEY" in reply.error:
-        complain(_NO_KEY.format(fix=SET_KEY))
-    elif reply.end != "completed":
-        complain(_ENDED.format(end=reply.end, error=reply.error))
+    if reply.end != "completed":
+        complain(missing_key(reply.error) or _ENDED.format(end=reply.end, error=reply.error))
     return 0 if reply.end == "completed" else 1

@@ -17,6 +17,12 @@ SET_KEY = Text(
 )
 
 
+def missing_key(said: str) -> Text | None:
+    """What to do, if these words hold the host's complaint that it has no DeepSeek key."""
+    needed = Text("the model needs a key: {fix}.", "模型需要密钥：请{fix}。").format(fix=SET_KEY)
+    return needed if "llm-deepseek: no API key" in said else None
+
+
 def install_library(name: str) -> Text:
     """The command that adds a library to this very environment. One that uv made has no pip."""
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
