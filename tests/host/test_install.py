@@ -150,12 +150,14 @@ def test_doctor_checks_the_browser_that_tests_need(tmp_path):
     assert (done.returncode, "FAIL browser" in done.stdout) == (1, True)
 
 
-def test_without_a_key_run_and_doctor_say_where_to_put_one(tmp_path):
+def test_without_a_key_run_test_and_doctor_say_where_to_put_one(tmp_path):
     with ScriptedModel() as model:
         options = {"env": model.env | {"DEEPSEEK_API_KEY": "", "LC_ALL": "zh_CN.UTF-8"}, "cwd": tmp_path}
         home = ["--dsh-home", tmp_path / "home"]
         done = handrail("run", "hello", *home, **options)
         assert (done.returncode, "模型需要密钥" in done.stderr, "handrail web" in done.stderr) == (1, True, True)
+        write_files(tmp_path, {"case.txt": "Check that the page has a title"})
+        assert "模型需要密钥" in handrail("test", "case.txt", *home, **options).stderr
         assert "note key" in handrail("doctor", "guard", *home, **options).stdout
         write_files(tmp_path, {"home/.env": "DEEPSEEK_API_KEY=saved\n"})
         del options["env"]["DEEPSEEK_API_KEY"]

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from handrail.cli.terminal import AsJson, DshHome, complain, confirm, say
+from handrail.core.checks import missing_key
 from handrail.core.errors import UserError
 from handrail.core.language import Text
 from handrail.core.places import find_dsh_home
@@ -108,6 +109,8 @@ def _conclude(outcome: "Outcome", as_json: bool, *, is_a_verdict: bool = True) -
             print(f"{where[:-1]},", end=results.read(1).removeprefix("{"))
             shutil.copyfileobj(results, sys.stdout)
     say("" if as_json else outcome.summary)
+    if is_a_verdict and (advice := missing_key(outcome.summary)):
+        complain(advice)
     raise typer.Exit(outcome.exit_code if is_a_verdict else 0)
 
 
