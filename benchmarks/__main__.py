@@ -10,6 +10,7 @@ MODULES = {
     "testing": ["flow", "replay"],
     "desktop": ["desktop"],
     "decide": ["decide"],
+    "interfaces": ["interfaces"],
 }
 
 parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
@@ -31,6 +32,6 @@ for feature in [options.feature] if options.feature else MODULES:
                     if ours
                     else "none"
                 )
-                print(f"{row['name']:32} ours {ours:9.2f} {unit:2}  peer {peer:9.2f} {unit:2}  {ratio}", flush=True)
+                print(f"{row['name']:48} ours {ours:9.2f} {unit:2}  peer {peer:9.2f} {unit:2}  {ratio}", flush=True)
 if options.json:
     print(json.dumps(rows, indent=2))

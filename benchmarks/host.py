@@ -1,4 +1,4 @@
-"""`host.boot` and `host.turn`: DSH with Handrail against bare DSH, both with the scripted model."""
+"""`host.boot` and `host.turn`: DSH with every feature of Handrail on against bare DSH, both with the scripted model."""
 
 import asyncio
 import json
@@ -15,6 +15,10 @@ import psutil
 from handrail.dsh.driver import drive
 from handrail.dsh.launch import Launch
 from handrail.rehearsal import Call, ScriptedModel
+from tests.display import Display
+from tests.lark import Lark
+from tests.typesafe import TypeSafe
+from tests.world import write_files
 
 BOOTS = 9
 TURNS = 7
@@ -30,9 +34,9 @@ def first_answer(argv, env, workspace):
     return seconds
 
 
-def boot(root, model):
+def boot(root, model, env):
     """`handrail run` against the wheel's own `dsh headless`, from starting the command to its printed answer."""
-    programs, launch = Path(sys.executable).parent, Launch(root / "boot", "headless", env=model.env, with_bridge=False)
+    programs, launch = Path(sys.executable).parent, Launch(root / "boot", "headless", env=env, with_bridge=False)
     commands = {"ours": [programs / "handrail", "run"], "peer": [programs / "dsh", *launch.argv()[1:]]}
     (workspace := root / "empty").mkdir()
     times, request = {side: [] for side in commands}, {}
@@ -66,11 +70,11 @@ async def timed_turn(host, model, workspace):
     return seconds
 
 
-async def turn(root, model):
+async def turn(root, model, env):
     """One call to a model reply, in a fresh conversation each time."""
     async with (
-        drive(Launch(root / "ours", "headless", env=model.env)) as ours,
-        drive(Launch(root / "peer", "headless", env=model.env, with_bridge=False)) as bare,
+        drive(Launch(root / "ours", "headless", env=env)) as ours,
+        drive(Launch(root / "peer", "headless", env=env, with_bridge=False)) as bare,
     ):
         times = {"ours": [], "peer": []}
         for index in range(TURNS + 1):
@@ -85,6 +89,18 @@ async def turn(root, model):
 
 
 def run():
-    with tempfile.TemporaryDirectory() as folder, ScriptedModel() as model:
-        root = Path(os.path.realpath(folder))
-        return [*boot(root, model), *asyncio.run(turn(root, model))]
+    """`.fresh` is a home with no settings file, in which notices and decision mode are off."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ScriptedModel() as model,
+        Lark() as lark,
+        TypeSafe() as typesafe,
+        Display(root := Path(os.path.realpath(folder))) as display,
+    ):
+        env = model.env | lark.env | typesafe.env | display.env
+        for home in (root / "boot", root / "ours"):
+            write_files(home, {"jev.config.json": '{"enabled": true}', "desktop-hand.config.json": "{}"})
+            lark.configure(home)
+        (root / "fresh").mkdir()
+        fresh = boot(root / "fresh", model, model.env)[0] | {"name": "host.boot.fresh"}
+        return [*boot(root, model, env), fresh, *asyncio.run(turn(root, model, env))]
