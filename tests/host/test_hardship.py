@@ -105,6 +105,7 @@ def test_a_full_disk_and_a_read_only_home(request, tmp_path):
                     results = chat.turn(work(number)).results
                 assert list(map(rule_of, results[:6])) == [*RULES[:5], "journal-unwritable"]
                 assert not (chat.workspace / "3.desk").exists()
+                around.lark.wait_for("cannot write to its disk", "disk is full")
                 restart_sidecar(dsh)
                 chat.command(f"/guard allow {code_of(chat.call('rm -r kept'))}")
                 assert rule_of(chat.call("rm -r kept")) == "journal-unwritable"

@@ -63,7 +63,7 @@ def test_twenty_conversations_at_once(dsh, size):
 
     def footprint():
         # The checkpoints of all but two idle workspaces are closed within a second or so.
-        eventually(lambda: sum(file.path.endswith(DATABASE) for file in sidecar.open_files()) <= 2)
+        eventually(lambda: len({file.path for file in sidecar.open_files() if file.path.endswith(DATABASE)}) <= 2)
         return sidecar.memory_info().rss / 1e6, sidecar.num_fds(), sidecar.num_threads()
 
     work_at_once(chats, range(rounds // 2))

@@ -71,6 +71,11 @@ def test_the_end_of_a_turn(how, at_once, later):
     assert delegated.tell(*delegated.turn(CHILD, **how), 3600) == at_once
 
 
+def test_a_clock_that_is_set_back_holds_up_no_notice():
+    story = Story()
+    assert story.tell(*story.turn(), approval("a"), -3600) == ["permission", "complete"]
+
+
 def test_idleness_with_no_turn_is_silent():
     assert Story().tell(StatusChanged(ROOT, True, 1), StatusChanged(ROOT, False, 2), 60) == []
 

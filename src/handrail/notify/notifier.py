@@ -5,7 +5,7 @@ import logging
 import sqlite3
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,6 +27,7 @@ from handrail.notify.answering import Desk, receive_click
 from handrail.notify.cards import Controls
 from handrail.notify.channels import NO_TARGET, SET_TARGET, Channels
 from handrail.notify.database import Database
+from handrail.notify.faults import Fault
 from handrail.notify.heartbeat import Heartbeat
 from handrail.notify.hosts import Hosts, host_name
 from handrail.notify.notices import About, Json, Notice
@@ -41,6 +42,7 @@ from handrail.notify.watch import Watch
 log = logging.getLogger(__name__)
 
 _CLICK_SECONDS = 0.2
+_COMPLAINT_SECONDS = 3600
 _NEVER_DEBOUNCED = ("permission", "question", "stall", "test", "goodbye", "paired")
 """Each of these is about something else than the one before."""
 
@@ -84,12 +86,14 @@ class Notifier:
         self._leaving: HostLeaving | None = None
         self._is_closing = False
         self._last_done: dict[str, float] = {}
+        self._complaint = ""
 
     async def run(self, began: float) -> None:
         """Returns some time after `finish`."""
         with self._contained():
-            since = await self._hosts.join(began)
             await self.refresh()
+        with self._contained():
+            since = await self._hosts.join(began)
             self.web_address = await self.host.web_address() or ""
             if not self.channels.lanes() and not self.channels.settings.routes:
                 log.warning("Notices are not sent: %s. Next: %s", NO_TARGET.en, SET_TARGET.en)
@@ -100,6 +104,8 @@ class Notifier:
             while self._inbox:
                 with self._contained():
                     await self._hear(self._inbox.popleft())
+            with self._contained():
+                await self._complain()
             if not (self._is_closing or self._leaving):
                 await self._attend()
                 await nap(self._bell, 0 if self._inbox else self._patience())
@@ -132,10 +138,11 @@ class Notifier:
     def _contained(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, sqlite3.OperationalError) as error:  # A full disk fails every notice alike.
+        except sqlite3.OperationalError as error:  # A full disk fails every notice alike.
             self.faults += 1
-            if self._is_time("complaint", 60):
-                log.warning("A notice failed: %s", error)
+            if self._is_time("complaint", _COMPLAINT_SECONDS):
+                log.warning("Notices cannot be stored: %s", error)
+                self._complaint = str(error)
         except Exception:
             if not self.host.attention.is_gone:
                 self.faults += 1
@@ -175,6 +182,15 @@ class Notifier:
                 await self._beat()
             if self._is_time("sweep", 60):
                 await self._sweep()
+
+    async def _complain(self) -> None:
+        """Past the outbox, since that is what has failed."""
+        error, self._complaint = self._complaint, ""
+        if error and self.channels.settings.enabled:
+            notice = Notice("unstored", About(language=self._language), str(self.clock()), {"error": error})
+            for lane in self.channels.lanes():
+                with suppress(Fault):
+                    await self.channels.send(lane, self.channels.wording().message(notice, self.clock()), notice.key)
 
     def _is_time(self, chore: str, seconds: float) -> bool:
         if is_time := abs(self.clock() - self._last_done.get(chore, 0)) >= seconds:

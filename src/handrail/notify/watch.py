@@ -64,6 +64,11 @@ class _Wait:
     """None once it has been announced."""
 
 
+def _is_up(due: float | None, now: float, seconds: float) -> bool:
+    """A timer with more left than it began with has seen the clock set back."""
+    return due is not None and not now < due <= now + seconds + 1
+
+
 class Watch:
     def __init__(
         self, settings: Callable[[], NotifySettings], clock: Clock, is_testing: Callable[[Session], bool]
@@ -107,11 +112,11 @@ class Watch:
     def due(self) -> Iterator[Notice]:
         now = self._clock()
         for wait in self._waits.values():
-            if wait.due is not None and wait.due <= now:
+            if _is_up(wait.due, now, self._settings().grace_ms / 1000):
                 wait.due = None
                 yield self._asking(wait.request)
         for track in self._tracks.values():
-            if track.idle_due is not None and track.idle_due <= now:
+            if _is_up(track.idle_due, now, self._idle_seconds):
                 if track.end and track.end.kind == "completed" and self._has_busy_children(track.about.session):
                     track.idle_due = now + max(self._idle_seconds, 1)
                 else:
