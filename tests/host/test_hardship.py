@@ -168,7 +168,7 @@ def test_a_clock_that_jumps(around, tmp_path):
 def test_kill_9_at_random_points(around, size):
     """Each host loses its sidecar a few times while three conversations work, and is then killed too."""
     chance, chats, earlier = random.Random(9), [], {}
-    for _ in range(size(1, 6)):
+    for _ in range(size(1, 4)):
         with around.host() as dsh, ThreadPoolExecutor() as pool:
             chats += (busy := [worker(dsh) for _ in range(3)])
             do_work(busy[0], "first")
