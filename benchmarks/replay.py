@@ -45,7 +45,7 @@ import httpx
 
 with httpx.Client(trust_env=False) as client, open("cases.csv") as rows:
     for row in csv.DictReader(rows):
-        reply = client.get(f"{sys.argv[1]}/{row['number']}")
+        reply = client.get(f"{sys.argv[1]}/{row['number']}?row={row['row']}")
         assert reply.status_code == 200 and reply.json()["title"] == row["title"]
 """
 
@@ -79,15 +79,16 @@ def flow(folder, origin):
 def issues(folder, origin):
     checks = "The status is 200", 'The title is "${title}"'
     return Workspace(
-        folder, f"GET {origin}{ISSUES}/${{number}}. {'. '.join(checks)}.", "number,title\n2,beta\n"
+        folder, f"GET {origin}{ISSUES}/${{number}}?row=${{row}}. {'. '.join(checks)}.", "row,number,title\n7,2,beta\n"
     ).record(
-        [case("c1", planned("Get the issue ${number}", *checks))],
-        step("s1", bind(1, "r.status", 200), bind(2, "r.body.title", "beta"), request("r", f"{ISSUES}/2")),
+        [case("c1", planned("Get the issue ${number} for row ${row}", *checks))],
+        step("s1", bind(1, "r.status", 200), bind(2, "r.body.title", "beta"), request("r", f"{ISSUES}/2?row=7")),
     )
 
 
 def rows(count):
-    return "number,title\n" + "".join(f"{n % 3 + 1},{TITLES[n % 3]}\n" for n in range(count))
+    """No two are alike."""
+    return "row,number,title\n" + "".join(f"{n},{n % 3 + 1},{TITLES[n % 3]}\n" for n in range(count))
 
 
 def seconds(workspace, *args):

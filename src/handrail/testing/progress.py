@@ -17,6 +17,7 @@ from handrail.core.language import Text
 from handrail.core.masking import MASK
 from handrail.testing import fitting, tracing, trouble, wording
 from handrail.testing.arguments import Bind, Define, GiveUp, Read
+from handrail.testing.encoding import to_json
 from handrail.testing.errors import Failed, Refused, Unrecordable, Unsettled
 from handrail.testing.expectations import Expectation
 from handrail.testing.history import STEP_PARTS
@@ -42,6 +43,8 @@ from handrail.testing.vault import SECRET_KEY
 
 _LONGEST_OPERAND = 2000
 _DEEPEST_OPERAND = 100
+_QUICKLY_KEPT = 10_000
+"""Bytes that take less time to store than a trip to another thread."""
 
 _NOTHING_SENT = Text("Nothing had been sent, so there is nothing to clean up.", "尚未发送任何操作，无需清理。")
 _FOREIGN = Text("{reference} belongs to another instance.", "{reference} 属于另一个实例。")
@@ -236,7 +239,7 @@ class Progress:
     def send(self, operation: Operation) -> None:
         self._record("operation.registered", operation, self.step)
         operation.state, operation.sent = "unknown", self._now()
-        self._record("operation.dispatched", operation, self.step, durable=True)
+        self._record("operation.dispatched", operation, self.step, durable=operation.writes)
         self.in_flight = operation
 
     @contextmanager
@@ -263,7 +266,8 @@ class Progress:
             self.run.vault.learn_from(value)
             return [self.run.keep(value), *([self.run.keep(picture)] if picture else [])]
 
-        capture.evidence = await asyncio.to_thread(keep)
+        is_large = picture or len(to_json(value)) > _QUICKLY_KEPT
+        capture.evidence = await asyncio.to_thread(keep) if is_large else keep()
         capture.state = "observed"
         if self.current:
             self.observations[self.current.id, capture.output] = Observation(capture, value)

@@ -81,7 +81,7 @@ class Capture(Storable):
     element: Element | None = None
     state: Literal["configured", "failed", "observed"] = "configured"
     error: Prose = ""
-    evidence: list[Evidence] = []
+    evidence: list[Evidence] = Field(default_factory=list)
     """The value as JSON, then for a page a screenshot."""
 
 
@@ -122,7 +122,7 @@ class Check(Storable):
     expected: Data = None
     """The operands as compared. A long one is cut, and is whole in the evidence."""
     reason: Reason | None = None
-    evidence: list[Evidence] = []
+    evidence: list[Evidence] = Field(default_factory=list)
     audit: Literal["caught", "missed"] | None = None
     """In an audit, whether some other value would have failed it."""
 
@@ -154,7 +154,7 @@ class Step(Storable):
     text: Prose
     addition: Addition | None = None
     kind: Literal["browser", "api"] | None = None
-    origins: list[Prose] = []
+    origins: list[Prose] = Field(default_factory=list)
     why: Prose = ""
     """The reason for that kind and those origins."""
     status: StepStatus = "PENDING"
@@ -163,11 +163,11 @@ class Step(Storable):
     ended: Time | None = None
     replayed: bool = False
     """It was done from a recording."""
-    repairs: list[Repair] = []
-    checks: list[Check] = []
-    calls: list[Call] = []
-    operations: list[Operation] = []
-    captures: list[Capture] = []
+    repairs: list[Repair] = Field(default_factory=list)
+    checks: list[Check] = Field(default_factory=list)
+    calls: list[Call] = Field(default_factory=list)
+    operations: list[Operation] = Field(default_factory=list)
+    captures: list[Capture] = Field(default_factory=list)
 
 
 class Finding(Storable):
@@ -191,12 +191,12 @@ class InstanceResult(Instance):
     name: Prose = ""
     approach: Prose = ""
     """Both are empty, like `steps`, if no plan was frozen."""
-    steps: list[Step] = []
+    steps: list[Step] = Field(default_factory=list)
     """In the order of running."""
     started: Time | None = None
     ended: Time | None = None
     status: Status = "INCONCLUSIVE"
-    issues: list[Finding] = []
+    issues: list[Finding] = Field(default_factory=list)
     """The finding that decides the status comes first."""
     recording: Recording | None = None
     unrecorded: Reason | None = None
@@ -275,7 +275,7 @@ class Results(Storable):
     output_tokens: int = 0
     replay_note: Reason | None = None
     """What became of the replay file, if the run had anything to put into it."""
-    instances: list[InstanceResult] = []
+    instances: list[InstanceResult] = Field(default_factory=list)
     omitted: Counter[str] = Field(default_factory=Counter, exclude=True)
     """The totals of further instances, which are only on the disk."""
 

@@ -40,6 +40,8 @@ if TYPE_CHECKING:
 CONVERSATION_FILE = "conversation.txt"
 """Holds the id of the conversation that started the run."""
 
+_AT_ONCE = ("operation.dispatched", "instance.finished")
+
 _UNRECORDED = Text(
     "It has no recording, and strict replay asks no model. Run `handrail test` without --strict to record it.",
     "它还没有录制，而严格回放不会调用模型。请运行不带 --strict 的 `handrail test` 来录制。",
@@ -128,11 +130,11 @@ class Run:
         self._revisions = 0
         self._halt: Finding | None = None
         self._is_quarantined = False
+        self._is_lean = is_lean
         self._ledger = Ledger(self.folder, clock)
         self._save("input", self.batch.stored(self.vault))
         self.record("run.started", self.results.stored(self.vault, without={"totals"}), durable=True)
         self.claim = custody.claim(self.folder)
-        self._is_lean = is_lean
         self.count = submission.part.count(self.batch)
         instances = map(result_for, () if submission.part.on_demand else submission.part.of(self.batch))
         self.results.instances = [] if is_lean else list(instances)
@@ -140,7 +142,9 @@ class Run:
         self._next = next(self._waiting, None)
 
     def record(self, kind: str, payload: object = None, *, durable: bool = False, **identity: str | None) -> None:
-        self._ledger.append(kind, payload, durable=durable, **identity)
+        # Nobody watches a lean run's ledger, so it is written only as operations leave and instances end.
+        may_wait = self._is_lean and "instance" in identity and kind not in _AT_ONCE
+        self._ledger.append(kind, payload, durable=durable, may_wait=may_wait, **identity)
 
     def count_tokens(self, read: int, written: int) -> None:
         self.record("model.answered", {"inputTokens": read, "outputTokens": written})
@@ -156,7 +160,7 @@ class Run:
         digest = hashlib.sha256(data).hexdigest()
         path = f"evidence/{digest[:20]}.{extension}"
         if not (self.folder / path).exists():
-            write_atomically(self.folder / path, data)
+            write_atomically(self.folder / path, data, durable=False)
         return Evidence(path=path, media_type=kind, sha256=digest, size=len(data))
 
     # The person's words

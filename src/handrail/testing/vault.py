@@ -6,6 +6,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from urllib.parse import quote, quote_plus
 
 from pydantic import JsonValue
@@ -27,11 +28,18 @@ NO_SECRET = Text(
 SHORTEST = 4
 """A shorter secret is not searched for, since it would be found everywhere."""
 
+_MOST_REMEMBERED, _LONGEST_REMEMBERED = 2000, 300
+
 # What the usual encoders leave as it is.
 _LEFT_UNQUOTED = ("", "/", "*", "!'()*", "!#$&'()*+,/:;=?@", "!$&()*+,/:;=?@[]^`{|}")
 _IN_TEXT = re.compile(
     rf"""(\bbearer\s+(?=[\w.~+/=-]{{8}})|(?:{SECRET_WORDS})(?:=|"\s*:\s*"))[^\s"'&;,]+|{TOKENS}""", re.IGNORECASE
 )
+
+
+@lru_cache(maxsize=1000)
+def _is_secret_key(key: str) -> bool:
+    return bool(SECRET_KEY.search(key))
 
 
 def reference(name: str) -> str:
@@ -43,6 +51,8 @@ class Vault:
         self._values: dict[str, str] = {}
         self._forms: defaultdict[str, dict[str, str]] = defaultdict(dict)
         """Each spelling of a secret with what replaces it, by its first characters."""
+        self._hidden: dict[str, str] = {}
+        """The latest short texts with what they become. Most are met over and over."""
         self.add(secrets)
 
     def add(self, secrets: Mapping[str, str]) -> None:
@@ -52,16 +62,17 @@ class Vault:
 
     def learn(self, value: str, shown: str = MASK) -> None:
         """Hide this value from now on."""
-        if len(value) >= SHORTEST:
+        if len(value) >= SHORTEST and value not in self._forms.get(value[:SHORTEST], ()):
             self._forms[value[:SHORTEST]].setdefault(value, shown)
             for form in _encodings(value):
                 self._forms[form[:SHORTEST]].setdefault(form, MASK)
+            self._hidden = {}
 
     def learn_from(self, value: JsonValue) -> None:
         """Hide whatever lies under a key such as `password`, wherever it appears again."""
         items = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
         for key, item in items:
-            if not (isinstance(item, str) and SECRET_KEY.search(str(key))):
+            if not (isinstance(item, str) and _is_secret_key(str(key))):
                 self.learn_from(item)
             elif not REFERENCE.search(item):
                 self.learn(item)
@@ -90,6 +101,16 @@ class Vault:
         return value
 
     def hide(self, text: str) -> str:
+        known = self._hidden  # Another thread may learn a secret meanwhile, and then these are dropped.
+        if (hidden := known.get(text)) is None:
+            hidden = self._hide(text)
+            if len(known) >= _MOST_REMEMBERED:
+                known.clear()
+            if len(text) <= _LONGEST_REMEMBERED:
+                known[text] = hidden
+        return hidden
+
+    def _hide(self, text: str) -> str:
         text = text.encode(errors="replace").decode()  # JSON can carry half a character.
         starts = self._forms and self._forms.keys() & (text[at : at + SHORTEST] for at in range(len(text)))
         found = {form: shown for start in starts for form, shown in self._forms[start].copy().items() if form in text}
@@ -99,7 +120,7 @@ class Vault:
         return _IN_TEXT.sub(lambda one: one[0] if "${" in one[0] else (one[1] or "") + MASK, text)
 
     def _under(self, key: str, item: JsonValue) -> JsonValue:
-        is_secret = SECRET_KEY.search(key) and item and not (isinstance(item, str) and "${" in item)
+        is_secret = _is_secret_key(key) and item and not (isinstance(item, str) and "${" in item)
         return MASK if is_secret and not isinstance(item, bool | dict) else self.redact(item)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from handrail.testing.numerals import NUMERAL, numeral_value
@@ -169,6 +170,7 @@ def difference_in(sentence: str) -> float | None:
     return numeral_value(found[1] or found[2]) * (-1 if re.search(down, words, re.IGNORECASE) else 1)
 
 
+@lru_cache(maxsize=256)
 def claim_of(sentence: str, literal: str = "") -> Claim:
     """`literal` is the text that the sentence is thought to speak of. It may hold quotes, or words such as "not"."""
     sentence = sentence.strip().rstrip(".。")

@@ -41,6 +41,10 @@ class Chromium:
             await (self._connect(endpoint, path) if endpoint else self._launch(program))
             # Playwright's own routing would miss redirects, and switch the cache off.
             self._devtools.on("Fetch.requestPaused", self._judge_document)
+            self._devtools.on("Target.targetCreated", self._note_worker)
+            await self._devtools.send(
+                "Target.setDiscoverTargets", {"discover": True, "filter": [{"type": "shared_worker"}]}
+            )
             await self._devtools.send("Fetch.enable", {"patterns": [{"resourceType": "Document"}]})
         except BaseException as error:
             await self._playwright.stop()
@@ -82,6 +86,10 @@ class Chromium:
         with suppress(Error):
             await self._browser.close()
         await self._playwright.stop()
+
+    def _note_worker(self, created: dict[str, Any]) -> None:
+        if self._tabs:
+            self._tabs.worker_scripts.add(created["targetInfo"]["url"])
 
     async def _judge_document(self, paused: dict[str, Any]) -> None:
         origin, request = origin_or_none(paused["request"]["url"]), {"requestId": paused["requestId"]}

@@ -25,6 +25,8 @@ class Tabs:
         self.last_download: Download | None = None
         self.server_error = 0
         """The status of a page's own request that failed since the last action, if any did."""
+        self.worker_scripts: set[str] = set()
+        """The request for a shared worker's script is never reported as ended."""
         self._by_last_use: list[Page] = []
         self._news: dict[str, None] = {}
         self._pending: dict[Request, float] = {}
@@ -104,7 +106,8 @@ class Tabs:
                 # Nobody can tell what became of a submitted form until it is answered.
                 if request.method != "GET" or now - since < self.settings.load_seconds:
                     return True
-            elif now < deadline and now - since < patience:  # An older one is taken for a long poll.
+            # An older one is taken for a long poll.
+            elif now < deadline and now - since < patience and request.url not in self.worker_scripts:
                 return True
         return False
 

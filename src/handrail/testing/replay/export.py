@@ -84,8 +84,9 @@ def exported(submission: Submission, settings: RunSettings) -> str:
 
 def _support(settings: RunSettings) -> str:
     scripts = Path(__file__).parents[1] / "browser"
+    base = re.sub(r"//[^/@]*@", "//", settings.base_url or "")  # Without its password.
     constants = {
-        "BASE_URL": f"os.environ.get('BASE_URL', {settings.base_url or ''!r})",
+        "BASE_URL": f"os.environ.get('BASE_URL', {base!r})",
         "BROWSER": repr(find_browser(settings.browser_path) or ""),
         "CHECK_SECONDS": repr(settings.check_seconds),
         "LOAD_SECONDS": repr(settings.load_seconds),
