@@ -40,6 +40,12 @@ _BAD_WORKERS = Text("There can be 1 to {most} workers.", "并行数只能是 1 �
 _HOST_GONE = Text("DSH ended before the run did.", "测试尚未结束，DSH 就已退出。")
 
 
+def _load_reports() -> None:
+    from handrail.testing.report.page import template
+
+    template()
+
+
 class Background:
     """An event loop in a thread of its own, for callers that are not asynchronous or whose thread has a loop."""
 
@@ -93,7 +99,8 @@ class Unattended:
             players = [self._new_player(run) for _ in range(workers)]
             for worker in self.workers:
                 worker.begin()
-            await asyncio.gather(*(player.play() for player in players))
+            # The reports get ready while the application is being waited for.
+            await asyncio.gather(*(player.play() for player in players), asyncio.to_thread(_load_reports))
         return await self.seal()
 
     async def run_one(self, name: str) -> InstanceResult:

@@ -16,7 +16,7 @@ from handrail.core.language import Text
 from handrail.core.places import find_dsh_home
 
 if TYPE_CHECKING:
-    from handrail.api import Outcome
+    from handrail.api import Outcome, Suite
 
 _EITHER = Text("Give either --strict or --record.", "--strict 与 --record 只能选一个。")
 _EXISTS = Text("{file} exists. Delete it, or name another file.", "{file} 已存在。请删除它，或换一个文件名。")
@@ -51,38 +51,43 @@ def run_tests(
     """Run test cases, from their recordings if they have any. Exits 0 if all pass, 1 if any fails, and 3 otherwise."""
     import asyncio
 
-    from handrail.api import Broken, Suite
     from handrail.cli.unattended import run_at_the_terminal
+    from handrail.testing.errors import Broken
 
     if strict and record:
         raise UserError(_EITHER)
     numbers = re.fullmatch(r"(\d{1,9})/(\d{1,9})", shard)
-    suite = Suite(
-        file,
-        data,
-        only=only or (),
-        shard=(int(numbers[1]), int(numbers[2])) if numbers else (0, 0),
-        replay="strict" if strict else "record" if record else None,
-        audit=audit or None,
-        base_url=base_url,
-        browser_endpoint=browser_endpoint,
-        dsh_home=dsh_home,
-    )
+
+    def suite() -> "Suite":
+        from handrail.api import Suite
+
+        return Suite(
+            file,
+            data,
+            only=only or (),
+            shard=(int(numbers[1]), int(numbers[2])) if numbers else (0, 0),
+            replay="strict" if strict else "record" if record else None,
+            audit=audit or None,
+            base_url=base_url,
+            browser_endpoint=browser_endpoint,
+            dsh_home=dsh_home,
+        )
+
     if only_list:
         listed = [
-            one.model_dump(include={"id", "case", "row", "params"}) | {"task": one.task} for one in suite.instances()
+            one.model_dump(include={"id", "case", "row", "params"}) | {"task": one.task} for one in suite().instances()
         ]
         lines = (f"{one['id']}\t{' '.join(one['task'].split())}" for one in listed)
         say(json.dumps({"instances": listed}, ensure_ascii=False, indent=2) if as_json else "\n".join(lines))
     elif export:
-        source = suite.export()
+        source = suite().export()
         if export.exists():
             raise UserError(_EXISTS.format(file=export))
         export.write_text(source, encoding="utf-8", errors="backslashreplace")
         say(_EXPORTED.format(file=export))
     else:
         try:
-            _conclude(asyncio.run(run_at_the_terminal(suite.unattended(), workers)), as_json)
+            _conclude(asyncio.run(run_at_the_terminal(suite, file, workers)), as_json)
         except (Broken, asyncio.CancelledError) as error:
             complain(error.text if isinstance(error, Broken) else _STOPPED)
             raise typer.Exit(3) from None

@@ -1,29 +1,57 @@
 """A test run at the terminal: its progress bar, and Ctrl+C."""
 
 import asyncio
+import gc
 import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from handrail.api import Outcome
 from handrail.core.language import Text, system_language
-from handrail.unattended import Unattended
+
+if TYPE_CHECKING:
+    from handrail.api import Outcome, Suite
+    from handrail.unattended import Unattended
 
 _REFRESH_SECONDS = 0.1
+_BYTES_TO_GLANCE_AT = 100_000
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+"""At Python's 700, a tenth of a replay's time goes on looking for cycles."""
 
 _PLANNING = Text("Planning", "规划中")
 
 
-async def run_at_the_terminal(unattended: Unattended, workers: int) -> Outcome:
-    work = asyncio.create_task(unattended.run_all(workers))
-    with _stopping_on_signals(unattended, work):
-        if sys.stderr.isatty():
-            await _show_progress(unattended, work)
-        return Outcome(*await work)
+async def run_at_the_terminal(suite: Callable[[], "Suite"], cases: Path, workers: int) -> "Outcome":
+    """`suite` loads the engine, which the browser need not wait for."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    async with AsyncExitStack() as stack:
+        if _will_browse(cases):
+            from handrail.testing.browser.driver import started_ahead
+
+            await stack.enter_async_context(started_ahead())
+        from handrail.api import Outcome
+
+        unattended = suite().unattended()
+        gc.freeze()
+        work = asyncio.create_task(unattended.run_all(workers))
+        with _stopping_on_signals(unattended, work):
+            if sys.stderr.isatty():
+                await _show_progress(unattended, work)
+            return Outcome(*await work)
 
 
-async def _show_progress(unattended: Unattended, work: asyncio.Task[object]) -> None:
+def _will_browse(cases: Path) -> bool:
+    recordings = Path(f"{cases}.replay.json")
+    with suppress(OSError, ValueError):
+        if recordings.is_file():
+            with recordings.open("rb") as file:
+                return b'"kind": "browser"' in file.read(_BYTES_TO_GLANCE_AT)
+    return False
+
+
+async def _show_progress(unattended: "Unattended", work: asyncio.Task[object]) -> None:
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
@@ -40,7 +68,7 @@ async def _show_progress(unattended: Unattended, work: asyncio.Task[object]) -> 
 
 
 @contextmanager
-def _stopping_on_signals(unattended: Unattended, work: asyncio.Task[object]) -> Iterator[None]:
+def _stopping_on_signals(unattended: "Unattended", work: asyncio.Task[object]) -> Iterator[None]:
     """Ctrl+C is the Stop button: the clean-up still runs, unless it is pressed again."""
     loop = asyncio.get_running_loop()
 

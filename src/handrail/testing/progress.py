@@ -209,7 +209,8 @@ class Progress:
         self._record("call.registered", call, step)
         try:
             call.state = "dispatched"
-            self._record("call.dispatched", call, step)
+            if not step.replayed:  # No host stands between a recording and its call.
+                self._record("call.dispatched", call, step)
             yield call
             call.state = "succeeded"
         except BaseException as error:
@@ -237,7 +238,8 @@ class Progress:
             self._record("operation.finished", operation, step)
 
     def send(self, operation: Operation) -> None:
-        self._record("operation.registered", operation, self.step)
+        if not self.step.replayed:
+            self._record("operation.registered", operation, self.step)
         operation.state, operation.sent = "unknown", self._now()
         self._record("operation.dispatched", operation, self.step, durable=operation.writes)
         self.in_flight = operation

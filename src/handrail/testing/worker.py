@@ -13,7 +13,6 @@ from handrail.testing.arguments import Action, Bind, Define, GiveUp, Read
 from handrail.testing.errors import Refused, Unusable
 from handrail.testing.origins import origin_of
 from handrail.testing.progress import Progress
-from handrail.testing.requests import Http
 from handrail.testing.results import Call, Finding
 from handrail.testing.run import Run
 from handrail.testing.sending import address, filling, recorded
@@ -22,6 +21,7 @@ from handrail.testing.studio import Studio
 if TYPE_CHECKING:
     from handrail.testing.browser.chromium import Chromium
     from handrail.testing.browser.visit import Visit
+    from handrail.testing.requests import Http
 
 T = TypeVar("T")
 
@@ -211,6 +211,11 @@ class Worker:
             self._studio.point_at(self.visit.tabs, progress.instance.id)
         return self.visit
 
+    def _new_client(self) -> "Http":
+        from handrail.testing.requests import Http
+
+        return Http(self.run.settings.load_seconds)
+
     async def _request(self, progress: Progress, call: Call, read: Read) -> JsonValue:
         request = read.request
         if progress.step.kind is None or request is None:
@@ -220,7 +225,7 @@ class Worker:
         if request.cookies == "browser" and self.visit is None:
             raise Refused("This instance has opened no browser.")
         url, record = address(progress, request.url), recorded(progress, request)
-        self._http = self._http or await asyncio.to_thread(Http, self.run.settings.load_seconds)
+        self._http = self._http or await asyncio.to_thread(self._new_client)
         cookies = await self.visit.cookies(url) if self.visit and request.cookies == "browser" else []
         built = self._http.build(request, url, filling(progress, origin_of(url)), cookies)
         self.run.vault.learn_from(dict(built.headers))

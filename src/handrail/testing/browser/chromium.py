@@ -5,8 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from playwright.async_api import Browser, CDPSession, Error, Playwright, async_playwright
+from playwright.async_api import Browser, CDPSession, Error, Playwright
 
+from handrail.testing.browser.driver import start_driver
 from handrail.testing.browser.installed import find_browser
 from handrail.testing.browser.tabs import Tabs
 from handrail.testing.errors import Unusable
@@ -36,7 +37,7 @@ class Chromium:
                 "No Chrome, Edge or Chromium was found. Install one, or set browserPath in testing.config.json."
             )
         self.program = program
-        self._playwright = await async_playwright().start()
+        self._playwright = await start_driver()
         try:
             await (self._connect(endpoint, path) if endpoint else self._launch(program))
             # Playwright's own routing would miss redirects, and switch the cache off.

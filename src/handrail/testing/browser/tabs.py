@@ -83,11 +83,11 @@ class Tabs:
         news, self._news = list(self._news), {}
         return news
 
-    async def settle(self, *, thoroughly: bool = False) -> None:
+    async def settle(self, *, thoroughly: bool = False, briefly: bool = False) -> None:
         """Wait for the requests to be answered and the document to be still. Some never are, so waits have limits."""
         patience = self.settings.load_seconds if thoroughly else self.settings.check_seconds
         deadline = time.monotonic() + patience
-        quiet = {"quiet": 400, "most": 2000} if thoroughly else {"quiet": 50, "most": 1000}
+        quiet = {"quiet": 400, "most": 2000} if thoroughly else {"quiet": 5 if briefly else 50, "most": 1000}
         while True:
             while self._is_busy(patience, deadline):  # noqa: ASYNC110
                 await asyncio.sleep(0.01)

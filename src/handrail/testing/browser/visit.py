@@ -68,7 +68,7 @@ class Visit:
                 if operation.writes:
                     self._last_action = time.monotonic()
                 self._has_only_arrived = action.action == "navigate"
-                await tabs.settle()
+                await tabs.settle(briefly=progress.step.replayed and action.action == "type")
             finally:
                 tabs.dialog_answer = "dismiss", ""
             if (

@@ -11,7 +11,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, StrictUndefined, Template
 from markupsafe import Markup
 
 from handrail.testing.encoding import to_json, to_utf8
@@ -53,8 +53,7 @@ class Page:
         self._attachments.place()
         summary = run_summary(results, export, self._attachments, self._folder, self._suffix)
         words = json.loads(_asset("words.json"))
-        template = Environment(autoescape=True, undefined=StrictUndefined).from_string(_asset("report.html"))
-        parts = template.generate(
+        parts = template().generate(
             results=results,
             said={key: both[results.language == "zh"] for key, both in words.items()},
             words=_inert(to_json(words)),
@@ -77,6 +76,11 @@ class Page:
         )
         while block := b"\n".join(itertools.islice(details, BLOCK)):
             yield block
+
+
+@cache
+def template() -> Template:
+    return Environment(autoescape=True, undefined=StrictUndefined).from_string(_asset("report.html"))
 
 
 @cache
