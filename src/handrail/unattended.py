@@ -13,6 +13,7 @@ from handrail.core.errors import UserError
 from handrail.core.language import Text, language_of_message
 from handrail.testing.custody import Custody
 from handrail.testing.errors import Broken
+from handrail.testing.history import Follower
 from handrail.testing.ledger import LedgerFailed
 from handrail.testing.replay.library import Library
 from handrail.testing.replay.player import Player
@@ -38,12 +39,6 @@ _POLL_SECONDS = 0.1
 
 _BAD_WORKERS = Text("There can be 1 to {most} workers.", "并行数只能是 1 到 {most}。")
 _HOST_GONE = Text("DSH ended before the run did.", "测试尚未结束，DSH 就已退出。")
-
-
-def _load_reports() -> None:
-    from handrail.testing.report.page import template
-
-    template()
 
 
 class Background:
@@ -95,13 +90,18 @@ class Unattended:
         if self._needs_a_host():
             return await self._with_a_model(workers)
         run = self._begin()
-        async with self._recording_faults(), self._open:
-            players = [self._new_player(run) for _ in range(workers)]
-            for worker in self.workers:
-                worker.begin()
-            # The reports get ready while the application is being waited for.
-            await asyncio.gather(*(player.play() for player in players), asyncio.to_thread(_load_reports))
-        return await self.seal()
+        # A video is finished after its instance, so a run with videos is published at its end.
+        follower = None if self._settings.recording else Follower(run.folder)
+        try:
+            async with self._recording_faults(), self._open:
+                players = [self._new_player(run) for _ in range(workers)]
+                for worker in self.workers:
+                    worker.begin()
+                await asyncio.gather(*(player.play() for player in players))
+            return await self.seal(follower)
+        finally:
+            if follower:
+                follower.abandon()
 
     async def run_one(self, name: str) -> InstanceResult:
         """For a run that has only the instances that are asked for. End it with `seal`."""
@@ -119,11 +119,11 @@ class Unattended:
         await self._open.aclose()
         self._player, self._host, self.workers = None, None, []
 
-    async def seal(self) -> tuple[Results, Path]:
+    async def seal(self, follower: Follower | None = None) -> tuple[Results, Path]:
         assert self.run
         async with self._recording_faults():
             await self.rest()
-            return await asyncio.to_thread(self.run.seal)
+            return await asyncio.to_thread(self.run.seal, follower)
 
     # With recordings alone
 

@@ -184,8 +184,12 @@ def recorded(server, tmp_path):
     return run
 
 
-@pytest.mark.parametrize("language", WORDS)
-def test_the_recorded_examples_replay_with_no_model_and_read_fresh_values(recorded, server, language):
+def test_the_recorded_examples_replay_with_no_model_and_read_fresh_values(recorded, server, size):
+    for language in size([""], WORDS):
+        replay_the_examples(recorded, server, language)
+
+
+def replay_the_examples(recorded, server, language):
     pages = f"pages{language}.txt", "--data", f"pages{language}.csv"
     assert [recorded(*pages)[0], recorded(f"api{language}.md")[0]] == [0, 0]
     number = server.post("/repos/tester/demo/issues", json={"title": "delta"}).json()["number"]

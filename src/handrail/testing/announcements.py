@@ -103,7 +103,8 @@ def closing_text(results: Results, report: Path, link: str | None = None) -> str
 
 def finished(session: Session, results: Results, report: Path) -> RunFinished:
     totals = {status: count for status, count in results.totals.items() if status.isupper() and count}
-    return RunFinished(session, results.id, _one_line(title_of(results.instances[0])), totals, str(report))
+    title = next(map(title_of, results.instances), results.command)
+    return RunFinished(session, results.id, _one_line(title), totals, str(report))
 
 
 def report_address(session: Session, run: str, name: str = "report.html") -> str:

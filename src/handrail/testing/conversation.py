@@ -108,7 +108,8 @@ class Conversation:
 
     async def _without_a_model(self) -> None:
         async def replay() -> None:
-            await (self._begin() if self.run.plan else self.submit(None))
+            with suppress(Refused):  # It was stopped during its review.
+                await (self._begin() if self.run.plan else self.submit(None))
             if self.phase == "review":  # The card was closed, and no turn is there to wait for more.
                 await self.call_off("CANCELLED")
             if self.phase == "over":

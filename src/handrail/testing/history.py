@@ -4,8 +4,10 @@ import hashlib
 import itertools
 import json
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+import threading
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
 from pathlib import Path
 from typing import TypeVar
 
@@ -26,6 +28,7 @@ STEP_PARTS = {"checks", "calls", "operations", "captures"}
 """These have events of their own, so that no event repeats a whole step."""
 
 _FEW = 10
+_SECONDS_BEHIND = 0.1
 _OF_AN_INSTANCE = re.compile(rb'\{[^{]{0,300}"instance": ?"')
 
 _DIED = Finding(status="ERROR", reason=Text("The process ended while this was running.", "运行期间进程已终止。"))
@@ -39,6 +42,37 @@ def publish(folder: Path, suffix: str = "", *, whole: bool = True) -> tuple[Resu
     """Write the results and the reports, and return the former and the HTML's path."""
     history = History(folder)
     return publish_instances(history.results, history.instances(), folder, suffix, whole=whole)
+
+
+class Follower:
+    """Publishes a run as it goes, in the time that it spends waiting for the application."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._is_over, self._is_abandoned = folder, threading.Event(), False
+        self._outcome: Future[tuple[Results, Path]] = Future()
+        threading.Thread(target=self._publish, daemon=True).start()
+
+    def outcome(self) -> tuple[Results, Path]:
+        """Once the ledger has the run's end."""
+        self._is_over.set()
+        return self._outcome.result()
+
+    def abandon(self) -> None:
+        self._is_abandoned = True
+
+    def _publish(self) -> None:
+        try:
+            history = History(self._folder, self._wait)
+            self._outcome.set_result(publish_instances(history.results, history.instances(), self._folder, whole=False))
+        except Exception as error:
+            self._outcome.set_exception(error)
+
+    def _wait(self) -> None:
+        if self._is_abandoned:
+            raise damaged(self._folder / LEDGER, 1)
+        # Once the run is over, one more look must find its end.
+        if self._is_over.wait(_SECONDS_BEHIND):
+            self.abandon()
 
 
 def publish_instances(
@@ -109,7 +143,8 @@ def insert_step(instance: InstanceResult, step: Step) -> None:
 class History:
     """Reads the ledger twice: at once for the run as a whole, and then for one instance after another."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, wait: Callable[[], None] | None = None) -> None:
+        """With `wait`, it reads once, behind a run that is going on, and `results` is whole only after `instances`."""
         self._folder = folder
         self._plan: Plan | None = None
         self._unstarted = _NEVER_REACHED
@@ -117,22 +152,19 @@ class History:
         self._steps: dict[str, dict[str, Step]] = {}
         self._finished: dict[str, InstanceResult] = {}
         self._videos: dict[str, Recording] = {}
-        lines = read_lines(folder)
+        lines = read_lines(folder, wait)
         if (line := next(lines, None)) is None:
             raise damaged(folder / LEDGER, 1)
         self.results = Results.model_validate(from_json(line)["payload"])
         """With no instances."""
-        self._length = 1
-        for line in lines:
-            self._length += 1
-            if not _OF_AN_INSTANCE.match(line) and not self._take(from_json(line)):
-                break
-        self.results.ended = from_json(line)["time"]
+        self._lines = self._of_instances(lines, line)
+        if not wait:
+            count = sum(1 for _ in self._lines)
+            self._lines = itertools.islice(filter(_OF_AN_INSTANCE.match, read_lines(folder)), count)
 
     def instances(self) -> Iterator[InstanceResult]:
         """In the batch's order, each as soon as it is over."""
-        lines = itertools.islice(read_lines(self._folder), 1, self._length)
-        events = map(from_json, filter(_OF_AN_INSTANCE.match, lines))
+        events = map(from_json, self._lines)
         for instance in self.results.part.of(self.results.batch):
             while instance.id not in self._finished and (event := next(events, None)):
                 if not event["type"].endswith(".late"):
@@ -142,6 +174,16 @@ class History:
             elif instance.id in self._open or not self.results.part.on_demand:
                 left = self._begun(instance.id, instance)
                 yield self._verified(self._close(left, [_DIED if left.started else self._unstarted]))
+        deque(self._lines, maxlen=0)
+
+    def _of_instances(self, lines: Iterator[bytes], last: bytes) -> Iterator[bytes]:
+        """The events of the run as a whole are taken on the way."""
+        for last in lines:
+            if _OF_AN_INSTANCE.match(last):
+                yield last
+            elif not self._take(from_json(last)):
+                break
+        self.results.ended = from_json(last)["time"]
 
     def _take(self, event: Event) -> bool:
         """Whether the run goes on after this event."""

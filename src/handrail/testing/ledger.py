@@ -1,10 +1,11 @@
 """`events.jsonl`: every change to a run, in order, each record chained to the one before by its hash."""
 
 import hashlib
+import itertools
 import os
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -82,11 +83,18 @@ class Ledger:
             raise self._failure from error
 
 
-def read_lines(folder: Path) -> Iterator[bytes]:
-    """Each event as JSON. A last line that a crash cut short is left out. Any other damage is refused."""
+def read_lines(folder: Path, wait: Callable[[], None] | None = None) -> Iterator[bytes]:
+    """Each event as JSON. A last line that a crash cut short is left out. Any other damage is refused.
+
+    With `wait`, it follows a ledger that is still being written.
+    """
     file, previous = folder / LEDGER, ""
     with file.open("rb") as lines:
-        for number, line in enumerate(lines, 1):
+        for number in itertools.count(1):
+            line = lines.readline()
+            while wait and not line.endswith(b"\n"):
+                wait()
+                line += lines.readline()
             if not line.endswith(b"\n"):
                 return
             previous = _hash(previous, line[:-_ENDING_BYTES])

@@ -1,6 +1,7 @@
 """Which sites a test may contact: those that the person or the settings name."""
 
 import re
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from handrail.testing.errors import Refused
@@ -11,6 +12,7 @@ _BARE = re.compile(r"(?<![\w@./-])(?:(?:localhost|\d+(?:\.\d+){3})(?::\d+)?|www(
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
+@lru_cache(maxsize=64)
 def origin_of(url: str) -> str:
     try:
         parts = urlsplit(url)

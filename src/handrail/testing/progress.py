@@ -59,6 +59,7 @@ class Progress:
         self.in_flight: Operation | None = None
         self.was_refused_approval = False
         self.has_gone_wrong = False
+        self.recording = run.library.of(instance)
         self.moves: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
         """What has worked in each step, for a recording."""
         self.mended: dict[tuple[str, int], dict[str, Any]] = {}

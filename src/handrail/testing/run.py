@@ -22,7 +22,7 @@ from handrail.testing.arguments import Proposal
 from handrail.testing.batch import Batch, Instance, fill
 from handrail.testing.custody import Custody
 from handrail.testing.errors import Refused
-from handrail.testing.history import digest_of, insert_step, publish, result_for, write_json
+from handrail.testing.history import Follower, digest_of, insert_step, publish, result_for, write_json
 from handrail.testing.ledger import Ledger
 from handrail.testing.lifting import Lifter
 from handrail.testing.origins import origin_of, origins_in
@@ -342,12 +342,12 @@ class Run:
         self.record("run.quarantined", {"reason": reason.en}, durable=True)
         self.halt(Finding(status="BLOCKED", reason=reason))
 
-    def seal(self) -> tuple[Results, Path]:
+    def seal(self, follower: Follower | None = None) -> tuple[Results, Path]:
         """Close the ledger, and write the results and the reports from it. This takes a while."""
         self._save_recordings()
         unstarted = self._halt and self._halt.stored(self.vault)
         self.record("run.finished", {"complete": not self._is_quarantined, "unstarted": unstarted}, durable=True)
-        results, report = publish(self.folder, whole=not self._is_lean)
+        results, report = follower.outcome() if follower else publish(self.folder, whole=not self._is_lean)
         self.record("state.saved", {"sha256": digest_of(self.folder / "results.json")}, durable=True)
         if not self.results.part.on_demand:  # The runs of one pytest session are yet to be merged.
             prune(self.folder.parent, self.settings.keep_runs, self._custody, self.folder)

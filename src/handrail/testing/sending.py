@@ -42,7 +42,7 @@ def recorded(progress: Progress, sent: Action | Request) -> dict[str, JsonValue]
     has_references = filled != template
     if sent.url:
         filled["url"] = _absolute(progress, filling(progress).address(sent.url))
-    progress.run.vault.learn_from(filled)
+    progress.run.vault.learn_from(filled | {"cookies": None})  # That key only says whose are sent.
     return {"input": filled, "template": template if has_references else None}
 
 

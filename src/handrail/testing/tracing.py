@@ -24,17 +24,18 @@ _IMPLIED = {
     403: r"forbidden|禁止|无权",
     404: r"not found|not exist|不存在|未找到|找不到",
 }
+_ENCODER, _DECODER = json.JSONEncoder(ensure_ascii=False), json.JSONDecoder(parse_constant=str)
 _ASK = "If the task does not say it, ask the person or fail the step."
 
 
 def as_text(value: JsonValue) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return value if isinstance(value, str) else _ENCODER.encode(value)
 
 
 def as_json(text: str) -> JsonValue:
     """What a bare word is, if it is not to be taken as text."""
     with suppress(ValueError, RecursionError):
-        value: JsonValue = json.loads(text, parse_constant=str)
+        value: JsonValue = _DECODER.decode(text)
         return text if isinstance(value, str) else value
     return text
 

@@ -93,6 +93,7 @@ ASCENDING = _cue(
     r"|(?:low|old|small|cheap|earl)\w* to|A to Z",
     "[升正]序|[从由][小低旧少早]到",
 )
+CONDITION = _cue("if|any|may|might|sometimes|in case", "如果|如有|若|可能|有时")
 WAIT = _cue(r"wait\w*|pause", "等")
 KIND_OF_ELEMENT = _cue(
     "button|link|box|field|input|heading|tab|dialog|option|menu|row", "按钮|链接|框|标题|标签|选项|菜单|行"
@@ -124,6 +125,12 @@ class Claim:
     @property
     def comparators(self) -> set[Comparator]:
         """Those that are at least as strict as the words."""
+        # They depend on the value's type alone, so every data row has the same.
+        return set(
+            _comparators(Claim(self.value if self.value is None else type(self.value)(), self.phrase, self.behind))
+        )
+
+    def _allowed(self) -> set[Comparator]:
         if self._bound:
             return {self._bound}
         looser = {name for name, cue in _LOOSER.items() if cue.search(f"{self.phrase} {self.behind}")}
@@ -140,6 +147,11 @@ class Claim:
         behind = next((name for name, cue in _ORDERS_BEHIND.items() if cue.search(self.behind)), None)
         is_linked = re.search(r"(?:\b(?:is|are|be|equals?)|为|是)\s*$", self.phrase)
         return behind or (None if is_linked else order_in(self.phrase))
+
+
+@lru_cache(maxsize=256)
+def _comparators(claim: Claim) -> frozenset[Comparator]:
+    return frozenset(claim._allowed())
 
 
 def order_in(words: str) -> Comparator | None:
@@ -224,6 +236,7 @@ def loosely_allows(text: str, comparator: Comparator) -> bool:
     return comparator == "eq" or any(cue.search(text) for cue in cues)
 
 
+@lru_cache(maxsize=256)
 def unquoted(text: str) -> str:
     return URL.sub(" ", REFERENCE.sub("secret", QUOTED.sub(" ", text)))
 

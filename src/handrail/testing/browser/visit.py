@@ -10,7 +10,7 @@ from pydantic import JsonValue
 
 from handrail.core.errors import UserError
 from handrail.core.masking import MASK
-from handrail.testing import tracing
+from handrail.testing import tracing, wording
 from handrail.testing.arguments import Action, Read, Target
 from handrail.testing.browser.actions import ACTIONS, NEED_A_TARGET, ONLY_LOOK, Ready
 from handrail.testing.browser.lasting import Chooser, Lasting
@@ -45,6 +45,7 @@ class Visit:
         if action.action in NEED_A_TARGET and not action.target:
             raise Refused(f"{action.action} needs a target.")
         if action.optional and not await self._pops_up(action):
+            progress.note(action)
             return
         self._require_whole_value(action.text)
         url = address(progress, action.url) if action.action == "navigate" else ""
@@ -184,15 +185,12 @@ class Visit:
         for key, target in (("target", action.target), ("to", action.to)):
             if target:
                 changes[key], _ = await self._lasting_or_given(target, action)
-        if (
-            found
-            and action.action == "click"
-            and not tracing.states_text(self._progress.words.casefold(), found.name.casefold() or "\0")
-        ):
+        if found and action.action == "click":
+            words = self._progress.words
+            is_named = bool(found.name) and tracing.states_text(words.casefold(), found.name.casefold())
             # A dialog that no action opened is a pop-up.
-            changes["optional"] = action.optional or (
-                self._has_only_arrived and await found.locator.evaluate(_IS_IN_OVERLAY)
-            )
+            is_pop_up = action.optional or (self._has_only_arrived and await found.locator.evaluate(_IS_IN_OVERLAY))
+            changes["optional"] = is_pop_up and (not is_named or bool(wording.CONDITION.search(words)))
         return action.model_copy(update=changes)
 
     async def _pops_up(self, action: Action) -> bool:

@@ -108,7 +108,7 @@ class Library:
 
     def of(self, instance: Instance) -> RecordedCase | None:
         shelf = self._shelves.get(instance.case)
-        return shelf.find(_row(instance.params)) if shelf else None
+        return shelf.find(self._row(instance)) if shelf else None
 
     def forget(self) -> None:
         self._shelves.clear()
@@ -133,11 +133,12 @@ class Library:
 
     def learn(self, progress: "Progress") -> None:
         """From an instance that has passed."""
-        instance, old = progress.instance, self.of(progress.instance)
+        instance, old = progress.instance, progress.recording
         if old and not progress.mended:
             self._proven.add(id(old))
         elif self.is_recording:
-            self._takes[self._keys[instance.case - 1]].append(self._take(progress, old))
+            take = self._take(progress, old)
+            self._takes[self._keys[instance.case - 1]].append(take)
 
     def _take(self, progress: "Progress", old: RecordedCase | None) -> Take:
         instance, run = progress.instance, progress.run
@@ -156,19 +157,21 @@ class Library:
         recording.case, recording.background = key
         in_moves = columns_in([without_prose(move) for step in steps for move in step.moves], instance.params)
         in_plan = columns_in([[step.action, step.checks, step.optional_checks] for step in steps], instance.params)
-        row = {column: value for column, value in _row(instance.params).items() if column in generaliser.used}
+        row = {column: value for column, value in self._row(instance).items() if column in generaliser.used}
         free = (in_moves & in_plan) - generaliser.unsure
         return Take(recording, row, {column: row[column] for column in row if column not in free}, old)
 
     @property
     def has_news(self) -> bool:
-        return any(self._takes.values())
+        return bool(self._takes)
 
     def save(self) -> None:
         """Read the file again, since another run may have added to it."""
         assert self.file
         stored = _by_key(read_recordings(self.file))
-        for key, takes in self._takes.items():
+        # A later instance may have shown that an earlier one's words hold a password.
+        safe = set(map(self._key, range(len(self._keys))))
+        for key, takes in (one for one in self._takes.items() if one[0] in safe):
             shelf = Shelf(() if self._replaces(key) else stored.pop(key, ()))
             ways = Counter(_way(take.recording) for take in takes)
             for take in sorted(takes, key=lambda take: (len(take.pinned), -ways[_way(take.recording)])):
@@ -176,7 +179,10 @@ class Library:
             stored[key] = shelf.recordings
         is_typed = self._batch.sources[0].separator is not None
         keys = list(stored)[-_MOST_TYPED_TASKS:] if is_typed else dict.fromkeys(self._keys)
-        write_recordings(self.file, [recording for key in keys for recording in stored.get(key, ())])
+        if recordings := [recording for key in keys for recording in stored.get(key, ())]:
+            write_recordings(self.file, recordings)
+        if self._takes.keys() - safe:
+            raise Unrecordable(_UNMARKED)
 
     def _replaces(self, key: Key) -> bool:
         """Whether all the rows of a case were to be recorded afresh."""
@@ -192,6 +198,9 @@ class Library:
             shelf.recordings[shelf.recordings.index(found)].steps = take.recording.steps
         else:
             shelf.add(take.recording, take.row if found else take.pinned)
+
+    def _row(self, instance: Instance) -> dict[str, str]:
+        return {column: _LIFTED.sub(MASK, self._vault.hide(value)) for column, value in instance.params.items()}
 
     def _secret_names(self, case: str) -> dict[str, str]:
         """Passwords that are written out are numbered through the batch, but in a recording only through its case."""
@@ -211,10 +220,6 @@ def _by_key(recordings: list[RecordedCase]) -> dict[Key, list[RecordedCase]]:
     for recording in recordings:
         grouped.setdefault(recording.key, []).append(recording)
     return grouped
-
-
-def _row(params: Mapping[str, str]) -> dict[str, str]:
-    return {column: MASK if _LIFTED.fullmatch(value) else value for column, value in params.items()}
 
 
 def _pins(recording: RecordedCase) -> set[str]:

@@ -39,11 +39,11 @@ class Player:
 
     @property
     def has_work(self) -> bool:
-        return bool(self._worker.progress and self._run.library.of(self._worker.progress.instance))
+        return bool(self._worker.progress and self._worker.progress.recording)
 
     async def play(self) -> None:
         """Until no instance is left, or the next has no recording."""
-        while (progress := self._worker.progress) and (recording := self._run.library.of(progress.instance)):
+        while (progress := self._worker.progress) and (recording := progress.recording):
             self._made_up = {}
             for one in (one for one in recording.steps if one.addition):
                 self._run.add_step(progress.instance, one.step_for(progress.instance, one.id, "business"), one.addition)
@@ -102,6 +102,8 @@ class Player:
                 progress.give_up(
                     GiveUp(reason=_NOTHING_TO_CLEAN.of(self._run.results.language), because="nothing_to_clean")
                 )
+            elif recorded.moves and not step.checks and all(move.get("optional") for move in recorded.moves):
+                progress.end_step("SUCCEEDED")
             else:
                 progress.finish()
         except (Refused, Failed, Unusable) as error:

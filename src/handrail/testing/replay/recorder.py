@@ -107,7 +107,7 @@ class Recorder:
         return move
 
     def _without_secrets(self, key: str, value: Any) -> Any:
-        if not isinstance(value, str):
+        if not isinstance(value, str) or (key == "cookies" and value in ("earlier", "browser")):
             return value
         hidden = self._run.vault.hide(value)
         if key not in PROSE and (hidden.count(MASK) > value.count(MASK) or SECRET_KEY.search(key)):

@@ -11,7 +11,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, StrictUndefined, Template
+from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from handrail.testing.encoding import to_json, to_utf8
@@ -37,6 +37,7 @@ class Page:
         self._results, self._folder, self._suffix = results, folder, suffix
         self._attachments = Attachments(folder)
         self._entries, self._details, self._paths = Spool(folder), Spool(folder), Spool(folder)
+        self._template = Environment(autoescape=True, undefined=StrictUndefined).from_string(_asset("report.html"))
         self._count = 0
         self._step_seconds = 0.0
 
@@ -53,7 +54,7 @@ class Page:
         self._attachments.place()
         summary = run_summary(results, export, self._attachments, self._folder, self._suffix)
         words = json.loads(_asset("words.json"))
-        parts = template().generate(
+        parts = self._template.generate(
             results=results,
             said={key: both[results.language == "zh"] for key, both in words.items()},
             words=_inert(to_json(words)),
@@ -76,11 +77,6 @@ class Page:
         )
         while block := b"\n".join(itertools.islice(details, BLOCK)):
             yield block
-
-
-@cache
-def template() -> Template:
-    return Environment(autoescape=True, undefined=StrictUndefined).from_string(_asset("report.html"))
 
 
 @cache
