@@ -246,7 +246,7 @@ class Conversation:
 
     def turn_ended(self, event: TurnEnded) -> None:
         if self.phase == "stopping" and event.how == "stopped":
-            self._halt()
+            self._stop_again()
         elif event.how == "failed" and (self.is_replaying or not self.has_model):
             return
         elif self.phase in ("planning", "review", "running") and event.how in ("stopped", "failed"):
@@ -260,7 +260,7 @@ class Conversation:
             await self._stop()
 
         if self.phase == "stopping":
-            self._halt()
+            self._stop_again()
         elif self.phase in ("planning", "review", "running"):
             self._in_background(stop())
 
@@ -269,16 +269,24 @@ class Conversation:
     def _halt(self) -> None:
         self.run.halt(Finding(status="CANCELLED", reason=STOPPED))
 
+    def _stop_again(self) -> None:
+        self._halt()
+        if self.is_replaying:
+            self._player.stop()
+
     async def _stop(self) -> None:
         self._stops += 1
         self._halt()
         if self.is_replaying:
+            self.phase = "stopping"
             self._player.stop()
+            await self._replay()
         else:
             await self._cut_short("CANCELLED", STOPPED)
             if self._stops > 1:
                 await self._cut_all_short(UNCLEAN)
-        await self._go_on(STOPPED)
+        # Whoever else was waiting for a replay may have ended the run.
+        await (self._leave() if self.phase in ("ending", "over") else self._go_on(STOPPED))
 
     async def _fail(self, error: str) -> None:
         reason = _TURN_FAILED.format(error=error)

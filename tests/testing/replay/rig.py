@@ -1,7 +1,7 @@
 """A workspace whose cases were recorded by driving the engine directly, for tests in which no model takes part."""
 
-import asyncio
 import json
+from contextlib import closing
 
 from handrail.api import Suite
 from handrail.rehearsal.testing import bind, case, planned, request, step
@@ -12,6 +12,7 @@ from handrail.testing.plan import Plan
 from handrail.testing.run import Run, Submission
 from handrail.testing.settings import RunSettings
 from handrail.testing.worker import Worker
+from handrail.unattended import Background
 
 _TOOLS = {
     "test_define_step": lambda worker, args: worker.define(Define(**args)),
@@ -54,7 +55,8 @@ class Workspace:
             finally:
                 await worker.close()
 
-        asyncio.run(drive())
+        with closing(Background()) as background:
+            background.wait(drive(), lambda: None)
         assert run.seal()[0].all_passed
         return self
 

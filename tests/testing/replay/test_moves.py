@@ -15,7 +15,8 @@ PAGE = """<p id=out></p><script>const say = (text) => (out.innerText += text)</s
 <div><button class=icon onclick="say('g')"><svg width=9 height=9></svg></button><button class=other></button></div>
 <div><button>Same</button><button onclick="say('h')">Same</button></div>
 <iframe srcdoc="<button onclick=&quot;parent.eval('say(`i`)')&quot;>Inner</button>"></iframe>
-<div id=host></div><script>host.attachShadow({mode: 'closed'}).innerHTML = `<button onclick="say('j')">Shadow</button>`</script>
+<div id=host></div>
+<script>host.attachShadow({mode: 'closed'}).innerHTML = `<button onclick="say('j')">Shadow</button>`</script>
 <input type=file hidden onchange="say('k')"><a href=/file download>Save</a><a href=/next target=_blank>More</a>
 <ul class=shelf><li>Tea<li>Rice</ul><button disabled>Pay</button>"""
 
@@ -28,7 +29,7 @@ def test_each_survives_recording_replay_and_export(tmp_path, site):
         "/": Reply(PAGE, headers={"set-cookie": "visit=1"}),
         "/file": Reply("receipt"),
         "/next": "<title>Next</title>",
-        "/me": lambda asked: {"visit": asked.headers.get("cookie")},
+        "/me": lambda asked: {"visits": int(asked.headers["cookie"][-1]) + 1},
     }
     (tmp_path / "note.txt").write_text("hello")
     readings = {
@@ -50,7 +51,7 @@ def test_each_survives_recording_replay_and_export(tmp_path, site):
         ),
         'The download is "receipt"': ("file.text", "receipt", "eq", capture("file", "download")),
         'The title is "Next"': ("title", "Next", "eq", None),
-        'The visit is "visit=1"': ("me.body.visit", "visit=1", "eq", request("me", "/me", cookies="browser")),
+        "The number of visits is 2": ("me.body.visits", 2, "eq", request("me", "/me", cookies="browser")),
     }
     calls = step(
         "s1",

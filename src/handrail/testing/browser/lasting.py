@@ -87,7 +87,10 @@ class Chooser:
                 role in _KNOWN_BY_ROLE
             )
         if given.ref is None and not isinstance(given.within, int) and (self._is_read or not given.css):
-            bases.append(given.model_dump(exclude_defaults=True))
+            # "The first row" can be read wherever it is, but an action must not fall on a neighbour.
+            bases.append(
+                given.model_dump(exclude_defaults=True, exclude=set() if self._is_read else {"index", "among"})
+            )
         if self._is_read or not (name or text):
             bases += [{"css": css} for css in (*traits["selectors"], traits["tag"])]
         return (

@@ -7,7 +7,7 @@
   const selectors = (node) => {
     const own = [isChosen(node.getAttribute('id') ?? '') && `#${node.getAttribute('id')}`, attribute(node, 'name')]
     const classes = [...node.classList].filter(isChosen).slice(0, 3).map((name) => `.${name}`)
-    return [testId(node), ...own, ...classes].filter(Boolean).map((one) => node.localName + one)
+    return [testId(node), ...own, ...classes, attribute(node, 'type')].filter(Boolean).map((one) => node.localName + one)
   }
   const ancestors = []
   for (let node = above(element); node && node !== document.body; node = above(node)) ancestors.push(node)
