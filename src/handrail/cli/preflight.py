@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from handrail import __version__
 from handrail.core.errors import UserError
 from handrail.core.language import Text
 from handrail.core.places import OWN_FOLDER, SETTINGS_SUFFIX, find_dsh_home
@@ -52,9 +53,19 @@ def checked_home(explicit: Path | None) -> Path:
     home = find_dsh_home(explicit)
     if flaw := unwritable(home):
         raise UserError(Text("{flaw}: {fix}.", "{flaw}：请{fix}。").format(flaw=flaw, fix=MEND_HOME))
-    # Loading the features takes longer than all the rest, and most homes have no settings file.
-    if any(home.glob(f"*{SETTINGS_SUFFIX}")):
+    if files := sorted(home.glob(f"*{SETTINGS_SUFFIX}")):
+        _check_settings(home, files)
+    return home
+
+
+def _check_settings(home: Path, files: list[Path]) -> None:
+    """Loading their models takes longer than all the rest, so files that have passed are not checked again."""
+    from handrail.core.files import fingerprint, write_atomically
+
+    passed = home / OWN_FOLDER / "launch" / "settings-checked"
+    state = repr([__version__, *((file.name, fingerprint(file.stat())) for file in files if file.exists())]).encode()
+    if not (passed.exists() and passed.read_bytes() == state):
         from handrail import app
 
         app.check_settings(home)
-    return home
+        write_atomically(passed, state, durable=False)
