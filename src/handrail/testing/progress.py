@@ -46,6 +46,11 @@ _DEEPEST_OPERAND = 100
 _QUICKLY_KEPT = 10_000
 """Bytes that take less time to store than a trip to another thread."""
 
+_INTENTIONS = frozenset(
+    ["step.defined", "call.registered", "call.dispatched", "operation.registered", "capture.configured", "check.bound"]
+)
+"""A replay has these in its recording, and a later event repeats all that they hold."""
+
 _NOTHING_SENT = Text("Nothing had been sent, so there is nothing to clean up.", "尚未发送任何操作，无需清理。")
 _FOREIGN = Text("{reference} belongs to another instance.", "{reference} 属于另一个实例。")
 
@@ -210,8 +215,7 @@ class Progress:
         self._record("call.registered", call, step)
         try:
             call.state = "dispatched"
-            if not step.replayed:  # No host stands between a recording and its call.
-                self._record("call.dispatched", call, step)
+            self._record("call.dispatched", call, step)
             yield call
             call.state = "succeeded"
         except BaseException as error:
@@ -239,8 +243,7 @@ class Progress:
             self._record("operation.finished", operation, step)
 
     def send(self, operation: Operation) -> None:
-        if not self.step.replayed:
-            self._record("operation.registered", operation, self.step)
+        self._record("operation.registered", operation, self.step)
         operation.state, operation.sent = "unknown", self._now()
         self._record("operation.dispatched", operation, self.step, durable=operation.writes)
         self.in_flight = operation
@@ -365,6 +368,8 @@ class Progress:
                 self._record("step.finished", step, step)
 
     def _record(self, kind: str, part: Storable, step: Step, *, durable: bool = False) -> None:
+        if step.replayed and kind in _INTENTIONS:
+            return
         kind = f"{kind.partition('.')[0]}.late" if self._is_over else kind
         payload = part.stored(self.run.vault, without=STEP_PARTS if part is step else None)
         self.run.record(kind, payload, durable=durable, instance=self.instance.id, phase=step.phase, step=step.id)

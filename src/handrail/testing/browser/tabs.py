@@ -1,6 +1,7 @@
 """One instance's browser context: which tab is in front, what happened on the side, and when it has settled."""
 
 import asyncio
+import math
 import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -83,15 +84,18 @@ class Tabs:
         news, self._news = list(self._news), {}
         return news
 
-    async def settle(self, *, thoroughly: bool = False, briefly: bool = False) -> None:
+    async def settle(
+        self, *, thoroughly: bool = False, briefly_if_loaded_after: float = math.inf, briefly: bool = False
+    ) -> None:
         """Wait for the requests to be answered and the document to be still. Some never are, so waits have limits."""
         patience = self.settings.load_seconds if thoroughly else self.settings.check_seconds
         deadline = time.monotonic() + patience
-        quiet = {"quiet": 400, "most": 2000} if thoroughly else {"quiet": 5 if briefly else 50, "most": 1000}
         while True:
             while self._is_busy(patience, deadline):  # noqa: ASYNC110
-                await asyncio.sleep(0.01)
+                await asyncio.sleep(0.005)
             page, is_still = self.page, False
+            is_brief = briefly or self._arrivals.get(page, 0) > briefly_if_loaded_after
+            quiet = {"quiet": 400, "most": 2000} if thoroughly else {"quiet": 5 if is_brief else 50, "most": 1000}
             with suppress(Error):  # A navigation ends the wait, and then it starts again.
                 await page.wait_for_load_state("domcontentloaded")
                 await page.evaluate(_QUIET, quiet)

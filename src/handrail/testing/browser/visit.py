@@ -65,11 +65,16 @@ class Visit:
             if operation.writes or action.action == "navigate":
                 tabs.forget_outcomes()
             try:
+                began = time.monotonic()
                 await ACTIONS[action.action](ready)
                 if operation.writes:
                     self._last_action = time.monotonic()
                 self._has_only_arrived = action.action == "navigate"
-                await tabs.settle(briefly=progress.step.replayed and action.action == "type")
+                if progress.step.replayed:
+                    # Its next move waits for its own element, and a new document holds no stale one.
+                    await tabs.settle(briefly=action.action == "type", briefly_if_loaded_after=began)
+                else:
+                    await tabs.settle()
             finally:
                 tabs.dialog_answer = "dismiss", ""
             if (
@@ -159,7 +164,7 @@ class Visit:
             if of:
                 with suppress(Error):
                     await of.evaluate("one => one.scrollIntoView({block: 'nearest', behavior: 'instant'})")
-            return await self.tabs.page.screenshot(type="jpeg", quality=60)
+            return await self.tabs.page.screenshot(type="jpeg", quality=60, caret="initial")
         return None
 
     async def cookies(self, url: str) -> list[tuple[str, str]]:
