@@ -50,8 +50,8 @@ class Project:
     def suite(self, replay="strict", **options):
         return Suite("cases.txt", self.data, replay=replay, workspace=self.folder, dsh_home=self.dsh.home, **options)
 
-    def replay(self, replay="strict", **options):
-        self.outcome = self.suite(replay, **options).run()
+    def replay(self, replay="strict", workers=1, **options):
+        self.outcome = self.suite(replay, **options).run(workers)
         return [one.status for one in self.outcome.instances()]
 
     @property
@@ -107,11 +107,12 @@ def test_no_planted_fault_passes_in_a_replay_a_repair_or_an_export(dsh, project,
     plans = (case(f"c{n}", planned(f"Look ({name})", CHECKS[name][0])) for n, name in enumerate(CHECKS, 1))
     project.record(submit(*plans), *(step("s1", *calls) for _, calls in CHECKS.values()))
     recorded, healthy = project.file.read_bytes(), site.pages
-    assert project.replay(audit=True) == ["PASS"] * len(CHECKS)
+    assert project.replay(audit=True, workers=2) == ["PASS"] * len(CHECKS)
     assert {check.audit for one in project.outcome.instances() for check in one.checks} == {"caught"}
     run_settings(checkSeconds=0.5)
     (project.folder / "test_it.py").write_text(project.suite().export(), encoding="utf-8")
-    assert f"{len(CHECKS)} passed" in (done := plain_pytest(project.folder)).stdout, done.stdout
+    chosen = size("_c1_ or not (_c2_ or _c3_ or _c4_ or _c5_ or _c6_)", "test")
+    assert f"{size(8, len(CHECKS))} passed" in (done := plain_pytest(project.folder, "-k", chosen)).stdout, done.stdout
 
     def plant(fault):
         site.pages = healthy | APPLICATION_FAULTS[fault][1]
@@ -130,13 +131,14 @@ def test_no_planted_fault_passes_in_a_replay_a_repair_or_an_export(dsh, project,
     # This model offers whatever shows the expected value, or else anything at all.
     prompts = repairs_with(dsh, '.*"Welcome"', r"\w")
     slow = [fault for fault in APPLICATION_FAULTS if "slow" in fault]
-    statuses = asyncio.run(statuses_with([fault for fault in APPLICATION_FAULTS if fault not in slow]))
+    prompt = [fault for fault in APPLICATION_FAULTS if fault not in slow]
+    statuses = asyncio.run(statuses_with(prompt))
     run_settings(checkSeconds=0.5, loadSeconds=1)
     statuses |= asyncio.run(statuses_with(slow))
     assert statuses == {fault: status for fault, (_, _, status) in APPLICATION_FAULTS.items()}
     assert (bool(prompts), project.file.read_bytes()) == (True, recorded)
 
-    for fault in size(["number as text"], [fault for fault in APPLICATION_FAULTS if fault not in slow]):
+    for fault in size(["number as text"], prompt):
         plant(fault)
         chosen = f"_c{[*CHECKS].index(APPLICATION_FAULTS[fault][0]) + 1}_"
         assert "1 failed" in plain_pytest(project.folder, "-k", chosen).stdout, fault
@@ -246,30 +248,28 @@ def test_a_pop_up_that_nothing_opened_is_not_mandatory(project, site):
         assert len(next(project.outcome.instances()).steps[0].operations) == operations
 
 
-@pytest.mark.parametrize(
-    ("html", "line"),
-    [
-        ("<h2>News</h2><h2 id=welcome class=welcome>Welcome</h2>", 'h2 "Welcome'),
-        (
-            "<p>Hi</p><div><a href=/ title=Welcome data-testid=welcome>Welcome</a></div><a href=/>Out</a>",
-            'link "Welcome',
-        ),
-        ("<table><tr><th>Name<td>Ann<tr><th>Greeting<td>Welcome</table>", 'cell "Welcome'),
-        ("<iframe srcdoc='<p>Hi</p><p>Welcome</p>'></iframe>", 'paragraph "Welcome'),
-    ],
-)
-def test_a_locator_never_holds_the_value_that_it_checks(dsh, project, site, html, line):
-    site.pages["/"], check = html, CHECKS["greeting"][0]
-    project.write(f"Open {site.origin}. {check}.")
-    project.record(
-        submit(case("c1", planned("Open", check))),
-        [define("s1"), OPEN],
-        lambda: [bind(1, "it", "Welcome"), capture("it", "text", ref(dsh.model, line)), FINISH],
-    )
-    assert "welcome" not in json.dumps(project.moves[-1]["target"]).lower()
-    site.pages["/"], prompts = html.replace("Welcome", "Goodbye").replace("welcome", "goodbye"), repairs_with(dsh, ".")
-    (instance,) = project.say().results["instances"]
-    assert (instance["status"], instance["steps"][0]["checks"][0]["actual"], prompts) == ("FAIL", "Goodbye", [])
+def test_a_locator_never_holds_the_value_that_it_checks(dsh, project, site):
+    pages = {
+        "h2": "<h2>News</h2><h2 id=welcome class=welcome>Welcome</h2>",
+        "link": "<p>Hi</p><div><a href=/ title=Welcome data-testid=welcome>Welcome</a></div><a href=/>Out</a>",
+        "cell": "<table><tr><th>Name<td>Ann<tr><th>Greeting<td>Welcome</table>",
+        "paragraph": "<iframe srcdoc='<p>Hi</p><p>Welcome</p>'></iframe>",
+    }
+    site.pages |= {f"/{role}": html for role, html in pages.items()}
+    check = CHECKS["greeting"][0]
+    project.write(*(f"Open {site.origin}/{role}. {check}." for role in pages))
+
+    def replies(role):
+        yield [define("s1"), act("navigate", url=f"/{role}")]
+        yield lambda: [bind(1, "it", "Welcome"), capture("it", "text", ref(dsh.model, f'{role} "Welcome')), FINISH]
+
+    plans = (case(f"c{n}", planned("Open", check)) for n in (1, 2, 3, 4))
+    project.record(submit(*plans), *(reply for role in pages for reply in replies(role)))
+    assert "welcome" not in json.dumps([move.get("target") for move in project.moves]).lower()
+    site.pages = {f"/{role}": re.sub("(?i)welcome", "Goodbye", html) for role, html in pages.items()}
+    prompts = repairs_with(dsh, ".")
+    results = [(one["status"], one["steps"][0]["checks"][0]["actual"]) for one in project.say().results["instances"]]
+    assert (results, prompts) == ([("FAIL", "Goodbye")] * 4, [])
 
 
 # Cases, rows and conversations
@@ -449,7 +449,7 @@ def test_recording_afresh_replaces_the_old_path(dsh, project, site, run_settings
 # The example
 
 
-def test_the_shop_example_is_a_real_recording_and_replays_with_no_key(dsh, project):
+def test_the_shop_example_is_a_real_recording_and_replays_with_no_key(dsh, project, run_settings):
     examples, usual = Path(__file__).parents[2] / "examples/shop", "http://127.0.0.1:8123"
     command = "test", "orders.md", "--data", "orders.csv"
 
@@ -473,6 +473,7 @@ def test_the_shop_example_is_a_real_recording_and_replays_with_no_key(dsh, proje
             ],
         ]
 
+    run_settings(checkSeconds=0.3)
     with shop() as good, shop("--bug") as bad:
         try:
             origin, other = (one.stdout.readline().split()[-1] for one in (good, bad))

@@ -104,7 +104,15 @@ class Finder:
 
     async def describe(self, locator: Locator, target: Target, *, in_brief: bool = False) -> Found:
         """`in_brief` leaves out the search for Playwright code that finds it."""
-        facts = await locator.evaluate(_DESCRIBE)
+        return await self._found(locator, target, await locator.evaluate(_DESCRIBE), in_brief)
+
+    async def recall(self, locator: Locator, target: Target) -> Found:
+        """For a recorded target, which says what its element is. The first script in a document is slow to run."""
+        kind = await locator.get_attribute("type") or ""
+        facts = {"tag": "element", "type": kind.lower(), "accept": "", "name": target.text}
+        return await self._found(locator, target, facts, in_brief=True)
+
+    async def _found(self, locator: Locator, target: Target, facts: dict[str, str], in_brief: bool) -> Found:
         seen = self._view.element(target.ref) if target.ref is not None else None
         role = (seen.role if seen else target.role).replace("generic", "")
         name = (seen and seen.name) or facts["name"] or target.name

@@ -99,7 +99,9 @@ class Visit:
                     read = read.model_copy(update={"target": read.target.model_copy(update={"partial": True})})
             value, element = await self._poll(read, capture)
             if element and read.target:
-                found = await self._finder.describe(element, read.target, in_brief=progress.step.replayed)
+                found = await (self._finder.recall if progress.step.replayed else self._finder.describe)(
+                    element, read.target
+                )
                 capture.element = found.element
                 if found.input_type == "password" and read.kind == "value":
                     self._vault.learn(str(value))
@@ -213,7 +215,8 @@ class Visit:
             return None
         try:
             locator = await self._until_found(target, action.action)
-            found = await self._finder.describe(locator, target, in_brief=self._progress.step.replayed)
+            is_known = self._progress.step.replayed and action.action != "upload" and "\n" not in action.text
+            found = await (self._finder.recall if is_known else self._finder.describe)(locator, target)
         except BaseException:
             self._hide_typing(action, operation, is_secret="passw" in f"{action.description}{target}".lower())
             raise
