@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from handrail.api import Suite
+from handrail.api import Suite, UserError
 from handrail.rehearsal import Call
 from handrail.rehearsal.testing import FINISH, act, bind, capture, case, define, planned, request, step, submit
 from tests.host.harness import eventually, handrail
@@ -230,6 +230,7 @@ def test_an_action_never_falls_on_a_neighbour(dsh, project, site):
     site.pages["/"], site.received[:] = shelf("Rice", "Salt", "Tea"), []
     assert (project.replay(), site.calls[1::2]) == (["PASS"] * 2, ["POST /drop/Rice", "POST /drop/Salt"])
 
+    (project.folder / "rows.csv").write_text('item\nRice\n""\n')
     site.pages["/"], site.received[:] = shelf("Tea"), []
     prompts = repairs_with(dsh, 'button "Remove')
     assert (project.say().statuses, site.calls, bool(prompts)) == (["ERROR"] * 2, ["GET /"] * 2, True)
@@ -436,6 +437,24 @@ def test_stop_during_a_replay_runs_the_clean_up(dsh, project, site, run_settings
             assert process.wait(60) == 3
         records = Records.latest(project.folder)
     assert (records.statuses, site.calls) == (["CANCELLED"] * 2, ["POST /make", "GET /slow", "DELETE /item"])
+
+
+def test_workers_share_recorded_and_new_cases_and_a_stored_secret_needs_no_model(dsh, project, site, monkeypatch):
+    task = f"Get {site.origin}/item with the token ${{secret:DEEPSEEK_API_KEY}}. {STATUS}."
+    project.write(task)
+    project.record(getting("c1"), get())
+    project.write(task, task, f"Get {site.origin}. {STATUS}.", task)
+    dsh.model.untagged = dsh.model.script(getting("c3"), get("/"))
+    assert (project.replay("repair", workers=2), project.outcome.totals["replayed"]) == (["PASS"] * 4, 3)
+
+    monkeypatch.delenv("DEEPSEEK_API_KEY")
+    with pytest.raises(UserError, match="DEEPSEEK_API_KEY has no value"):
+        project.replay()
+    (stored := dsh.home / ".env").write_text("DEEPSEEK_API_KEY=scripted\n")
+    try:
+        assert (project.replay("repair", workers=2), project.outcome.model_calls) == (["PASS"] * 4, 0)
+    finally:
+        stored.unlink()
 
 
 def test_recording_afresh_replaces_the_old_path(dsh, project, site, run_settings):

@@ -285,9 +285,9 @@ class Progress:
     # The rules
 
     def _expectation(self, bind: Bind, check: Check, references: list[Reference]) -> Expectation:
-        vault, (actual, *others) = self.run.vault, references
-        if not bind.actual or (bool(others) and bind.expected is not None):
+        if not bind.actual or (bind.expected_from and bind.expected is not None):
             raise Refused("Give `actual`, and exactly one of `expected` and `expected_from`.")
+        vault, (actual, *others) = self.run.vault, references
         if others and others[0].key == actual.key:
             raise Refused("The expected value cannot come from the observation under test.")
         for reference in references:

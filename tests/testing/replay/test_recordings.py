@@ -93,7 +93,8 @@ def test_any_one_changed_value_gives_a_message_or_a_verdict(workspace):
         )
         try:
             assert workspace.suite().run().totals["instances"] == 1
+            compile(workspace.suite().export(), "exported", "exec")
         except UserError as error:
-            assert workspace.file.name in str(error)  # noqa: PT017
+            assert re.search(f"{workspace.file.name}|no recording", str(error))  # noqa: PT017
 
     check()

@@ -20,7 +20,7 @@ from handrail.testing.origins import origin_of, origins_in
 from handrail.testing.replay import identifiers
 from handrail.testing.replay.library import Library
 from handrail.testing.replay.placeholders import MADE_UP, filled, spelled
-from handrail.testing.replay.recordings import Move, RecordedCase, RecordedStep
+from handrail.testing.replay.recordings import Move, RecordedCase, RecordedStep, damaged
 from handrail.testing.run import Submission
 from handrail.testing.settings import RunSettings
 from handrail.testing.tracing import as_json, as_text, states_status
@@ -76,9 +76,10 @@ def exported(submission: Submission, settings: RunSettings) -> str:
         if not (recording := library.of(instance)):
             raise UserError(_UNRECORDED.format(instance=instance.id))
         served.setdefault(id(recording), (recording, []))[1].append(instance)
-    tests = (
-        "\n".join(_Test(recording, instances, settings, vault).lines()) for recording, instances in served.values()
-    )
+    try:
+        tests = ["\n".join(_Test(*one, settings, vault).lines()) for one in served.values()]
+    except (LookupError, ValueError) as error:  # A move refers to something that is not there.
+        raise damaged(library.file, repr(error)) from None
     return "\n\n\n".join([_support(settings), *tests]) + "\n"
 
 

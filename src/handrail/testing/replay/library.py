@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from handrail.core.language import Text
 from handrail.core.masking import MASK
-from handrail.testing.batch import Instance
+from handrail.testing.batch import Instance, column_for
 from handrail.testing.errors import Unrecordable
 from handrail.testing.plan import CasePlan
 from handrail.testing.replay.placeholders import Generaliser, changed, columns_in, filled, without_prose
@@ -58,7 +58,9 @@ class Shelf:
 
     def find(self, row: Mapping[str, str]) -> RecordedCase | None:
         for columns in sorted(self._by_columns, key=len, reverse=True):
-            if found := self._by_columns[columns].get(tuple(row.get(one, "") for one in columns)):
+            if found := self._by_columns[columns].get(
+                tuple(row.get(column_for(one, row) or one, "") for one in columns)
+            ):
                 return found
         return None
 

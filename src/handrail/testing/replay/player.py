@@ -2,7 +2,10 @@
 
 import asyncio
 
+from pydantic import ValidationError
+
 from handrail.core.language import Text
+from handrail.core.settings import explain
 from handrail.testing import trouble
 from handrail.testing.arguments import Action, Bind, Define, GiveUp, Read
 from handrail.testing.comparators import equal
@@ -113,6 +116,8 @@ class Player:
 
     async def _make(self, progress: Progress, position: int, recorded: Move) -> None:
         move = filled(recorded, progress.instance.params, self._made_up)
+        if any("" in (move.get(key) or {}).values() for key in ("target", "to")):
+            raise Refused("An empty value would make its target match other elements.")
         if identifiers.writes(move):
             _require_ours(progress, move)
         mend = await self._mender.known(recorded, move, position)
@@ -122,7 +127,11 @@ class Player:
             await self._do(progress, move | await self._mender.mend(recorded, move, position, miss))
 
     async def _do(self, progress: Progress, move: Move) -> None:
-        match parsed(move):
+        try:
+            made = parsed(move)
+        except ValidationError as error:  # A row's value does not fit where it goes.
+            raise Refused(explain(error)) from None
+        match made:
             case Action() as action:
                 await self._worker.act(action)
             case Read() as read:

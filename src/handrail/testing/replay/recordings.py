@@ -43,7 +43,10 @@ def parsed(move: Move) -> Action | Bind | Read:
 
 
 def _valid(move: Move) -> Move:
-    parsed(move)
+    # Strictly as a recorder writes it, since the player and the export read it as it is.
+    written = parsed(move).model_dump(exclude_unset=True)
+    if any(value is None or value != move[key] for key, value in written.items() if key != "expected"):
+        raise ValueError("a move holds null, or a value of the wrong type")
     if not isinstance(move.get("provided", {}), dict):
         raise ValueError("`provided` must be an object")
     return move
