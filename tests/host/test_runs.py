@@ -438,7 +438,7 @@ class TestTheCommandLine:
             (chat.workspace / "d.csv").write_text("n\n" + "".join(f"{n}\n" for n in range(count)))
             replies = [ask_for() * 10] * (count // 10)
             dsh.model.untagged = dsh.model.script(submit(case("c1", planned("Get ${n}", CHECK))), *replies)
-            done = dsh.cli("test", "cases.txt", "--data", "d.csv", cwd=chat.workspace, timeout=900)
+            done = dsh.cli("test", "cases.txt", "--data", "d.csv", "--record", cwd=chat.workspace, timeout=900)
             assert f"all {count} PASS" in done.stdout
             return (Records.latest(chat.workspace).folder / "events.jsonl").stat().st_size
 
