@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import AsyncExitStack, contextmanager
+from contextlib import AsyncExitStack, contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -63,8 +63,7 @@ class Dsh:
 
     @property
     def sidecar(self):
-        children = psutil.Process(self.driver.pid).children()
-        return next((one for one in children if one.status() != "zombie" and "handrail.sidecar" in one.cmdline()), None)
+        return sidecar_of(psutil.Process(self.driver.pid))
 
     @property
     def log(self):
@@ -181,6 +180,14 @@ def eventually(condition, seconds=60):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
     return result
+
+
+def sidecar_of(host):
+    for one in host.children():
+        with suppress(psutil.NoSuchProcess):
+            if "handrail.sidecar" in one.cmdline():
+                return one
+    return None
 
 
 def has_ended(process):

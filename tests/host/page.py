@@ -107,7 +107,3 @@ class Held:
             return reply
 
         return wait
-
-
-def sidecar_of(host):
-    return next(one for one in host.children() if one.status() != "zombie" and "handrail.sidecar" in one.cmdline())

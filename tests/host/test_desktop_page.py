@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from handrail.rehearsal import ScriptedModel
 from tests.display import Display
 from tests.host.desk import audit, code_in, hand, turn
+from tests.host.harness import sidecar_of
 from tests.host.page import (
     open_settings,
     open_sidebar,
@@ -17,7 +18,6 @@ from tests.host.page import (
     send,
     serving,
     session_of,
-    sidecar_of,
     view,
 )
 

@@ -39,8 +39,9 @@ HOUR, YEAR = 3600, 365 * 86_400
 
 
 @pytest.fixture
-def around(tmp_path):
-    with surroundings(tmp_path) as around:
+def around(tmp_path_factory):
+    """In a folder with a short name, since Chromium's socket lies below it."""
+    with surroundings(tmp_path_factory.mktemp("hard")) as around:
         yield around
 
 

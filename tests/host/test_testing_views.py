@@ -12,8 +12,8 @@ from playwright.sync_api import expect
 from handrail.rehearsal import ScriptedModel
 from handrail.rehearsal.testing import act, bind, capture, case, planned, request, step, submit
 from tests.gitea import gitea
-from tests.host.harness import eventually
-from tests.host.page import Held, open_settings, open_workspace, press, send, serving, sidecar_of, until_idle, view
+from tests.host.harness import eventually, sidecar_of
+from tests.host.page import Held, open_settings, open_workspace, press, send, serving, until_idle, view
 from tests.host.runs import Records
 from tests.world import write_files
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-from contextlib import suppress
 
 import httpx
 import pytest
@@ -10,6 +9,7 @@ from playwright.sync_api import expect
 
 from handrail.rehearsal import Call, ScriptedModel
 from handrail.testing.report.page import policy
+from tests.host.harness import sidecar_of
 from tests.host.page import (
     open_settings,
     open_sidebar,
@@ -18,7 +18,6 @@ from tests.host.page import (
     send,
     serving,
     session_of,
-    sidecar_of,
     until_idle,
     view,
 )
@@ -175,9 +174,8 @@ def test_routes_need_the_login_and_the_hosts_own_origin(app, page, workspace, cl
                 direct = f"http://127.0.0.1:{port.port}/handrail/{path}"
                 assert client.request(method, direct, headers={"x-handrail-secret": ""}, **sent).status_code == 403
     assert not file.exists()
-    for body, status in ((b"[", 400), (b'{"enabled": 1}', 400), (b'"' + b"x" * 2**21, 413)):
-        with suppress(httpx.TransportError):  # The refusal may come before the body has been sent.
-            assert client.post("/handrail/ui/testing-settings", content=body).status_code == status
+    for body, status in ((b"[", 400), (b'{"enabled": 1}', 400), (b'"' + b"x" * 2**21, 422)):
+        assert client.post("/handrail/ui/testing-settings", content=body).status_code == status
     assert not file.exists()
 
 

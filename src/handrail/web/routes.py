@@ -19,6 +19,7 @@ from handrail.web.rendering import STYLE, render, render_problem
 
 _LARGEST_FORM = 2**20
 _RETRY_SECONDS = 5
+_TOO_LARGE = Text("Nothing was done: a form may have 1 MiB.", "未执行任何操作：表单最大为 1 MiB。")
 # Nothing is stored, and a reply that is opened as a page of its own runs no script.
 _HEADERS = {"cache-control": "no-store", "content-security-policy": "sandbox", "x-content-type-options": "nosniff"}
 
@@ -99,9 +100,10 @@ class Routes:
 
 async def _form(request: Request) -> dict[str, str]:
     body = b""
-    async for chunk in request.stream():
-        if len(body := body + chunk) > _LARGEST_FORM:
-            raise HTTPException(413)
+    async for chunk in request.stream():  # To its end, or the sender would meet a closed socket and not the reason.
+        body += chunk if len(body) <= _LARGEST_FORM else b""
+    if len(body) > _LARGEST_FORM:
+        raise UserError(_TOO_LARGE)
     try:
         form = json.loads(body)
     except (ValueError, RecursionError):
