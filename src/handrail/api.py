@@ -32,7 +32,7 @@ from handrail.testing.results import InstanceResult, Part, Results
 from handrail.testing.retention import prune
 from handrail.testing.run import Submission, runs_folder
 from handrail.testing.settings import STORE, RunSettings, read_settings
-from handrail.unattended import Background, Unattended
+from handrail.unattended import LoopThread, Unattended
 
 __all__ = ["Broken", "Instance", "InstanceResult", "Outcome", "Suite", "UserError", "report", "tidy"]
 
@@ -94,8 +94,8 @@ class Suite:
 
     def run(self, workers: int = 1) -> Outcome:
         unattended = self.unattended()
-        with closing(Background()) as background:
-            return Outcome(*background.wait(unattended.run_all(workers), unattended.stop))
+        with closing(LoopThread()) as loop:
+            return Outcome(*loop.wait(unattended.run_all(workers), unattended.stop))
 
     async def run_async(self, workers: int = 1) -> Outcome:
         return Outcome(*await self.unattended().run_all(workers))

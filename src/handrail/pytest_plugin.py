@@ -82,9 +82,9 @@ class Replays:
     """This process's run of each case file."""
 
     def __init__(self) -> None:
-        from handrail.unattended import Background
+        from handrail.unattended import LoopThread
 
-        self._background = Background()
+        self._loop = LoopThread()
         self._runs: dict[Path, Unattended] = {}
         self._done: set[tuple[Path, str]] = set()
         self._latest: Unattended | None = None
@@ -103,10 +103,10 @@ class Replays:
                 self._runs[file.path] = file.suite.unattended(on_demand=True)
             unattended = self._runs[file.path]
             if self._latest and self._latest is not unattended:
-                self._background.wait(self._latest.rest(), self._latest.stop)
+                self._loop.wait(self._latest.rest(), self._latest.stop)
             self._latest = unattended
             self._done.add((file.path, name))
-            instance = self._background.wait(unattended.run_one(name), unattended.stop)
+            instance = self._loop.wait(unattended.run_one(name), unattended.stop)
         except UserError as error:
             return str(error)
         if instance.status == "PASS" or not (run := unattended.run):
@@ -117,13 +117,13 @@ class Replays:
         """Each case file with its run's folder."""
         for file in list(self._runs):
             self._seal(file, label=str(file))
-        self._background.close()
+        self._loop.close()
         return self._sealed
 
     def _seal(self, file: Path, label: str) -> None:
         self._done = {one for one in self._done if one[0] != file}
         if (unattended := self._runs.pop(file)).run:
-            _, report = self._background.wait(unattended.seal(), unattended.stop)
+            _, report = self._loop.wait(unattended.seal(), unattended.stop)
             self._sealed.append((label, str(report.parent)))
 
 

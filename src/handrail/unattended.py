@@ -41,7 +41,7 @@ _BAD_WORKERS = Text("There can be 1 to {most} workers.", "并行数只能是 1 �
 _HOST_GONE = Text("DSH ended before the run did.", "测试尚未结束，DSH 就已退出。")
 
 
-class Background:
+class LoopThread:
     """An event loop in a thread of its own, for callers that are not asynchronous or whose thread has a loop."""
 
     def __init__(self) -> None:

@@ -236,6 +236,29 @@ def test_an_action_never_falls_on_a_neighbour(dsh, project, site):
     assert (project.say().statuses, site.calls, bool(prompts)) == (["ERROR"] * 2, ["GET /"] * 2, True)
 
 
+def test_a_value_is_followed_from_a_table_into_a_list_but_not_into_another_row(dsh, project, site):
+    site.pages["/"] = "<table><tr><td>Ulysses<td>Monday<tr><td>Emma<td>Friday</table>"
+    check = 'Its day is "Friday"'
+    project.write(f"At {site.origin}, find Emma. {check}.")
+    project.record(
+        submit(case("c1", planned("Find Emma", check))),
+        [define("s1"), OPEN],
+        lambda: [bind(1, "it", "Friday"), capture("it", "text", ref(dsh.model, 'cell "Friday')), FINISH],
+    )
+    repairs_with(dsh, '.*"Friday"')
+    for ulysses, emma, status in (("Friday", "Monday", "ERROR"), ("Monday", "Friday", "PASS")):
+        site.pages["/"] = f"<ul><li><h3>Ulysses</h3><time>{ulysses}</time><li><h3>Emma</h3><time>{emma}</time></ul>"
+        assert project.say().statuses == [status]
+    assert project.moves[-1]["target"]["beside"] == "Emma"
+
+
+@pytest.mark.parametrize(("action", "doubts"), [("Save the note ${note}", 0), ("Save, and see that it is ${note}", 1)])
+def test_a_column_that_a_step_enters_is_not_taken_for_an_expectation(project, site, action, doubts):
+    project.write(f"Save at {site.origin}, where the note is ${{note}}. {STATUS}.", rows="note\nhello\n")
+    records = project.say(*[submit(case("c1", planned(action, STATUS)))] * (doubts + 1), get("/item?note=hello"))
+    assert (records.statuses, len(records.refusals)) == (["PASS"], doubts)
+
+
 def test_a_pop_up_that_nothing_opened_is_not_mandatory(project, site):
     pop_up = "<dialog id=d><button onclick=d.close()>No thanks</button></dialog><script>d.showModal()</script>"
     site.pages["/"] = HOME + pop_up

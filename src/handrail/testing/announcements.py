@@ -54,6 +54,7 @@ _REPLAYED = Text(
     "Replayed: {replayed} of {instances}. Repaired: {repaired}. Model calls: {calls}.",
     "回放 {replayed} 个（共 {instances} 个），修复 {repaired} 个，调用模型 {calls} 次。",
 )
+_AUDITED = Text("Audited: {checksAudited} checks.", "已审计 {checksAudited} 项检查。")
 _REPAIRED = Text("Repaired:", "已修复：")
 _UNRECORDED = Text("Not recorded: {reason}.", "未录制：{reason}。")
 _CANNOT_FAIL = Text("The audit found no value that would fail this check.", "审计没有找到任何会使此检查失败的值。")
@@ -91,6 +92,7 @@ def closing_text(results: Results, report: Path, link: str | None = None) -> str
     overall = _ALL_PASSED.format(count=totals["instances"]) if results.all_passed else statuses
     lines: list[Text | str] = [_TOTALS.format(statuses=overall, **totals), *[_INCOMPLETE] * (not results.complete)]
     lines += [_REPLAYED.format(calls=results.model_calls, **totals)] * bool(totals["replayed"])
+    lines += [_AUDITED.format(**totals)] * bool(totals["checksAudited"])
     is_small = totals["instances"] <= _MOST_DETAILED
     notable = (one for one in results.instances if one.status != "PASS" or one.unrecorded or "repaired" in one.tally)
     shown = results.instances if is_small else list(notable)[:_MOST_DETAILED]

@@ -27,7 +27,8 @@ def task(run: Run) -> str:
     if rows := sorted({one.row for one in unplanned if one.row}):
         lines += [
             "",
-            f"Each case runs once for each of {len(rows)} data rows. One plan with the placeholders serves all.",
+            f"Each case runs once for each of {len(rows)} data rows. One plan with the placeholders serves all,",
+            "and you then carry it out for each row.",
         ]
         lines += [f"r{n}: {_json(run.vault.redact({**batch.rows[n - 1].values}))}" for n in rows[:_ROWS_SHOWN]]
     lines += [f"\nThe person has since said: {words}" for words in run.amendments]

@@ -15,6 +15,7 @@ from handrail.core.events import Events, ModelAnswered, TurnEnded
 from handrail.core.feature import Output
 from handrail.core.host import Host
 from handrail.core.language import Text
+from handrail.core.tasks import Background
 from handrail.testing import announcements, briefing
 from handrail.testing.budget import Budget
 from handrail.testing.errors import Refused
@@ -90,7 +91,7 @@ class Conversation:
         self._step: Step | None = None
         self._reminders = 0
         self._stops = 0
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks = Background()
 
     async def start(self) -> None:
         """Plan the run, or join one whose plan is frozen."""
@@ -397,7 +398,5 @@ class Conversation:
                     log.exception("A test run failed")
                 self.break_down(error)
 
-        task = asyncio.create_task(guarded())
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+        self._tasks.keep(task := asyncio.create_task(guarded()))
         return task

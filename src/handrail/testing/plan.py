@@ -99,10 +99,19 @@ def require_whole(
             yield from (f"{instance.id}: {fault}" for fault in _omissions(steps, template, instance))
             checks = "\n".join(check.text for step in steps for check in step.checks).casefold()
             for value in wording.likely_expectations(template) if with_doubts else ():
-                if fill(value, instance.params).casefold() not in checks:
+                if fill(value, instance.params).casefold() not in checks and not _is_an_input(
+                    value, template, its_plan
+                ):
                     yield f"c{instance.case}: no check has {value!r}. If it is no expectation, submit the plan again."
 
     _refuse(faults())
+
+
+def _is_an_input(value: str, case: str, plan: CasePlan) -> bool:
+    """A column that the case names once, and that a step enters. One that is named twice may be expected as well."""
+    actions = (step.action for _, _, step in plan.numbered() if value in step.action)
+    is_entered = any(not wording.VERIFIES.search(action) for action in actions)
+    return bool(PLACEHOLDER.fullmatch(value)) and case.count(value) == 1 and is_entered
 
 
 def _refuse(faults: Iterable[str]) -> None:

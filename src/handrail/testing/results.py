@@ -214,7 +214,7 @@ class InstanceResult(Instance):
         counted += ["repaired"] * any(step.repairs for step in self.steps)
         for check in self.checks:
             counted += ["checks"] + ["checksExecuted"] * (check.status != "NOT_RUN")
-            counted += ["checksPassed"] * (check.status == "PASS")
+            counted += ["checksPassed"] * (check.status == "PASS") + ["checksAudited"] * bool(check.audit)
         return counted
 
     @computed_field  # type: ignore[prop-decorator]
@@ -284,7 +284,16 @@ class Results(Storable):
     def totals(self) -> dict[str, int]:
         """Instances by status, each once; checks passed, executed and planned; instances replayed and repaired."""
         counts = self.omitted + Counter(name for instance in self.instances for name in instance.tally)
-        names = ("instances", *get_args(Status), "checksPassed", "checksExecuted", "checks", "replayed", "repaired")
+        names = (
+            "instances",
+            *get_args(Status),
+            "checksPassed",
+            "checksExecuted",
+            "checks",
+            "checksAudited",
+            "replayed",
+            "repaired",
+        )
         return {name: counts[name] for name in names}
 
     @property

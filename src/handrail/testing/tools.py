@@ -20,7 +20,9 @@ from handrail.testing.plan import Plan
 
 GUIDANCE = Path(__file__).with_name("guidance.md").read_text(encoding="utf-8").strip()
 
-_SKIPPED = Text.plain("Skipped: see above.")
+_SKIPPED = Text.plain(
+    "Skipped: it was written before the result above (a plan, or a failure). Read that, and send what is still needed."
+)
 _REPLAYING = Text.plain("Handrail is replaying a recording, and needs no help. End your turn.")
 _STOPPING = Text.plain("The step is being stopped. Wait.")
 

@@ -94,6 +94,9 @@ ASCENDING = _cue(
     "[升正]序|[从由][小低旧少早]到",
 )
 CONDITION = _cue("if|any|may|might|sometimes|in case", "如果|如有|若|可能|有时")
+VERIFIES = _cue(
+    r"check\w*|verif\w*|confirm\w*|ensure|expect\w*|see|look|read|should", "检查|验证|确认|核对|查看|读取|应"
+)
 WAIT = _cue(r"wait\w*|pause", "等")
 KIND_OF_ELEMENT = _cue(
     "button|link|box|field|input|heading|tab|dialog|option|menu|row", "按钮|链接|框|标题|标签|选项|菜单|行"

@@ -12,7 +12,7 @@ from handrail.testing.plan import Plan
 from handrail.testing.run import Run, Submission
 from handrail.testing.settings import RunSettings
 from handrail.testing.worker import Worker
-from handrail.unattended import Background
+from handrail.unattended import LoopThread
 
 _TOOLS = {
     "test_define_step": lambda worker, args: worker.define(Define(**args)),
@@ -55,8 +55,8 @@ class Workspace:
             finally:
                 await worker.close()
 
-        with closing(Background()) as background:
-            background.wait(drive(), lambda: None)
+        with closing(LoopThread()) as loop:
+            loop.wait(drive(), lambda: None)
         assert run.seal()[0].all_passed
         return self
 

@@ -26,6 +26,7 @@ def test_a_check_that_nothing_would_fail_is_inconclusive(tmp_path, site, check, 
     workspace.record([case("c1", planned("Get", check))], step("s1", binding, request("r", "/item")))
     outcome = workspace.suite(audit=True).run()
     assert (outcome.totals[status], "audit found no value" in outcome.summary) == (1, status != "PASS")
+    assert "Audited: 1 checks" in outcome.summary
 
     exported = {}
     exec(workspace.suite().export(), exported)

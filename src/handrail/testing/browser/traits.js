@@ -27,12 +27,14 @@
     li: 'listitem',
     output: 'status',
   }
+  const isInItem = element.parentElement?.matches('tr, li, article, [role=row], [role=listitem]')
   return {
     role: element.getAttribute('role') ?? Object.entries(ROLES).find(([kind]) => element.matches(kind))?.[1] ?? '',
     tag: element.localName,
     text: element.innerText ?? '',
     testId: testId(element) ? element.localName + testId(element) : '',
-    selectors: selectors(element),
+    // Its column, which a text beside it can then narrow to one row.
+    selectors: [...selectors(element), ...(isInItem ? [`${element.localName}:nth-of-type(${place(element) + 1})`] : [])],
     scopes: ancestors.flatMap((node) => [...selectors(node).slice(0, 2), ...(node.matches(LANDMARK) ? [node.localName] : [])]),
     path: ['body', ...[element, ...ancestors].reverse().map((node) => `${node.localName}:nth-of-type(${place(node) + 1})`)].join(' > '),
   }

@@ -58,6 +58,10 @@ class Mender:
         for _ in range(_ATTEMPTS):
             try:
                 target, role = await visit.lasting(await self._proposal(prompt, problem), old)
+                anchored = target.model_copy(update={"beside": move[key].get("beside", "")})
+                target = (
+                    anchored if anchored.beside and not target.beside and await visit.is_there(anchored) else target
+                )
                 self._require_alike(old, Target(**move[key]), move.get("was", ""), target, role)
             except (Refused, Missed) as error:
                 refusal = str(error)
@@ -94,7 +98,8 @@ class Mender:
         """Another element may well show the expected value, or take a click."""
         if new.ref is not None or isinstance(new.within, int):
             raise Refused("That element could not be found again in a later run.")
-        if isinstance(move, Read) and was not in _ROLELESS and role != was:
+        is_anchored = bool(old.beside) and new.beside == old.beside  # As when a table has become a list.
+        if isinstance(move, Read) and was not in _ROLELESS and role != was and not is_anchored:
             raise Refused(f"The value was read from a {was}, and that is no {was}.")
         words, said = self._worker.here.words.casefold(), {(new.name or new.text).casefold(), new.beside.casefold()}
         for name in (old.name or old.text, old.beside):
