@@ -13,7 +13,7 @@ from handrail.core.errors import UserError
 from handrail.core.language import Text, language_of_message
 from handrail.testing.custody import Custody
 from handrail.testing.errors import Broken
-from handrail.testing.history import Follower
+from handrail.testing.follower import Follower, follow
 from handrail.testing.ledger import LedgerFailed
 from handrail.testing.replay.library import Library
 from handrail.testing.replay.player import Player
@@ -91,7 +91,7 @@ class Unattended:
             return await self._with_a_model(workers)
         run = self._begin()
         # A video is finished after its instance, so a run with videos is published at its end.
-        follower = None if self._settings.recording else Follower(run.folder)
+        follower = None if self._settings.recording else follow(run.folder, run.count)
         try:
             async with self._recording_faults(), self._open:
                 players = [self._new_player(run) for _ in range(workers)]

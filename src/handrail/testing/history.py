@@ -4,10 +4,8 @@ import hashlib
 import itertools
 import json
 import re
-import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
 from pathlib import Path
 from typing import TypeVar
 
@@ -28,7 +26,6 @@ STEP_PARTS = {"checks", "calls", "operations", "captures"}
 """These have events of their own, so that no event repeats a whole step."""
 
 _FEW = 10
-_SECONDS_BEHIND = 0.1
 _OF_AN_INSTANCE = re.compile(rb'\{[^{]{0,300}"instance": ?"')
 
 _DIED = Finding(status="ERROR", reason=Text("The process ended while this was running.", "运行期间进程已终止。"))
@@ -42,37 +39,6 @@ def publish(folder: Path, suffix: str = "", *, whole: bool = True) -> tuple[Resu
     """Write the results and the reports, and return the former and the HTML's path."""
     history = History(folder)
     return publish_instances(history.results, history.instances(), folder, suffix, whole=whole)
-
-
-class Follower:
-    """Publishes a run as it goes, in the time that it spends waiting for the application."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder, self._is_over, self._is_abandoned = folder, threading.Event(), False
-        self._outcome: Future[tuple[Results, Path]] = Future()
-        threading.Thread(target=self._publish, daemon=True).start()
-
-    def outcome(self) -> tuple[Results, Path]:
-        """Once the ledger has the run's end."""
-        self._is_over.set()
-        return self._outcome.result()
-
-    def abandon(self) -> None:
-        self._is_abandoned = True
-
-    def _publish(self) -> None:
-        try:
-            history = History(self._folder, self._wait)
-            self._outcome.set_result(publish_instances(history.results, history.instances(), self._folder, whole=False))
-        except Exception as error:
-            self._outcome.set_exception(error)
-
-    def _wait(self) -> None:
-        if self._is_abandoned:
-            raise damaged(self._folder / LEDGER, 1)
-        # Once the run is over, one more look must find its end.
-        if self._is_over.wait(_SECONDS_BEHIND):
-            self.abandon()
 
 
 def publish_instances(

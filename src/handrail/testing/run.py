@@ -22,7 +22,8 @@ from handrail.testing.arguments import Proposal
 from handrail.testing.batch import Batch, Instance, fill
 from handrail.testing.custody import Custody
 from handrail.testing.errors import Refused
-from handrail.testing.history import Follower, digest_of, insert_step, publish, result_for, write_json
+from handrail.testing.follower import Follower
+from handrail.testing.history import digest_of, insert_step, publish, result_for, write_json
 from handrail.testing.ledger import Ledger
 from handrail.testing.lifting import Lifter
 from handrail.testing.origins import origin_of, origins_in
@@ -39,8 +40,6 @@ if TYPE_CHECKING:
 
 CONVERSATION_FILE = "conversation.txt"
 """Holds the id of the conversation that started the run."""
-
-_AT_ONCE = ("operation.dispatched", "instance.finished")
 
 _UNRECORDED = Text(
     "It has no recording, and strict replay asks no model. Run `handrail test` without --strict to record it.",
@@ -142,8 +141,8 @@ class Run:
         self._next = next(self._waiting, None)
 
     def record(self, kind: str, payload: object = None, *, durable: bool = False, **identity: str | None) -> None:
-        # Nobody watches a lean run's ledger, so it is written only as operations leave and instances end.
-        may_wait = self._is_lean and "instance" in identity and kind not in _AT_ONCE
+        # Nobody watches a lean run's ledger, so it is written only as operations leave.
+        may_wait = self._is_lean and "instance" in identity and kind != "operation.dispatched"
         self._ledger.append(kind, payload, durable=durable, may_wait=may_wait, **identity)
 
     def count_tokens(self, read: int, written: int) -> None:

@@ -222,13 +222,20 @@ def relation_in(sentence: str) -> set[Comparator]:
 def claim_at(text: str, start: int, end: int, value: str | float) -> Claim | None:
     """What the text says of the value that stands there, if it says that anything is, holds or exceeds it."""
     before = _CLAUSE_END.split(unquoted(text[max(start - 200, 0) : start]).rstrip("\"'`“「‘$€£¥"))[-1]
+    if (near := _link_in(before)) is None:
+        return None
+    return Claim(value, near, _CLAUSE_END.split(unquoted(text[end : end + 24].lstrip("\"'`”」’")))[0])
+
+
+@lru_cache(maxsize=256)
+def _link_in(before: str) -> str | None:
     if not _LINKED.search(before):
         return None
     reach = 4 + 2 * before.rstrip().endswith("than") + 4 * before.rstrip().endswith("equal to")
     near = " ".join(before.split()[-reach:]) if before.rstrip()[-1].isascii() else before.rstrip()[-6:]
     if order_in(near) and _NONE.match(before):  # "No plan on the page costs more than 25."
         near = f"no {near}"
-    return Claim(value, near, _CLAUSE_END.split(unquoted(text[end : end + 24].lstrip("\"'`”」’")))[0])
+    return near
 
 
 def loosely_allows(text: str, comparator: Comparator) -> bool:
