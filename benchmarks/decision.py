@@ -72,7 +72,7 @@ def measure(world, calls):
     ) as process:
         sidecar = Bridge(process)
         sidecar.call("hello", protocol=PROTOCOL, home=str(world.dsh), pid=os.getpid())
-        sidecar.call("event", type="turn/start", session=dataclasses.asdict(calls[0].session), data={})
+        sidecar.call("event", type="turn/start", session=dataclasses.asdict(calls[0].session), data={"turn": 1})
         for call in calls:
             ours(call)
         our_times, their_times = [[] for _ in calls], []

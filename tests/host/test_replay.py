@@ -13,7 +13,7 @@ from handrail.api import Suite, UserError
 from handrail.rehearsal import Call
 from handrail.rehearsal.testing import FINISH, act, bind, capture, case, define, planned, request, step, submit
 from tests.host.harness import eventually, handrail
-from tests.host.runs import Records, assert_is_the_example, copy_examples, plain_pytest, ref, start
+from tests.host.runs import Records, assert_is_the_example, copy_examples, plain_pytest, pytest_in, ref, start
 from tests.host.test_no_false_pass import APPLICATION_FAULTS, CHECKS
 from tests.host.test_runs import when
 from tests.site import HOME, Reply
@@ -205,6 +205,14 @@ def test_the_command_line_starts_a_host_only_for_the_repair(dsh, ordering, site)
     assert (done.returncode, done.stderr, len(prompts)) == (0, "", 1), done.stdout
     assert "12" not in json.dumps(ordering.moves[-1])
     assert ordering.replay() == ["PASS"]
+
+
+def test_pytest_repairs_only_when_it_is_told_to(dsh, ordering, site):
+    site.pages["/pay"] = "<main><h1>Done</h1><p>Total:</p><div class=sum>12</div>"
+    prompts, env = repairs_with(dsh, r'.*"12"'), dsh.env | {"DSH_HOME": str(dsh.home)}
+    for options, code, asked in (([], 1, 0), (["--handrail-repair"], 0, 1)):
+        done = pytest_in(ordering.folder, "-p", "handrail.pytest_plugin", *options, env=env)
+        assert (done.returncode, len(prompts)) == (code, asked), done.stdout
 
 
 def test_an_action_never_falls_on_a_neighbour(dsh, project, site):

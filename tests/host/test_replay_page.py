@@ -7,17 +7,19 @@ from playwright.sync_api import expect
 from handrail.rehearsal import ScriptedModel
 from tests.host.page import open_workspace, press, send, serving, view
 from tests.host.runs import Records
+from tests.lark import Lark
 from tests.site import Reply
 from tests.testing.replay.rig import squares
 
 
-def test_a_replay_has_its_review_its_dock_and_its_stop_button(page, site, tmp_path):
+def test_a_replay_has_its_review_its_dock_its_stop_button_and_its_card(page, site, tmp_path):
     (folder := tmp_path / "project").mkdir()
     workspace, home, line = squares(folder, site), tmp_path / ".dsh", "/test-data cases.csv --file cases.txt"
     workspace.write_rows("n,square\n2,4\n2,4\n")
     site.pages["/square"] = Reply({"square": 4}, delay=60)
     dock, card = view(page, "test-progress"), page.locator("[data-plan-review-key]")
-    with ScriptedModel() as model, serving(home, model) as (url, _):
+    with ScriptedModel() as model, Lark() as lark, serving(home, model, lark.env) as (url, _):
+        lark.configure(home)
         open_workspace(page, url, folder)
         send(page, line)
         press(card, "Approve")
@@ -34,4 +36,5 @@ def test_a_replay_has_its_review_its_dock_and_its_stop_button(page, site, tmp_pa
         expect(dock).to_contain_text(re.compile("Finished.*Passed 2", re.DOTALL))
         expect(page.get_by_text("all 2 PASS").first).to_be_visible()
         page.screenshot(path=tmp_path / "finished.png")
+        lark.wait_for("test run finished", "2 PASS")
         assert not [request for request in model.requests if request.get("tools")]
