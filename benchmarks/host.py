@@ -20,8 +20,8 @@ from tests.lark import Lark
 from tests.typesafe import TypeSafe
 from tests.world import write_files
 
-BOOTS = 9
-TURNS = 7
+BOOTS = 25
+TURNS = 11
 CALLS = 200
 
 
