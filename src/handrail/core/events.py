@@ -86,14 +86,14 @@ class TurnEnded:
 
 @dataclass(frozen=True, slots=True)
 class ModelAsked:
-    """A request goes to the model. The calls that follow, up to the next, are one reply."""
+    """In a confined session, a request goes to the model. The calls that follow, up to the next, are one reply."""
 
     session: Session
 
 
 @dataclass(frozen=True, slots=True)
 class ModelAnswered:
-    """A reply is complete. It is published only if the provider counted its tokens."""
+    """In a confined session, a reply is complete. It is published only if the provider counted its tokens."""
 
     session: Session
     input_tokens: int

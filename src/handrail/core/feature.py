@@ -156,7 +156,7 @@ class Feature:
         return ()
 
     def wake(self) -> None:
-        """Begin any work of its own. The host is waiting to boot, so this only starts tasks."""
+        """Begin any work of its own, before the first event. It runs on the event loop, so it only starts tasks."""
 
     async def close(self) -> None:
         """Stop this feature's work, and return once it has stopped."""

@@ -68,11 +68,13 @@ class Desktop(Feature):
         self._hand = Hand(authority, station, eyes, windows)
         self._pipeline = Pipeline(authority, station, routes(authority, eyes, self._hand))
         self.tabled = self._pipeline.tools
-        if self.is_enabled and not obstacle():
-            log.warning("[desktop-hand] emergency-stop hotkey: %s", station.hotkey)
+
+    def wake(self) -> None:
+        if not obstacle():
+            log.warning("[desktop-hand] emergency-stop hotkey: %s", self._station.hotkey)
             # In a home that has never used the desktop, the first call or command starts the listener.
-            if authority.folder.exists() or settings_file(places.dsh_home, STORE).exists():
-                loop.run_in_executor(None, station.listen)
+            if self._authority.folder.exists() or settings_file(self._authority.places.dsh_home, STORE).exists():
+                self._loop.run_in_executor(None, self._station.listen)
 
     # For the application and the views
 

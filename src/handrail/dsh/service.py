@@ -17,7 +17,7 @@ from handrail.core.modes import Mode, Request
 from handrail.dsh.conversations import describe_mode
 from handrail.dsh.host import DshHost
 from handrail.dsh.rpc import Methods, Peer, RpcError
-from handrail.dsh.translation import EVENTS, Json, describe_command, describe_tool, to_call
+from handrail.dsh.translation import CONFINED_EVENTS, EVENTS, Json, describe_command, describe_tool, to_call
 
 if TYPE_CHECKING:
     from handrail.web.server import Server
@@ -55,7 +55,7 @@ class Service:
         for handler in declared(self._features, Handler):
             self._events.subscribe(handler.event, handler.run)
         for feature in self._features:
-            feature.wake()
+            asyncio.get_running_loop().call_soon(feature.wake)  # The host waits for this answer.
         self._modes = {feature.preset.id: feature for feature in self._features if isinstance(feature, Mode)}
         common = [feature for feature in self._features if not isinstance(feature, Mode)]
         return {
@@ -63,7 +63,8 @@ class Service:
             "modes": list(map(describe_mode, self._modes.values())),
             "commands": list(map(describe_command, self._commands.values())),
             "guidance": "\n\n".join(feature.guidance for feature in common if feature.guidance),
-            "events": list(EVENTS),
+            "events": [name for name in EVENTS if name not in CONFINED_EVENTS],
+            "confinedEvents": list(EVENTS),
         }
 
     async def gate(self, **raw: object) -> str | None:

@@ -134,3 +134,6 @@ EVENTS: dict[str, Callable[[Session, Json], object]] = {
     "host/leaving": lambda _, data: HostLeaving(data["how"]),
 }
 """The host's events that the bridge forwards, each with its translation."""
+
+CONFINED_EVENTS = ("step/start", "assistant/message")
+"""They come with every model request, so they are forwarded only for a session that a feature has confined."""

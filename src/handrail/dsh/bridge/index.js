@@ -49,7 +49,7 @@ export async function attach(ctx, connect, origin) {
   offers.seam('systemPrompt', 'the model gets no guidance', (prompt, { guidance: text }) =>
     text ? [() => prompt.section({ name, order: PROMPT_ORDER, text, interpolate: false })] : [],
   )
-  forwardEvents(ctx, sidecar, offers)
+  forwardEvents(ctx, sidecar, offers, confinements)
   mountProxy(ctx, sidecar)
   // The host waits for `apply`, so the first model request already has our tools.
   await sidecar.ready().catch(() => {})
@@ -111,10 +111,11 @@ function offerCommands(ctx, sidecar, offers) {
   )
 }
 
-function forwardEvents(ctx, sidecar, offers) {
+function forwardEvents(ctx, sidecar, offers, confinements) {
   const event = (type, session, data = {}) => ({ type, session: describeSession(ctx, session), data })
   ctx.on('session/event', (session, { type, data }) => {
-    if (offers.manifest?.events.includes(type)) sidecar.notify('event', event(type, session, data))
+    const wanted = confinements.has(session.header.id) ? offers.manifest?.confinedEvents : offers.manifest?.events
+    if (wanted?.includes(type)) sidecar.notify('event', event(type, session, data))
   })
   ctx.on('settings/document-updated', () => void sidecar.notify('settings_changed', {}))
   ctx.on('agent/created', ({ agent }) => void sidecar.notify('event', event('agent/created', agent.session)))

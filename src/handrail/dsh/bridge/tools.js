@@ -56,6 +56,10 @@ export class Confinements {
     },
   }
 
+  has(session) {
+    return this.#undos.has(session)
+  }
+
   /** With its own tools gone, a model would try to finish the work with the ordinary ones. */
   abandon() {
     for (const session of this.#undos.keys()) {
