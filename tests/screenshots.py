@@ -83,9 +83,11 @@ def testing(page, model, home, workspace):
         press(page.locator("[data-plan-review-key]"), "Approve")
         expect(dock).to_contain_text("settled 3 / 6")
         press(dock, "Steps")
-        page.get_by_role("button", name=re.compile("^Close Test plan")).click()
+        page.get_by_role("tab", name=re.compile("^Test plan")).get_by_role("button").click()
         expect(view(page, "test-live").locator("img")).to_be_visible()
+        page.set_viewport_size({"width": 1280, "height": 920})  # So that the window leaves the dock free.
         save(page, "testing.png")
+        page.set_viewport_size({"width": 1280, "height": 800})
         held.release()
         with page.context.expect_page() as opened:
             dock.get_by_role("link", name="Open the report").click()
