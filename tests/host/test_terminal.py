@@ -3,8 +3,10 @@
 import os
 import subprocess
 import sys
+import threading
 
 from handrail.rehearsal import Call, ScriptedModel
+from tests.host.harness import TIMEOUT
 from tests.lark import Lark
 from tests.world import write_files
 
@@ -20,6 +22,7 @@ def test_prompts_are_answered_by_card_or_by_line_and_no_line_is_lost(tmp_path):
         command = [sys.executable, "-m", "handrail", "run", script.prompt, "--dsh-home", home]
         env = os.environ | model.env | lark.env | {"HOME": str(tmp_path), "LC_ALL": "C.UTF-8"}
         with subprocess.Popen(command, cwd=workspace, env=env, stdin=stdin, stderr=subprocess.PIPE, text=True) as run:
+            (limit := threading.Timer(TIMEOUT, run.kill)).start()
             try:
                 lark.click(lark.wait_for("needs permission", "by-card"), "Approve once")
                 for name, line in (("by-yes", b"y\n"), ("by-no", b"\n")):
@@ -27,5 +30,6 @@ def test_prompts_are_answered_by_card_or_by_line_and_no_line_is_lost(tmp_path):
                     keys.write(line)
                 assert run.wait(60) == 0
             finally:
+                limit.cancel()
                 run.kill()
     assert [folder.name for folder in workspace.iterdir()] == ["by-no"]

@@ -28,12 +28,17 @@ class Person:
 
     async def _ask(self, question: Text, choices: str = "") -> str | None:
         async with self._one_at_a_time:
+            # A question that was answered from a card leaves its reader waiting, and that gets the next line.
+            line = self._line if self._line and not self._line.done() else None
             if not pose(question, choices):
                 return None
-            # A question that was answered from a card leaves its reader waiting, and that gets the next line.
-            if not self._line or self._line.done():
+            if line is None:
                 self._line = line = Future[str]()
                 line.set_running_or_notify_cancel()
                 # Not the executor: Python would wait at exit for the line that nobody is going to type.
-                threading.Thread(target=lambda: line.set_result(read_line()), daemon=True).start()
-            return await asyncio.wrap_future(self._line)
+                threading.Thread(target=_read_into, args=[line], daemon=True).start()
+            return await asyncio.wrap_future(line)
+
+
+def _read_into(line: Future[str]) -> None:
+    line.set_result(read_line())
