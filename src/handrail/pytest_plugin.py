@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from handrail.core.places import REPLAY_SUFFIX
+
 if TYPE_CHECKING:
     from handrail.testing.batch import Instance
     from handrail.unattended import Unattended
@@ -33,7 +35,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "CaseFile 
         return None
     is_named = file_path.suffix.lower() != ".txt" and parent.session.isinitpath(file_path)
     is_listed = any(map(file_path.match, parent.config.getini("handrail_cases")))
-    if is_named or is_listed or file_path.with_name(f"{file_path.name}.replay.json").exists():
+    if is_named or is_listed or file_path.with_name(file_path.name + REPLAY_SUFFIX).exists():
         return CaseFile.from_parent(parent, path=file_path)
     return None
 

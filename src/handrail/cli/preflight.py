@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from handrail import __version__
+from handrail.core.checks import blocker_of
 from handrail.core.errors import UserError
 from handrail.core.language import Text
 from handrail.core.places import OWN_FOLDER, SETTINGS_SUFFIX, find_dsh_home
@@ -25,11 +26,9 @@ _UNWRITABLE = Text(
 
 def unwritable(home: Path) -> Text | None:
     """Why the host could not keep its data there. One run with sudo leaves folders that belong to root."""
-    nearest = next(folder for folder in (home, *home.parents) if os.path.exists(folder))
-    for folder in (nearest, *filter(os.path.exists, (home / name for name in (OWN_FOLDER, "profiles", "sessions")))):
-        if not (os.path.isdir(folder) and os.access(folder, os.W_OK | os.X_OK)):
-            return _UNWRITABLE.format(home=home, folder=folder)
-    return None
+    folders = home, *(home / name for name in (OWN_FOLDER, "profiles", "sessions"))
+    blocker = next(filter(None, map(blocker_of, folders)), None)
+    return _UNWRITABLE.format(home=home, folder=blocker) if blocker else None
 
 
 def taken_port(home: Path, chosen: int | None = None) -> Text | None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from handrail.core.language import Text, system_language
+from handrail.core.places import REPLAY_SUFFIX
 
 if TYPE_CHECKING:
     from handrail.api import Outcome, Suite
@@ -43,7 +44,7 @@ async def run_at_the_terminal(suite: Callable[[], "Suite"], cases: Path, workers
 
 
 def _will_browse(cases: Path) -> bool:
-    recordings = Path(f"{cases}.replay.json")
+    recordings = Path(f"{cases}{REPLAY_SUFFIX}")
     with suppress(OSError, ValueError):
         if recordings.is_file():
             with recordings.open("rb") as file:

@@ -1,8 +1,10 @@
 """What `handrail doctor` and the settings pages say about one thing that Handrail depends on."""
 
 import importlib.util
+import os
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 from handrail.core.language import Text
 
@@ -21,6 +23,12 @@ def missing_key(said: str) -> Text | None:
     """What to do, if these words hold the host's complaint that it has no DeepSeek key."""
     needed = Text("the model needs a key: {fix}.", "模型需要密钥：请{fix}。").format(fix=SET_KEY)
     return needed if "llm-deepseek: no API key" in said else None
+
+
+def blocker_of(folder: Path) -> Path | None:
+    """The folder, or the nearest that exists above it, if that cannot be written."""
+    nearest = next((one for one in (folder, *folder.parents) if os.path.exists(one)), folder)
+    return None if os.path.isdir(nearest) and os.access(nearest, os.W_OK | os.X_OK) else nearest
 
 
 def install_library(name: str) -> Text:

@@ -2,8 +2,10 @@
 
 import httpx2
 
+from handrail.core.addresses import LOOPBACK
+
 # A proxy from the environment cannot reach this machine's own ports.
-_DIRECT = {f"all://{host}": None for host in ("localhost", "127.0.0.1", "[::1]", "0.0.0.0")}
+_DIRECT = {f"all://{host}": None for host in LOOPBACK}
 
 
 def http_client() -> httpx2.AsyncClient:

@@ -25,8 +25,11 @@ OWN_FOLDER = "handrail"
 RUN_FOLDER = re.compile(r"run-\d{8}-\d{6}-[0-9a-f]{6}")
 """The name of a test run's records, which lie in a workspace and yet are not the agent's work."""
 
+REPLAY_SUFFIX = ".replay.json"
+"""Added to the name of a case file, it names its recordings."""
+
 SHOTS_FOLDER = ".desktop-hand"
-"""The same for the desktop's screenshots."""
+"""The desktop's screenshots, which lie in a workspace and are not the agent's work either."""
 
 
 def find_dsh_home(explicit: str | os.PathLike[str] | None = None) -> Path:

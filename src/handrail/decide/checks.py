@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from handrail.core.checks import REPAIR_FOLDER, Check
+from handrail.core.checks import REPAIR_FOLDER, Check, blocker_of
 from handrail.core.language import Text
 from handrail.decide.backends import KEY_NAMES
 from handrail.decide.settings import STORE, DecideSettings, read_settings
@@ -30,21 +30,21 @@ _UNLESS_SAVED = Text("unless you have saved it already, {fix}", "如果还没有
 _READ_ONLY = Text("{folder} cannot be written, so no ledger is kept", "{folder} 无法写入，不会留下台账")
 
 
-def checks(home: Path, keys: Mapping[str, bool] | None = None) -> Iterator[Check]:
-    """`keys` says which are set, if a host is there to ask. Otherwise only the environment can be seen."""
+def checks(home: Path, keys: Mapping[str, str] | None = None) -> Iterator[Check]:
+    """`keys` are the host's, if one is there to ask. Otherwise only the environment can be seen."""
     settings, folder = read_settings(home), home / STORE
     scope = _EVERYWHERE if settings.enabled else _BY_PRESET
     yield Check("mode", _SHADOW.format(scope=scope) if settings.shadow else scope)
     yield Check("sdk", _SDK) if importlib.util.find_spec("typesafe_sdk") else Check("sdk", _NO_SDK, _REINSTALL)
     yield _backend(settings, keys)
-    if settings.ledger and folder.exists() and not (folder.is_dir() and os.access(folder, os.W_OK)):
+    if settings.ledger and folder.exists() and blocker_of(folder):
         yield Check("ledger", _READ_ONLY.format(folder=folder), REPAIR_FOLDER)
 
 
-def _backend(settings: DecideSettings, keys: Mapping[str, bool] | None) -> Check:
-    known = keys or {key: bool(os.environ.get(key)) for key in KEY_NAMES.values()}
+def _backend(settings: DecideSettings, keys: Mapping[str, str] | None) -> Check:
+    known = keys or os.environ
     for name in settings.backends:
-        if name in ("model", "local") or known[KEY_NAMES[name]]:
+        if name in ("model", "local") or known.get(KEY_NAMES[name]):
             return Check("backend", (_MAY_ALLOW if settings.may_allow(name) else _MAY_NOT_ALLOW).format(backend=name))
     key = KEY_NAMES[settings.backend]
     if keys:

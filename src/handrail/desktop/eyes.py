@@ -10,6 +10,8 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
+from cachetools import FIFOCache
+
 from handrail.core import feature
 from handrail.core.calls import ToolCall
 from handrail.core.clock import iso
@@ -85,7 +87,7 @@ class Eyes:
         self._audit = authority.audit
         self._station = station
         self._windows = windows
-        self._frames: dict[str, Frame] = {}
+        self._frames = FIFOCache[str, Frame](_KEPT_FRAMES)
 
     def pointer(self, call: ToolCall, args: Nothing) -> Record:
         screen = self._station.screen()
@@ -137,8 +139,6 @@ class Eyes:
         png, frame = scaling.result()
         if (factor := min(min(max_edge, _ZOOMED_EDGE) // max(frame.area.width, frame.area.height), _MOST_ZOOM)) > 1:
             png, frame = _enlarged(png, frame, factor)
-        if len(self._frames) >= _KEPT_FRAMES:
-            del self._frames[next(iter(self._frames))]
         self._frames[shot_id := f"s{secrets.token_hex(4)}"] = frame
         saved = {"path": str(path), "width": picture.area.width, "height": picture.area.height, "bytes": size}
         self._audit.write(call, "observe", "screenshot", **saved)

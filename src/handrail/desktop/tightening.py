@@ -4,11 +4,13 @@ import threading
 from pathlib import Path
 from typing import Literal
 
+import psutil
 from pydantic import ValidationError
 
 from handrail.core.calls import Session
 from handrail.core.files import write_atomically
 from handrail.core.language import Text
+from handrail.core.processes import start_of
 from handrail.core.settings import Settings, invalid
 from handrail.desktop.refusals import Refusal
 from handrail.desktop.settings import DELETE_MODES, DeleteMode
@@ -77,8 +79,6 @@ class Tightenings:
 
     def add(self, session: Session, more: Tightening) -> None:
         """Holds from now on, even if saving it fails."""
-        import psutil
-
         with self._lock:
             self._held[session.conversation] = (self.of(session) or Tightening()).joined(more)
             saved = _Saved(host=self._host(), conversations=self._held)
@@ -89,8 +89,4 @@ class Tightenings:
 
     def _host(self) -> str:
         """Tells this host from an earlier one with the same process id."""
-        import psutil
-
-        host = psutil.Process(self._pid)
-        # Linux counts from the boot, and moves both times when the clock is set.
-        return f"{host.create_time() - (psutil.boot_time() if psutil.LINUX else 0):.2f}"
+        return start_of(psutil.Process(self._pid))

@@ -1,12 +1,11 @@
 """What the guard depends on."""
 
-import os
 import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
 
-from handrail.core.checks import INSTALL_PACKAGE, REPAIR_FOLDER, Check
+from handrail.core.checks import INSTALL_PACKAGE, REPAIR_FOLDER, Check, blocker_of
 from handrail.core.language import Text
 from handrail.guard.setup import Setup
 
@@ -19,7 +18,7 @@ def checks(setup: Setup) -> Iterator[Check]:
 
 
 def _journal(setup: Setup) -> Check:
-    if setup.folder.exists() and not os.access(setup.folder, os.W_OK):
+    if setup.folder.exists() and blocker_of(setup.folder):
         detail = Text("{folder} cannot be written", "{folder} 无法写入").format(folder=setup.folder)
         return Check("journal", detail, REPAIR_FOLDER)
     health = setup.journal.verify()

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from handrail.core.checks import REPAIR_FOLDER, Check
+from handrail.core.checks import REPAIR_FOLDER, Check, blocker_of
 from handrail.core.language import Text
 from handrail.notify import STORE
 from handrail.notify.channels import INSTALL_APPRISE, NO_APP, NO_APPRISE, NO_TARGET, SET_APP, SET_TARGET, Channels
@@ -103,6 +103,5 @@ def _others(home: Path, settings: NotifySettings) -> Iterator[Check]:
 
 
 def _unwritable(name: str, folder: Path) -> Check | None:
-    nearest = next((one for one in (folder, *folder.parents) if one.exists()), folder)
-    is_fine = nearest.is_dir() and os.access(nearest, os.W_OK)
-    return None if is_fine else Check(name, _READ_ONLY.format(folder=nearest), REPAIR_FOLDER)
+    blocker = blocker_of(folder)
+    return Check(name, _READ_ONLY.format(folder=blocker), REPAIR_FOLDER) if blocker else None

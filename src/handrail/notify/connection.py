@@ -13,8 +13,8 @@ from urllib.parse import parse_qs, urlsplit
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
+from handrail.core.addresses import is_loopback
 from handrail.core.tasks import Background
-from handrail.notify.addresses import is_loopback
 from handrail.notify.faults import NETWORK, Fault, fault_of
 from handrail.notify.frames import CONTROL, DATA, Frame, Header
 from handrail.notify.lark import App

@@ -53,8 +53,8 @@ class Heartbeat:
         try:
             if file != self._file:
                 self.leave()
-            if file and self._may_write(read_beat(file), has_watchdog=piped is not None):
-                is_new = piped is not None and (piped != self._piped or read_beat(file).watchdog != self._watchdog)
+            if file and self._may_write(last := read_beat(file), has_watchdog=piped is not None):
+                is_new = piped is not None and (piped != self._piped or last.watchdog != self._watchdog)
                 self._watchdog = secrets.token_hex(8) if is_new else self._watchdog
                 self._file, self._piped = file, piped
                 self._write(file, Beat(iso(self._clock()), self._host, False, language, self._watchdog))

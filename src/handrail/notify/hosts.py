@@ -7,15 +7,14 @@ import psutil
 
 from handrail.core.calls import Session
 from handrail.core.events import TurnEnded, TurnStarted
+from handrail.core.processes import start_of
 from handrail.notify.database import Database
 from handrail.notify.notices import About, Notice
 
 
 def host_name(pid: int) -> str:
     """It names one process for good, although ids are used again."""
-    process = psutil.Process(pid)
-    # On Linux the time of a start is counted from that of the boot, which moves when the clock is set.
-    return f"{pid}@{process.create_time() - (psutil.boot_time() if psutil.LINUX else 0):.2f}"
+    return f"{pid}@{start_of(psutil.Process(pid))}"
 
 
 def is_alive(host: str) -> bool:

@@ -8,10 +8,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from handrail.core.addresses import is_loopback
 from handrail.core.events import ApprovalOpened, Option, Question, QuestionsOpened
 from handrail.core.language import Language, Text
 from handrail.core.masking import MASK, mask
-from handrail.notify.addresses import is_loopback
 from handrail.notify.notices import Message, Notice
 from handrail.notify.plaintext import CUT, cut, visible
 from handrail.notify.preview import LONGEST, preview

@@ -7,11 +7,12 @@ from handrail.core.host import Host
 from handrail.core.language import Text
 from handrail.core.settings import settings_file
 from handrail.core.views import MODELS, Place, View
+from handrail.core.views.dependencies import Dependencies
 from handrail.core.views.secret import SecretCard
 from handrail.core.views.settings import AT_ONCE
 from handrail.decide.backends import KEY_NAMES
+from handrail.decide.checks import checks
 from handrail.decide.settings import STORE, DecideSettings
-from handrail.decide.views.dependencies import DecideDependencies
 from handrail.decide.views.settings import DecideForm
 
 SETTINGS = Place("settings", "decide", Text("Decision mode", "决策模式"))
@@ -23,9 +24,12 @@ _ABOUT_THE_KEY = Text(
 
 
 def views(home: Path, host: Host, saved: Callable[[], Awaitable[None]]) -> list[View]:
+    async def keys() -> dict[str, str]:
+        return {key: await host.secret(key) or "" for key in KEY_NAMES.values()}
+
     labels = Path(__file__).with_name("settings.toml")
     return [
-        DecideDependencies(SETTINGS, home, host),
+        Dependencies(SETTINGS, lambda found: checks(home, found), keys),
         DecideForm(SETTINGS, DecideSettings, settings_file(home, STORE), labels, AT_ONCE, saved=saved),
         SecretCard(host, MODELS, KEY_NAMES["typesafe"], Text.plain("TypeSafe"), _ABOUT_THE_KEY),
     ]

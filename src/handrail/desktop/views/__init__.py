@@ -18,6 +18,6 @@ _AFTER_RESTART = Text("A change takes effect when DSH is restarted.", "修改在
 def settings_views(home: Path) -> list[View]:
     labels = Path(__file__).with_name("settings.toml")
     return [
-        Dependencies(SETTINGS, lambda: checks(home)),
+        Dependencies(SETTINGS, lambda _: checks(home)),
         SettingsForm(SETTINGS, DesktopSettings, settings_file(home, STORE), labels, _AFTER_RESTART),
     ]

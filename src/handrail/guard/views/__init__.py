@@ -24,6 +24,6 @@ def views(guard: "Guard", watch: SettingsWatch) -> list[View]:
     return [
         CheckpointsView(guard),
         StorageView(guard),
-        Dependencies(SETTINGS, lambda: checks(guard.setup)),
+        Dependencies(SETTINGS, lambda _: checks(guard.setup)),
         SettingsForm(SETTINGS, GuardSettings, watch.file, labels, AT_ONCE, watch.require_sound),
     ]

@@ -1,16 +1,18 @@
 """Notices in the host's settings."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
+from handrail.core.checks import Check
 from handrail.core.language import Text
 from handrail.core.settings import settings_file
 from handrail.core.views import Place, View
+from handrail.core.views.dependencies import Dependencies
 from handrail.core.views.secret import SecretCard
 from handrail.core.views.settings import AT_ONCE, SettingsForm
 from handrail.notify import STORE
 from handrail.notify.feature import Notify
-from handrail.notify.settings import APP_SECRET, WEBHOOK_SECRET, NotifySettings
-from handrail.notify.views.dependencies import NotifyDependencies
+from handrail.notify.settings import APP_SECRET, WEBHOOK_SECRET, NotifySettings, secrets_of
 from handrail.notify.views.setup import SetUp
 
 SETTINGS = Place("settings", "notify", Text("Notifications", "通知"))
@@ -30,13 +32,18 @@ _SECRETS = (
 
 
 def views(feature: Notify) -> list[View]:
+    def check(secrets: Mapping[str, str]) -> list[Check]:
+        from handrail.notify.checks import checks
+
+        return checks(feature.home, secrets)
+
     labels = Path(__file__).with_name("settings.toml")
     cards = [SecretCard(feature.host, SETTINGS, *secret) for secret in _SECRETS]
     for card in cards:
         card.order = 60  # Below the form, which has the app's id.
     return [
         SetUp(SETTINGS, feature),
-        NotifyDependencies(SETTINGS, feature),
+        Dependencies(SETTINGS, check, lambda: secrets_of(feature.host)),
         SettingsForm(SETTINGS, NotifySettings, settings_file(feature.home, STORE), labels, AT_ONCE),
         *cards,
     ]

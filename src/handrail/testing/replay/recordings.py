@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, ValidationError, model_validator
 from handrail.core.errors import UserError
 from handrail.core.files import write_atomically
 from handrail.core.language import Text
+from handrail.core.places import REPLAY_SUFFIX
 from handrail.core.settings import explain
 from handrail.testing.arguments import Action, Bind, Read
 from handrail.testing.encoding import to_utf8
@@ -18,7 +19,6 @@ from handrail.testing.results import Addition
 from handrail.testing.storable import Storable
 
 VERSION = 1
-SUFFIX = ".replay.json"
 MOST_BYTES = 50_000_000
 
 Move = dict[str, Any]
@@ -111,7 +111,7 @@ class _File(Storable):
 
 
 def file_beside(source: Path) -> Path:
-    return source.with_name(source.name + SUFFIX)
+    return source.with_name(source.name + REPLAY_SUFFIX)
 
 
 def damaged(file: Path | None, reason: Text | str) -> UserError:

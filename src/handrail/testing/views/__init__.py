@@ -33,6 +33,6 @@ def views(testing: "Testing", home: Path) -> list[View]:
         Live(testing),
         Reports(home),
         QuarantineView(home),
-        Dependencies(SETTINGS, lambda: checks(home)),
+        Dependencies(SETTINGS, lambda _: checks(home)),
         SettingsForm(SETTINGS, RunSettings, settings_file(home, STORE), labels, _NEXT_RUN),
     ]
