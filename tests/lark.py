@@ -1,6 +1,6 @@
 """Feishu/Lark on loopback, as its documentation describes it, and a person who uses it.
 
-`tests/notify/test_fake.py` runs the official SDK against it. Its frames are made by that SDK's protobuf classes.
+`tests/notify/lark/test_fake.py` runs the official SDK against it. Its frames are made by that SDK's protobuf classes.
 
     with Lark() as lark, running(root, env=lark.env, before=lambda dsh: lark.configure(dsh.home)) as dsh:
         card = lark.wait_for("needs permission")

@@ -18,21 +18,21 @@ from pydantic import ValidationError
 
 from handrail.core.errors import UserError
 from handrail.core.language import Text
-from handrail.core.loop import LoopThread
 from handrail.core.places import find_dsh_home
-from handrail.core.settings import explain
-from handrail.testing.announcements import closing_text
-from handrail.testing.batch import Batch, Instance
-from handrail.testing.custody import Custody
+from handrail.core.support.loop import LoopThread
+from handrail.core.support.settings import explain
+from handrail.testing.agent.announcements import closing_text
+from handrail.testing.engine.run import Submission, runs_folder
 from handrail.testing.errors import Broken
-from handrail.testing.history import publish, stored_instances
 from handrail.testing.inputs import read_batch, workspace_file
-from handrail.testing.ledger import LEDGER
-from handrail.testing.merging import merge
-from handrail.testing.results import InstanceResult, Part, Results
-from handrail.testing.retention import prune
-from handrail.testing.run import Submission, runs_folder
+from handrail.testing.plan.batch import Batch, Instance
 from handrail.testing.settings import STORE, RunSettings, read_settings
+from handrail.testing.store.history import publish, stored_instances
+from handrail.testing.store.ledger import LEDGER
+from handrail.testing.store.merging import merge
+from handrail.testing.store.quarantine import Custody
+from handrail.testing.store.results import InstanceResult, Part, Results
+from handrail.testing.store.retention import prune
 from handrail.unattended import Unattended
 
 __all__ = ["Broken", "Instance", "InstanceResult", "Outcome", "Suite", "UserError", "report", "tidy"]

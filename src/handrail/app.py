@@ -12,19 +12,19 @@ from handrail.core.feature import Feature
 from handrail.core.gate import Analyse, effects_of
 from handrail.core.host import Host
 from handrail.core.places import STORES, Places
-from handrail.core.settings import settings_file
+from handrail.core.support.settings import settings_file
 from handrail.core.verdicts import Verdict
 
 
 def assemble(home: Path, host: Host, events: Events) -> tuple[Analyse, Sequence[Feature]]:
     """What the sidecar serves."""
-    from handrail.core.timeline import Timeline
     from handrail.decide.feature import Decide
     from handrail.desktop.feature import Desktop, DesktopOff
     from handrail.effects import Analyser
     from handrail.guard.feature import Guard
     from handrail.notify.feature import Notify
     from handrail.testing.feature import Testing
+    from handrail.timeline.feature import Timeline
 
     places = Places.here(home)
     analyse = Analyser(places)

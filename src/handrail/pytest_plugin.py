@@ -10,7 +10,7 @@ import pytest
 from handrail.core.places import REPLAY_SUFFIX
 
 if TYPE_CHECKING:
-    from handrail.testing.batch import Instance
+    from handrail.testing.plan.batch import Instance
     from handrail.unattended import Unattended
 
 _REPLAYS = pytest.StashKey["Replays"]()
@@ -84,7 +84,7 @@ class Replays:
     """This process's run of each case file."""
 
     def __init__(self) -> None:
-        from handrail.core.loop import LoopThread
+        from handrail.core.support.loop import LoopThread
 
         self._loop = LoopThread()
         self._runs: dict[Path, Unattended] = {}
@@ -95,8 +95,8 @@ class Replays:
     def run(self, file: CaseFile, name: str) -> str | None:
         """Why the instance did not pass, if it did not."""
         from handrail.api import UserError
-        from handrail.testing.announcements import result_lines
-        from handrail.testing.history import redacted
+        from handrail.testing.agent.announcements import result_lines
+        from handrail.testing.store.history import redacted
 
         try:
             if (file.path, name) in self._done:  # Another plugin runs it again, and a rerun is a new run.

@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING
 from handrail.core.calls import Session
 from handrail.core.errors import UserError
 from handrail.core.language import Text, language_of_message
-from handrail.testing.custody import Custody
+from handrail.testing.engine.run import Run, Submission
+from handrail.testing.engine.worker import Worker
 from handrail.testing.errors import Broken
-from handrail.testing.follower import Follower, follow
-from handrail.testing.ledger import LedgerFailed
-from handrail.testing.replay.library import Library
 from handrail.testing.replay.player import Player
-from handrail.testing.results import InstanceResult, Results
-from handrail.testing.run import Run, Submission
+from handrail.testing.replay.recording_store import Library
+from handrail.testing.secrets.vault import NO_SECRET, Vault
 from handrail.testing.settings import OFF, STORE, RunSettings
-from handrail.testing.vault import NO_SECRET, Vault
-from handrail.testing.worker import Worker
+from handrail.testing.store.follower import Follower, follow
+from handrail.testing.store.ledger import LedgerFailed
+from handrail.testing.store.quarantine import Custody
+from handrail.testing.store.results import InstanceResult, Results
 
 if TYPE_CHECKING:
     from handrail.core.events import Events

@@ -53,7 +53,7 @@ def test_the_strictest_wins_with_at_most_one_prompt(world, features, questions, 
 
     async def scenario():
         gate = Gate(lambda call: analysed.append(call) or (), features, person, events)
-        refusal = await gate.clear(call)
+        refusal = await gate.authorise(call)
         await gate.finish(call.session.id, call.id, failed=False)
         return refusal
 

@@ -6,7 +6,7 @@ import os
 from types import SimpleNamespace
 
 from handrail.core.calls import Session
-from handrail.core.masking import keep_masked
+from handrail.core.support.masking import keep_masked
 from handrail.decide.questions import Question
 from handrail.decide.settings import DecideSettings
 from handrail.decide.transport import Transport

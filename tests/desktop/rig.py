@@ -17,8 +17,8 @@ from handrail.core.events import Events
 from handrail.core.feature import Handler, Output, Tool, declared
 from handrail.core.gate import Gate
 from handrail.core.places import Places
-from handrail.desktop import station
 from handrail.desktop.feature import Desktop
+from handrail.desktop.input import devices
 from handrail.desktop.screen import Screen
 from handrail.effects import Analyser
 from tests.desktop.screen.fake import Fake
@@ -93,8 +93,8 @@ def rigged(root, settings, *grants):
     configure(rig.home, settings)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HOME", str(rig.user_home))
-        patch.setattr(station, "open_screen", lambda: Screen(rig.fake))
-        patch.setattr(station, "listen", rig.fake.listen)
+        patch.setattr(devices, "open_screen", lambda: Screen(rig.fake))
+        patch.setattr(devices, "listen", rig.fake.listen)
         rig.wait(rig.start())
         try:
             for grant in grants:

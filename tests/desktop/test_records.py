@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from handrail.core.calls import Session
 from handrail.core.events import SessionOpened
 from handrail.desktop import retention
-from handrail.desktop.audit import safe_id
+from handrail.desktop.access.audit import safe_id
 from tests.world import write_files
 
 

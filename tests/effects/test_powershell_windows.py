@@ -3,8 +3,8 @@
 import pytest
 
 from handrail.core.effects import Delete
-from handrail.core.paths import WINDOWS
 from handrail.core.places import Places
+from handrail.core.support.paths import WINDOWS
 from handrail.effects import Analyser
 
 PLACES = Places(r"C:\Users\u", r"C:\Users\u\.dsh", (r"C:\Temp",), {"OneDrive": r"D:\Cloud"}, WINDOWS)

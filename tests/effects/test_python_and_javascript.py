@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from handrail.core.effects import Delete, Opaque
-from handrail.core.paths import WINDOWS
 from handrail.core.places import Places
+from handrail.core.support.paths import WINDOWS
 from handrail.effects import Analyser
 from handrail.effects.javascript.library import LIBRARY as JAVASCRIPT
 from handrail.effects.python.library import LIBRARY as PYTHON

@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 import zstandard
 
-from handrail.core.loop import LoopThread
+from handrail.core.support.loop import LoopThread
 from handrail.dsh.driver import drive
 from handrail.dsh.launch import Launch
 from handrail.rehearsal import Call, ScriptedModel

@@ -7,7 +7,7 @@ import pytest
 
 from handrail.core.modes import Transcript
 from handrail.decide.calibration import cases
-from handrail.decide.petition import petition
+from handrail.decide.payload import petition
 from handrail.rehearsal import ScriptedModel
 from tests.host.harness import handrail
 from tests.typesafe import TypeSafe, noul

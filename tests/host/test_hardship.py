@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from handrail.core.files import write_atomically
+from handrail.core.support.files import write_atomically
 from handrail.dsh.launch import LAUNCHED_ID
 from handrail.dsh.rpc import RpcError
 from handrail.rehearsal import Call

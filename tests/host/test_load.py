@@ -9,7 +9,7 @@ from contextlib import closing
 import psutil
 import pytest
 
-from handrail.guard.checkpoints.store import DATABASE, Store
+from handrail.guard.checkpoints.store.folder import DATABASE, Store
 from handrail.rehearsal import Call
 from tests.host.deciding import ledger
 from tests.host.desk import audit, code_in, hand, lines_of, parsed

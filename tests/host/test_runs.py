@@ -13,7 +13,7 @@ import pytest
 from handrail.core.language import Text
 from handrail.rehearsal import Call
 from handrail.rehearsal.testing import FINISH, act, bind, capture, case, define, give_up, planned, request, step, submit
-from handrail.testing.custody import Custody, Holding
+from handrail.testing.store.quarantine import Custody, Holding
 from tests.host.harness import contents, eventually, has_ended
 from tests.host.runs import CURRENT, Records, start, tool_names
 from tests.site import Reply, Site

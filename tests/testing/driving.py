@@ -5,14 +5,14 @@ from contextlib import suppress
 
 from handrail.core.language import Text
 from handrail.rehearsal.testing import case, planned
-from handrail.testing.arguments import Bind, Define, GiveUp, Read
-from handrail.testing.batch import Batch, Case
-from handrail.testing.custody import Custody
+from handrail.testing.engine.arguments import Bind, Define, GiveUp, Read
+from handrail.testing.engine.run import Run, Submission
+from handrail.testing.engine.worker import Worker
 from handrail.testing.errors import Failed, Refused
-from handrail.testing.plan import Plan
-from handrail.testing.run import Run, Submission
+from handrail.testing.plan.batch import Batch, Case
+from handrail.testing.plan.model import Plan
 from handrail.testing.settings import RunSettings
-from handrail.testing.worker import Worker
+from handrail.testing.store.quarantine import Custody
 
 MOVES = {
     "define": lambda worker: worker.define(Define(step=worker.here.step.id, kind="api")),

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from handrail.testing.arguments import Bind
+from handrail.testing.assertions.observations import Reference
+from handrail.testing.engine.arguments import Bind
 from handrail.testing.errors import Refused
-from handrail.testing.observations import Reference
 from handrail.testing.tracing import require_faithful
 from handrail.testing.wording import difference_in, likely_expectations, relation_in
 

@@ -1,4 +1,4 @@
-"""The `handrail` command. Each subcommand has a module, which imports what it needs only when it runs."""
+"""The `handrail` command. Each subcommand has a module or a package, which imports what it needs only when it runs."""
 
 import io
 import os

@@ -35,7 +35,7 @@ def inspect(
     dsh_home: Path | None,
 ) -> None:
     """Show first-hand evidence about DSH's storage. Writes nothing, and works while DSH is down."""
-    from handrail.core.settings import load_settings, settings_file
+    from handrail.core.support.settings import load_settings, settings_file
     from handrail.guard.settings import STORE, GuardSettings
     from handrail.guard.storage.inspection import InspectArgs, inspect_storage
     from handrail.guard.storage.report import SCOPES

@@ -59,7 +59,7 @@ def checked_home(explicit: Path | None) -> Path:
 
 def _check_settings(home: Path, files: list[Path]) -> None:
     """Loading their models takes longer than all the rest, so files that have passed are not checked again."""
-    from handrail.core.files import fingerprint, write_atomically
+    from handrail.core.support.files import fingerprint, write_atomically
 
     passed = home / OWN_FOLDER / "launch" / "settings-checked"
     state = repr([__version__, *((file.name, fingerprint(file.stat())) for file in files if file.exists())]).encode()

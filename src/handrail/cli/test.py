@@ -146,9 +146,9 @@ def _conclude(outcome: "Outcome", as_json: bool, *, is_a_verdict: bool = True) -
 @with_dsh_home
 def release(*, statement: str | None, yes: bool, dsh_home: Path | None) -> None:
     """Lift the quarantine that follows a test run which did not end in order."""
-    from handrail.testing.custody import Custody, Statement
     from handrail.testing.inputs import workspace_file
     from handrail.testing.settings import STORE
+    from handrail.testing.store.quarantine import Custody, Statement
 
     custody = Custody(find_dsh_home(dsh_home) / STORE)
     written = Statement.read(workspace_file(Path.cwd(), statement)) if statement else None

@@ -68,7 +68,7 @@ def watchdog(
 ) -> None:
     """Watch DSH's heartbeat from outside, and send a notice when it stops."""
     from handrail.notify.checks import secrets_in
-    from handrail.notify.watchdog import Watchdog
+    from handrail.notify.watchdog.monitor import Watchdog
 
     home = find_dsh_home(dsh_home)
     target = {"chat_id": chat_id or "", "user_id": user_id or ""} if chat_id or user_id else {}
@@ -105,7 +105,7 @@ def watchdog(
 def _overridden(home: Path, target: dict[str, str], limits: dict[str, Any]) -> "NotifySettings":
     from pydantic import ValidationError
 
-    from handrail.core.settings import explain
+    from handrail.core.support.settings import explain
     from handrail.notify.settings import NotifySettings, read_settings
 
     saved = read_settings(home)

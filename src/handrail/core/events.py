@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
 from handrail.core.calls import Session, ToolCall
+from handrail.core.language import Text
 from handrail.core.verdicts import Verdict
 
 log = logging.getLogger(__name__)
@@ -204,6 +205,14 @@ class RunFinished:
     """How many cases ended in each status."""
     report: str
     """The report's path."""
+
+
+@dataclass(frozen=True, slots=True)
+class Noted:
+    """An event for something that is no call and belongs in the story: a grant, an undo. The text is stored."""
+
+    session: Session
+    text: Text
 
 
 E = TypeVar("E")

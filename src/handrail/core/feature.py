@@ -11,7 +11,7 @@ from handrail.core.calls import Session, ToolCall
 from handrail.core.effects import Effect
 from handrail.core.errors import UserError
 from handrail.core.language import Text
-from handrail.core.settings import explain
+from handrail.core.support.settings import explain
 from handrail.core.verdicts import PASS, Verdict
 
 if TYPE_CHECKING:

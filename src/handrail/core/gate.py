@@ -10,7 +10,7 @@ from handrail.core.events import CallSettled, Events, Outcome
 from handrail.core.feature import Feature
 from handrail.core.host import Host
 from handrail.core.language import Text
-from handrail.core.promptness import promptly
+from handrail.core.support.promptness import promptly
 from handrail.core.verdicts import Verdict, strictest
 
 log = logging.getLogger(__name__)
@@ -77,7 +77,7 @@ class Gate:
         self._events = events
         self._running: dict[tuple[str, str], tuple[ToolCall, Verdict]] = {}
 
-    async def clear(self, call: ToolCall) -> Text | None:
+    async def authorise(self, call: ToolCall) -> Text | None:
         """None lets the call run; otherwise the refusal."""
         verdict = _FAULT
         outcome: Outcome = "denied"

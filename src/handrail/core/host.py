@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from handrail.core.attention import Attention
+from handrail.core.agent_control import AgentControl
 from handrail.core.calls import Session, ToolCall
 from handrail.core.feature import Tool
 from handrail.core.language import Language, Text
@@ -41,7 +41,7 @@ class Host(Protocol):
     def conversations(self) -> Conversations: ...
 
     @property
-    def attention(self) -> Attention: ...
+    def agents(self) -> AgentControl: ...
 
     async def language(self, session: Session, words: str = "") -> Language:
         """The language in which to address this session's person. `words` are theirs, such as a command's."""

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from handrail.core.paths import NATIVE, PathRules
+from handrail.core.support.paths import NATIVE, PathRules
 
 SETTINGS_SUFFIX = ".config.json"
 STORES = {

@@ -15,7 +15,7 @@ from handrail.core.verdicts import PASS, Decision, Verdict
 from handrail.decide.decider import FINDINGS, Decided, Decider
 from handrail.decide.failures import EXPLANATIONS, Unanswered
 from handrail.decide.ledger import Hashed, Ledger
-from handrail.decide.petition import action_of, petition
+from handrail.decide.payload import action_of, petition
 from handrail.decide.questions import Question
 from handrail.decide.settings import DecideSettings
 from handrail.decide.transport import Outcome

@@ -100,7 +100,7 @@ def _client(backend: Backend) -> "AsyncTypeSafeClient":
     from httpx2 import InvalidURL, Request
     from typesafe_sdk import AsyncTypeSafeClient, RetryPolicy, TypeSafeError
 
-    from handrail.core.http import http_client
+    from handrail.core.support.http import http_client
 
     logging.getLogger("typesafe_sdk").disabled = True  # TYPESAFE_LOG_LEVEL would have it log the bodies.
     try:

@@ -12,7 +12,7 @@ from handrail.core.authoriser import Risk
 from handrail.core.calls import Session, ToolCall
 from handrail.core.language import Language, language_of_message
 from handrail.core.modes import Transcript, Utterance
-from handrail.decide.petition import petition
+from handrail.decide.payload import petition
 from handrail.decide.questions import Question
 from handrail.decide.settings import Cuts, DecideSettings
 from handrail.decide.transport import AT_ONCE, Outcome, Transport

@@ -10,7 +10,7 @@ from typing import Literal
 from cachetools import LRUCache
 
 from handrail.core.calls import Session
-from handrail.core.clock import Clock
+from handrail.core.support.clock import Clock
 from handrail.core.verdicts import Decision
 from handrail.decide.backends import Backend, State
 from handrail.decide.failures import Unanswered

@@ -7,7 +7,7 @@ from handrail.core.calls import ToolCall
 from handrail.core.language import Text
 from handrail.core.modes import Transcript
 from handrail.decide.failures import EXPLANATIONS, Unanswered
-from handrail.decide.petition import petition
+from handrail.decide.payload import petition
 from handrail.decide.settings import DecideSettings
 
 _NO_CHECK = Text("Decision mode: no check. The decision above stands.", "决策模式：不做检查，以上面的决定为准。")

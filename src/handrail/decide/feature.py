@@ -11,7 +11,6 @@ from pydantic import StringConstraints
 
 from handrail.core.authoriser import Assessment, Risk
 from handrail.core.calls import Session, ToolCall
-from handrail.core.clock import Clock
 from handrail.core.effects import Effect
 from handrail.core.errors import UserError
 from handrail.core.events import CallSettled, Events, TurnStarted
@@ -19,9 +18,10 @@ from handrail.core.feature import Arguments, on, tool
 from handrail.core.host import Host
 from handrail.core.language import Text
 from handrail.core.modes import Mode, Preset, Request
-from handrail.core.paths import NATIVE
-from handrail.core.settings import Followed
-from handrail.core.tasks import Background
+from handrail.core.support.clock import Clock
+from handrail.core.support.paths import NATIVE
+from handrail.core.support.settings import Followed
+from handrail.core.support.tasks import Background
 from handrail.core.verdicts import Verdict
 from handrail.decide import reports
 from handrail.decide.authorisation import Authorisation, unchecked

@@ -16,9 +16,9 @@ from filelock import FileLock
 from pydantic.alias_generators import to_camel
 
 from handrail.core.calls import Session
-from handrail.core.clock import Clock, iso
-from handrail.core.files import private_folder, write_atomically
-from handrail.core.jsonl import JsonLog
+from handrail.core.support.clock import Clock, iso
+from handrail.core.support.files import private_folder, write_atomically
+from handrail.core.support.jsonl import JsonLog
 from handrail.decide.settings import DecideSettings
 
 log = logging.getLogger(__name__)

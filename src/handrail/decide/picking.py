@@ -6,8 +6,8 @@ import stat
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from handrail.core.files import fingerprint
-from handrail.core.paths import NATIVE
+from handrail.core.support.files import fingerprint
+from handrail.core.support.paths import NATIVE
 
 MOST_NOTICE = 14_000
 

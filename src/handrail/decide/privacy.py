@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from handrail.core.masking import mask, mask_code
+from handrail.core.support.masking import mask, mask_code
 
 MOST_STATE = 16_000
 

@@ -9,12 +9,11 @@ from typing import Literal
 from cachetools import LRUCache
 
 from handrail.core.calls import Session
-from handrail.core.events import Events
+from handrail.core.events import Events, Noted
 from handrail.core.language import Text
-from handrail.core.masking import mask
 from handrail.core.modes import Conversations, Request, ToolResult
-from handrail.core.paths import NATIVE
-from handrail.core.timeline import Noted
+from handrail.core.support.masking import mask
+from handrail.core.support.paths import NATIVE
 from handrail.decide.decider import Decider
 from handrail.decide.ledger import Hashed, Ledger
 from handrail.decide.picking import MOST_NOTICE, File, Pick, look, pick

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from handrail.core.authoriser import Risk
 from handrail.core.places import STORES
-from handrail.core.settings import Settings, load_settings, settings_file
+from handrail.core.support.settings import Settings, load_settings, settings_file
 from handrail.core.verdicts import Decision
 
 STORE = STORES["decide"]

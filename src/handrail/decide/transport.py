@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from handrail.core.calls import Session
-from handrail.core.clock import Clock
 from handrail.core.host import Host
-from handrail.core.masking import mask
+from handrail.core.support.clock import Clock
+from handrail.core.support.masking import mask
 from handrail.decide.backends import Backend, Backends, State
 from handrail.decide.failures import Cause, Unanswered
 from handrail.decide.questions import Answer, Question

@@ -6,8 +6,8 @@ from pydantic import Field, ValidationError
 from pydantic.json_schema import WithJsonSchema
 
 from handrail.core.feature import BAD_ARGUMENTS, Arguments
-from handrail.core.settings import explain
-from handrail.desktop.grants import Mode
+from handrail.core.support.settings import explain
+from handrail.desktop.access.grants import Mode
 from handrail.desktop.refusals import Refusal
 from handrail.desktop.screen import Button
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from handrail.core.checks import Check
 from handrail.core.language import Text
-from handrail.desktop.halt import FLAG, Halt
+from handrail.desktop.access.stop import FLAG, Halt
+from handrail.desktop.input.devices import Station
 from handrail.desktop.screen import ScreenError, open_screen, parse_keys
 from handrail.desktop.settings import STORE, read_settings
-from handrail.desktop.station import Station
 
 _SCREEN = Text("{provider}, {count} monitor(s)", "{provider}，{count} 个显示器")
 _HOTKEY = Text("{hotkey} stops the desktop tools", "按 {hotkey} 可中止桌面工具")

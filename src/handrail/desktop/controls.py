@@ -6,18 +6,18 @@ import re
 from collections.abc import Iterator
 
 from handrail.core.calls import Session, ToolCall
-from handrail.core.clock import iso
 from handrail.core.errors import UserError
+from handrail.core.events import Noted
 from handrail.core.language import Text
-from handrail.core.masking import mask
-from handrail.core.timeline import Noted
-from handrail.desktop.audit import Actor, session_of
-from handrail.desktop.authority import Authority
-from handrail.desktop.grants import MODES, Mode
-from handrail.desktop.halt import SOURCES, Source
-from handrail.desktop.policy import Policy, locate
-from handrail.desktop.station import Station
-from handrail.desktop.tightening import Tightening
+from handrail.core.support.clock import iso
+from handrail.core.support.masking import mask
+from handrail.desktop.access.audit import Actor, session_of
+from handrail.desktop.access.authority import Authority
+from handrail.desktop.access.grants import MODES, Mode
+from handrail.desktop.access.policy import Policy, locate
+from handrail.desktop.access.session_policy import Tightening
+from handrail.desktop.access.stop import SOURCES, Source
+from handrail.desktop.input.devices import Station
 
 HINT = "status | authorize input|files [minutes] [actions] | revoke | tighten ... | stop | resume"
 STOPPED = Text(

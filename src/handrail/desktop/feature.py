@@ -11,31 +11,32 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from handrail.core.calls import Session, ToolCall
-from handrail.core.clock import Clock
 from handrail.core.effects import Effect
 from handrail.core.events import ApprovalClosed, ApprovalOpened, CallSettled, Events, SessionOpened, TurnEnded
 from handrail.core.feature import Feature, Reply, command, on, tool
 from handrail.core.host import Host
 from handrail.core.language import Text
 from handrail.core.places import Places
-from handrail.core.promptness import promptly
-from handrail.core.settings import settings_file
+from handrail.core.support.clock import Clock
+from handrail.core.support.promptness import promptly
+from handrail.core.support.settings import settings_file
 from handrail.core.verdicts import PASS, Verdict, strictest
 from handrail.desktop import arguments as takes
-from handrail.desktop import binding, retention
-from handrail.desktop.audit import Actor
-from handrail.desktop.authority import Authority
+from handrail.desktop import retention
+from handrail.desktop.access import zone_enforcement
+from handrail.desktop.access.audit import Actor
+from handrail.desktop.access.authority import Authority
+from handrail.desktop.access.protected_windows import Windows
+from handrail.desktop.access.stop import Source
 from handrail.desktop.controls import HINT, STOPPED, Controls
-from handrail.desktop.eyes import Eyes
-from handrail.desktop.halt import Source
-from handrail.desktop.hand import Hand
+from handrail.desktop.input.devices import Station
+from handrail.desktop.input.injector import Hand
+from handrail.desktop.input.observer import Eyes
 from handrail.desktop.pipeline import PREFIX, Pipeline
 from handrail.desktop.refusals import Refusal, as_refusals
 from handrail.desktop.screen import obstacle
 from handrail.desktop.settings import STORE
-from handrail.desktop.station import Station
 from handrail.desktop.tools import routes
-from handrail.desktop.windows import Windows
 
 if TYPE_CHECKING:
     from handrail.core.views import View
@@ -127,14 +128,14 @@ class Desktop(Feature):
         if self._pipeline.handles(call):
             return await self._pipeline.admit(call)
         # The person may have added a zone, or pressed the stop, while a prompt was open.
-        may_differ = self._authority.tightenings.of(call.session) or binding.judge_input(effects) is not PASS
+        may_differ = self._authority.tightenings.of(call.session) or zone_enforcement.judge_input(effects) is not PASS
         verdict = await self._bind(call, effects) if may_differ else PASS
         return verdict if verdict.decision == "deny" else PASS
 
     async def _bind(self, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
         try:
-            verdict = await promptly(binding.judge, self._authority.policy(call.session), call, effects)
-            if (sends_input := binding.judge_input(effects)) is not PASS:
+            verdict = await promptly(zone_enforcement.judge, self._authority.policy(call.session), call, effects)
+            if (sends_input := zone_enforcement.judge_input(effects)) is not PASS:
                 self._authority.halt.require_clear()
         except Refusal as refusal:
             await self._pipeline.record(call, refusal)

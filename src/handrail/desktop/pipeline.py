@@ -13,12 +13,12 @@ from handrail.core.events import CallSettled
 from handrail.core.feature import Arguments, Reply, Tool
 from handrail.core.language import Text
 from handrail.core.verdicts import PASS, Verdict
+from handrail.desktop.access.authority import Authority
+from handrail.desktop.access.grants import Mode
 from handrail.desktop.arguments import parse
-from handrail.desktop.authority import Authority
-from handrail.desktop.grants import Mode
+from handrail.desktop.input.devices import Station
 from handrail.desktop.plans import Plan
 from handrail.desktop.refusals import Refusal, as_refusals
-from handrail.desktop.station import Station
 
 PREFIX = "desktop_hand_"
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from handrail.core.feature import Output
-from handrail.core.jsonl import Record
 from handrail.core.language import Text
+from handrail.core.support.jsonl import Record
 from handrail.desktop.screen import Stop
 
 Result = Record | Output | str

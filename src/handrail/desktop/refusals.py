@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from handrail.core.errors import UserError
-from handrail.core.jsonl import Record
 from handrail.core.language import Text
+from handrail.core.support.jsonl import Record
 from handrail.core.verdicts import Verdict
 from handrail.desktop.screen import ScreenError
 

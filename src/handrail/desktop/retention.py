@@ -3,11 +3,11 @@
 import logging
 from pathlib import Path
 
-from handrail.core.clock import DAY, unhurried
-from handrail.core.files import remove_older
-from handrail.core.paths import is_link
 from handrail.core.places import SHOTS_FOLDER
-from handrail.desktop.authority import Authority
+from handrail.core.support.clock import DAY, unhurried
+from handrail.core.support.files import remove_older
+from handrail.core.support.paths import is_link
+from handrail.desktop.access.authority import Authority
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, StrictBool, model_validator
 
 from handrail.core.places import STORES
-from handrail.core.settings import Settings, load_settings, settings_file
+from handrail.core.support.settings import Settings, load_settings, settings_file
 from handrail.desktop.screen import ScreenError, parse_keys
 
 STORE = STORES["desktop"]

@@ -7,16 +7,16 @@ from typing import Any
 from handrail.core.calls import ToolCall
 from handrail.core.feature import Arguments
 from handrail.desktop import arguments as takes
-from handrail.desktop import requests
-from handrail.desktop.authority import Authority
-from handrail.desktop.changing import Change, Changing
-from handrail.desktop.eyes import Eyes
-from handrail.desktop.gestures import ACTIONS
-from handrail.desktop.grants import Mode
-from handrail.desktop.hand import Hand
+from handrail.desktop.access import requests
+from handrail.desktop.access.authority import Authority
+from handrail.desktop.access.grants import Mode
+from handrail.desktop.files.changing import Change, Changing
+from handrail.desktop.files.reading import Reading
+from handrail.desktop.input.gestures import ACTIONS
+from handrail.desktop.input.injector import Hand
+from handrail.desktop.input.observer import Eyes
 from handrail.desktop.pipeline import Route
 from handrail.desktop.plans import Plan, Result
-from handrail.desktop.reading import Reading
 
 _BATCH = (
     'Up to 20 inputs with one approval: [{"action":"click","x":1,"y":2},{"action":"type_text","text":"a"}]. '

@@ -10,8 +10,8 @@ from handrail.core.events import PersonSpoke
 from handrail.core.feature import Tool
 from handrail.core.host import Answer, CommandReply, SecretState
 from handrail.core.language import Language, Text, language_of_message, language_of_tag, system_language
-from handrail.core.masking import keep_masked
-from handrail.dsh.attention import DshAttention
+from handrail.core.support.masking import keep_masked
+from handrail.dsh.agent_control import DshAgentControl
 from handrail.dsh.conversations import DshConversations
 from handrail.dsh.rpc import Peer
 from handrail.dsh.translation import describe_tool
@@ -37,8 +37,8 @@ class DshHost:
         return DshConversations(self.peer)
 
     @property
-    def attention(self) -> DshAttention:
-        return DshAttention(self.peer, self.session_tools)
+    def agents(self) -> DshAgentControl:
+        return DshAgentControl(self.peer, self.session_tools)
 
     def forget_settings(self) -> None:
         self._saved = None

@@ -10,9 +10,9 @@ from ruamel.yaml import YAML
 from ruamel.yaml.nodes import SequenceNode
 
 from handrail.core.errors import UserError
-from handrail.core.files import write_atomically
 from handrail.core.language import Text
 from handrail.core.places import OWN_FOLDER
+from handrail.core.support.files import write_atomically
 from handrail.dsh.patches import BRIDGE, BRIDGE_ID, PATCH_FILE, Row, bridge_row, inserted, read_rows
 
 _SHARED_ROW = Text(

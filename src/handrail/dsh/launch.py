@@ -11,8 +11,8 @@ from typing import Literal
 
 from deepseek_harness_runtime import bundled_runtime_path
 
-from handrail.core.files import write_atomically
 from handrail.core.places import OWN_FOLDER
+from handrail.core.support.files import write_atomically
 from handrail.dsh.patches import BRIDGE, BRIDGE_ID, PATCH_FILE, Row, bridge_row, read_rows
 
 PLUGINS = Path(__file__).with_name("plugins")

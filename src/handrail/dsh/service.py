@@ -69,7 +69,7 @@ class Service:
 
     async def gate(self, **raw: object) -> str | None:
         call = to_call(raw)
-        refusal = await self._gate.clear(call)
+        refusal = await self._gate.authorise(call)
         return _well_formed(refusal.of(await self._host.language(call.session))) if refusal else None
 
     async def finished(self, session: str, call: str, failed: bool) -> None:

@@ -4,8 +4,8 @@ import os
 from dataclasses import dataclass, field
 
 from handrail.core.effects import WriteMode
-from handrail.core.paths import PathRules
-from handrail.core.promptness import may_take_long
+from handrail.core.support.paths import PathRules
+from handrail.core.support.promptness import may_take_long
 from handrail.effects.limits import MAX_SOURCE
 from handrail.effects.values import Unknown, Value, concat, spelling
 
@@ -144,6 +144,6 @@ def _decoded(data: bytes) -> str:
     if "\ufffd" not in text or "\0" in text or len(data) > MAX_SOURCE:
         return text
     may_take_long()
-    from handrail.core.decoding import decode
+    from handrail.core.support.decoding import decode
 
     return found[0] if (found := decode(data)) else text

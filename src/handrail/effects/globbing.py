@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from handrail.core.effects import Selection
-from handrail.core.paths import is_link
+from handrail.core.support.paths import is_link
 from handrail.effects.disk import Disk
 from handrail.effects.values import Entries, Value
 

@@ -26,9 +26,9 @@ from handrail.core.effects import (
     Write,
     WriteMode,
 )
-from handrail.core.paths import PathRules
 from handrail.core.places import Places
-from handrail.core.promptness import may_take_long
+from handrail.core.support.paths import PathRules
+from handrail.core.support.promptness import may_take_long
 from handrail.effects.disk import LONGEST_PATH, Disk
 from handrail.effects.globbing import Search
 from handrail.effects.limits import MAX_NESTING, MAX_SOURCE, MAX_STEPS, QUICK_SOURCE, QUICK_STEPS, LimitExceeded

@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from handrail.core.effects import Opaque
-from handrail.core.promptness import may_take_long
+from handrail.core.support.promptness import may_take_long
 from handrail.effects.process import Process
 from handrail.effects.values import Value
 

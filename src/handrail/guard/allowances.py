@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from handrail.core.calls import ToolCall
-from handrail.core.clock import Clock
 from handrail.core.effects import Effect
 from handrail.core.language import Text
+from handrail.core.support.clock import Clock
 
 LIFETIME_SECONDS = 600
 

@@ -11,22 +11,21 @@ from pydantic import Field
 
 from handrail.core.authoriser import Assessment, Authoriser
 from handrail.core.calls import Session, ToolCall
-from handrail.core.clock import Clock
 from handrail.core.effects import Effect, changed_targets, happens_now
 from handrail.core.errors import UserError
-from handrail.core.events import CallSettled, Events, SessionOpened, TurnEnded, TurnStarted, TurnStopping
+from handrail.core.events import CallSettled, Events, Noted, SessionOpened, TurnEnded, TurnStarted, TurnStopping
 from handrail.core.feature import Arguments, Feature, command, on, tool
 from handrail.core.gate import Analyse, effects_of
 from handrail.core.host import Host
 from handrail.core.language import Text
 from handrail.core.places import Places
-from handrail.core.promptness import promptly
-from handrail.core.settings import Followed
-from handrail.core.timeline import Noted
+from handrail.core.support.clock import Clock
+from handrail.core.support.promptness import promptly
+from handrail.core.support.settings import Followed
 from handrail.core.verdicts import PASS, Verdict
 from handrail.guard import status, undoing
 from handrail.guard.checkpoints import UndoPlan
-from handrail.guard.clerk import Clerk
+from handrail.guard.decision_log import Clerk
 from handrail.guard.judging.policy import Ruling
 from handrail.guard.judging.rules import found
 from handrail.guard.settings import STORE, GuardSettings, read_settings

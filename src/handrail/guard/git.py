@@ -5,7 +5,7 @@ import subprocess
 from dataclasses import dataclass
 from functools import cache
 
-from handrail.core.promptness import may_take_long
+from handrail.core.support.promptness import may_take_long
 
 _TIMEOUT = 20
 _SAFE = {

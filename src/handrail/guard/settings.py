@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from handrail.core.language import Text
 from handrail.core.places import STORES, Places
-from handrail.core.settings import Settings, invalid, load_settings, settings_file
+from handrail.core.support.settings import Settings, invalid, load_settings, settings_file
 from handrail.guard.checkpoints import CheckpointSettings
 from handrail.guard.judging.rules import EXCEPTABLE
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from handrail.core.authoriser import Assessment
 from handrail.core.calls import ToolCall
-from handrail.core.clock import Clock
 from handrail.core.effects import Effect
 from handrail.core.places import Places
+from handrail.core.support.clock import Clock
 from handrail.core.verdicts import PASS
 from handrail.guard.checkpoints import Checkpoints
 from handrail.guard.judging.policy import Policy

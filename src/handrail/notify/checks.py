@@ -9,9 +9,17 @@ from pathlib import Path
 from handrail.core.checks import REPAIR_FOLDER, Check, blocker_of
 from handrail.core.language import Text
 from handrail.notify import STORE
-from handrail.notify.channels import INSTALL_APPRISE, NO_APP, NO_APPRISE, NO_TARGET, SET_APP, SET_TARGET, Channels
-from handrail.notify.faults import NETWORK, Fault
-from handrail.notify.lark import App
+from handrail.notify.delivery.channels import (
+    INSTALL_APPRISE,
+    NO_APP,
+    NO_APPRISE,
+    NO_TARGET,
+    SET_APP,
+    SET_TARGET,
+    Channels,
+)
+from handrail.notify.delivery.faults import NETWORK, Fault
+from handrail.notify.lark.api import App
 from handrail.notify.settings import APP_SECRET, SECRET_NAMES, NotifySettings, read_settings
 
 _CREDENTIAL_SECONDS = 15

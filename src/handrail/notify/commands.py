@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 from handrail.core.calls import Session
 from handrail.core.errors import UserError
 from handrail.core.language import Language, Text
-from handrail.notify.channels import NO_APP, NO_TARGET, SET_APP, SET_TARGET
+from handrail.notify.answers.pairing import Purpose
 from handrail.notify.checks import bot_name
-from handrail.notify.faults import Fault
+from handrail.notify.delivery.channels import NO_APP, NO_TARGET, SET_APP, SET_TARGET
+from handrail.notify.delivery.faults import Fault
 from handrail.notify.notices import About, Notice
 from handrail.notify.notifier import Notifier
-from handrail.notify.pairing import Purpose
 from handrail.notify.status import status
 
 if TYPE_CHECKING:

@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 
 from filelock import FileLock
 
-from handrail.core.clock import Clock
-from handrail.core.files import private_folder
 from handrail.core.language import Text
+from handrail.core.support.clock import Clock
+from handrail.core.support.files import private_folder
 
 VERSION = 1
 FILE = f"outbox.v{VERSION}.sqlite3"

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 
 from handrail.core import events as kinds
 from handrail.core.calls import Session
-from handrail.core.clock import Clock
 from handrail.core.feature import Feature, command
 from handrail.core.host import Host
 from handrail.core.language import Text
-from handrail.core.settings import Followed
+from handrail.core.support.clock import Clock
+from handrail.core.support.settings import Followed
 from handrail.notify import STORE
 
 if TYPE_CHECKING:

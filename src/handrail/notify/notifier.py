@@ -21,23 +21,23 @@ from handrail.core.events import (
 )
 from handrail.core.host import Host
 from handrail.core.language import Language, Text, system_language
-from handrail.core.settings import settings_file
+from handrail.core.support.settings import settings_file
 from handrail.notify import STORE
-from handrail.notify.answering import Desk, receive_click
-from handrail.notify.cards import Controls
-from handrail.notify.channels import NO_TARGET, SET_TARGET, Channels
+from handrail.notify.answers.open_prompts import Desk, receive_click
+from handrail.notify.answers.pairing import Pairing
+from handrail.notify.answers.prompts import Prompts
 from handrail.notify.database import Database
-from handrail.notify.faults import Fault
-from handrail.notify.heartbeat import Heartbeat
-from handrail.notify.hosts import Hosts, host_name
+from handrail.notify.delivery.channels import NO_TARGET, SET_TARGET, Channels
+from handrail.notify.delivery.faults import Fault
+from handrail.notify.delivery.leader import Station
+from handrail.notify.delivery.outbox import Outbox
+from handrail.notify.delivery.pacing import nap
+from handrail.notify.lark.cards import Controls
 from handrail.notify.notices import About, Json, Notice
-from handrail.notify.outbox import Outbox
-from handrail.notify.pacing import nap
-from handrail.notify.pairing import Pairing
-from handrail.notify.prompts import Prompts
 from handrail.notify.settings import Limited, NotifySettings, secrets_of
-from handrail.notify.station import Station
-from handrail.notify.watch import Watch
+from handrail.notify.triggers.hosts import Hosts, host_name
+from handrail.notify.triggers.watch import Watch
+from handrail.notify.watchdog.heartbeat import Heartbeat
 
 log = logging.getLogger(__name__)
 
@@ -75,12 +75,12 @@ class Notifier:
         self.outbox = Outbox(self.database)
         self.pairing = Pairing(self.database, settings_file(home, STORE), self._name)
         self.station = Station(home / STORE, self.database, self.channels, self._receive)
-        self.watch = Watch(lambda: self.channels.settings, clock, host.attention.is_confined)
+        self.watch = Watch(lambda: self.channels.settings, clock, host.agents.is_confined)
         self.faults = 0
         self.web_address = ""
         self._hosts = Hosts(self.database, self._name)
         self._prompts = Prompts(self.database, self._name)
-        self._desk = Desk(self._prompts, host.attention, events)
+        self._desk = Desk(self._prompts, host.agents, events)
         self._heartbeat = Heartbeat(home, self._name, clock)
         self._language: Language = system_language()
         self._leaving: HostLeaving | None = None
@@ -97,7 +97,7 @@ class Notifier:
             self.web_address = await self.host.web_address() or ""
             if not self.channels.lanes() and not self.channels.settings.routes:
                 log.warning("Notices are not sent: %s. Next: %s", NO_TARGET.en, SET_TARGET.en)
-            for event in await self.host.attention.catch_up(since):
+            for event in await self.host.agents.catch_up(since):
                 await self._hear(event)
             await self._desk.resume(self.watch.requests)
         while self._inbox or not (self._is_closing or self._leaving):
@@ -144,7 +144,7 @@ class Notifier:
                 log.warning("Notices cannot be stored: %s", error)
                 self._complaint = str(error)
         except Exception:
-            if not self.host.attention.is_gone:
+            if not self.host.agents.is_gone:
                 self.faults += 1
                 log.exception("A notice failed")
 
@@ -176,7 +176,7 @@ class Notifier:
             if not self._inbox:  # An answer or a follow-up may be among them.
                 await self.raise_notices(self.watch.due())
             if self._is_time("scan", scan):
-                await self.raise_notices(self.watch.stalls(await self.host.attention.silences()))
+                await self.raise_notices(self.watch.stalls(await self.host.agents.silences()))
         with self._contained():
             if self._is_time("beat", settings.watchdog.interval_ms / 1000):
                 await self._beat()

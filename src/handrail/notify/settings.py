@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, StringConstraints, model_validator
 
 from handrail.core.host import Host
-from handrail.core.settings import Settings, load_settings, settings_file
+from handrail.core.support.settings import Settings, load_settings, settings_file
 from handrail.notify import STORE
 
 APP_SECRET = "LARK_APP_SECRET"

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from handrail.core.checks import Check
 from handrail.core.language import Text
+from handrail.notify.answers.pairing import PURPOSES
 from handrail.notify.checks import examine
-from handrail.notify.courier import LAST_ERROR
 from handrail.notify.database import unpacked
+from handrail.notify.delivery.leader import LINK
+from handrail.notify.delivery.outbox import KEPT_DAYS
+from handrail.notify.delivery.sender import LAST_ERROR
 from handrail.notify.notifier import Notifier
-from handrail.notify.outbox import KEPT_DAYS
-from handrail.notify.pairing import PURPOSES
-from handrail.notify.station import LINK
 
 _MOST_SUPPRESSIONS = 20
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from handrail.core.checks import INSTALL_PACKAGE, Check, install_library
 from handrail.core.language import Text
-from handrail.testing.custody import Custody
 from handrail.testing.errors import Unusable
 from handrail.testing.settings import STORE, RunSettings, read_settings
+from handrail.testing.store.quarantine import Custody
 
 _NEEDS_BROWSER = Text(
     "tests of web pages need Chrome, Edge or Chromium; {fix}", "网页测试需要 Chrome、Edge 或 Chromium；{fix}"

@@ -12,19 +12,19 @@ from handrail.core.effects import Effect
 from handrail.core.errors import UserError
 from handrail.core.events import CallSettled, Events, ModelAnswered, ModelAsked, PersonSpoke, TurnEnded, TurnStopping
 from handrail.core.feature import Feature, command, on
-from handrail.core.files import write_atomically
 from handrail.core.host import Host
 from handrail.core.language import Text
+from handrail.core.support.files import write_atomically
 from handrail.core.verdicts import PASS, Verdict
-from handrail.testing.origins import origin_or_none
+from handrail.testing.engine.origins import origin_or_none
+from handrail.testing.secrets.vault import NO_SECRET
 from handrail.testing.settings import OFF, STORE, RunSettings, read_settings
-from handrail.testing.vault import NO_SECRET
 
 if TYPE_CHECKING:
     from handrail.core.views import View
-    from handrail.testing.conversation import Conversation
+    from handrail.testing.agent.conversation import Conversation
+    from handrail.testing.engine.run import Run, Submission
     from handrail.testing.inputs.commands import Command
-    from handrail.testing.run import Run, Submission
 
 _ENDED_RUNS_SHOWN = 4
 
@@ -89,8 +89,8 @@ class Testing(Feature):
 
     async def _command(self, name: "Command", session: Session, line: str) -> Text:
         def read() -> "Submission":
+            from handrail.testing.engine.run import Submission
             from handrail.testing.inputs import parse_command
-            from handrail.testing.run import Submission
 
             workspace = Path(session.workspace)
             return Submission(f"/{name} {line}", parse_command(name, line, workspace), workspace)
@@ -115,9 +115,9 @@ class Testing(Feature):
         is_attended: bool = True,
         settings: RunSettings | None = None,
     ) -> "Conversation":
-        await asyncio.to_thread(importlib.import_module, "handrail.testing.tools")
-        from handrail.testing.custody import Custody
-        from handrail.testing.run import CONVERSATION_FILE, Run
+        await asyncio.to_thread(importlib.import_module, "handrail.testing.agent.tools")
+        from handrail.testing.engine.run import CONVERSATION_FILE, Run
+        from handrail.testing.store.quarantine import Custody
 
         settings, custody = settings or read_settings(self._home), Custody(self._home / STORE)
         if not settings.enabled:
@@ -134,8 +134,8 @@ class Testing(Feature):
         self, session: Session, run: "Run", *, review: bool = False, is_attended: bool = True
     ) -> "Conversation":
         """Have this conversation work on the run, beside any others."""
-        from handrail.testing.conversation import Conversation
-        from handrail.testing.tools import GUIDANCE, tools_of
+        from handrail.testing.agent.conversation import Conversation
+        from handrail.testing.agent.tools import GUIDANCE, tools_of
 
         conversation = Conversation(
             self._host,

@@ -7,8 +7,8 @@ from pydantic import AfterValidator, Field
 
 from handrail.core.language import Text
 from handrail.core.places import STORES
-from handrail.core.settings import Settings, load_settings, settings_file
-from handrail.testing.origins import origin_of
+from handrail.core.support.settings import Settings, load_settings, settings_file
+from handrail.testing.engine.origins import origin_of
 
 STORE = STORES["testing"]
 

@@ -8,11 +8,11 @@ from contextlib import suppress
 from pydantic import JsonValue
 
 from handrail.testing import wording
-from handrail.testing.arguments import Bind
-from handrail.testing.comparators import equal
+from handrail.testing.assertions.comparators import equal
+from handrail.testing.assertions.numerals import NUMERAL, Number, numbers_in, numeral_value
+from handrail.testing.assertions.observations import Reference
+from handrail.testing.engine.arguments import Bind
 from handrail.testing.errors import Refused
-from handrail.testing.numerals import NUMERAL, Number, numbers_in, numeral_value
-from handrail.testing.observations import Reference
 from handrail.testing.wording import Claim, Comparator, claim_at, claim_of
 
 _IMPLIED: dict[Number, str] = {

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from handrail.testing.numerals import NUMERAL, Number, numeral_value
-from handrail.testing.origins import URL
-from handrail.testing.vault import REFERENCE
+from handrail.testing.assertions.numerals import NUMERAL, Number, numeral_value
+from handrail.testing.engine.origins import URL
+from handrail.testing.secrets.vault import REFERENCE
 
 Comparator = Literal[
     "eq", "neq", "contains", "not_contains", "starts_with", "ends_with", "matches", "gt", "gte", "lt", "lte", "range",

@@ -18,7 +18,7 @@ VISIT = Visit(None, "en", {})
 def forms(tmp_path):
     async def assemble():
         _, features = app.assemble(
-            tmp_path, SimpleNamespace(pid=1, version=None, conversations=None, attention=None), Events()
+            tmp_path, SimpleNamespace(pid=1, version=None, conversations=None, agents=None), Events()
         )
         views = [view for feature in features for view in feature.views()]
         for feature in features:

@@ -11,9 +11,9 @@ from ctypes.wintypes import HWND, MSG
 import pytest
 
 from handrail.desktop.checks import checks
+from handrail.desktop.input.devices import Station
 from handrail.desktop.screen import listen, open_screen
 from handrail.desktop.screen.windows import windows
-from handrail.desktop.station import Station
 from tests.desktop.screen.contract import RealContract, becomes, refusal
 from tests.systems import WINE
 

@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from handrail.core.clock import DAY
 from handrail.core.errors import UserError
+from handrail.core.support.clock import DAY
 from handrail.guard.checkpoints.settings import MIB
 from tests.guard.checkpoints.rig import disk_use
 from tests.systems import WINDOWS, posix_only
@@ -153,7 +153,7 @@ def test_writes_that_fail_are_reported_and_later_turns_recover(rig):
 
 def test_a_nearly_full_disk_is_not_filled(rig, monkeypatch):
     with rig.turn():
-        monkeypatch.setattr("handrail.guard.checkpoints.retention._DISK_RESERVE", 2**62)
+        monkeypatch.setattr("handrail.guard.checkpoints.store.retention._DISK_RESERVE", 2**62)
         rig.write({"b": noise(0, MIB)})
         assert rig.secure("b") == ["b"]
     assert "b: not covered" in rig.undo()

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from handrail.core.calls import Session, ToolCall
 from handrail.core.gate import effects_of
-from handrail.core.paths import MACOS, WINDOWS
 from handrail.core.places import Places
+from handrail.core.support.paths import MACOS, WINDOWS
 from handrail.core.verdicts import STRICTNESS
 from handrail.effects import Analyser, limits
 from handrail.guard.judging import walking

@@ -4,15 +4,15 @@ import json
 from contextlib import closing
 
 from handrail.api import Suite
-from handrail.core.loop import LoopThread
+from handrail.core.support.loop import LoopThread
 from handrail.rehearsal.testing import bind, case, planned, request, step
-from handrail.testing.arguments import Action, Bind, Define, Read
-from handrail.testing.custody import Custody
+from handrail.testing.engine.arguments import Action, Bind, Define, Read
+from handrail.testing.engine.run import Run, Submission
+from handrail.testing.engine.worker import Worker
 from handrail.testing.inputs import read_batch
-from handrail.testing.plan import Plan
-from handrail.testing.run import Run, Submission
+from handrail.testing.plan.model import Plan
 from handrail.testing.settings import RunSettings
-from handrail.testing.worker import Worker
+from handrail.testing.store.quarantine import Custody
 
 _TOOLS = {
     "test_define_step": lambda worker, args: worker.define(Define(**args)),

@@ -6,8 +6,8 @@ import json
 from datetime import UTC, datetime, timedelta
 
 from handrail.core.language import Text
-from handrail.testing.batch import Batch, Case, Row, Source
-from handrail.testing.results import (
+from handrail.testing.plan.batch import Batch, Case, Row, Source
+from handrail.testing.store.results import (
     Addition,
     Binding,
     Call,

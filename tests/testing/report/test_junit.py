@@ -4,7 +4,7 @@ from xml.etree.ElementTree import fromstring
 import pytest
 
 from handrail.testing.report.writing import write_reports
-from handrail.testing.results import Status
+from handrail.testing.store.results import Status
 from tests.testing.report.samples import MARKUP, Recorder, mixed_run, run_saying, single
 
 

@@ -5,7 +5,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from handrail.testing import markdown
+from handrail.testing.report import markdown
 from handrail.testing.report.manual import manual_case
 from handrail.testing.report.sentences import Narrator
 from tests.testing.report.samples import MARKUP, SITE, Recorder, mixed_run, run_saying, single

@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from handrail.testing.report import attachments
 from handrail.testing.report.writing import write_reports
-from handrail.testing.results import Element
+from handrail.testing.store.results import Element
 from tests.testing.report.samples import MARKUP, Recorder, large_run, mixed_run, run_saying, single
 
 TABS = ["actual", "planned", "checks", "attachments"]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from handrail.core.settings import Settings
+from handrail.core.support.settings import Settings
 
 Json = dict[str, Any]
 Kind = Literal["switch", "choice", "number", "text", "secret", "lines", "json"]

@@ -10,7 +10,7 @@ from typing import Any
 
 from handrail.core.errors import UserError
 from handrail.core.language import Text
-from handrail.core.settings import Settings, editing, invalid, read_raw, validated
+from handrail.core.support.settings import Settings, editing, invalid, read_raw, validated
 from handrail.core.views.fields import Field, fields_of
 from handrail.core.views.view import Fragment, Place, View, Visit
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Generator
 from contextlib import closing
 from typing import Protocol
 
+from handrail.desktop.screen.key_release import Debts
 from handrail.desktop.screen.keys import Chord
-from handrail.desktop.screen.minder import Debts
 from handrail.desktop.screen.model import Button, Element, Point, Rect, Window
 
 Pixels = bytes | bytearray | memoryview

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from handrail.core.language import Text
-from handrail.core.settings import settings_file
+from handrail.core.support.settings import settings_file
 from handrail.core.views import Place, View
 from handrail.core.views.dependencies import Dependencies
 from handrail.core.views.settings import SettingsForm
 from handrail.desktop.checks import checks
+from handrail.desktop.input.devices import Station
 from handrail.desktop.settings import STORE, DesktopSettings
-from handrail.desktop.station import Station
 
 SETTINGS = Place("settings", "desktop", Text("Desktop", "桌面操控"))
 

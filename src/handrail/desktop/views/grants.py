@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from handrail.core.language import Text
 from handrail.core.views import SIDEBAR, Fragment, View, Visit
-from handrail.desktop.authority import Authority
-from handrail.desktop.grants import MODES
-from handrail.desktop.station import Station
+from handrail.desktop.access.authority import Authority
+from handrail.desktop.access.grants import MODES
+from handrail.desktop.input.devices import Station
 
 if TYPE_CHECKING:
     from handrail.desktop.feature import Desktop

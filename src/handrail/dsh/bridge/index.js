@@ -4,7 +4,7 @@
 import { readFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
-import { watchAgents } from './attention.js'
+import { watchAgents } from './agent-control.js'
 import { installModes } from './modes.js'
 import { Offers, warn } from './offers.js'
 import { mountProxy } from './proxy.js'
@@ -27,17 +27,17 @@ export async function attach(ctx, connect, { origin, bootsAhead } = {}) {
   const define = (tool) => defineTool(ctx, sidecar, tool)
   const confinements = new Confinements(ctx, define)
   const modeMethods = installModes(ctx, offers, define, (...request) => sidecar.call(...request))
-  const attention = watchAgents(ctx, (event) => sidecar.notify('event', event))
+  const agents = watchAgents(ctx, (event) => sidecar.notify('event', event))
   const sidecar = connect({
     warn,
-    methods: { ...hostServices(ctx), ...confinements.methods, ...modeMethods, ...attention.methods },
+    methods: { ...hostServices(ctx), ...confinements.methods, ...modeMethods, ...agents.methods },
     async greet(peer) {
       offers.update(await peer.call('hello', { protocol: PROTOCOL, home, pid: process.pid, version: hostVersion(ctx) }))
     },
     lost: () => confinements.abandon(),
   })
   ctx.effect(() => () => {
-    attention.leave()
+    agents.leave()
     return sidecar.stop()
   })
 

@@ -5,7 +5,7 @@ import os
 import re
 from dataclasses import replace
 
-from handrail.core.promptness import may_take_long
+from handrail.core.support.promptness import may_take_long
 from handrail.effects.process import Process
 from handrail.effects.programs.command import Command
 from handrail.effects.programs.table import program

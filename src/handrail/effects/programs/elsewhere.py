@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from handrail.core.effects import Delete, Discard, Effect, External, Link, Move, Read, Target, Write
-from handrail.core.paths import LINUX
 from handrail.core.places import Places
+from handrail.core.support.paths import LINUX
 from handrail.effects.disk import Disk
 from handrail.effects.process import Process, Trace
 from handrail.effects.programs.command import Command

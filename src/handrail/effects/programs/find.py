@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from handrail.core.effects import Selection
-from handrail.core.paths import is_link
-from handrail.core.promptness import may_take_long
+from handrail.core.support.paths import is_link
+from handrail.core.support.promptness import may_take_long
 from handrail.effects.process import Process
 from handrail.effects.programs.command import Command, known_start
 from handrail.effects.programs.regexes import as_globs

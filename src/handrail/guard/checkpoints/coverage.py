@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from handrail.core.paths import NATIVE
 from handrail.core.places import RUN_FOLDER, SHOTS_FOLDER
+from handrail.core.support.paths import NATIVE
 from handrail.guard.checkpoints.model import ROOT, ancestors, parent
 from handrail.guard.checkpoints.tree import Tree, is_folder, stamp
 from handrail.guard.git import Git, GitUnavailable

@@ -4,13 +4,13 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from handrail.core.clock import DAY, unhurried
-from handrail.guard.checkpoints.archive import Archive
+from handrail.core.support.clock import DAY, unhurried
 from handrail.guard.checkpoints.model import Occasion, Record, Turn
-from handrail.guard.checkpoints.restore import clear_drafts
-from handrail.guard.checkpoints.retention import Quota, prune
+from handrail.guard.checkpoints.store.archive import Archive
+from handrail.guard.checkpoints.store.retention import Quota, prune
 from handrail.guard.checkpoints.sweep import Steps, Sweep
 from handrail.guard.checkpoints.tree import SECOND, TICK, stamp
+from handrail.guard.checkpoints.undo.restore import clear_drafts
 from handrail.guard.checkpoints.watcher import Watcher
 
 _SLICE = 0.1

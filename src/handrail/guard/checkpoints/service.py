@@ -8,22 +8,22 @@ from pathlib import Path
 from time import time
 from typing import TYPE_CHECKING
 
-from handrail.core.clock import Clock
 from handrail.core.errors import UserError
 from handrail.core.language import Text
-from handrail.core.tasks import Background
+from handrail.core.support.clock import Clock
+from handrail.core.support.tasks import Background
 from handrail.guard.checkpoints import summary
 from handrail.guard.checkpoints.coverage import Coverage
 from handrail.guard.checkpoints.model import Change
-from handrail.guard.checkpoints.plan import UndoPlan
 from handrail.guard.checkpoints.settings import CheckpointSettings
-from handrail.guard.checkpoints.store import Store
+from handrail.guard.checkpoints.store.folder import Store
 from handrail.guard.checkpoints.tree import Tree
+from handrail.guard.checkpoints.undo.plan import UndoPlan
 from handrail.guard.checkpoints.worker import Worker
 
 if TYPE_CHECKING:
-    from handrail.guard.checkpoints.archive import Archive
     from handrail.guard.checkpoints.recorder import Recorder
+    from handrail.guard.checkpoints.store.archive import Archive
 
 _HEARTBEAT = 1.0
 _IDLE_SECONDS = 600
@@ -117,8 +117,8 @@ class Checkpoints:
 
     def plan_undo(self, workspace: str, checkpoint_id: str | None) -> UndoPlan:
         """What going back to the checkpoint would do. None stands for the start of the last turn that changed files."""
-        from handrail.guard.checkpoints.planner import plan_undo
         from handrail.guard.checkpoints.recorder import Recorder
+        from handrail.guard.checkpoints.undo.planner import plan_undo
 
         with self._opened(workspace) as archive:
             if archive:
@@ -130,14 +130,14 @@ class Checkpoints:
 
     def differences(self, workspace: str, steps: Sequence[Change]) -> list[list[str] | None]:
         """For each step of an undo, the lines that it would change."""
-        from handrail.guard.checkpoints.differences import difference
+        from handrail.guard.checkpoints.undo.differences import difference
 
         with self._opened(workspace) as archive:
             return [difference(archive, step) if archive else None for step in steps]
 
     def undo(self, plan: UndoPlan) -> Text:
         """Carry out the plan, except for paths that have changed since it was made."""
-        from handrail.guard.checkpoints.restore import undo
+        from handrail.guard.checkpoints.undo.restore import undo
 
         if plan.is_empty:
             return plan.preview()
@@ -150,7 +150,7 @@ class Checkpoints:
         return [*self._exclude, os.path.realpath(self._store.folder)]
 
     def _archive(self, workspace: str) -> "Archive":
-        from handrail.guard.checkpoints.archive import Archive
+        from handrail.guard.checkpoints.store.archive import Archive
 
         return Archive(self._store, workspace, self._settings, self._off_limits(), self._clock)
 

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from handrail.core.settings import Settings
+from handrail.core.support.settings import Settings
 
 MIB = 1024 * 1024
 

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 from handrail.core.language import Text
 from handrail.guard.checkpoints.model import Kind, Occasion
-from handrail.guard.checkpoints.plan import shown
 from handrail.guard.checkpoints.settings import MIB
+from handrail.guard.checkpoints.undo.plan import shown
 
 if TYPE_CHECKING:
-    from handrail.guard.checkpoints.archive import Archive
+    from handrail.guard.checkpoints.store.archive import Archive
 
 _EXAMPLES = 5
 

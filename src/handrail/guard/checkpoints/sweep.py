@@ -9,7 +9,6 @@ import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-from handrail.guard.checkpoints.archive import Archive
 from handrail.guard.checkpoints.model import (
     ABSENT,
     ROOT,
@@ -23,7 +22,8 @@ from handrail.guard.checkpoints.model import (
     ancestors,
     parent,
 )
-from handrail.guard.checkpoints.retention import Quota, Share
+from handrail.guard.checkpoints.store.archive import Archive
+from handrail.guard.checkpoints.store.retention import Quota, Share
 from handrail.guard.checkpoints.tree import TICK, folder_state, is_folder, settled_stamp, stamp, touched
 from handrail.guard.checkpoints.watcher import Watcher
 

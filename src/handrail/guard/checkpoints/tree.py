@@ -9,7 +9,7 @@ import time
 from dataclasses import dataclass
 from itertools import islice
 
-from handrail.core.paths import NATIVE, is_junction
+from handrail.core.support.paths import NATIVE, is_junction
 from handrail.guard.checkpoints.model import ABSENT, ROOT, Kind, State
 
 if sys.platform == "win32":

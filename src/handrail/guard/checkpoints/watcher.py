@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from handrail.core.paths import NATIVE
+from handrail.core.support.paths import NATIVE
 from handrail.guard.checkpoints.model import ROOT, within
 from handrail.guard.checkpoints.tree import Tree
 

@@ -11,10 +11,10 @@ from handrail.core.calls import Session, ToolCall
 from handrail.core.effects import Effect, Run, Target, changed_targets, happens_now
 from handrail.core.language import Text
 from handrail.core.places import Places
-from handrail.core.promptness import may_take_long
+from handrail.core.support.promptness import may_take_long
 from handrail.guard.judging.hard import takes_contents
+from handrail.guard.judging.path_classes import Terrain
 from handrail.guard.judging.rules import Finding, Rule
-from handrail.guard.judging.terrain import Terrain
 from handrail.guard.settings import GuardSettings, Pattern, RuleException
 
 _USER_RULE = Text(

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from handrail.core.effects import Discard, Effect, GitStep
 from handrail.core.language import Text
 from handrail.guard.git import Git, GitUnavailable
+from handrail.guard.judging.path_classes import Terrain
+from handrail.guard.judging.recoverability import Worth
 from handrail.guard.judging.rules import Finding, found
-from handrail.guard.judging.terrain import Terrain
-from handrail.guard.judging.worth import Worth
 
 _UNKNOWN = Text("what git holds in {folder} could not be checked", "无法检查 {folder} 中 git 的状态")
 _STASH = Text("the stash", "储藏（stash）")

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator
 
 from handrail.core.effects import Delete, Effect, External, Link, Move, Target, Write, changed_targets
-from handrail.core.paths import is_link
+from handrail.core.support.paths import is_link
+from handrail.guard.judging.path_classes import Terrain
 from handrail.guard.judging.rules import Finding, found
 from handrail.guard.judging.secrets import credential_files
-from handrail.guard.judging.terrain import Terrain
 
 
 def hard_rules(terrain: Terrain, effect: Effect) -> Iterator[Finding]:

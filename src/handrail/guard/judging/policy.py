@@ -22,18 +22,18 @@ from handrail.core.effects import (
 )
 from handrail.core.language import Text
 from handrail.core.places import Places
-from handrail.core.promptness import may_take_long
+from handrail.core.support.promptness import may_take_long
 from handrail.core.verdicts import PASS, STRICTNESS, Verdict
 from handrail.guard.judging import custom, processes
 from handrail.guard.judging.discards import discards
 from handrail.guard.judging.hard import hard_rules
+from handrail.guard.judging.path_classes import Terrain
 from handrail.guard.judging.protection import Protection
+from handrail.guard.judging.recoverability import Worth
 from handrail.guard.judging.risks import FileRisks
 from handrail.guard.judging.rules import RULES, Finding, found
 from handrail.guard.judging.secrets import secret_reads
-from handrail.guard.judging.terrain import Terrain
 from handrail.guard.judging.walking import within_limit
-from handrail.guard.judging.worth import Worth
 from handrail.guard.settings import GuardSettings
 from handrail.guard.storage import liveness
 

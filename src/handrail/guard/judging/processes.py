@@ -9,8 +9,8 @@ import psutil
 
 from handrail.core.calls import ToolCall
 from handrail.core.effects import Kill, Processes, Run
+from handrail.guard.judging.path_classes import Terrain
 from handrail.guard.judging.rules import Finding, found
-from handrail.guard.judging.terrain import Terrain
 from handrail.guard.storage import liveness
 
 _SIDECAR = "handrail.sidecar"

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from handrail.core.effects import Delete, Effect, Link, Move, Opaque, Target, Write, changed_targets, happens_now
-from handrail.core.paths import is_link
+from handrail.core.support.paths import is_link
 from handrail.guard.judging.hard import takes_contents
+from handrail.guard.judging.path_classes import Terrain, Zone
 from handrail.guard.judging.rules import RULES, Finding, found
-from handrail.guard.judging.terrain import Terrain, Zone
 from handrail.guard.judging.walking import within_limit
 from handrail.guard.storage.registry import registry_file
 

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from handrail.core.effects import Delete, Effect, Link, Move, Target, Write
-from handrail.core.paths import is_link
+from handrail.core.support.paths import is_link
 from handrail.guard import regenerable
+from handrail.guard.judging.path_classes import Terrain
+from handrail.guard.judging.recoverability import Worth
 from handrail.guard.judging.rules import Finding, found
-from handrail.guard.judging.terrain import Terrain
 from handrail.guard.judging.walking import selected
-from handrail.guard.judging.worth import Worth
 
 A_FEW = 10
 """Up to this many named files may go in one call as ordinary work."""

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from handrail.core.effects import Read, Target
-from handrail.core.masking import mask
 from handrail.core.places import SETTINGS_SUFFIX, STORES
+from handrail.core.support.masking import mask
+from handrail.guard.judging.path_classes import Terrain
 from handrail.guard.judging.rules import Finding, found
-from handrail.guard.judging.terrain import Terrain
 
 _SSH_FILE = re.compile(r"id_(?!.*\.pub$).*|authorized_keys2?", re.IGNORECASE)
 _KEY_NAME = re.compile(r"id_(?!.*\.pub$)\w+|.*\.(pem|key|ppk)|ssh_host_\w+_key", re.IGNORECASE)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 from handrail.core.effects import Selection
 from handrail.core.language import Text
-from handrail.core.paths import PathRules, is_link
-from handrail.core.promptness import may_take_long
+from handrail.core.support.paths import PathRules, is_link
+from handrail.core.support.promptness import may_take_long
 from handrail.guard.judging.rules import Finding, found
 
 MAX_VISITED = 200_000

@@ -8,10 +8,10 @@ import stat
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from handrail.core.clock import Clock, iso
-from handrail.core.files import write_atomically
 from handrail.core.language import Text
-from handrail.core.paths import is_link
+from handrail.core.support.clock import Clock, iso
+from handrail.core.support.files import write_atomically
+from handrail.core.support.paths import is_link
 from handrail.guard.records.stamps import new_stamped_folder, stamped_folders
 from handrail.guard.settings import GuardSettings
 

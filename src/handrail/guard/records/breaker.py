@@ -9,9 +9,9 @@ from typing import Literal
 
 from filelock import FileLock
 
-from handrail.core.clock import Clock
-from handrail.core.files import private_folder, write_atomically
-from handrail.core.settings import Settings
+from handrail.core.support.clock import Clock
+from handrail.core.support.files import private_folder, write_atomically
+from handrail.core.support.settings import Settings
 
 EXPIRY_SECONDS = 30 * 60
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from pydantic.alias_generators import to_camel
 
-from handrail.core.clock import Clock, iso
-from handrail.core.jsonl import JsonLog, Record
+from handrail.core.support.clock import Clock, iso
+from handrail.core.support.jsonl import JsonLog, Record
 
 VERSION = 1
 GENESIS = "0" * 64

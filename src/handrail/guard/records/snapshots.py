@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from handrail import __version__
-from handrail.core.clock import DAY, Clock, iso, unhurried
-from handrail.core.files import write_atomically
 from handrail.core.language import Text
+from handrail.core.support.clock import DAY, Clock, iso, unhurried
+from handrail.core.support.files import write_atomically
 from handrail.guard.records.stamps import new_stamped_folder, stamped_folders
 from handrail.guard.settings import GuardSettings
 from handrail.guard.storage.inspection import layout_of

@@ -12,11 +12,11 @@ from typing import Literal
 from pydantic import Field
 from pydantic.alias_generators import to_camel
 
-from handrail.core.clock import iso
 from handrail.core.errors import UserError
 from handrail.core.feature import Arguments
 from handrail.core.language import Text
-from handrail.core.paths import NATIVE, is_junction
+from handrail.core.support.clock import iso
+from handrail.core.support.paths import NATIVE, is_junction
 from handrail.guard.storage import liveness, report
 from handrail.guard.storage.findings import finding
 from handrail.guard.storage.registry import Workspace, folder_name, read_registry, space_name

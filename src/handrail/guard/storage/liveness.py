@@ -10,8 +10,8 @@ from itertools import takewhile
 
 import psutil
 
-from handrail.core.paths import NATIVE
-from handrail.core.promptness import may_take_long
+from handrail.core.support.paths import NATIVE
+from handrail.core.support.promptness import may_take_long
 from handrail.guard.storage.registry import registry_file
 from handrail.guard.storage.sessions import Store, scan_store
 

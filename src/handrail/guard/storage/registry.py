@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
-from handrail.core.files import fingerprint
+from handrail.core.support.files import fingerprint
 
 KNOWN_VERSION = 2
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from handrail.core.errors import UserError
 from handrail.core.language import Text
-from handrail.core.masking import mask
+from handrail.core.support.masking import mask
 from handrail.core.views import SIDEBAR, Fragment, View, Visit
 from handrail.guard.checkpoints import Checkpoints, UndoPlan
-from handrail.guard.checkpoints.plan import describe_step, shown
+from handrail.guard.checkpoints.undo.plan import describe_step, shown
 
 if TYPE_CHECKING:
     from handrail.guard.feature import Guard

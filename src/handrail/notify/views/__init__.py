@@ -5,7 +5,7 @@ from pathlib import Path
 
 from handrail.core.checks import Check
 from handrail.core.language import Text
-from handrail.core.settings import settings_file
+from handrail.core.support.settings import settings_file
 from handrail.core.views import Place, View
 from handrail.core.views.dependencies import Dependencies
 from handrail.core.views.secret import SecretCard

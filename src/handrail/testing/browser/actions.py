@@ -9,9 +9,9 @@ from pathlib import Path
 
 from playwright.async_api import Error, Locator
 
-from handrail.testing.arguments import Action
 from handrail.testing.browser.tabs import Tabs
 from handrail.testing.browser.targets import Found
+from handrail.testing.engine.arguments import Action
 from handrail.testing.errors import Failed, Refused
 
 NEED_A_TARGET = frozenset({"click", "double_click", "type", "select", "check", "uncheck", "hover", "drag", "upload"})

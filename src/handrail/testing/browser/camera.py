@@ -13,7 +13,7 @@ from handrail.testing.browser.tabs import Tabs
 from handrail.testing.errors import Failed
 
 if TYPE_CHECKING:
-    from handrail.testing.film import Film
+    from handrail.testing.video.writer import Film
 
 _INTERVAL = 0.1
 _QUALITY = 70

@@ -11,8 +11,8 @@ from handrail.testing.browser.driver import start_driver
 from handrail.testing.browser.installed import find_browser
 from handrail.testing.browser.tabs import Tabs
 from handrail.testing.browser.targets import explained
+from handrail.testing.engine.origins import origin_or_none
 from handrail.testing.errors import Unusable
-from handrail.testing.origins import origin_or_none
 from handrail.testing.settings import RunSettings
 
 _OPEN_SHADOW_ROOTS = Path(__file__).with_name("open_shadow_roots.js")

@@ -10,11 +10,11 @@ from urllib.parse import urljoin, urlsplit
 from playwright.async_api import Locator
 from pydantic import JsonValue
 
-from handrail.testing.arguments import Read, Target
+from handrail.testing.assertions.numerals import plain_number
 from handrail.testing.browser.tabs import Tabs
 from handrail.testing.browser.targets import Finder, NoMatch
+from handrail.testing.engine.arguments import Read, Target
 from handrail.testing.errors import Failed, Refused
-from handrail.testing.numerals import plain_number
 
 MAY_FIND_NOTHING = ("visible", "count", "texts")
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from playwright.async_api import BrowserContext, Dialog, Download, Error, Frame, Page, Request, Response
 
+from handrail.testing.engine.origins import origin_or_none
 from handrail.testing.errors import Failed
-from handrail.testing.origins import origin_or_none
 from handrail.testing.settings import RunSettings
 
 _QUIET = Path(__file__).with_name("quiet.js").read_text(encoding="utf-8")

@@ -9,13 +9,13 @@ from typing import Any, get_args, get_type_hints
 
 from playwright.async_api import Error, Frame, Locator, Page
 
-from handrail.testing.arguments import Target
 from handrail.testing.browser.spelling import as_a_part
 from handrail.testing.browser.tabs import Tabs, origin_of_frame
 from handrail.testing.browser.view import View
+from handrail.testing.engine.arguments import Target
 from handrail.testing.errors import Failed, Missed, Refused
-from handrail.testing.results import Element
-from handrail.testing.vault import Vault
+from handrail.testing.secrets.vault import Vault
+from handrail.testing.store.results import Element
 
 SURROUNDINGS = Path(__file__).with_name("surroundings.js").read_text(encoding="utf-8")
 

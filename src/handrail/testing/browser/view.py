@@ -8,10 +8,10 @@ from typing import Any
 
 from playwright.async_api import Error, Page
 
-from handrail.core.masking import MASK
+from handrail.core.support.masking import MASK
 from handrail.testing.browser.tabs import Tabs
 from handrail.testing.errors import Missed
-from handrail.testing.vault import Vault
+from handrail.testing.secrets.vault import Vault
 
 MAX_VIEW = 6000
 """Characters in one answer."""

@@ -5,10 +5,10 @@ import re
 from typing import TYPE_CHECKING
 
 from handrail.core.language import Text
-from handrail.testing.batch import Batch, Case
 from handrail.testing.inputs import limits
 from handrail.testing.inputs.document import Document
 from handrail.testing.inputs.refusal import refusal, shortened
+from handrail.testing.plan.batch import Batch, Case
 
 if TYPE_CHECKING:
     from markdown_it.token import Token

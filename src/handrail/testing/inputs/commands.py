@@ -7,10 +7,10 @@ from typing import Literal
 
 from handrail.core.errors import UserError
 from handrail.core.language import Text
-from handrail.testing.batch import Batch
 from handrail.testing.inputs.document import CASE_FILE
 from handrail.testing.inputs.submission import read_batch
 from handrail.testing.inputs.workspace import workspace_file
+from handrail.testing.plan.batch import Batch
 
 Command = Literal["test", "test-plan", "test-run", "test-data"]
 

@@ -4,11 +4,11 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from handrail.core.decoding import decode
 from handrail.core.language import Text
-from handrail.testing.batch import Source
+from handrail.core.support.decoding import decode
 from handrail.testing.inputs import limits
 from handrail.testing.inputs.refusal import refusal
+from handrail.testing.plan.batch import Source
 
 _OFFICE_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers", ".et")
 _OFFICE_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", b"{\\rtf")

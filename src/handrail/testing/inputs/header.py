@@ -12,10 +12,10 @@ from itertools import islice
 
 from handrail.core.errors import UserError
 from handrail.core.language import Text
-from handrail.testing.batch import column_for
 from handrail.testing.inputs import limits
 from handrail.testing.inputs.document import Document
 from handrail.testing.inputs.refusal import refusal, shortened
+from handrail.testing.plan.batch import column_for
 
 _SEARCHED_RECORDS = 100
 _ALIKE = 0.6

@@ -7,11 +7,11 @@ from itertools import islice
 
 from handrail.core.errors import UserError
 from handrail.core.language import Text
-from handrail.testing.batch import Row
 from handrail.testing.inputs import limits
 from handrail.testing.inputs.document import Document
 from handrail.testing.inputs.header import OPEN_QUOTE, Header
 from handrail.testing.inputs.refusal import refusal
+from handrail.testing.plan.batch import Row
 
 _NO_ROWS = Text(
     "There is no data below this header. Add a row for each test.", "表头之下没有数据。请每行添加一组测试数据。"

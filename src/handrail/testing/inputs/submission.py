@@ -6,13 +6,13 @@ from pathlib import Path
 
 from handrail.core.errors import UserError
 from handrail.core.language import Text
-from handrail.testing.batch import PLACEHOLDER, Batch, Case, column_for
 from handrail.testing.inputs import limits
 from handrail.testing.inputs.cases import split_cases
 from handrail.testing.inputs.document import CASE_FILE, DATA_FILE, read_document
 from handrail.testing.inputs.header import find_header
 from handrail.testing.inputs.refusal import refusal, shortened
 from handrail.testing.inputs.rows import read_rows
+from handrail.testing.plan.batch import PLACEHOLDER, Batch, Case, column_for
 
 _NO_TASK = Text("The task is empty. Say what to do and what should be true.", "任务为空。请写明要做什么、预期是什么。")
 _NO_DATA = Text(

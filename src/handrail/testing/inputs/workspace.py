@@ -6,7 +6,7 @@ from pathlib import Path
 
 from handrail.core.errors import UserError
 from handrail.core.language import Text
-from handrail.core.paths import NATIVE
+from handrail.core.support.paths import NATIVE
 
 _NOT_A_PATH = Text(
     "{spelled!r} is not a path. Name a file in the workspace {workspace}.",

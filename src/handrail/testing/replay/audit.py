@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from pydantic import JsonValue
 
-from handrail.testing.expectations import Expectation, Observations, Outcome
-from handrail.testing.observations import Missing, Observation
+from handrail.testing.assertions.expectations import Expectation, Observations, Outcome
+from handrail.testing.assertions.observations import Missing, Observation
 
 _FAR = 10**12
 

@@ -9,23 +9,24 @@ from typing import Any
 
 from handrail.core.errors import UserError
 from handrail.core.language import Text
-from handrail.testing import comparators, numerals, wording
-from handrail.testing.arguments import Bind
-from handrail.testing.batch import Instance
+from handrail.testing import wording
+from handrail.testing.assertions import comparators, numerals
+from handrail.testing.assertions.comparators import OF_NUMBERS, OF_TEXT
+from handrail.testing.assertions.expectations import Expectation
+from handrail.testing.assertions.observations import STEP_ID, Reference
 from handrail.testing.browser.installed import find_browser
 from handrail.testing.browser.spelling import as_a_part
-from handrail.testing.comparators import OF_NUMBERS, OF_TEXT
-from handrail.testing.expectations import Expectation
-from handrail.testing.observations import STEP_ID, Reference
-from handrail.testing.origins import origin_of, origins_in
+from handrail.testing.engine.arguments import Bind
+from handrail.testing.engine.origins import origin_of, origins_in
+from handrail.testing.engine.run import Submission
+from handrail.testing.plan.batch import Instance
 from handrail.testing.replay import identifiers
-from handrail.testing.replay.library import Library
 from handrail.testing.replay.placeholders import MADE_UP, filled, spelled
+from handrail.testing.replay.recording_store import Library
 from handrail.testing.replay.recordings import Move, RecordedCase, RecordedStep, damaged, writes
-from handrail.testing.run import Submission
+from handrail.testing.secrets.vault import Vault
 from handrail.testing.settings import RunSettings
 from handrail.testing.tracing import as_json, as_text, states_status
-from handrail.testing.vault import Vault
 
 _ANY_PLACEHOLDER = re.compile(r"\$\{([^{}]*)\}")
 _HEADING = '''"""Tests exported by Handrail. They need pytest, Playwright and httpx2."""'''

@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import JsonValue
 
 from handrail.core.language import Text
+from handrail.testing.assertions.observations import STEP_ID, Missing, Observation, Reference
 from handrail.testing.errors import Unrecordable
-from handrail.testing.observations import STEP_ID, Missing, Observation, Reference
 from handrail.testing.replay.placeholders import changed, texts_in
 from handrail.testing.replay.recordings import Move, writes
 from handrail.testing.tracing import as_text, states_text

@@ -9,11 +9,11 @@ from functools import partial
 from typing import Any
 from urllib.parse import quote, quote_plus
 
-from handrail.testing.batch import PLACEHOLDER, column_for, fill
-from handrail.testing.comparators import equal
+from handrail.testing.assertions.comparators import equal
+from handrail.testing.plan.batch import PLACEHOLDER, column_for, fill
 from handrail.testing.replay.recordings import Move
+from handrail.testing.secrets.vault import REFERENCE
 from handrail.testing.tracing import as_json, as_text
-from handrail.testing.vault import REFERENCE
 
 PROSE = ("description", "why")
 MADE_UP = re.compile(r"made-up-\d+:(.*)")

@@ -5,19 +5,19 @@ import asyncio
 from pydantic import ValidationError
 
 from handrail.core.language import Text
-from handrail.core.settings import explain
-from handrail.testing import trouble
-from handrail.testing.arguments import Action, Bind, Define, GiveUp, Read
-from handrail.testing.comparators import equal
+from handrail.core.support.settings import explain
+from handrail.testing.assertions import unexpected_errors
+from handrail.testing.assertions.comparators import equal
+from handrail.testing.engine.arguments import Action, Bind, Define, GiveUp, Read
+from handrail.testing.engine.instance_run import Progress
+from handrail.testing.engine.sending import filling
+from handrail.testing.engine.worker import Worker
 from handrail.testing.errors import Failed, Missed, Refused, Unusable
-from handrail.testing.progress import Progress
 from handrail.testing.replay import identifiers
 from handrail.testing.replay.placeholders import filled
 from handrail.testing.replay.recordings import Move, RecordedStep, parsed
 from handrail.testing.replay.repair import Ask, Mender
-from handrail.testing.results import Finding
-from handrail.testing.sending import filling
-from handrail.testing.worker import Worker
+from handrail.testing.store.results import Finding
 
 STOPPED = Text("The person stopped the run.", "用户停止了测试。")
 UNCLEAN = Text("The clean-up was stopped before it was done.", "清理尚未完成就被停止。")
@@ -93,7 +93,7 @@ class Player:
             if (
                 step.phase == "cleanup"
                 and progress.has_gone_wrong
-                and trouble.has_nothing_to_clean(progress.instance, [])
+                and unexpected_errors.has_nothing_to_clean(progress.instance, [])
             ):
                 progress.end_step("SKIPPED", _NOTHING_TO_CLEAN)
                 return
@@ -111,7 +111,7 @@ class Player:
                 progress.finish()
         except (Refused, Failed, Unusable) as error:
             if progress.current is step:
-                is_unfit = isinstance(error, Refused) and not trouble.has_done_anything(step)
+                is_unfit = isinstance(error, Refused) and not unexpected_errors.has_done_anything(step)
                 progress.end_step("ERROR", _UNFIT.format(error=error) if is_unfit else Text.plain(str(error)))
 
     async def _make(self, progress: Progress, position: int, recorded: Move) -> None:

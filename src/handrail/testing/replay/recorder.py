@@ -4,20 +4,20 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from handrail.core.language import Text
-from handrail.core.masking import MASK
+from handrail.core.support.masking import MASK
 from handrail.testing import wording
+from handrail.testing.assertions.observations import Observation, Reference
 from handrail.testing.errors import Unrecordable
-from handrail.testing.observations import Observation, Reference
-from handrail.testing.plan import PlannedStep
+from handrail.testing.plan.model import PlannedStep
 from handrail.testing.replay import identifiers
 from handrail.testing.replay.placeholders import PROSE, Generaliser, changed, shape_of, texts_in
 from handrail.testing.replay.recordings import Move, RecordedStep, writes
-from handrail.testing.results import Step
+from handrail.testing.secrets.vault import SECRET_KEY
+from handrail.testing.store.results import Step
 from handrail.testing.tracing import states_text
-from handrail.testing.vault import SECRET_KEY
 
 if TYPE_CHECKING:
-    from handrail.testing.progress import Progress
+    from handrail.testing.engine.instance_run import Progress
 
 _SECRET = Text(
     "it would hold a password or token. Write that as ${secret:NAME}",

@@ -8,15 +8,15 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from handrail.core.errors import UserError
-from handrail.core.files import write_atomically
 from handrail.core.language import Text
 from handrail.core.places import REPLAY_SUFFIX
-from handrail.core.settings import explain
-from handrail.testing.arguments import Action, Bind, Read
-from handrail.testing.encoding import to_utf8
-from handrail.testing.plan import CasePlan, PlannedStep
-from handrail.testing.results import Addition
-from handrail.testing.storable import Storable
+from handrail.core.support.files import write_atomically
+from handrail.core.support.settings import explain
+from handrail.testing.engine.arguments import Action, Bind, Read
+from handrail.testing.plan.model import CasePlan, PlannedStep
+from handrail.testing.store.encoding import to_utf8
+from handrail.testing.store.results import Addition
+from handrail.testing.store.storable import Storable
 
 VERSION = 1
 MOST_BYTES = 50_000_000

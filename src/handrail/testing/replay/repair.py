@@ -7,16 +7,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from handrail.testing.arguments import Action, Read, Target
+from handrail.testing.engine.arguments import Action, Read, Target
+from handrail.testing.engine.worker import Worker
 from handrail.testing.errors import Failed, Missed, Refused
 from handrail.testing.replay.recordings import Move, line_of, parsed
-from handrail.testing.results import Repair
+from handrail.testing.store.results import Repair
 from handrail.testing.tracing import states_status, states_text
-from handrail.testing.worker import Worker
 
 if TYPE_CHECKING:
     from handrail.core.modes import Completion
-    from handrail.testing.browser.visit import Visit
+    from handrail.testing.browser.session import Visit
 
 Ask = Callable[[str, str, int], Awaitable["Completion | None"]]
 """Given the guidance, the prompt and the most tokens: the model's answer, or None if there is none."""

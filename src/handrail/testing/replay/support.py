@@ -21,10 +21,18 @@ import httpx2
 import pytest
 from playwright.sync_api import Browser, Dialog, Download, Error, Locator, Page, Request, Response, sync_playwright
 
+from handrail.testing.assertions.comparators import (  # noqa: F401
+    COMPARE,
+    OF_TEXT,
+    WITH_A_NUMBER,
+    Incomparable,
+    equal,
+    json_type,
+    total,
+)
+from handrail.testing.assertions.numerals import plain_number
 from handrail.testing.browser.spelling import as_a_part
-from handrail.testing.comparators import COMPARE, OF_TEXT, WITH_A_NUMBER, Incomparable, equal, json_type, total  # noqa: F401
 from handrail.testing.errors import Failed
-from handrail.testing.numerals import plain_number
 
 BASE_URL = ""
 BROWSER = ""

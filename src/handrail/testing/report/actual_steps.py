@@ -7,7 +7,7 @@ from handrail.core.language import Language
 from handrail.testing.report import words
 from handrail.testing.report.order import in_order, observations_of
 from handrail.testing.report.summary import title_of
-from handrail.testing.results import Check, CheckStatus, InstanceResult, Operation, Phase, Results, Step
+from handrail.testing.store.results import Check, CheckStatus, InstanceResult, Operation, Phase, Results, Step
 
 VERSION = 1
 

@@ -8,7 +8,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Literal
 
 from handrail.testing.report.spool import Spool
-from handrail.testing.results import Evidence, InstanceResult
+from handrail.testing.store.results import Evidence, InstanceResult
 
 BUDGET = 12 * 2**20
 """Bytes of evidence in one report. Base64 adds a third."""

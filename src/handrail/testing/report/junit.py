@@ -12,7 +12,7 @@ from handrail.core.language import Language
 from handrail.testing.report import words
 from handrail.testing.report.spool import Spool
 from handrail.testing.report.summary import seconds_of, title_of
-from handrail.testing.results import Check, InstanceResult, Results, Status
+from handrail.testing.store.results import Check, InstanceResult, Results, Status
 
 _OUTCOMES: dict[Status, str] = {"FAIL": "failure", "SKIPPED": "skipped"}
 # XML 1.0 cannot hold these, not even as character references.

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 
 from handrail.core.language import Language
-from handrail.testing import markdown
-from handrail.testing.report import words
+from handrail.testing.report import markdown, words
 from handrail.testing.report.order import Observations, in_order, observations_of, observed
 from handrail.testing.report.sentences import Narrator
 from handrail.testing.report.summary import title_of
-from handrail.testing.results import Check, InstanceResult, Phase, Step
+from handrail.testing.store.results import Check, InstanceResult, Phase, Step
 
 BETWEEN_CASES = b"\n---\n\n"
 

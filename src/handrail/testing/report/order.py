@@ -2,7 +2,7 @@
 
 import math
 
-from handrail.testing.results import Capture, Check, InstanceResult, Operation, Step
+from handrail.testing.store.results import Capture, Check, InstanceResult, Operation, Step
 
 Observations = dict[str, Capture]
 """By `<step>.<output>`."""

@@ -14,13 +14,13 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from handrail.testing.encoding import to_json, to_utf8
 from handrail.testing.report.actual_steps import Record
 from handrail.testing.report.attachments import Attachments
 from handrail.testing.report.page_data import instance_detail, instance_entry, run_summary
 from handrail.testing.report.spool import Spool, with_instances
 from handrail.testing.report.summary import seconds_of
-from handrail.testing.results import InstanceResult, Results
+from handrail.testing.store.encoding import to_json, to_utf8
+from handrail.testing.store.results import InstanceResult, Results
 
 BLOCK = 100
 """Instances to a block of details. With more than one block they are compressed, since instances are much alike."""

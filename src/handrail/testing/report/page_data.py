@@ -6,7 +6,7 @@ from typing import Any
 from handrail.testing.report.actual_steps import Record
 from handrail.testing.report.attachments import Attachments
 from handrail.testing.report.summary import one_line, seconds_of, title_of
-from handrail.testing.results import InstanceResult, Results, Step
+from handrail.testing.store.results import InstanceResult, Results, Step
 
 
 def run_summary(

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from pydantic import JsonValue
 
 from handrail.core.language import Language, Text
-from handrail.testing import markdown
-from handrail.testing.report import words
-from handrail.testing.results import Capture, Element, Operation
+from handrail.testing.report import markdown, words
+from handrail.testing.store.results import Capture, Element, Operation
 from handrail.testing.tracing import as_text
 
 _BLANK = re.compile(r"\{(\w+)\}")

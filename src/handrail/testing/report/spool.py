@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from handrail.testing.encoding import to_json
+from handrail.testing.store.encoding import to_json
 
 _LENGTH_BYTES = 8
 

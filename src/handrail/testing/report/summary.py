@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from handrail.testing.results import InstanceResult, Results, Step
+from handrail.testing.store.results import InstanceResult, Results, Step
 
 
 def one_line(text: str, limit: int) -> str:

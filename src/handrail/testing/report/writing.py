@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from handrail.core.files import write_atomically
-from handrail.testing.encoding import to_json, to_utf8
+from handrail.core.support.files import write_atomically
 from handrail.testing.report.actual_steps import Rating, heading, record_of
 from handrail.testing.report.junit import Junit
 from handrail.testing.report.manual import BETWEEN_CASES, manual_case
 from handrail.testing.report.page import Page
 from handrail.testing.report.spool import Spool, joined, with_instances
-from handrail.testing.results import InstanceResult, Results
+from handrail.testing.store.encoding import to_json, to_utf8
+from handrail.testing.store.results import InstanceResult, Results
 
 
 def write_reports(

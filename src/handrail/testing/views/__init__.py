@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from handrail.core.language import Text
-from handrail.core.settings import settings_file
+from handrail.core.support.settings import settings_file
 from handrail.core.views import View
 from handrail.core.views.dependencies import Dependencies
 from handrail.core.views.settings import SettingsForm

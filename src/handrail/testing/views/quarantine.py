@@ -9,9 +9,9 @@ from pathlib import Path
 from handrail.core.errors import UserError
 from handrail.core.language import Text
 from handrail.core.views import Fragment, View, Visit
-from handrail.testing.custody import Custody, Statement
 from handrail.testing.inputs import workspace_file
 from handrail.testing.settings import STORE, read_settings
+from handrail.testing.store.quarantine import Custody, Statement
 from handrail.testing.views.places import SETTINGS
 
 _CLEAR = Text("Testing is not quarantined.", "测试环境没有被隔离。")

@@ -7,16 +7,16 @@ from pathlib import Path
 from handrail.core.calls import Session
 from handrail.core.errors import UserError
 from handrail.core.language import Text
-from handrail.core.paths import NATIVE
 from handrail.core.places import RUN_FOLDER
+from handrail.core.support.paths import NATIVE
 from handrail.core.views import File, Fragment, View, Visit
-from handrail.testing.announcements import REPORTS_VIEW, report_address
-from handrail.testing.custody import Custody
-from handrail.testing.history import publish
-from handrail.testing.ledger import LEDGER
+from handrail.testing.agent.announcements import REPORTS_VIEW, report_address
+from handrail.testing.engine.run import CONVERSATION_FILE, runs_folder
 from handrail.testing.report.page import policy
-from handrail.testing.run import CONVERSATION_FILE, runs_folder
 from handrail.testing.settings import STORE, read_settings
+from handrail.testing.store.history import publish
+from handrail.testing.store.ledger import LEDGER
+from handrail.testing.store.quarantine import Custody
 from handrail.testing.views.places import DETAIL
 
 _REPORTS = ("report.html", "report-rebuilt.html")

@@ -7,12 +7,12 @@ from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
 from handrail.core.language import Text
-from handrail.testing.announcements import report_address
+from handrail.testing.agent.announcements import report_address
 from handrail.testing.report.summary import title_of
-from handrail.testing.results import InstanceResult, Step
+from handrail.testing.store.results import InstanceResult, Step
 
 if TYPE_CHECKING:
-    from handrail.testing.conversation import Conversation
+    from handrail.testing.agent.conversation import Conversation
 
 PAGE = 1000
 """Steps in a list at a time."""

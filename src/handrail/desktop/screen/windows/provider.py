@@ -7,8 +7,8 @@ from ctypes.wintypes import POINT
 from mss import MSS, ScreenShotError
 
 from handrail.core.language import Text
+from handrail.desktop.screen.key_release import Debts, Minder
 from handrail.desktop.screen.keys import Chord
-from handrail.desktop.screen.minder import Debts, Minder
 from handrail.desktop.screen.model import Button, Element, Point, Rect, ScreenError, Window
 from handrail.desktop.screen.provider import Listener, Pixels
 from handrail.desktop.screen.windows import automation, keyboard, windows

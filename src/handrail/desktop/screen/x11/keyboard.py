@@ -11,8 +11,8 @@ from typing import NamedTuple
 from Xlib import X  # type: ignore[import-untyped]
 
 from handrail.core.language import Text
+from handrail.desktop.screen.key_release import Debts, Minder
 from handrail.desktop.screen.keys import KEYS, TYPED_AS_KEYS, Chord, await_free_modifiers, batches
-from handrail.desktop.screen.minder import Debts, Minder
 from handrail.desktop.screen.model import ScreenError
 from handrail.desktop.screen.provider import within
 from handrail.desktop.screen.x11 import input_method

@@ -8,8 +8,8 @@ from mss import MSS, ScreenShotError
 from Xlib import X  # type: ignore[import-untyped]
 
 from handrail.core.language import Text
+from handrail.desktop.screen.key_release import Debts, Minder
 from handrail.desktop.screen.keys import Chord
-from handrail.desktop.screen.minder import Debts, Minder
 from handrail.desktop.screen.model import WAYLAND, Button, Element, Point, Rect, ScreenError, Window
 from handrail.desktop.screen.provider import Listener, Pixels
 from handrail.desktop.screen.x11.connection import FAULTS, connect

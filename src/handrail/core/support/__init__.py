@@ -1,0 +1,1 @@
+"""Plumbing that features share: files, paths, masking, settings, the clock and HTTP."""

@@ -1,0 +1,1 @@
+"""Who may do what: grants, the emergency stop, zones and the audit."""

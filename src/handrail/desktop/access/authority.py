@@ -1,0 +1,129 @@
+"""What the person has allowed: the settings, the stop, the grants and the policy, with each change audited."""
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+
+from handrail.core.calls import Session, ToolCall
+from handrail.core.errors import UserError
+from handrail.core.events import Noted
+from handrail.core.language import Text
+from handrail.core.places import Places
+from handrail.core.support.clock import Clock, iso
+from handrail.core.support.jsonl import Record
+from handrail.core.support.settings import settings_file
+from handrail.desktop.access.audit import Audit, session_of
+from handrail.desktop.access.grants import MODES, POWERS, Grant, Grants, Mode
+from handrail.desktop.access.policy import Policy
+from handrail.desktop.access.session_policy import Tightening, Tightenings
+from handrail.desktop.access.stop import FLAG, Halt, Source
+from handrail.desktop.access.zones import Zone
+from handrail.desktop.files.trash import Trash
+from handrail.desktop.refusals import Refusal
+from handrail.desktop.settings import STORE, DesktopSettings, read_settings
+
+_DISABLED = Text(
+    "Desktop Hand is disabled until the person repairs its settings and restarts DSH. {problem}",
+    "在用户修复设置并重启 DSH 之前，桌面操控手不可用。{problem}",
+)
+_GRANTED = Text(
+    "The agent may {powers} for {minutes} minutes and {actions} actions.{direct}",
+    "已允许代理{powers}，时长 {minutes} 分钟，最多 {actions} 次操作。{direct}",
+)
+_DIRECT = Text(" Permanent deletion is unlocked.", "永久删除已解锁。")
+_REVOKED = Text("The agent may no longer {powers}.", "代理不能再{powers}。")
+_TIGHTENED = Text("The desktop's rules were tightened: {rules}.", "桌面操控的规则已收紧：{rules}。")
+
+_UNTIGHTENED = Tightening.model_construct()
+
+
+class Authority:
+    def __init__(self, places: Places, host_pid: int, clock: Clock, tell: Callable[[Noted], object]) -> None:
+        self.tell = tell
+        """Adds to a conversation's timeline, from any thread."""
+        self.places = places
+        self.clock = clock
+        self.folder = Path(places.dsh_home, STORE)
+        self.tightenings = Tightenings(self.folder / "sessions", host_pid)
+        self.settings = DesktopSettings()
+        self.problem: Text | None = None
+        try:
+            self.settings = read_settings(Path(places.dsh_home))
+            self.tightenings.load()
+        except UserError as error:
+            self.problem = error.text
+        self.halt = Halt(self.folder / FLAG, clock)
+        self.grants = Grants(self.settings.session, clock)
+        self.audit = Audit(Path(self.settings.audit.dir or self.folder / "audit"), clock)
+        self.trash = Trash(Path(self.settings.trash.dir or self.folder / "trash"), clock)
+
+    def policy(self, session: Session) -> Policy:
+        tightening = self.tightenings.of(session) or _UNTIGHTENED
+        return Policy(self.places, self.settings.policy, tightening, self._own_zones, self.trash)
+
+    def require_working(self) -> None:
+        self.halt.require_clear()
+        if self.problem:
+            raise Refusal("invalid-settings", _DISABLED.format(problem=self.problem))
+
+    def require(self, session: Session, mode: Mode) -> Grant:
+        self.require_working()
+        return self.grants.require(session, mode)
+
+    def charge(self, call: ToolCall, grant: Grant) -> Record:
+        grant.used += 1
+        self.audit.write(call, "authorization.consume", "consume", **_terms(grant))
+        return grant.budget
+
+    def authorize(
+        self,
+        actor: ToolCall | Session,
+        source: Source,
+        mode: Mode,
+        minutes: int | None,
+        actions: int | None,
+        *,
+        direct: bool = False,
+    ) -> Grant:
+        self.require_working()
+        grant = self.grants.give(session_of(actor), mode, minutes, actions, direct_delete=direct)
+        self.audit.write(actor, "authorization.grant", "grant", **_terms(grant))
+        described = {**_terms(grant), "expiresAt": iso(grant.expires), "directDelete": direct}
+        self.audit.write(actor, "authorization", "grant", source=source, mode=mode, grant=described)
+        terms = {"minutes": grant.minutes, "actions": grant.max_actions, "direct": _DIRECT if direct else ""}
+        self.tell(Noted(grant.session, _GRANTED.format(powers=POWERS[mode], **terms)))
+        return grant
+
+    def revoke(self, actor: ToolCall | Session, source: Source, mode: Mode | None) -> list[Mode]:
+        """The modes that had a grant."""
+        grants = list(
+            filter(None, [self.grants.revoke(session_of(actor), one) for one in MODES if mode in (None, one)])
+        )
+        for grant in grants:
+            self.audit.write(actor, "authorization.revoke", "revoke", **_terms(grant))
+            self.tell(Noted(grant.session, _REVOKED.format(powers=POWERS[grant.mode])))
+        self.audit.write(actor, "authorization", "revoke", source=source, mode=mode or "all")
+        return [grant.mode for grant in grants]
+
+    def tighten(self, actor: ToolCall | Session, source: Source, more: Tightening) -> None:
+        self.tightenings.add(session_of(actor), more)
+        self.audit.write(actor, "authorization.tighten", "tighten", **more.model_dump(by_alias=True))
+        self.audit.write(actor, "authorization", "override", source=source, **more.model_dump(by_alias=True))
+        self.tell(Noted(session_of(actor), _TIGHTENED.format(rules=more.in_words)))
+
+    @cached_property
+    def _own_zones(self) -> list[Zone]:
+        chosen = filter(None, (self.settings.audit.dir, self.settings.trash.dir))
+        own = (settings_file(self.places.dsh_home, STORE), self.folder, *chosen)
+        return [Zone(str(path), self.places.paths, code="write-protected", source="builtin") for path in own]
+
+
+def _terms(grant: Grant) -> Record:
+    return {
+        "mode": grant.mode,
+        "grantId": grant.id,
+        "minutes": grant.minutes,
+        "maxActions": grant.max_actions,
+        "consumed": grant.used,
+        "remaining": grant.remaining,
+    }

@@ -1,0 +1,1 @@
+"""The tools that look at the screen and send input to it."""

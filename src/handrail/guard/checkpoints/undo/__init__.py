@@ -1,0 +1,1 @@
+"""Planning an undo, showing it and carrying it out."""

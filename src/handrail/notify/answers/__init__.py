@@ -1,0 +1,1 @@
+"""What comes back from the person: clicks on cards, and the message that pairs a chat."""

@@ -1,0 +1,129 @@
+"""Clicks on cards: who may make them, and what they do in the host that asked."""
+
+import asyncio
+from collections.abc import Mapping
+
+from handrail.core.agent_control import AgentControl
+from handrail.core.events import (
+    ApprovalClosed,
+    ApprovalOpened,
+    Events,
+    Noted,
+    QuestionsClosed,
+    QuestionsOpened,
+    TurnEnded,
+    TurnStarted,
+)
+from handrail.core.language import Language, Text, system_language
+from handrail.notify.answers.prompts import EXPIRED, Click, Prompts
+from handrail.notify.delivery.channels import Channels
+from handrail.notify.delivery.outbox import Outbox
+from handrail.notify.delivery.plaintext import clean, cut
+from handrail.notify.lark.cards import card, choices
+from handrail.notify.notices import Json, Request, request_id
+
+_NOT_YOURS = Text("You are not one of this DSH's approvers.", "你不在此 DSH 的审批人名单中。")
+_NO_HOST = Text("DSH did not respond, so nothing was done. Try again.", "DSH 没有响应，未执行任何操作。请重试。")
+_EMPTY = Text("Choose or write an answer first.", "请先选择或输入回答。")
+_ALREADY = Text("Nothing was done. {outcome}", "未执行任何操作。{outcome}")
+_BY_CARD = {
+    "approve": Text("✅ Approved from Lark.", "✅ 已在飞书中批准。"),
+    "deny": Text("⛔ Denied from Lark.", "⛔ 已在飞书中拒绝。"),
+    "stop": Text("🛑 Stopped from Lark.", "🛑 已在飞书中停止。"),
+    "answer": Text("✅ Answered from Lark.", "✅ 已在飞书中回答。"),
+}
+_BY_HOST = {
+    "approved": Text("✅ Approved in DSH.", "✅ 已在 DSH 中批准。"),
+    "rejected": Text("⛔ Denied in DSH.", "⛔ 已在 DSH 中拒绝。"),
+}
+_ANSWERED = Text("✅ Answered in DSH.", "✅ 已在 DSH 中回答。")
+_TURN_OVER = Text("This turn has ended.", "该轮次已结束。")
+
+
+async def receive_click(event: Json, outbox: Outbox, prompts: Prompts, channels: Channels, bell: asyncio.Event) -> Json:
+    """The reply to `card.action.trigger`, which always has a toast."""
+    action, clicker = event.get("action") or {}, (event.get("operator") or {}).get("open_id")
+    value = action["value"] if isinstance(action.get("value"), dict) else {}
+    token = str(value.get("token"))
+    if not (message := await outbox.message_of(token, str((event.get("context") or {}).get("open_message_id")))):
+        return _toast("warning", EXPIRED, system_language())
+    if clicker not in channels.settings.approvers_of(message.workspace, message.workspace_title):
+        return _toast("error", _NOT_YOURS, message.language)
+    if outcome := await prompts.outcome_of(token):
+        counted, said = False, _ALREADY.format(outcome=outcome)
+    else:
+        fields = {**(action.get("form_value") or {}), **value, "by": clicker}
+        offered = value.get("do") in ("deny", "stop") or message.is_whole
+        counted, said = (await prompts.pass_on(token, fields, bell) if offered else None) or (False, _NO_HOST)
+        outcome = await prompts.outcome_of(token)
+    reply = _toast("success" if counted else "warning", said, message.language)
+    if outcome:
+        reply["card"] = {"type": "raw", "data": card(message, outcome=outcome.of(message.language))}
+    return reply
+
+
+def _toast(kind: str, text: Text, language: Language) -> Json:
+    return {"toast": {"type": kind, "content": text.of(language).partition("\n")[0]}}
+
+
+def _with(outcome: Text, answer: str) -> Text:
+    return Text.lines(outcome, cut(clean(answer), 500)) if answer else outcome
+
+
+class Desk:
+    """This host's requests that have buttons."""
+
+    def __init__(self, prompts: Prompts, agents: AgentControl, events: Events) -> None:
+        self._prompts, self._agents, self._events = prompts, agents, events
+        self.offered: set[str] = set()
+
+    async def resume(self, still_open: Mapping[str, Request]) -> None:
+        """Take over the cards of an earlier sidecar."""
+        self.offered = await self._prompts.open_requests()
+        for request in self.offered - still_open.keys():
+            await self._close(request, EXPIRED)
+
+    async def offer(self, request: Request) -> str:
+        self.offered.add(request_id(request))
+        return await self._prompts.token_for(request_id(request))
+
+    async def hear(self, event: object) -> None:
+        match event:
+            case ApprovalClosed(_, request, outcome):
+                await self._close(request, _BY_HOST.get(outcome, EXPIRED))
+            case QuestionsClosed(_, request, chosen):
+                await self._close(request, EXPIRED if chosen is None else _with(_ANSWERED, ", ".join(chosen)))
+            case TurnEnded(session, turn=turn):
+                await self._close(request_id(TurnStarted(session, turn)), _TURN_OVER)
+
+    async def serve(self, still_open: Mapping[str, Request]) -> None:
+        for click in await self._prompts.take_clicks():
+            request = still_open.get(click.request) if click.request in self.offered else None
+            outcome = await self._act(request, click) if request else EXPIRED
+            counted = outcome not in (EXPIRED, _EMPTY)
+            if request and counted:
+                what = request.call.tool if isinstance(request, ApprovalOpened) else ""
+                noted = Text.lines(_BY_CARD[click.fields["do"]], what, f"({click.fields['by']})", separator=" ")
+                await self._events.publish(Noted(request.session, noted))  # Before the call itself has ended.
+                await self._close(click.request, outcome, by_click=True)
+            await self._prompts.reply(click, outcome, counted=counted)
+
+    async def _act(self, request: Request, click: Click) -> Text:
+        match click.fields.get("do"), request:
+            case "stop", _:
+                await self._agents.stop(request.session)
+                return _BY_CARD["stop"]
+            case (("approve" | "deny") as do, ApprovalOpened(id=approval)):
+                return _BY_CARD[do] if await self._agents.decide(approval, approved=do == "approve") else EXPIRED
+            case "answer", QuestionsOpened() as questions:
+                given = choices(questions, click.fields)
+                if not (said := [text for one in given for text in (*one.labels, one.words) if text]):
+                    return _EMPTY
+                if await self._agents.answer(questions.id, given):
+                    return _with(_BY_CARD["answer"], ", ".join(said))
+        return EXPIRED
+
+    async def _close(self, request: str, outcome: Text, *, by_click: bool = False) -> None:
+        if request in self.offered:
+            self.offered.remove(request)
+            await self._prompts.close(request, outcome, by_click=by_click)

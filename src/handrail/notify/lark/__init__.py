@@ -1,0 +1,1 @@
+"""Feishu's and Lark's API, cards and long connection."""

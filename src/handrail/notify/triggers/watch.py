@@ -1,0 +1,264 @@
+"""When a notice is due. A state machine over the agents' events and a clock, which sends nothing."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from handrail.core.agent_control import Silence
+from handrail.core.calls import Session
+from handrail.core.events import (
+    ApprovalClosed,
+    ApprovalOpened,
+    CallSettled,
+    Failure,
+    ModelRetried,
+    PersonSpoke,
+    QuestionsClosed,
+    QuestionsOpened,
+    RunFinished,
+    SessionDescribed,
+    StatusChanged,
+    TurnEnded,
+    TurnStarted,
+)
+from handrail.core.language import Language, Text
+from handrail.core.support.clock import Clock
+from handrail.core.support.masking import mask
+from handrail.notify.notices import About, Notice, Request, request_id
+from handrail.notify.settings import NotifySettings
+
+_MOST_SESSIONS = 2000
+
+_AT_ONCE = Text("it was answered at once", "已立即得到答复")
+_NO_QUESTION = Text("no question had any text", "所有问题都没有内容")
+_FOLLOWED = Text("the agent went on within the idle time", "代理在空闲等待期内继续工作")
+_SUBAGENT = Text("a subagent finished", "结束的是子代理")
+_BY_PERSON = Text("the user stopped it", "由用户停止")
+_BY_PARENT = Text("its parent stopped it", "由上级代理停止")
+_IN_TEST = Text("a test run has a notice of its own", "测试运行另有通知")
+_EARLY_RETRY = Text("it is below the retry threshold", "未达到重试次数阈值")
+_NO_REASON = Text("a hook or policy refused the next step", "钩子或策略拒绝了下一步")
+
+
+@dataclass
+class _Track:
+    about: About
+    turn: TurnStarted | None = None
+    """The one that is open."""
+    end: TurnEnded | None = None
+    """The latest that has not been reported."""
+    is_running: bool = False
+    status_at: float = 0
+    is_testing: bool = False
+    began: float = 0
+    seconds: float = 0
+    answer: str = ""
+    idle_due: float | None = None
+    spoke_at: float = 0
+    blocked_reason: str = ""
+
+
+@dataclass
+class _Wait:
+    request: ApprovalOpened | QuestionsOpened
+    due: float | None
+    """None once it has been announced."""
+
+
+def _is_up(due: float | None, now: float, seconds: float) -> bool:
+    """A timer with more left than it began with has seen the clock set back."""
+    return due is not None and not now < due <= now + seconds + 1
+
+
+class Watch:
+    def __init__(
+        self, settings: Callable[[], NotifySettings], clock: Clock, is_testing: Callable[[Session], bool]
+    ) -> None:
+        self._settings = settings
+        self._clock = clock
+        self._is_testing = is_testing
+        self._tracks: OrderedDict[str, _Track] = OrderedDict()
+        self._waits: dict[str, _Wait] = {}
+
+    def hear(self, event: object) -> list[Notice]:
+        """The notices that the event raises at once, and those that it suppresses."""
+        match event:
+            case SessionDescribed(session, title, workspace_title):
+                track = self._track(session)
+                track.about = replace(track.about, title=mask(title), workspace_title=workspace_title)
+            case PersonSpoke(session):
+                self._track(session).spoke_at = self._clock()
+            case CallSettled(call) if call.tool == "update_goal" and call.args.get("action") == "blocked":
+                self._track(call.session).blocked_reason = str(call.args.get("blocked_reason") or "")
+            case TurnStarted(session):
+                self._track(session).turn = event
+            case TurnEnded():
+                return self._turn_ended(event)
+            case StatusChanged():
+                return self._status_changed(event)
+            case ModelRetried():
+                return [self._retry(event)]
+            case ApprovalOpened() | QuestionsOpened():
+                self._waits.setdefault(event.id, _Wait(event, self._clock() + self._settings().grace_ms / 1000))
+            case ApprovalClosed() | QuestionsClosed():
+                if (wait := self._waits.pop(event.id, None)) and wait.due is not None:
+                    return [replace(self._asking(wait.request), suppressed=_AT_ONCE)]
+            case RunFinished(session, run, name, totals, report):
+                (track := self._track(session)).is_testing = True
+                counts = ", ".join(f"{count} {status}" for status, count in totals.items())
+                values = {"runId": run, "name": name, "totals": counts, "report": report}
+                return [Notice("test", track.about, run, {**values, "passed": set(totals) == {"PASS"}})]
+        return []
+
+    def due(self) -> Iterator[Notice]:
+        now = self._clock()
+        for wait in self._waits.values():
+            if _is_up(wait.due, now, self._settings().grace_ms / 1000):
+                wait.due = None
+                yield self._asking(wait.request)
+        for track in self._tracks.values():
+            if _is_up(track.idle_due, now, self._idle_seconds):
+                if track.end and track.end.kind == "completed" and self._has_busy_children(track.about.session):
+                    track.idle_due = now + max(self._idle_seconds, 1)
+                else:
+                    yield from self._rested(track)
+
+    def stalls(self, silences: Sequence[Silence]) -> Iterator[Notice]:
+        """Each has the same identity until its repeat limit has passed."""
+        limits = self._settings().categories.stall
+        for silence in silences:
+            overdue, track = silence.seconds * 1000 - limits.stall_ms, self._track(silence.session)
+            waits = [one.request for one in self._waits.values() if one.request.session.id == silence.session.id]
+            # A parent that waits for its children is left to their own stalls.
+            if overdue >= 0 and (waits or not self._has_busy_children(silence.session)):
+                identity = f"{silence.since}:{int(overdue // limits.repeat_ms)}"
+                values = {"stalledMin": int(silence.seconds // 60)}
+                yield Notice("stall", track.about, identity, values, waits[0] if waits else track.turn)
+
+    def leave(self, *, ends_turns: bool) -> Iterator[Notice]:
+        """What would have been due, now that nothing more can happen."""
+        for track in list(self._tracks.values()):
+            if track.turn and ends_turns:
+                self._turn_ended(TurnEnded(track.about.session, turn=track.turn.turn, kind="aborted", cause="disposed"))
+            if not track.turn:
+                yield from self._rested(track)
+
+    def about(self, session: Session) -> About:
+        return self._track(session).about
+
+    def is_running(self, session: Session) -> bool:
+        return self._track(session).is_running
+
+    def speak(self, session: Session, language: Language) -> None:
+        track = self._track(session)
+        track.about = replace(track.about, language=language)
+
+    @property
+    def requests(self) -> dict[str, Request]:
+        """Those that are open."""
+        turns = {request_id(track.turn): track.turn for track in self._tracks.values() if track.turn}
+        return {**turns, **{name: wait.request for name, wait in self._waits.items()}}
+
+    @property
+    def grace_timers(self) -> list[float]:
+        return [wait.due for wait in self._waits.values() if wait.due is not None]
+
+    @property
+    def idle_timers(self) -> list[float]:
+        return [track.idle_due for track in self._tracks.values() if track.idle_due is not None]
+
+    @property
+    def sessions(self) -> list[Session]:
+        return [track.about.session for track in self._tracks.values()]
+
+    @property
+    def _idle_seconds(self) -> float:
+        return self._settings().categories.complete.idle_grace_ms / 1000
+
+    def _track(self, session: Session) -> _Track:
+        track = self._tracks.setdefault(session.id, _Track(About(session)))
+        self._tracks.move_to_end(session.id)
+        if len(self._tracks) > _MOST_SESSIONS:
+            del self._tracks[next(name for name, one in self._tracks.items() if not one.is_running or one is track)]
+        return track
+
+    def _has_busy_children(self, session: Session) -> bool:
+        busy = (track.about.session for track in self._tracks.values() if track.is_running)
+        return any(one.is_subagent and one.conversation == session.id for one in busy)
+
+    def _turn_ended(self, end: TurnEnded) -> list[Notice]:
+        track = self._track(end.session)
+        track.turn, track.end = None, None if end.kind == "error" else end
+        return [] if track.end else [Notice("error", track.about, str(end.turn), _failed(end.failure, end.turn))]
+
+    def _status_changed(self, status: StatusChanged) -> list[Notice]:
+        track = self._track(status.session)
+        if status.at <= track.status_at:  # What happens during a start is both caught up on and heard.
+            return []
+        was_running, track.is_running, track.status_at = track.is_running, status.is_running, status.at
+        if not status.is_running:
+            track.seconds, track.answer = status.at - (track.began or status.at), status.answer
+            track.idle_due = self._clock() + self._idle_seconds
+            # A child's result wakes its parent a moment later.
+            if (parent := self._tracks.get(status.session.conversation)) and parent.idle_due is not None:
+                parent.idle_due = track.idle_due
+            return []
+        if not was_running and track.idle_due is None:
+            track.began = status.at
+        followed = [replace(one, suppressed=one.suppressed or _FOLLOWED) for one in self._stopped(track)]
+        track.end, track.idle_due, track.is_testing = None, None, self._is_testing(status.session)
+        return followed
+
+    def _rested(self, track: _Track) -> list[Notice]:
+        notices = self._stopped(track)
+        if track.end and track.end.kind == "blocked":
+            track.blocked_reason = ""
+        track.end = track.idle_due = None
+        return notices
+
+    def _stopped(self, track: _Track) -> list[Notice]:
+        if not (end := track.end):
+            return []
+        values = {
+            "turn": end.turn,
+            "duration": _duration(track.seconds),
+            "answer": track.answer,
+            "reason": track.blocked_reason or _NO_REASON,
+            "cancelCause": ": ".join(filter(None, (end.cause, end.failure.message))),
+        }
+        category, series = ("complete", str(track.spoke_at)) if end.kind == "completed" else (f"stop:{end.kind}", "")
+        why = {"user": _BY_PERSON, "parent": _BY_PARENT}.get(end.cause)
+        why = why or (_SUBAGENT if end.session.is_subagent else _IN_TEST if track.is_testing else None)
+        return [Notice(category, track.about, str(end.turn), values, series=series, suppressed=why)]
+
+    def _retry(self, retry: ModelRetried) -> Notice:
+        track = self._track(retry.session)
+        values = {
+            **_failed(retry.failure, retry.turn),
+            "retry": retry.number,
+            "maxRetries": retry.limit or "",
+            "maxRetriesLabel": f"/{retry.limit}" if retry.limit else "",
+            "delaySec": f"{round(retry.delay_seconds, 1):g}",
+            "provider": retry.provider,
+            "mode": retry.mode,
+        }
+        why = _EARLY_RETRY if retry.number < self._settings().categories.retry.retry_threshold else None
+        return Notice("retry", track.about, f"{retry.id}:{retry.number}", values, track.turn, suppressed=why)
+
+    def _asking(self, request: ApprovalOpened | QuestionsOpened) -> Notice:
+        about = self.about(request.session)
+        if isinstance(request, ApprovalOpened):
+            return Notice("permission", about, request.id, request=request)
+        why = None if any(question.text.strip() for question in request.questions) else _NO_QUESTION
+        return Notice("question", about, request.id, request=request, suppressed=why)
+
+
+def _failed(failure: Failure, turn: int) -> dict[str, object]:
+    label = ", ".join(filter(None, (failure.code, f"HTTP {failure.status}" if failure.status else "")))
+    values = {"errorCode": failure.code, "errorStatus": failure.status or "", "errorMessage": failure.message}
+    return {**values, "errorLabel": label or "UNKNOWN", "turn": turn}
+
+
+def _duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{rest:02}"

@@ -1,0 +1,1 @@
+"""Noticing from outside that the host has died."""

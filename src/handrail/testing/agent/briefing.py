@@ -1,0 +1,114 @@
+"""What the model is told: the task, the current step, and what it has read."""
+
+import json
+
+from pydantic import JsonValue
+
+from handrail.testing.assertions.comparators import json_type
+from handrail.testing.engine.instance_run import Progress
+from handrail.testing.engine.run import Run
+from handrail.testing.store.results import InstanceResult, Step
+
+_ROWS_SHOWN = 30
+_LONGEST_VALUE = 2500
+_DULL_HEADERS = {
+    "access-control-expose-headers", "cache-control", "connection", "content-length", "date", "keep-alive", "server",
+    "transfer-encoding", "vary", "x-content-type-options", "x-frame-options",
+}  # fmt: skip
+
+
+def task(run: Run) -> str:
+    batch = run.batch
+    lines = [run.results.command.partition("\n")[0], "Plan this test, and submit the plan with test_submit_plan."]
+    lines.append(setting(run))
+    unplanned = run.unplanned
+    for number in dict.fromkeys(one.case for one in unplanned):
+        lines += ["", f"Case c{number}:", batch.cases[number - 1].text]
+    if rows := sorted({one.row for one in unplanned if one.row}):
+        lines += [
+            "",
+            f"Each case runs once for each of {len(rows)} data rows. One plan with the placeholders serves all,",
+            "and you then carry it out for each row.",
+        ]
+        lines += [f"r{n}: {_json(run.vault.redact({**batch.rows[n - 1].values}))}" for n in rows[:_ROWS_SHOWN]]
+    lines += [f"\nThe person has since said: {words}" for words in run.amendments]
+    return run.vault.hide("\n".join(lines))
+
+
+def setting(run: Run) -> str:
+    base, background = run.settings.base_url, run.batch.background
+    lines = [f"The person's language is {'Chinese' if run.results.language == 'zh' else 'English'}."]
+    lines += [f"Unless a case says otherwise, the application is at {base}"] if base else []
+    return run.vault.hide("\n".join(lines + ["", "Background for every case:", background] * bool(background)))
+
+
+def position(progress: Progress, *, in_full: bool) -> str:
+    """The current step. `in_full` adds the instance's task and its further steps."""
+    run, instance, step = progress.run, progress.instance, progress.step
+    lines = []
+    if in_full:
+        lines += [f"Instance {instance.id}, with a fresh browser if it needs one: {instance.text}"]
+        lines += [f"Its data: {_json(run.vault.redact({**instance.params}))}"] * bool(instance.params)
+        lines += [f"Origins: {', '.join(run.origins(instance)) or 'none is known'}"]
+    lines += [f"Current step: {_step(step)}"]
+    later = [one for one in instance.steps if one.status == "PENDING"]
+    lines += [f"Then {_step(one)}" for one in (later if in_full else ())]
+    return run.vault.hide("\n".join(lines))
+
+
+def state(progress: Progress) -> str:
+    step = progress.step
+    lines = [position(progress, in_full=True), f"Phase: {step.phase}. Defined as: {step.kind or 'not yet'}."]
+    lines += [f"Check {one.id} is bound to {one.binding.actual}." for one in step.checks if one.binding]
+    for (step_id, output), observation in progress.observations.items():
+        is_hidden = step_id == step.id and progress.has_unbound_checks
+        lines.append(
+            f"Observed {step_id}.{output}: {observed(progress.run, observation.value, only_shape=is_hidden)[:300]}"
+        )
+    todo = (
+        "define it"
+        if not step.kind
+        else "act, bind the checks, capture"
+        if progress.has_unbound_checks
+        else "act, capture"
+    )
+    return "\n".join([*lines, f"Next: {todo}, then finish the step."])
+
+
+def observed(run: Run, value: JsonValue, *, only_shape: bool) -> str:
+    if isinstance(value, dict) and isinstance(headers := value.get("headers"), dict):
+        value = {**value, "headers": {name: one for name, one in headers.items() if name not in _DULL_HEADERS}}
+    value = run.vault.redact(_beginning(value))
+    text = _json(_shape(value) if only_shape else value)
+    return text[:_LONGEST_VALUE] + "… (cut)" * (len(text) > _LONGEST_VALUE)
+
+
+def outcome(run: Run, instance: InstanceResult, step: Step) -> str:
+    lines = [f"{step.id} is {'done' if step.status == 'SUCCEEDED' else step.status}."]
+    for check in step.checks:
+        operands = f" (actual {_json(check.actual)[:200]}; {check.reason.en})" if check.reason else ""
+        lines.append(f"Check {check.id}: {check.status}{operands * (check.status != 'PASS')}")
+    lines += [f"Instance {instance.id}: {instance.status}."] * bool(instance.ended)
+    return run.vault.hide(" ".join(lines))
+
+
+def _step(step: Step) -> str:
+    checks = "".join(f"\n  check {check.id}: {check.text}" for check in step.checks)
+    return f"{step.id}{' (clean-up)' * (step.phase == 'cleanup')}: {step.text}{checks}"
+
+
+def _beginning(value: JsonValue) -> JsonValue:
+    """Without the items of long lists, which could never be shown."""
+    if isinstance(value, dict):
+        return {key: _beginning(item) for key, item in value.items()}
+    return list(map(_beginning, value[: _LONGEST_VALUE // 2])) if isinstance(value, list) else value
+
+
+def _shape(value: JsonValue) -> JsonValue:
+    if isinstance(value, dict):
+        return {key: _shape(item) for key, item in value.items()}
+    return list(map(_shape, value[:1])) if isinstance(value, list) else json_type(value)
+
+
+def _json(value: JsonValue) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -1,0 +1,134 @@
+"""A model as a conversation's driver: telling it what is next, reminding it, and cutting it short."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING, Literal
+
+from handrail.core.errors import UserError
+from handrail.core.events import ModelAnswered
+from handrail.core.language import Text
+from handrail.testing.agent import briefing
+from handrail.testing.agent.budget import Budget
+from handrail.testing.engine.instance_run import Progress
+from handrail.testing.replay.player import SLOW_STEP, STOPPED, UNCLEAN
+from handrail.testing.store.results import Finding, Step
+
+if TYPE_CHECKING:
+    from handrail.testing.agent.conversation import Conversation
+
+_MOST_REMINDERS = {"planning": 1, "running": 2}
+
+_PLAN_NOW = "Submit a plan, or use test_ask."
+_NO_PLAN = Text("Not executed: the model gave no plan.", "未执行：模型没有给出计划。")
+_SLOW_PLAN = Text("Not executed: planning took more than {seconds:g} s.", "未执行：规划超过了 {seconds:g} 秒。")
+_GAVE_UP = Text("The model stopped before the step was done.", "模型在步骤完成之前停止了。")
+_TURN_FAILED = Text("The model's turn failed: {error}", "模型的回合失败：{error}")
+
+
+class Steering:
+    def __init__(self, conversation: "Conversation") -> None:
+        self._conversation = conversation
+        self._run, self._worker = conversation.run, conversation.worker
+        self.skips_the_reply = False
+        """The rest of the model's reply was written for a state that no longer holds."""
+        self.budget = Budget(lambda: conversation.in_background(self._time_is_up()))
+        self._step: Step | None = None
+        self._reminders = 0
+        self._stops = 0
+
+    async def start(self) -> None:
+        """Have the model plan the run, or join one whose plan is frozen."""
+        if not self._run.plan:
+            self.expect_a_plan()
+            await self._instruct(briefing.task(self._run))
+            return
+        work = await self._conversation.begin()
+        if self._conversation.phase != "over":
+            await self._instruct(f"The test's plan is frozen. {briefing.setting(self._run)}\n{work}")
+
+    def expect_a_plan(self) -> None:
+        self._reminders = 0
+        self.budget.start(self._run.settings.planning_seconds)
+
+    def assign(self, progress: Progress) -> str:
+        """The current step as the model is told it. A new step has a new budget and new reminders."""
+        if progress.step is not self._step:
+            self._step, self._reminders = progress.step, 0
+            self.budget.start(self._run.settings.seconds_for(progress.step.phase))
+        return briefing.position(progress, in_full=progress.step is progress.instance.steps[0])
+
+    # What the model does
+
+    def asked(self) -> None:
+        self.skips_the_reply = False
+        if not self._conversation.has_ended:
+            with suppress(UserError):  # The next record that matters meets the same failure.
+                self._run.record("model.asked")
+
+    def answered(self, event: ModelAnswered) -> None:
+        if not self._conversation.has_ended:
+            with suppress(UserError):
+                self._run.count_tokens(event.input_tokens, event.output_tokens)
+
+    async def turn_stopping(self) -> None:
+        """The model has stopped calling tools, and the host waits to hear whether that is right."""
+        conversation = self._conversation
+        if conversation.phase not in _MOST_REMINDERS or not conversation.needs_the_model:
+            return
+        self._reminders += 1
+        if self._reminders <= _MOST_REMINDERS[conversation.phase]:
+            todo = briefing.position(self._worker.here, in_full=False) if self._run.plan else _PLAN_NOW
+            await self._instruct(f"The test is not finished. Go on with the tools.\n{todo}")
+        elif conversation.phase == "planning":
+            await conversation.call_off("ERROR", _NO_PLAN)
+        else:
+            await self._worker.cut_short("ERROR", _GAVE_UP)
+            await self._instruct(f"{_GAVE_UP.en}\n{await conversation.next_work()}")
+
+    async def turn_failed(self, error: str) -> None:
+        reason = _TURN_FAILED.format(error=error)
+        self._run.halt(Finding(status="BLOCKED" if self._run.plan else "ERROR", reason=reason))
+        self._stops += 1
+        # The model gets one more turn, for the clean-up.
+        await (self._cut_short("ERROR", reason) if self._stops == 1 else self._cut_all_short(reason))
+        await self.go_on(reason)
+
+    # Cutting it short
+
+    async def stop(self) -> None:
+        """The clean-up still runs, unless this is the second time."""
+        self._stops += 1
+        await self._cut_short("CANCELLED", STOPPED)
+        if self._stops > 1:
+            await self._cut_all_short(UNCLEAN)
+
+    async def go_on(self, reason: Text) -> None:
+        """Start a turn for the work that is left, if any is."""
+        conversation = self._conversation
+        if not conversation.has_ended:  # Whoever else was waiting for a replay may have ended the run.
+            conversation.phase, self._step, self.skips_the_reply = "running", None, True
+            work = await conversation.next_work()
+            if self._worker.progress:
+                await conversation.host.interrupt(conversation.session, f"{reason.en}\n{work}")
+                return
+        await conversation.leave()
+
+    async def _time_is_up(self) -> None:
+        if self._step:
+            reason = SLOW_STEP.format(seconds=self._run.settings.seconds_for(self._step.phase))
+            await self._cut_short("ERROR", reason, timed_out=True)
+        else:
+            reason = _SLOW_PLAN.format(seconds=self._run.settings.planning_seconds)
+            self._run.halt(Finding(status="ERROR", reason=reason))
+        await self.go_on(reason)
+
+    async def _cut_short(self, status: Literal["CANCELLED", "ERROR"], reason: Text, *, timed_out: bool = False) -> None:
+        self._conversation.phase = "stopping"
+        self.budget.stop()
+        await self._worker.cut_short(status, reason, timed_out=timed_out)
+
+    async def _cut_all_short(self, reason: Text) -> None:
+        while self._worker.progress:
+            await self._cut_short("ERROR", reason)
+
+    async def _instruct(self, text: str) -> None:
+        await self._conversation.host.instruct(self._conversation.session, text)

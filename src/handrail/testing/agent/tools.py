@@ -1,0 +1,178 @@
+"""The tools that a model has while it drives a run."""
+
+import asyncio
+import dataclasses
+from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
+
+from pydantic import Field
+
+from handrail.core.calls import ToolCall
+from handrail.core.errors import UserError
+from handrail.core.feature import Arguments, Output, Picture, Reply, Tool, declared, tool
+from handrail.core.language import Text
+from handrail.testing.agent import briefing
+from handrail.testing.agent.additions import add_check
+from handrail.testing.agent.conversation import Conversation
+from handrail.testing.engine.arguments import Action, Bind, Define, GiveUp, Proposal, Read
+from handrail.testing.errors import Failed, Refused, Unusable
+from handrail.testing.plan.model import Plan
+from handrail.testing.store.ledger import LedgerFailed
+
+GUIDANCE = Path(__file__).with_name("guidance.md").read_text(encoding="utf-8").strip()
+
+_SKIPPED = Text.plain(
+    "Skipped: it was written before the result above (a plan, or a failure). Read that, and send what is still needed."
+)
+_REPLAYING = Text.plain("Handrail is replaying a recording, and needs no help. End your turn.")
+_STOPPING = Text.plain("The step is being stopped. Wait.")
+
+
+class Question(Arguments):
+    question: str = Field(min_length=1)
+
+
+class Look(Arguments):
+    search: str = ""
+    """Only the lines that hold this."""
+    part: int = Field(default=1, ge=1)
+    screenshot: bool = False
+
+
+class Finish(Arguments):
+    cancel: bool = False
+    """The person has called the test off before approving its plan."""
+
+
+class Tools:
+    def __init__(self, conversation: Conversation) -> None:
+        self._conversation = conversation
+        self._run, self._worker = conversation.run, conversation.worker
+
+    @tool("test_submit_plan")
+    async def submit_plan(self, call: ToolCall, args: Plan) -> Output:
+        """Submit the plans that together cover every case once."""
+        return await self._conversation.submit(args)
+
+    @tool("test_ask")
+    async def ask(self, call: ToolCall, args: Question) -> str:
+        """Ask the person for an expectation or an address that the task lacks."""
+        return await self._conversation.ask(args.question)
+
+    @tool("test_current")
+    async def current(self, call: ToolCall, args: Arguments) -> str:
+        """The phase, the current step with its checks, the observations so far, and what to do next."""
+        if self._worker.progress:
+            return briefing.state(self._worker.progress)
+        return await self._conversation.next_work() if self._run.plan else briefing.task(self._run)
+
+    @tool("test_define_step")
+    async def define_step(self, call: ToolCall, args: Define) -> str:
+        """Begin the current step, as a browser step or an API step."""
+        await self._worker.define(args)
+        return "Defined."
+
+    @tool("test_act")
+    async def act(self, call: ToolCall, args: Action) -> str:
+        """One browser action. Waits until the page has settled, and shows what changed."""
+        try:
+            await self._worker.act(args)
+        except Failed as error:
+            raise Failed(f"{error}\n{await self._news()}") from None
+        return await self._news()
+
+    @tool("test_page")
+    async def page(self, call: ToolCall, args: Look) -> Output:
+        """Show the whole page again, search it, or take a screenshot. It is no operation."""
+        if not (visit := self._worker.visit):
+            raise Refused("No page is open.")
+        text, jpeg = await visit.look(args.search, args.part), await visit.picture() if args.screenshot else None
+        return Output(text, Picture(jpeg) if jpeg else None)
+
+    @tool("test_bind_check")
+    async def bind_check(self, call: ToolCall, args: Bind) -> str:
+        """Tie a check to an output, a comparator and the expected value, before capturing that output. It is final."""
+        await self._worker.bind(args)
+        return "Bound."
+
+    @tool("test_capture")
+    async def capture(self, call: ToolCall, args: Read) -> str:
+        """Have Handrail read a value from the page, or send an HTTP request. If you do not know a reply's fields,
+        capture it before binding: you are then shown its shape without its values."""
+        progress = self._worker.here
+        name = f"{progress.step.id}.{args.output}"
+        value = await self._worker.capture(args)
+        is_early = args.kind == "http" and bool(progress.current) and progress.has_unbound_checks
+        shown = await asyncio.to_thread(briefing.observed, self._run, value, only_shape=is_early)
+        return (
+            f"{name} has this shape (values are hidden until all checks are bound): {shown}"
+            if is_early
+            else f"{name} = {shown}"
+        )
+
+    @tool("test_finish_step")
+    async def finish_step(self, call: ToolCall, args: Arguments) -> Output:
+        """Have the step's checks computed, and get the next step."""
+        return await self._end_step(self._worker.finish_step)
+
+    @tool("test_fail_step")
+    async def fail_step(self, call: ToolCall, args: GiveUp) -> Output:
+        """Record that the step cannot be done, and get what is left to do."""
+        return await self._end_step(lambda: self._worker.give_up(args))
+
+    @tool("test_propose_checkpoint")
+    async def propose_checkpoint(self, call: ToolCall, args: Proposal) -> str:
+        """Add a check that the person's words call for and the plan lacks. It becomes a step that can only read."""
+        add_check(self._run, args)
+        return "Added."
+
+    @tool("test_finish")
+    async def finish(self, call: ToolCall, args: Finish) -> str:
+        """The totals. The run finishes by itself with its last step."""
+        conversation = self._conversation
+        if args.cancel and conversation.has_heard and not self._run.plan:
+            return await conversation.call_off("CANCELLED")
+        if conversation.phase != "over":
+            raise Refused("Work remains. test_current says what.")
+        return str(conversation.outcome[0].totals) if isinstance(conversation.outcome, tuple) else "Your part is done."
+
+    async def _news(self) -> str:
+        return await self._worker.visit.news() if self._worker.visit else ""
+
+    async def _end_step(self, end: Callable[[], Awaitable[None]]) -> Output:
+        conversation, progress = self._conversation, self._worker.here
+        step, steps = progress.step, progress.instance.steps
+        await end()
+        # Calls that follow were meant for the next step, so they stand only if that is where the run is.
+        passed_over = any(one.status != "PENDING" and not one.started for one in steps)
+        conversation.steering.skips_the_reply |= passed_over or step.status == "ERROR"
+        text = f"{briefing.outcome(self._run, progress.instance, step)}\n{await conversation.next_work()}"
+        return Output(text, ends_turn=conversation.phase == "over" and not conversation.is_attended)
+
+
+def tools_of(conversation: Conversation) -> Sequence[Tool]:
+    """Each behind the rules that hold for all of them."""
+
+    def supervised(one: Tool) -> Callable[[ToolCall, Arguments], Awaitable[Reply]]:
+        async def run(call: ToolCall, args: Arguments) -> Reply:
+            if conversation.steering.skips_the_reply:
+                raise UserError(_SKIPPED)
+            if conversation.phase in ("stopping", "ending"):
+                raise UserError(_STOPPING)
+            if not conversation.needs_the_model:
+                raise UserError(_REPLAYING)
+            try:
+                if conversation.phase == "over" and one.name != "test_finish":
+                    raise Refused("The run is over.")
+                return await one.body(call, args)
+            except (LedgerFailed, OSError) as error:
+                conversation.break_down(error)
+                raise
+            except (Refused, Failed, Unusable) as error:
+                conversation.steering.skips_the_reply = True
+                then = f"\n{await conversation.next_work()}" if isinstance(error, Unusable) else ""
+                raise UserError(Text.plain(conversation.run.vault.hide(str(error))[:8000] + then)) from None
+
+        return run
+
+    return [dataclasses.replace(one, body=supervised(one)) for one in declared([Tools(conversation)], Tool)]

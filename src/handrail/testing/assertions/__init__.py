@@ -1,0 +1,1 @@
+"""From what was observed to a verdict: references, comparators and the checks of a step."""

@@ -1,0 +1,61 @@
+"""What went wrong in a step that none of its checks would show."""
+
+from collections.abc import Callable, Sequence
+
+from pydantic import JsonValue
+
+from handrail.testing import wording
+from handrail.testing.assertions.expectations import Expectation
+from handrail.testing.assertions.observations import Observation
+from handrail.testing.store.results import InstanceResult, Operation, Step
+from handrail.testing.tracing import states_status
+
+
+def has_done_anything(step: Step) -> bool:
+    return any(one.state == "succeeded" for one in _real_operations(step)) or any(
+        capture.state == "observed" for capture in step.captures
+    )
+
+
+def overlooked(step: Step, words: str, judges: Callable[[str], Sequence[Expectation]]) -> str | None:
+    """`judges` gives the checks on an output."""
+    operations = _real_operations(step)
+    for position, operation in enumerate(operations, 1):
+        later = [one for one in operations[position:] if one.writes or not operation.writes]
+        if operation.state != "succeeded" and not any(one.state == "succeeded" for one in later):
+            return f"The operation {operation.description!r} did not succeed."
+        if (status := _status(operation)) < 400 or states_status(words, status):
+            continue
+        checks = [one for capture in step.captures if capture.call == operation.call for one in judges(capture.output)]
+        if any(one.actual.path == ("status",) or (status < 500 and not one.is_negative) for one in checks):
+            continue
+        is_gone = step.phase == "cleanup" and status in (404, 410) and not operation.writes
+        was_put_right = not checks and any(0 < _status(one) < 400 for one in later)
+        if not (is_gone or was_put_right):
+            return f"The request {operation.description!r} got the status {status}, which the task does not expect."
+    return None
+
+
+def has_nothing_to_clean(instance: InstanceResult, observations: Sequence[Observation]) -> bool:
+    """`observations` are the clean-up step's. A 404 for a removal may only mean that its address was wrong."""
+    writes = [one for step in instance.steps for one in step.operations if one.writes and one.sent]
+    looks = [one.value for one in observations if all(write.call != one.capture.call for write in writes)]
+    return all(400 <= _status(write) < 500 for write in writes) or any(map(_shows_absence, looks))
+
+
+def _real_operations(step: Step) -> list[Operation]:
+    return [
+        one
+        for one in step.operations
+        if one.action != "wait" or one.state != "succeeded" or wording.WAIT.search(step.text)
+    ]
+
+
+def _status(operation: Operation) -> int:
+    return int(operation.outcome) if operation.action == "request" and operation.state == "succeeded" else 0
+
+
+def _shows_absence(value: JsonValue) -> bool:
+    if isinstance(value, dict) and "status" in value:
+        return value["status"] in (404, 410) or value["body"] == []
+    return not value

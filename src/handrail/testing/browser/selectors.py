@@ -1,0 +1,164 @@
+"""Choosing a target that finds an element in later runs, and finds no neighbour in its place."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from playwright.async_api import ElementHandle, Error, Locator
+
+from handrail.testing.browser.targets import SURROUNDINGS, Finder, Found
+from handrail.testing.engine.arguments import Target
+from handrail.testing.errors import Failed, Refused
+from handrail.testing.tracing import states_text
+
+_TRAITS = Path(__file__).with_name("traits.js").read_text(encoding="utf-8")
+_LONGEST = 80
+_MOST_SCOPES = 8
+_KNOWN_BY_ROLE = ("heading", "alert", "status", "dialog", "alertdialog")
+_FIELDS = ("textbox", "searchbox", "combobox", "spinbutton", "checkbox", "radio", "switch", "slider")
+
+
+@dataclass(frozen=True, slots=True)
+class Lasting:
+    target: Target
+    """The one that was given, if there is no better."""
+    role: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Standing:
+    """The element among all that a target matches."""
+
+    count: int
+    index: int
+    texts: list[str]
+    """What stands beside it and beside none of the others."""
+    marks: list[str]
+    """Those of them that say which row or panel it is in."""
+
+
+class Chooser:
+    def __init__(self, finder: Finder, words: str, values: Sequence[str] | None, *, hidden_too: bool) -> None:
+        """`values` are what is read from the element and what is expected of it, or None if it is only acted on."""
+        self._finder, self._words, self._hidden_too = finder, words.casefold(), hidden_too
+        self._is_read = values is not None
+        self._values = [" ".join(value.casefold().split()) for value in values or () if len(value.strip()) > 1]
+
+    async def choose(self, found: Found, given: Target) -> Lasting:
+        traits, handle = await found.locator.evaluate(_TRAITS), await found.locator.element_handle()
+        role = found.role or traits["role"]
+        role = "heading" if re.fullmatch(r"h\d", role) else role
+        standings = []
+        for base in self._bases(found, given, role, traits):
+            if standing := await self._standing(base, handle):
+                if target := self._plainly(base, standing):
+                    return Lasting(target, role)
+                standings.append((base, standing))
+        return Lasting(await self._somehow(standings, traits, handle) or given, role)
+
+    async def choose_css(self, element: Locator) -> str | None:
+        """For an element to search in."""
+        traits, handle = await element.evaluate(_TRAITS), await element.element_handle()
+        scoped = (f"{scope} {traits['tag']}" for scope in traits["scopes"][:_MOST_SCOPES])
+        for css in (*traits["selectors"], traits["tag"], *scoped, traits["path"]):
+            if (standing := await self._standing(Target(css=css), handle)) and standing.count == 1:
+                return str(css)
+        return None
+
+    def _bases(self, found: Found, given: Target, role: str, traits: dict[str, Any]) -> Iterator[Target]:
+        name, text = found.name, " ".join(traits["text"].split())
+        bases: list[dict[str, Any]] = []
+        if role and name and (not self._is_read or role in _FIELDS):
+            # The link "Issues 3" is the same link as "Issues 4".
+            stem = re.sub(r"[\W\d]*\d[\W\d]*$", "", name)
+            bases += [{"role": role, "name": stem, "partial": True}] * (
+                stem not in ("", name) and not self._is_said(name)
+            )
+            bases += [{"role": role, "name": name}] * (len(name) <= _LONGEST)
+        if not self._is_read:
+            bases += [{"text": text}] * (0 < len(text) <= _LONGEST and not (role and name))
+        # An element that has a name is acted on only under that name.
+        if self._is_read or not bases:
+            bases += [{"css": traits["testId"]}] * bool(traits["testId"])
+            bases += [{"role": traits["tag"] if re.fullmatch(r"h\d", traits["tag"]) else role}] * (
+                role in _KNOWN_BY_ROLE
+            )
+        if given.ref is None and not isinstance(given.within, int) and (self._is_read or not given.css):
+            # "The first row" can be read wherever it is, but an action must not fall on a neighbour.
+            bases.append(
+                given.model_dump(exclude_defaults=True, exclude=set() if self._is_read else {"index", "among"})
+            )
+        if self._is_read or not (name or text):
+            bases += [{"css": css} for css in (*traits["selectors"], traits["tag"])]
+        return (
+            Target(**base)
+            for base in bases
+            if self._is_blind(base.get("name") or base.get("text") or base.get("css", ""))
+        )
+
+    def _plainly(self, base: Target, standing: _Standing) -> Target | None:
+        """It is the only match, or the only one beside something that the task names."""
+        if base.index is not None:
+            return base
+        if standing.count > 1:
+            return next((_beside(base, text) for text in standing.texts if self._is_said(text)), None)
+        if base.css.isalpha():
+            return None
+        marks = [one for one in standing.marks if self._is_said(one)]
+        marks += [one for one in standing.marks if not self._is_read and _is_steady(one)]
+        return _beside(base, marks[0]) if marks else base
+
+    async def _somehow(
+        self, standings: list[tuple[Target, _Standing]], traits: dict[str, Any], handle: ElementHandle
+    ) -> Target | None:
+        for base, standing in standings:
+            if marks := [one for one in standing.marks if _is_steady(one) and standing.count > 1 and not self._is_read]:
+                return _beside(base, marks[0])
+            for scope in filter(self._is_blind, traits["scopes"][:_MOST_SCOPES]):
+                inside = await self._standing(scoped := base.model_copy(update={"within": scope}), handle)
+                if inside and inside.count == 1:
+                    return scoped
+        for base, standing in standings:
+            if texts := list(filter(_is_steady, standing.texts)):
+                return _beside(base, texts[0])
+        for base, standing in standings[:1]:
+            return base.model_copy(update={"index": standing.index, "among": standing.count})
+        return path if await self._standing(path := Target(css=traits["path"]), handle) else None
+
+    async def _standing(self, target: Target, handle: ElementHandle) -> _Standing | None:
+        with suppress(Failed, Refused, Error):
+            groups, before = await self._finder.groups(target, self._hidden_too), 0
+            for group, count in groups:
+                with suppress(Error):  # It is in another frame.
+                    if (index := await group.evaluate_all("(all, one) => all.indexOf(one)", handle)) >= 0:
+                        around = await group.evaluate_all(SURROUNDINGS)
+                        own = around.pop(index)
+                        shared = {text for other in around for text in other["texts"]}
+                        texts = [one for one in own["texts"] if one not in shared and self._is_usable(one)]
+                        marks = [one for one in texts if one in own["marks"]]
+                        return _Standing(sum(count for _, count in groups), before + index, texts, marks)
+                before += count
+        return None
+
+    def _is_usable(self, text: str) -> bool:
+        return len(text) <= _LONGEST and any(map(str.isalnum, text)) and self._is_blind(text)
+
+    def _is_blind(self, spelled: str) -> bool:
+        """A target that held the value would take a wrong value for a missing element."""
+        spelled = spelled.casefold()
+        return not spelled or not any(states_text(spelled, one) or states_text(one, spelled) for one in self._values)
+
+    def _is_said(self, text: str) -> bool:
+        return len(text) > 1 and states_text(self._words, text.casefold())
+
+
+def _is_steady(text: str) -> bool:
+    """Counts, ids and times change from run to run."""
+    return not re.search(r"\d|\b(?:ago|now|today|yesterday)\b|刚刚|[今昨]天", text, re.IGNORECASE)
+
+
+def _beside(target: Target, text: str) -> Target:
+    return target.model_copy(update={"beside": text})

@@ -1,0 +1,287 @@
+"""One instance on its way through its steps, recording all that happens. It touches no browser or server."""
+
+import asyncio
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from pydantic import JsonValue
+
+from handrail.core.feature import Arguments
+from handrail.core.language import Text
+from handrail.core.support.clock import iso
+from handrail.testing.assertions import unexpected_errors
+from handrail.testing.assertions.checking import Checking
+from handrail.testing.assertions.expectations import Expectation
+from handrail.testing.assertions.observations import Observation
+from handrail.testing.engine.arguments import Bind, Define, GiveUp, Read
+from handrail.testing.engine.origins import origin_of
+from handrail.testing.engine.run import Run
+from handrail.testing.errors import Failed, Refused, Unrecordable, Unsettled
+from handrail.testing.store import evidence
+from handrail.testing.store.encoding import to_json
+from handrail.testing.store.history import STEP_PARTS
+from handrail.testing.store.results import (
+    Call,
+    Capture,
+    Finding,
+    InstanceResult,
+    Operation,
+    Step,
+    StepStatus,
+)
+from handrail.testing.store.statuses import is_optional, settle
+from handrail.testing.store.storable import Storable
+
+_QUICKLY_KEPT = 10_000
+"""Bytes that take less time to store than a trip to another thread."""
+
+_INTENTIONS = frozenset(
+    ["step.defined", "call.registered", "call.dispatched", "operation.registered", "capture.configured", "check.bound"]
+)
+"""A replay has these in its recording, and a later event repeats all that they hold."""
+
+_NOTHING_SENT = Text("Nothing had been sent, so there is nothing to clean up.", "尚未发送任何操作，无需清理。")
+
+
+class Progress:
+    _checking: Checking
+    """The current step's."""
+
+    def __init__(self, run: Run, instance: InstanceResult) -> None:
+        self.run, self.instance = run, instance
+        self.observations: dict[tuple[str, str], Observation] = {}
+        self.current: Step | None = None
+        """None once every step is over."""
+        self.in_flight: Operation | None = None
+        self.was_refused_approval = False
+        self.has_gone_wrong = False
+        self.recording = run.library.of(instance)
+        self.moves: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
+        """What has worked in each step, for a recording."""
+        self.mended: dict[tuple[str, int], dict[str, Any]] = {}
+        """The new targets of a recording's moves, by step and position."""
+        self._reads: dict[tuple[str, str], Read] = {}
+        self._ids = itertools.count(1)
+        self._is_over = False
+        instance.started = self._now()
+        run.record("instance.started", instance=instance.id)
+        self._advance()
+
+    @property
+    def step(self) -> Step:
+        assert self.current
+        return self.current
+
+    @property
+    def words(self) -> str:
+        """All that the person said, with secrets revealed."""
+        return self.run.vault.reveal(self.run.words(self.instance))
+
+    @property
+    def has_unbound_checks(self) -> bool:
+        return self._checking.has_unbound
+
+    @property
+    def is_recorded(self) -> bool:
+        return self.run.library.is_recording and not self.step.replayed
+
+    def note(self, move: Arguments, **more: object) -> None:
+        if self.current and self.is_recorded:
+            noted = move.model_dump(exclude_defaults=True) | {key: value for key, value in more.items() if value}
+            self.moves[self.current.id].append(noted)
+
+    # What a driver does
+
+    def define(self, define: Define) -> None:
+        step = self.step
+        if define.step.rpartition(".")[2] != step.id:
+            raise Refused(f"Only the current step, {step.id}, can be worked on.")
+        named = [origin_of(self.run.vault.reveal(origin)) for origin in define.origins]
+        origins = list(dict.fromkeys(named)) or self.run.origins(self.instance)
+        if (define.kind, origins) != (step.kind, step.origins):
+            if self._checking.bound or any(capture.state == "observed" for capture in step.captures):
+                raise Refused("The step has an observation or a bound check, so its definition is locked.")
+            if foreign := [origin for origin in origins if origin not in self.run.origins(self.instance)]:
+                raise Refused(f"The person has not named or approved {', '.join(foreign)}.")
+        if not origins:
+            raise Refused("The task names no address. Ask the person for it with test_ask.")
+        step.kind, step.origins, step.why = define.kind, origins, define.reason
+        self._record("step.defined", step, step)
+
+    def bind(self, call: Call | None, bind: Bind) -> None:
+        check = self._checking.bind(call, bind)
+        self._record("check.bound" if check.binding else "check.evaluated", check, self.step)
+        if binding := check.binding:
+            actual, other = (
+                one.removeprefix(f"{self.step.id}.") for one in (binding.actual, binding.expected_from or "")
+            )
+            self.note(bind, actual=actual, expected_from=other)
+
+    def finish(self) -> None:
+        step = self.step
+        self._checking.require_complete()
+        if not (step.checks or unexpected_errors.has_done_anything(step)):
+            raise Refused("Nothing was done in this step. Do it, or fail it.")
+        if self._checking.holds and (
+            overlooked := unexpected_errors.overlooked(step, self.words, self.expectations_of)
+        ):
+            raise Refused(f"{overlooked} Put that right, or fail the step.")
+        self.end_step("SUCCEEDED")
+
+    def give_up(self, give_up: GiveUp) -> None:
+        reason = Text.plain(give_up.reason)
+        if give_up.because != "nothing_to_clean":
+            is_blocked = self.was_refused_approval or give_up.because == "precondition"
+            self.end_step("BLOCKED" if is_blocked else "ERROR", reason)
+            return
+        seen = [one for (step, _), one in self.observations.items() if step == self.step.id]
+        if self.step.phase != "cleanup" or not unexpected_errors.has_nothing_to_clean(self.instance, seen):
+            raise Refused(
+                "Only a clean-up step can be skipped, and only after a capture shows that the thing is not there."
+            )
+        self.end_step("SKIPPED", reason)
+
+    def end_step(self, status: StepStatus, reason: Text | None = None, *, timed_out: bool = False) -> None:
+        step = self.step
+        for check in self._checking.evaluate(even_unobserved=status == "ERROR"):
+            self._record("check.evaluated", check, step)
+        step.status, step.reason, step.ended = status, reason, self._now()
+        self._record("step.timed_out" if timed_out else "step.finished", step, step)
+        went_wrong = status != "SUCCEEDED" or any(one.required and one.status != "PASS" for one in step.checks)
+        if went_wrong and step.phase != "cleanup" and (status == "CANCELLED" or not is_optional(step)):
+            self.has_gone_wrong = True
+            ahead = [one for one in self.instance.steps if one.phase != "cleanup"]
+            self._pass_over(ahead, "CANCELLED" if status == "CANCELLED" else "BLOCKED")
+        self._advance()
+
+    def abandon(self, reason: Text) -> None:
+        """End here, with no clean-up."""
+        self._pass_over(self.instance.steps, "BLOCKED")
+        if self.current:
+            self.end_step("ERROR", reason)
+
+    def close(self, findings: Sequence[Finding] = ()) -> None:
+        self.instance.ended = self._now()
+        stored = [finding.stored(self.run.vault) for finding in findings]
+        settle(self.instance, findings)
+        if self.instance.status == "PASS":
+            try:
+                self.run.library.learn(self)
+            except Unrecordable as why:
+                reason = {"en": self.run.vault.hide(why.text.en), "zh": self.run.vault.hide(why.text.zh)}
+                self.run.record("replay.declined", reason, instance=self.instance.id)
+        self.run.record("instance.finished", {"findings": stored}, instance=self.instance.id)
+        self._is_over = True
+        self.run.finished += 1
+
+    # What a worker records
+
+    @contextmanager
+    def calling(self, tool: str) -> Iterator[Call]:
+        step, call = self.step, Call(id=next(self._ids), tool=tool)
+        step.calls.append(call)
+        self._record("call.registered", call, step)
+        try:
+            call.state = "dispatched"
+            self._record("call.dispatched", call, step)
+            yield call
+            call.state = "succeeded"
+        except BaseException as error:
+            call.state, call.error = "refused" if isinstance(error, Refused) else "error", _said(error)
+            raise
+        finally:
+            self._record("call.finished", call, step)
+
+    @contextmanager
+    def operating(self, call: Call, **fields: Any) -> Iterator[Operation]:
+        """Call `send` just before the operation leaves."""
+        step, operation = self.step, Operation(id=next(self._ids), call=call.id, **fields)
+        step.operations.append(operation)
+        try:
+            yield operation
+            operation.state = "succeeded"
+        except BaseException as error:
+            is_known = isinstance(error, Failed) and not isinstance(error, Unsettled)
+            operation.outcome = _said(error)
+            if operation.sent and is_known:
+                operation.state = "error"
+            raise
+        finally:
+            operation.ended, self.in_flight = self._now(), None
+            self._record("operation.finished", operation, step)
+
+    def send(self, operation: Operation) -> None:
+        self._record("operation.registered", operation, self.step)
+        operation.state, operation.sent = "unknown", self._now()
+        self._record("operation.dispatched", operation, self.step, durable=operation.writes)
+        self.in_flight = operation
+
+    @contextmanager
+    def capturing(self, call: Call, read: Read, source: JsonValue) -> Iterator[Capture]:
+        """Call `observe` with what was read."""
+        step = self.step
+        self._checking.require_readable(read)
+        capture = Capture(
+            id=next(self._ids), call=call.id, output=read.output, kind=read.kind, why=read.why, source=source
+        )
+        step.captures.append(capture)
+        self._record("capture.configured", capture, step)
+        try:
+            yield capture
+        except BaseException as error:
+            capture.state, capture.error = "failed", _said(error)
+            self._record("capture.failed", capture, step)
+            raise
+        self._reads[step.id, read.output] = read
+        self._record("observation.saved", capture, step)
+
+    async def observe(self, capture: Capture, value: JsonValue, picture: bytes | None = None) -> None:
+        keep = partial(evidence.keep, self.run.folder, self.run.vault, value, picture)
+        is_large = picture or len(to_json(value)) > _QUICKLY_KEPT
+        capture.evidence = await asyncio.to_thread(keep) if is_large else keep()
+        capture.state = "observed"
+        if self.current:
+            self.observations[self.current.id, capture.output] = Observation(capture, value)
+
+    def expectations_of(self, output: str) -> list[Expectation]:
+        return self._checking.of(output)
+
+    # Moving on
+
+    def _advance(self) -> None:
+        self.current = next((step for step in self.instance.steps if step.status == "PENDING"), None)
+        self.was_refused_approval = False
+        if self.current is None:
+            return
+        has_sent = any(operation.sent for step in self.instance.steps for operation in step.operations)
+        if self.current.phase == "cleanup" and not has_sent:
+            self._pass_over(self.instance.steps, "SKIPPED", _NOTHING_SENT)
+            self.current = None
+            return
+        self._checking = Checking(self.run, self.instance, self.current, self.observations, self._reads)
+        self.current.status, self.current.started = "RUNNING", self._now()
+        self._record("step.started", self.current, self.current)
+
+    def _pass_over(self, steps: Sequence[Step], status: StepStatus, reason: Text | None = None) -> None:
+        for step in steps:
+            if step.status == "PENDING":
+                step.status, step.reason = status, reason
+                self._record("step.finished", step, step)
+
+    def _record(self, kind: str, part: Storable, step: Step, *, durable: bool = False) -> None:
+        if step.replayed and kind in _INTENTIONS:
+            return
+        kind = f"{kind.partition('.')[0]}.late" if self._is_over else kind
+        payload = part.stored(self.run.vault, without=STEP_PARTS if part is step else None)
+        self.run.record(kind, payload, durable=durable, instance=self.instance.id, phase=step.phase, step=step.id)
+
+    def _now(self) -> str:
+        return iso(self.run.clock())
+
+
+def _said(error: BaseException) -> str:
+    return str(error) or type(error).__name__

@@ -1,0 +1,286 @@
+"""One submitted batch: its folder, its ledger, its plan, and the instances that are still to be done."""
+
+import importlib.metadata
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+from urllib.parse import unquote, urlsplit
+
+from pydantic import JsonValue
+
+from handrail import __version__
+from handrail.core.errors import UserError
+from handrail.core.language import Language, Text
+from handrail.core.support.clock import Clock, iso
+from handrail.core.support.paths import NATIVE
+from handrail.testing.engine.origins import origin_of, origins_in
+from handrail.testing.errors import Refused
+from handrail.testing.plan.batch import Batch, Instance
+from handrail.testing.plan.drafting import Drafting
+from handrail.testing.plan.model import CasePlan, Plan
+from handrail.testing.replay.recording_store import Library
+from handrail.testing.secrets.secret_extraction import Lifter
+from handrail.testing.secrets.vault import REFERENCE, Vault
+from handrail.testing.settings import RunSettings
+from handrail.testing.store.follower import Follower
+from handrail.testing.store.history import digest_of, insert_step, publish, result_for, write_json
+from handrail.testing.store.ledger import Ledger
+from handrail.testing.store.quarantine import Custody
+from handrail.testing.store.results import FORMAT, Addition, Finding, InstanceResult, Part, Results, Step
+from handrail.testing.store.retention import new_run_folder, prune
+from handrail.testing.store.statuses import settle
+
+if TYPE_CHECKING:
+    from handrail.testing.browser.camera import Camera
+
+CONVERSATION_FILE = "conversation.txt"
+"""Holds the id of the conversation that started the run."""
+
+_UNRECORDED = Text(
+    "It has no recording, and strict replay asks no model. Run `handrail test` without --strict to record it.",
+    "它还没有录制，而严格回放不会调用模型。请运行不带 --strict 的 `handrail test` 来录制。",
+)
+_SAVED = Text("Recorded in {file}. Commit it with its cases.", "已录制到 {file}。请把它与用例一起提交。")
+_UNSAVED = Text("The recording could not be saved: {error}", "录制内容未能保存：{error}")
+_ESCAPES = Text(
+    "{folder} leads outside the workspace. To keep runs elsewhere, set outputDir to an absolute path.",
+    "{folder} 指向工作区之外。若要把测试记录放在别处，请把 outputDir 设为绝对路径。",
+)
+
+
+def runs_folder(workspace: Path, settings: RunSettings) -> Path:
+    chosen = Path(settings.output_dir).expanduser()
+    folder = NATIVE.resolve(str(chosen), str(workspace))
+    if not (chosen.is_absolute() or NATIVE.contains(NATIVE.resolve(str(workspace)), folder)):
+        raise UserError(_ESCAPES.format(folder=workspace / chosen))
+    return Path(folder)
+
+
+class Submission:
+    """A batch whose passwords have become references."""
+
+    def __init__(self, command: str, batch: Batch, workspace: Path, part: Part | None = None) -> None:
+        self.part = part or Part()
+        self.lifter = Lifter()
+        self.batch = self.lifter.batch(batch)
+        self.command = self.lifter.text(command)
+        self.workspace = workspace
+
+    @property
+    def named_secrets(self) -> set[str]:
+        """Those whose values must be looked up."""
+        texts = [self.batch.background, *(case.text for case in self.batch.cases)]
+        texts += [value for row in self.batch.rows for value in row.values.values()]
+        return {name for text in texts for name in REFERENCE.findall(text)} - self.lifter.secrets.keys()
+
+
+class Run:
+    """Knows nothing of who drives it. Each driver has a `Worker`, which takes instances from here."""
+
+    def __init__(
+        self,
+        submission: Submission,
+        named_secrets: Mapping[str, str],
+        language: Language,
+        settings: RunSettings,
+        custody: Custody,
+        clock: Clock = time.time,
+        *,
+        is_lean: bool = False,
+    ) -> None:
+        """A lean run holds no instance but those under way, so it can only be replayed."""
+        self.batch, self.workspace, self._lifter = submission.batch, submission.workspace, submission.lifter
+        self.settings, self.clock, self._custody = settings, clock, custody
+        self.vault = Vault({**named_secrets, **self._lifter.secrets})
+        self.vault.learn(unquote(urlsplit(settings.base_url or "").password or ""))
+        self.library = Library(submission, self.vault, settings)
+        self._amendments: list[str] = []
+        self.drafting = Drafting(self, submission.part)
+        self.folder = new_run_folder(runs_folder(self.workspace, settings), clock())
+        self.results = Results(
+            id=self.folder.name,
+            part=submission.part,
+            command=submission.command,
+            language=language,
+            batch=self.batch,
+            versions={"handrail": __version__, "playwright": importlib.metadata.version("playwright")},
+            # The address of a Playwright server often holds its key.
+            settings=settings.model_dump(mode="json", by_alias=True, exclude={"browser_endpoint"})
+            | {"baseUrl": self.vault.redact(settings.base_url)},
+            started=iso(clock()),
+        )
+        self.plan: Plan | None = None
+        """Set once it is frozen."""
+        self.drafted: list[InstanceResult] = []
+        """Until then, the instances as the latest draft would have them."""
+        self.camera: Camera | None = None
+        """On the browser that was opened last."""
+        self.approved_origins: list[str] = []
+        self.workers = self.finished = 0
+        self.is_sealed = False
+        self.has_changes = False
+        """The person has asked for changes to a draft, so the next may leave part of the task out."""
+        self.revisions = 0
+        """The checks that the model has added."""
+        self._halt: Finding | None = None
+        self._is_quarantined = False
+        self._is_lean = is_lean
+        self._ledger = Ledger(self.folder, clock)
+        self._save("input", self.batch.stored(self.vault))
+        self.record("run.started", self.results.stored(self.vault, without={"totals"}), durable=True)
+        self.claim = custody.claim(self.folder)
+        self.count = submission.part.count(self.batch)
+        instances = map(result_for, () if submission.part.on_demand else submission.part.of(self.batch))
+        self.results.instances = [] if is_lean else list(instances)
+        self._waiting: Iterator[InstanceResult] = instances if is_lean else iter(self.results.instances)
+        self._next = next(self._waiting, None)
+
+    def record(self, kind: str, payload: object = None, *, durable: bool = False, **identity: str | None) -> None:
+        # Nobody watches a lean run's ledger, so it is written only as operations leave.
+        may_wait = self._is_lean and "instance" in identity and kind != "operation.dispatched"
+        self._ledger.append(kind, payload, durable=durable, may_wait=may_wait, **identity)
+
+    def count_tokens(self, read: int, written: int) -> None:
+        self.record("model.answered", {"inputTokens": read, "outputTokens": written})
+
+    # The person's words
+
+    def amend(self, words: str) -> str:
+        """Add an answer or a request for changes. Returns it as the model may see it."""
+        self._amendments.append(lifted := self._lifter.text(words))
+        self.vault.add(self._lifter.secrets)
+        hidden = self.vault.hide(lifted)
+        self.record("run.amended", {"words": hidden})
+        return hidden
+
+    def words(self, instance: Instance) -> str:
+        return "\n".join([instance.task, *self._amendments])
+
+    @property
+    def amendments(self) -> list[str]:
+        return list(map(self.vault.hide, self._amendments))
+
+    def origins(self, instance: Instance) -> list[str]:
+        named = [*origins_in(self.words(instance)), *self._base, *self.settings.origins]
+        return list(dict.fromkeys([*named, *self.approved_origins]))
+
+    def origins_of_secret(self, instance: Instance, name: str) -> list[str]:
+        words = self.words(instance)
+        if name not in REFERENCE.findall(words) or name not in self.vault:
+            raise Refused(f"The task names no secret {name}, or it has no value.")
+        # It belongs to the site that was named last before it, or else to the first.
+        before = [origins_in(words[: one.start()]) for one in REFERENCE.finditer(words) if one[1] == name]
+        near = [origin for named in before for origin in named[-1:] or origins_in(words)[:1]]
+        return self.settings.secret_origins.get(name) or [*near, *self._base]
+
+    @property
+    def _base(self) -> list[str]:
+        return [origin_of(self.settings.base_url)] if self.settings.base_url else []
+
+    # The plan
+
+    @property
+    def unplanned(self) -> list[InstanceResult]:
+        """The instances that are left to a model."""
+        is_strict = self.settings.replay == "strict" and self.library.file
+        return [] if is_strict else [one for one in self.results.instances if not self.library.of(one)]
+
+    def draft(self, plan: Plan | None) -> Plan:
+        """From the model's plan for the instances that have no recording, the plan for all."""
+        if self.plan:
+            raise Refused("The plan is frozen and cannot be replaced.")
+        whole = self.drafting.complete(plan)
+        self.record("plan.drafted", self._save("plan-draft", self._stored(whole)))
+        self.drafted = [result_for(self.batch.instance(one.id)) for one in self.results.instances]
+        whole.apply_to(self.drafted)
+        return whole
+
+    def plan_of(self, instance: Instance) -> CasePlan:
+        plan = self.plan and self.plan.of(instance)
+        assert plan
+        return plan
+
+    def require_clear(self) -> None:
+        self._custody.require_clear()
+
+    def freeze(self, plan: Plan, how: Literal["approved", "announced"]) -> None:
+        stored = self._save("plan", self._stored(plan))
+        self.record(f"plan.{how}", stored, durable=True)
+        plan.apply_to(self.results.instances)
+        self.plan, self.drafted = plan, []
+
+    def add_step(self, instance: InstanceResult, step: Step, addition: Addition | None) -> None:
+        step.addition = addition
+        self.record("plan.revised", step.stored(self.vault), instance=instance.id)
+        insert_step(instance, step)
+
+    def _stored(self, plan: Plan) -> dict[str, JsonValue]:
+        return {"plans": [one.stored(self.vault) for one in plan.plans]}
+
+    def _save(self, name: str, content: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        write_json(self.folder / f"{name}.json", {"version": FORMAT, "kind": name, **content})
+        return content
+
+    # Running and ending
+
+    @property
+    def has_waiting(self) -> bool:
+        return bool(self.plan and self._next and not self._halt)
+
+    def require_going_on(self) -> None:
+        if self._halt:
+            raise UserError(self._halt.reason)
+
+    def demand(self, name: str) -> InstanceResult:
+        """Make this instance the next, in a run that has only those that are asked for."""
+        self._next = result_for(self.batch.instance(name))
+        return self._next
+
+    def next_instance(self) -> InstanceResult | None:
+        while self.has_waiting and self.plan and (instance := self._next):
+            self._next = next(self._waiting, None)
+            if plan := self.plan.of(instance):
+                if self._is_lean:
+                    plan.apply_to(instance)
+                return instance
+            finding = Finding(status="BLOCKED", reason=_UNRECORDED)
+            self.record("instance.finished", {"findings": [finding.stored()]}, instance=instance.id)
+            settle(instance, [finding])
+            self.finished += 1
+        return None
+
+    def halt(self, finding: Finding) -> None:
+        """Start no further instance. Those that are left get this finding."""
+        if not self._halt:
+            self._halt = finding
+            self.record("run.stopped", finding.stored(self.vault), durable=True)
+
+    def quarantine(self, reason: Text) -> None:
+        self._is_quarantined = True
+        self._custody.impose(self.claim.holding, reason)
+        self.record("run.quarantined", {"reason": reason.en}, durable=True)
+        self.halt(Finding(status="BLOCKED", reason=reason))
+
+    def seal(self, follower: Follower | None = None) -> tuple[Results, Path]:
+        """Close the ledger, and write the results and the reports from it. This takes a while."""
+        self._save_recordings()
+        unstarted = self._halt and self._halt.stored(self.vault)
+        self.record("run.finished", {"complete": not self._is_quarantined, "unstarted": unstarted}, durable=True)
+        results, report = follower.outcome() if follower else publish(self.folder, whole=not self._is_lean)
+        self.record("state.saved", {"sha256": digest_of(self.folder / "results.json")}, durable=True)
+        if not self.results.part.on_demand:  # The runs of one pytest session are yet to be merged.
+            prune(self.folder.parent, self.settings.keep_runs, self._custody, self.folder)
+        self.claim.give_up()
+        return results, report
+
+    def _save_recordings(self) -> None:
+        if not self.library.has_news:
+            return
+        try:
+            with self._custody.recordings_lock():
+                self.library.save()
+            note = _SAVED.format(file=self.library.file)
+        except (OSError, UserError) as error:
+            note = _UNSAVED.format(error=error.text if isinstance(error, UserError) else error)
+        self.record("replay.saved", {"en": note.en, "zh": note.zh})

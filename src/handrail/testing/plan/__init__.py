@@ -1,0 +1,1 @@
+"""What is to be tested: the submitted batch, and its plan of steps and checks."""

@@ -1,0 +1,95 @@
+"""What the person submitted: cases, data rows, and the instances that they make."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+
+from handrail.testing.store.storable import Prose, Storable
+
+PLACEHOLDER = re.compile(r"\$\{(?!secret:)([^{}]*)\}")
+"""`${column}`. A `${secret:NAME}` is a reference, which stays until the last moment."""
+
+
+class Case(Storable):
+    text: Prose
+    line: int = 1
+
+
+class Row(Storable):
+    values: dict[str, Prose]
+    """By column, in the file's order."""
+    line: int
+
+
+class Source(Storable):
+    """A file that was read, and what was detected about it."""
+
+    path: str
+    sha256: str
+    encoding: str
+    separator: str | None = None
+    header_line: int | None = None
+
+
+class Instance(Storable):
+    id: str
+    """`c2` for the second case, and `c2r3` for it with the third row."""
+    case: int
+    row: int | None
+    params: dict[str, Prose]
+    text: Prose
+    """The case, filled in."""
+    background: Prose
+    """Filled in too."""
+
+    @property
+    def task(self) -> str:
+        return f"{self.background}\n\n{self.text}" if self.background else self.text
+
+
+class Batch(Storable):
+    cases: list[Case]
+    background: Prose = ""
+    rows: list[Row] = []
+    sources: list[Source] = []
+
+    def ids(self) -> Iterator[str]:
+        """Every case with every row, in the order A1 A2 B1 B2."""
+        for case in range(1, len(self.cases) + 1):
+            for row in range(1, len(self.rows) + 1) or [None]:
+                yield f"c{case}r{row}" if row else f"c{case}"
+
+    def instances(self) -> Iterator[Instance]:
+        return map(self.instance, self.ids())
+
+    def instance(self, id: str) -> Instance:
+        case, _, row = id[1:].partition("r")
+        return self._instance(int(case), int(row) if row else None)
+
+    def _instance(self, case: int, row: int | None) -> Instance:
+        values = self.rows[row - 1].values if row else {}
+        return Instance(
+            id=f"c{case}r{row}" if row else f"c{case}",
+            case=case,
+            row=row,
+            params=values,
+            text=fill(self.cases[case - 1].text, values),
+            background=fill(self.background, values),
+        )
+
+
+def column_for(name: str, columns: Collection[str]) -> str | None:
+    """The column of exactly that name, else the only one that differs in letter case."""
+    if name in columns:
+        return name
+    alike = [column for column in columns if column.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else None
+
+
+def fill(template: str, values: Mapping[str, str]) -> str:
+    """In one pass, so a value is never read as a placeholder. One with no column stays as it is."""
+
+    def value(placeholder: re.Match[str]) -> str:
+        column = column_for(placeholder[1], values)
+        return placeholder[0] if column is None else values[column]
+
+    return PLACEHOLDER.sub(value, template)

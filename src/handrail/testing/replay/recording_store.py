@@ -1,0 +1,260 @@
+"""The recordings of one batch: which instance has one, and what a run adds to them."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from handrail.core.language import Text
+from handrail.core.support.masking import MASK
+from handrail.testing.errors import Unrecordable
+from handrail.testing.plan.batch import Instance, column_for
+from handrail.testing.plan.model import CasePlan
+from handrail.testing.replay.placeholders import Generaliser, changed, columns_in, filled, without_prose
+from handrail.testing.replay.recorder import Recorder
+from handrail.testing.replay.recordings import (
+    RecordedCase,
+    RecordedStep,
+    file_beside,
+    line_of,
+    read_recordings,
+    write_recordings,
+)
+from handrail.testing.secrets.vault import REFERENCE, Vault
+from handrail.testing.settings import RunSettings
+from handrail.testing.tracing import as_json, as_text
+
+if TYPE_CHECKING:
+    from handrail.testing.engine.instance_run import Progress
+    from handrail.testing.engine.run import Submission
+
+Key = tuple[str, str]
+
+_MOST_TYPED_TASKS = 50
+_LIFTED = re.compile(r"\$\{secret:\d+\}")
+
+_AMENDED = Text(
+    "it rests on what you said in the conversation. Put that into the case",
+    "它依赖您在对话中补充的内容。请把这些内容写进用例",
+)
+_UNMARKED = Text(
+    "its words hold a password that is not marked as one. Write it as ${secret:NAME}",
+    "其文字中含有未标明的密码。请把它写成 ${secret:名称}",
+)
+
+
+class Shelf:
+    """One case's recordings. A row gets the one that names the most of its values."""
+
+    def __init__(self, recordings: Iterable[RecordedCase] = ()) -> None:
+        self.recordings: list[RecordedCase] = []
+        self._by_columns: dict[tuple[str, ...], dict[tuple[str, ...], RecordedCase]] = {}
+        for recording in recordings:
+            self.recordings.append(recording)
+            for values in recording.when or [{}]:
+                self._index(recording, values)
+
+    def find(self, row: Mapping[str, str]) -> RecordedCase | None:
+        for columns in sorted(self._by_columns, key=len, reverse=True):
+            if found := self._by_columns[columns].get(
+                tuple(row.get(column_for(one, row) or one, "") for one in columns)
+            ):
+                return found
+        return None
+
+    def add(self, recording: RecordedCase, values: dict[str, str]) -> None:
+        """For the rows with these values, in place of whatever they had."""
+        for old in [one for one in self.recordings if values in (one.when or [{}])]:
+            old.when = [one for one in old.when if one != values]
+            self.recordings = [one for one in self.recordings if one is not old or old.when]
+        same = next((one for one in self.recordings if one.when and _way(one) == _way(recording)), None)
+        if not (same and values):
+            self.recordings.append(same := recording.model_copy(update={"when": []}))
+        same.when = same.when + [values] * bool(values)
+        self._index(same, values)
+
+    def _index(self, recording: RecordedCase, values: dict[str, str]) -> None:
+        self._by_columns.setdefault(tuple(values), {})[tuple(values.values())] = recording
+
+
+@dataclass(frozen=True, slots=True)
+class Take:
+    """A new recording, and the row that it was made with."""
+
+    recording: RecordedCase
+    row: dict[str, str]
+    """The values that the case uses."""
+    pinned: dict[str, str]
+    """Those for which it has no placeholder, so that they may have decided the path."""
+    mends: RecordedCase | None = None
+
+
+class Library:
+    def __init__(self, submission: "Submission", vault: Vault, settings: RunSettings) -> None:
+        self._batch, self._part, self._vault, self._mode = submission.batch, submission.part, vault, settings.replay
+        sources = self._batch.sources if settings.replay != "off" else []
+        self.file = file_beside(Path(sources[0].path)) if sources else None
+        self.is_recording = bool(self.file) and settings.replay != "strict"
+        self._names = [self._secret_names(case.text) for case in self._batch.cases]
+        self._keys = [self._key(number) for number in range(len(self._batch.cases))]
+        self._takes: defaultdict[Key, list[Take]] = defaultdict(list)
+        self._proven: set[int] = set()
+        self._shelves: dict[int, Shelf] = {}
+        stored = _by_key(read_recordings(self.file)) if self.file else {}
+        for number, key in enumerate(self._keys if settings.replay != "record" else ()):
+            if key in stored:
+                own = {theirs: ours for ours, theirs in self._names[number].items()}
+                self._shelves[number + 1] = Shelf(_renamed(one, own) for one in stored[key])
+
+    def of(self, instance: Instance) -> RecordedCase | None:
+        shelf = self._shelves.get(instance.case)
+        return shelf.find(self._row(instance)) if shelf else None
+
+    def forget(self) -> None:
+        self._shelves.clear()
+
+    def plans(self, instances: Iterable[Instance]) -> list[tuple[CasePlan, Instance]]:
+        """Those of the instances that have a recording, each with the first that it covers."""
+        found: dict[int, tuple[RecordedCase, Instance, list[str]]] = {}
+        counts: Counter[int] = Counter()
+        for instance in instances:
+            counts[instance.case] += 1
+            if recording := self.of(instance):
+                found.setdefault(id(recording), (recording, instance, []))[2].append(instance.id)
+        return [
+            (recording.plan([f"c{first.case}"] if len(ids) == counts[first.case] else ids), first)
+            for recording, first, ids in found.values()
+        ]
+
+    # What a run adds
+
+    def generaliser(self, instance: Instance) -> Generaliser:
+        return Generaliser(f"{self._batch.background}\n{self._batch.cases[instance.case - 1].text}", instance.params)
+
+    def learn(self, progress: "Progress") -> None:
+        """From an instance that has passed."""
+        instance, old = progress.instance, progress.recording
+        if old and not progress.mended:
+            self._proven.add(id(old))
+        elif self.is_recording:
+            take = self._take(progress, old)
+            self._takes[self._keys[instance.case - 1]].append(take)
+
+    def _take(self, progress: "Progress", old: RecordedCase | None) -> Take:
+        instance, run = progress.instance, progress.run
+        generaliser, key = self.generaliser(instance), self._keys[instance.case - 1]
+        if run.words(instance) != instance.task:
+            raise Unrecordable(_AMENDED)
+        recorder = Recorder(progress, generaliser)
+        steps = [_mended(step, progress, recorder) for step in old.steps] if old else recorder.steps()
+        if key != self._key(instance.case - 1) or self._vault.hide(instance.task).count(MASK) > instance.task.count(
+            MASK
+        ):
+            raise Unrecordable(_UNMARKED)
+        plan = run.plan_of(instance)
+        recording = RecordedCase(case="", name=plan.name, approach=plan.approach, steps=steps)
+        recording = _renamed(recording, self._names[instance.case - 1], self._vault)
+        recording.case, recording.background = key
+        in_moves = columns_in([without_prose(move) for step in steps for move in step.moves], instance.params)
+        in_plan = columns_in([[step.action, step.checks, step.optional_checks] for step in steps], instance.params)
+        row = {column: value for column, value in self._row(instance).items() if column in generaliser.used}
+        free = (in_moves & in_plan) - generaliser.unsure
+        return Take(recording, row, {column: row[column] for column in row if column not in free}, old)
+
+    @property
+    def has_news(self) -> bool:
+        return bool(self._takes)
+
+    def save(self) -> None:
+        """Read the file again, since another run may have added to it."""
+        assert self.file
+        stored = _by_key(read_recordings(self.file))
+        # A later instance may have shown that an earlier one's words hold a password.
+        safe = set(map(self._key, range(len(self._keys))))
+        for key, takes in (one for one in self._takes.items() if one[0] in safe):
+            shelf = Shelf(() if self._replaces(key) else stored.pop(key, ()))
+            ways = Counter(_way(take.recording) for take in takes)
+            for take in sorted(takes, key=lambda take: (len(take.pinned), -ways[_way(take.recording)])):
+                self._shelve(shelf, take)
+            stored[key] = shelf.recordings
+        is_typed = self._batch.sources[0].separator is not None
+        keys = list(stored)[-_MOST_TYPED_TASKS:] if is_typed else dict.fromkeys(self._keys)
+        if recordings := [recording for key in keys for recording in stored.get(key, ())]:
+            write_recordings(self.file, recordings)
+        if self._takes.keys() - safe:
+            raise Unrecordable(_UNMARKED)
+
+    def _replaces(self, key: Key) -> bool:
+        """Whether all the rows of a case were to be recorded afresh."""
+        is_whole = self._part.shard == (1, 1) and not any("r" in name for name in self._part.only or ())
+        return self._mode == "record" and is_whole
+
+    def _shelve(self, shelf: Shelf, take: Take) -> None:
+        found = shelf.find(take.row)
+        if found and _way(found, take.row) == _way(take.recording, take.row):
+            return
+        if found and take.mends and id(take.mends) not in self._proven and not take.pinned.keys() - _pins(found):
+            self._proven.add(id(take.mends))  # A further row that was repaired in another way gets its own.
+            shelf.recordings[shelf.recordings.index(found)].steps = take.recording.steps
+        else:
+            shelf.add(take.recording, take.row if found else take.pinned)
+
+    def _row(self, instance: Instance) -> dict[str, str]:
+        return {column: _LIFTED.sub(MASK, self._vault.hide(value)) for column, value in instance.params.items()}
+
+    def _secret_names(self, case: str) -> dict[str, str]:
+        """Passwords that are written out are numbered through the batch, but in a recording only through its case."""
+        lifted = dict.fromkeys(_LIFTED.findall(f"{self._batch.background}\n{case}"))
+        return {name: f"${{secret:{number}}}" for number, name in enumerate(lifted, 1)}
+
+    def _key(self, number: int) -> Key:
+        case, background = (
+            _rename(self._vault.hide(text), self._names[number])
+            for text in (self._batch.cases[number].text, self._batch.background)
+        )
+        return case, background
+
+
+def _by_key(recordings: list[RecordedCase]) -> dict[Key, list[RecordedCase]]:
+    grouped: dict[Key, list[RecordedCase]] = {}
+    for recording in recordings:
+        grouped.setdefault(recording.key, []).append(recording)
+    return grouped
+
+
+def _pins(recording: RecordedCase) -> set[str]:
+    return {column for values in recording.when for column in values}
+
+
+def _way(recording: RecordedCase, row: Mapping[str, str] | None = None) -> str:
+    """What it does, apart from how that is worded."""
+
+    def plain(move: dict[str, Any]) -> dict[str, Any]:
+        move = filled(without_prose(move), row or {})
+        return move | ({"expected": as_json(as_text(move["expected"]))} if "expected" in move else {})
+
+    return line_of([(step.id, step.origins, step.skipped, list(map(plain, step.moves))) for step in recording.steps])
+
+
+def _mended(step: RecordedStep, progress: "Progress", recorder: Recorder) -> RecordedStep:
+    moves = [
+        move | recorder.general(progress.mended.get((step.id, position), {}), step.action, [])
+        for position, move in enumerate(step.moves)
+    ]
+    return step.model_copy(update={"moves": moves})
+
+
+def _rename(text: str, names: Mapping[str, str]) -> str:
+    return REFERENCE.sub(lambda found: names.get(found[0], found[0]), text)
+
+
+def _renamed(recording: RecordedCase, names: Mapping[str, str], vault: Vault | None = None) -> RecordedCase:
+    """With a `vault`, its prose is hidden too."""
+
+    def change(key: str, value: Any) -> Any:
+        is_prose = vault and key in ("name", "approach", "action", "checks", "optionalChecks", "source")
+        return _rename(vault.hide(value) if vault and is_prose else value, names) if isinstance(value, str) else value
+
+    return RecordedCase.model_validate(changed(recording.stored(), change)) if names or vault else recording

@@ -1,0 +1,1 @@
+"""Keeping passwords and tokens from the model, the disk and the reports."""

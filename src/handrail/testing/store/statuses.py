@@ -1,0 +1,57 @@
+"""An instance's status, computed from its records alone."""
+
+from collections.abc import Iterator, Sequence
+
+from handrail.core.language import Text
+from handrail.testing.store.results import Check, Finding, InstanceResult, Step
+
+_PRECEDENCE = ("SKIPPED", "ERROR", "FAIL", "CANCELLED", "BLOCKED", "INCONCLUSIVE", "WARNING")
+
+_CHECK = Text("{text}: {reason}", "{text}：{reason}")
+_NOT_RUN = Text("It was never checked.", "从未检查。")
+_NO_CHECKS = Text("There is no required check.", "没有任何必需的检查。")
+_CANNOT_FAIL = Text("The audit found no value that would fail it.", "审计没有找到任何会使它失败的值。")
+_UNFINISHED = Text("The step was never finished.", "该步骤未完成。")
+
+
+def settle(instance: InstanceResult, further: Sequence[Finding] = ()) -> None:
+    """`further` are findings that no step holds. For an instance that never started, they are the only ones."""
+    findings = [*further, *(_findings(instance) if instance.started or not further else ())]
+    instance.issues = sorted(findings, key=lambda finding: _PRECEDENCE.index(finding.status))
+    leading = instance.issues[0].status if instance.issues else "WARNING"
+    instance.status = "PASS" if leading == "WARNING" else leading
+
+
+def _findings(instance: InstanceResult) -> Iterator[Finding]:
+    for step in instance.steps:
+        # A step that was passed over has its cause in an earlier one.
+        if step.started and step.status in ("ERROR", "CANCELLED", "BLOCKED"):
+            status = "ERROR" if step.phase == "cleanup" else step.status
+            yield Finding(
+                status="WARNING" if is_optional(step) else status, step=step.id, reason=step.reason or _UNFINISHED
+            )
+        elif step.status in ("PENDING", "RUNNING"):
+            yield Finding(status="INCONCLUSIVE", step=step.id, reason=_UNFINISHED)
+        if step.status != "SKIPPED":
+            yield from (_about(step, check) for check in step.checks if check.status != "PASS")
+        for check in (check for check in step.checks if check.audit == "missed"):
+            reason = _CHECK.format(text=check.text, reason=_CANNOT_FAIL)
+            yield Finding(status="INCONCLUSIVE" if check.required else "WARNING", step=step.id, reason=reason)
+    if not any(check.required for step in instance.steps if step.phase == "business" for check in step.checks):
+        yield Finding(status="INCONCLUSIVE", reason=_NO_CHECKS)
+
+
+def is_optional(step: Step) -> bool:
+    return bool(step.addition) and not any(check.required for check in step.checks)
+
+
+def _about(step: Step, check: Check) -> Finding:
+    reason = _CHECK.format(text=check.text, reason=check.reason or _NOT_RUN)
+    finding = Finding(status="INCONCLUSIVE", step=step.id, reason=reason)
+    if not check.required:
+        finding.status = "WARNING"
+    elif check.status == "ERROR" or (step.phase == "cleanup" and check.status != "NOT_RUN"):
+        finding.status = "ERROR"
+    elif check.status == "FAIL":
+        finding.status = "BLOCKED" if step.phase == "setup" else "FAIL"
+    return finding

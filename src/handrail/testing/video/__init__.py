@@ -1,0 +1,1 @@
+"""Recording the browser as MP4 files."""

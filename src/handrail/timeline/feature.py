@@ -1,0 +1,143 @@
+"""What was stopped, asked and allowed in each conversation, and why, across the features."""
+
+import asyncio
+import logging
+import secrets
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+from urllib.parse import quote
+
+from cachetools import LRUCache
+
+from handrail.core.calls import Session, ToolCall
+from handrail.core.events import CallSettled, Noted, RunFinished
+from handrail.core.feature import Feature, on
+from handrail.core.host import Host
+from handrail.core.language import Text
+from handrail.core.places import OWN_FOLDER
+from handrail.core.support.clock import DAY, Clock
+from handrail.core.support.files import remove_older
+from handrail.core.support.jsonl import JsonLog, Record
+from handrail.core.support.masking import mask
+
+if TYPE_CHECKING:
+    from handrail.core.views import View
+
+log = logging.getLogger(__name__)
+
+VERSION = 1
+KEPT_DAYS = 30
+
+Kind = Literal["stopped", "rejected", "approved", "allowed", "cancelled", "noted"]
+
+_MOST_BYTES = 2**20
+_REMEMBERED = 2000
+_LONGEST = 2000
+_SUBJECTS = ("command", "code", "file_path", "path", "source", "keys", "url")
+_TESTED = Text("Test {run} finished: {totals}.", "测试 {run} 已结束：{totals}。")
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    id: str
+    time: float
+    kind: Kind
+    tool: str
+    rule: str
+    reason: Text | None
+    subject: str
+
+
+class Timeline(Feature):
+    """A call's command and the reason, which may quote it, are kept in memory only."""
+
+    def __init__(self, home: Path, host: Host, clock: Clock = time.time) -> None:
+        self._folder = home / OWN_FOLDER / "timeline"
+        self._host = host
+        self._clock = clock
+        self._details = LRUCache[str, tuple[Text, str]](_REMEMBERED)
+        self._desk = ThreadPoolExecutor(1, "timeline")
+
+    @on
+    async def call_settled(self, event: CallSettled) -> None:
+        call, verdict = event.call, event.verdict
+        # A call that is cancelled before it is judged has no verdict of its own.
+        is_denied = verdict.decision == "deny" and event.outcome != "cancelled"
+        if is_denied or verdict.decision == "ask" or verdict.is_waived:
+            entry = self._add(call.session, {"kind": _kind(event), "tool": call.tool[:100], "rule": verdict.rule})
+            # Masking takes a while, and the gate's answer need not wait for it.
+            asyncio.get_running_loop().call_soon(self._remember, entry, verdict.reason, call)
+
+    @on
+    async def noted(self, event: Noted) -> None:
+        self._add(event.session, {"kind": "noted", "text": [_short(event.text.en), _short(event.text.zh)]})
+
+    @on
+    async def run_finished(self, event: RunFinished) -> None:
+        totals = ", ".join(f"{count} {status}" for status, count in event.totals.items())
+        await self.noted(Noted(event.session, _TESTED.format(run=event.run_id, totals=totals)))
+
+    async def latest(self, session: Session, most: int) -> list[Entry]:
+        """Newest first."""
+        reading = self._desk.submit(lambda: list(islice(self._log(session).newest_first(), most)))
+        return [self._entry(one) for one in await asyncio.wrap_future(reading) if one.get("version") == VERSION]
+
+    def views(self) -> Sequence["View"]:
+        from handrail.timeline.views.entries import TimelineView
+        from handrail.timeline.views.opener import Opener
+        from handrail.timeline.views.replies import Replies
+
+        return [Opener(), Replies(self._host), TimelineView(self)]
+
+    async def close(self) -> None:
+        await asyncio.to_thread(self._desk.shutdown)
+
+    def _add(self, session: Session, fields: Record) -> str:
+        entry = secrets.token_hex(6)
+        record = {"version": VERSION, "id": entry, "time": self._clock(), **fields}
+        # Waking the thread takes a while, so the gate's answer goes out first.
+        asyncio.get_running_loop().call_soon(self._desk.submit, self._write, session, record)
+        return entry
+
+    def _remember(self, entry: str, reason: Text, call: ToolCall) -> None:
+        self._details[entry] = Text(_short(reason.en), _short(reason.zh)), _subject(call)
+
+    def _write(self, session: Session, record: Record) -> None:
+        try:
+            if not (file := self._log(session)).path.exists():
+                remove_older(self._folder.glob("*.jsonl*"), self._clock() - KEPT_DAYS * DAY)
+            file.append(lambda _: record, durable=False)
+        except OSError as error:
+            log.warning("The timeline could not be written: %s", error)
+
+    def _log(self, session: Session) -> JsonLog:
+        return JsonLog(self._folder / f"{quote(session.conversation, safe='') or 'none'}.jsonl", _MOST_BYTES)
+
+    def _entry(self, record: Record) -> Entry:
+        reason, subject = self._details.get(record["id"], (Text(*record["text"]) if "text" in record else None, ""))
+        tool, rule = record.get("tool", ""), record.get("rule", "")
+        return Entry(record["id"], record["time"], record["kind"], tool, rule, reason, subject)
+
+
+def _kind(event: CallSettled) -> Kind:
+    match event.outcome:
+        case "denied":
+            return "stopped"
+        case "rejected" | "cancelled":
+            return event.outcome
+    return "approved" if event.verdict.decision == "ask" else "allowed"
+
+
+def _subject(call: ToolCall) -> str:
+    return _short(next((value for key in _SUBJECTS if isinstance(value := call.args.get(key), str)), ""))
+
+
+def _short(text: str) -> str:
+    """Cut only after masking, which half a secret would escape."""
+    masked = mask(text[: 2 * _LONGEST])
+    return masked if len(masked) <= _LONGEST and len(text) <= 2 * _LONGEST else masked[:_LONGEST] + "…"

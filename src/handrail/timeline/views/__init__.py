@@ -1,0 +1,1 @@
+"""The timeline in the host's web page."""

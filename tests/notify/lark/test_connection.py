@@ -1,0 +1,72 @@
+import asyncio
+from contextlib import contextmanager
+from threading import Thread
+
+import pytest
+
+from handrail.notify.lark.api import App, Http
+from handrail.notify.lark.connection import Connection
+from tests.host.harness import eventually
+from tests.lark import APP_ID, APP_SECRET, Refusal
+
+
+@contextmanager
+def connected(lark):
+    """Yields what the connection has reported. It answers each event with the event."""
+    reports, tasks = [], []
+
+    async def echo(kind, event):
+        return event
+
+    async def report(fault):
+        reports.append(fault)
+
+    async def run():
+        app = App(Http(), lark.url, APP_ID, APP_SECRET)
+        tasks.append(asyncio.create_task(Connection(app, echo, report).run()))
+        await asyncio.wait(tasks)
+        await app.http.close()
+
+    (thread := Thread(target=asyncio.run, args=[run()])).start()
+    try:
+        yield reports
+    finally:
+        tasks[0].get_loop().call_soon_threadsafe(tasks[0].cancel)
+        thread.join()
+
+
+def test_it_keeps_reconnecting_with_a_new_address_each_time(lark):
+    with connected(lark) as reports:
+        assert lark.push("any", {"words": "你好" * 50}, parts=7) == {"words": "你好" * 50}
+        lark.endpoint_faults.extend([Refusal(None, 502), Refusal(1000040343, 200)])
+        lark.handshake_faults.append({"handshake-status": "514", "handshake-autherrcode": "1"})
+        lark.cut_connections()
+        eventually(lambda: lark.connects == 2)
+        lark.sockets[-1].send(b"\xff\xff damaged")
+        assert lark.push("any", {"n": 2}, frame_type="card") == {"n": 2}
+    assert [fault and fault.remedy for fault in reports] == [None, *["retry"] * 4, None]
+    assert "t1cket" not in str([fault.text for fault in reports if fault])
+
+
+def test_missing_pongs_mean_a_dead_link(lark):
+    lark.client_config["PingInterval"], lark.answers_pings = 1, False
+    with connected(lark):
+        eventually(lambda: lark.connects == 2)
+    assert len(lark.pings) >= 2
+
+
+@pytest.mark.parametrize(
+    ("endpoint", "handshake", "advice"),
+    [
+        (Refusal(1000040351, 200), None, "https://open.larksuite.com"),
+        (None, {"handshake-status": "514", "handshake-autherrcode": "1000040350"}, "too many connections"),
+        (None, {"handshake-status": "403"}, "handshake 403"),
+    ],
+)
+def test_a_refusal_is_explained(lark, endpoint, handshake, advice):
+    lark.endpoint_faults.extend(filter(None, [endpoint]))
+    lark.handshake_faults.extend(filter(None, [handshake]))
+    with connected(lark) as reports:
+        (fault,) = eventually(lambda: reports)
+    assert fault.remedy == "stop"
+    assert advice in fault.text.en
