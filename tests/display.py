@@ -11,7 +11,7 @@ from jeepney import DBusAddress, new_method_call
 from jeepney.io.blocking import open_dbus_connection
 from Xlib import display as xlib
 
-from tests.host.harness import TIMEOUT, eventually
+from tests.waiting import TIMEOUT, eventually
 
 _BLENDER_PREFERENCES = """
 import bpy

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import httpx
 
-from tests.host.harness import eventually
+from tests.waiting import eventually
 
 PASSWORD = "Zq7&pass w0rd+/x"
 PROGRAMS = Path(sys.prefix, "gitea", "bin")

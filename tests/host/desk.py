@@ -9,8 +9,9 @@ from playwright.sync_api import expect
 
 from handrail.rehearsal import Call
 from tests.display import Display
-from tests.host.harness import eventually, has_ended, running
+from tests.host.harness import has_ended, running
 from tests.host.page import send, until_idle
+from tests.waiting import eventually
 
 NO_DISPLAY = {"DISPLAY": "", "WAYLAND_DISPLAY": "", "XDG_SESSION_TYPE": ""}
 

@@ -6,7 +6,6 @@ import os
 import re
 import subprocess
 import sys
-import time
 from contextlib import AsyncExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
@@ -17,9 +16,9 @@ from handrail.core.support.loop import LoopThread
 from handrail.dsh.driver import drive
 from handrail.dsh.launch import Launch
 from handrail.rehearsal import Call, ScriptedModel
+from tests.waiting import TIMEOUT
 
 FULL_ACCESS = {"DSH_PERMISSION_MODE": "danger-full-access"}
-TIMEOUT = 120
 
 
 class Dsh:
@@ -168,19 +167,11 @@ def contents(folder):
     return {str(path.relative_to(folder)): (content(path), path.lstat().st_mode) for path in Path(folder).rglob("*")}
 
 
-def eventually(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
-    return result
-
-
 def sidecar_of(host):
-    for one in host.children():
+    for child in host.children():
         with suppress(psutil.NoSuchProcess):
-            if "handrail.sidecar" in one.cmdline():
-                return one
+            if "handrail.sidecar" in child.cmdline():
+                return child
     return None
 
 

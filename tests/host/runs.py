@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 from handrail.rehearsal import Call
-from tests.host.harness import eventually
+from tests.waiting import eventually
 
 
 class Records:

@@ -16,11 +16,12 @@ from handrail.rehearsal import Call, ScriptedModel
 from handrail.rehearsal.testing import act, bind, capture, case, planned, step, submit
 from tests.display import Display
 from tests.host.desk import code_in, hand, turn
-from tests.host.harness import Chat, contents, eventually, rule_of
+from tests.host.harness import Chat, contents, rule_of
 from tests.host.page import open_sidebar, open_workspace, press, send, serving, session_of, until_idle, view
 from tests.host.runs import Records
 from tests.lark import Lark
 from tests.typesafe import TypeSafe, noul
+from tests.waiting import eventually
 from tests.world import write_files
 
 PROJECT = {"site/index.html": "<h1>Tea</h1><p id=price>3 EUR</p>", "exports/old.csv": "a,b\n", "notes.md": "Ideas\n"}

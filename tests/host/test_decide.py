@@ -9,8 +9,9 @@ import pytest
 
 from handrail.rehearsal import Call
 from tests.host.deciding import DELETE, REQUEST, deciding, delete_drafts, ledger, notices, report, save_settings
-from tests.host.harness import code_of, eventually, rule_of
+from tests.host.harness import code_of, rule_of
 from tests.typesafe import KEY, Raw, TypeSafe, choice, noul, score
+from tests.waiting import eventually
 from tests.world import git, write_files
 
 PROJECT = {

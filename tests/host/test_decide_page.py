@@ -7,9 +7,9 @@ from playwright.sync_api import expect
 
 from handrail.rehearsal import Call, ScriptedModel
 from tests.host.deciding import notices
-from tests.host.harness import eventually
 from tests.host.page import open_settings, open_sidebar, open_workspace, press, send, serving, until_idle, view
 from tests.typesafe import KEY, TypeSafe, noul
+from tests.waiting import eventually
 from tests.world import write_files
 
 FIRST_KEY = "ts-first-0b7e5d1c9a3f"

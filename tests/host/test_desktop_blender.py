@@ -8,8 +8,8 @@ from handrail.rehearsal import ScriptedModel
 from handrail.testing.browser.installed import find_browser
 from tests.display import Display
 from tests.host.desk import audit, code_in, hand, parsed, turn
-from tests.host.harness import eventually
 from tests.host.page import open_workspace, send, serving, session_of
+from tests.waiting import eventually
 
 STEPS = [
     hand("move_mouse", x=400, y=300),  # Keys go to the area under the pointer.

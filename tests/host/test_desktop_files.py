@@ -20,7 +20,8 @@ from tests.host.desk import (
     status,
     use,
 )
-from tests.host.harness import contents, eventually, running
+from tests.host.harness import contents, running
+from tests.waiting import eventually
 from tests.world import write_files
 
 SECRET = "the launch code"

@@ -24,7 +24,8 @@ from tests.host.desk import (
     status,
     use,
 )
-from tests.host.harness import eventually, handrail
+from tests.host.harness import handrail
+from tests.waiting import eventually
 
 IN_THE_EDITOR = {"x": 640, "y": 400}
 LONG_TEXT = "".join(f"{chr(0x4E00 + number % 500)}A" for number in range(5000))

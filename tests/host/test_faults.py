@@ -11,7 +11,8 @@ import pytest
 
 from handrail.dsh.launch import LAUNCHED_ID
 from handrail.rehearsal import Call
-from tests.host.harness import eventually, has_ended, rule_of, running
+from tests.host.harness import has_ended, rule_of, running
+from tests.waiting import eventually
 
 MEDDLER = Path(__file__).with_name("meddler.mjs")
 
@@ -127,7 +128,7 @@ def test_the_sidecar_does_not_outlive_the_host(tmp_path, ending):
         host.chat().call("true")
         sidecar = host.sidecar
         psutil.Process(host.driver.pid).send_signal(ending)
-        eventually(lambda: has_ended(sidecar), 15)
+        eventually(lambda: has_ended(sidecar))
 
 
 def test_with_no_valid_settings_file_and_shell_calls_ask(tmp_path):

@@ -19,7 +19,7 @@ from handrail.dsh.launch import LAUNCHED_ID
 from handrail.dsh.rpc import RpcError
 from handrail.rehearsal import Call
 from tests.host.desk import code_in, hand, restart_sidecar
-from tests.host.harness import code_of, eventually, rule_of
+from tests.host.harness import code_of, rule_of
 from tests.host.whole import (
     RULES,
     descendants,
@@ -34,6 +34,7 @@ from tests.host.whole import (
     worker,
 )
 from tests.site import HOME, Reply
+from tests.waiting import eventually
 
 HOUR, YEAR = 3600, 365 * 86_400
 

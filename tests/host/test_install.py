@@ -12,7 +12,8 @@ import pytest
 
 from handrail.dsh.patches import BRIDGE
 from handrail.rehearsal import Call, ScriptedModel
-from tests.host.harness import FULL_ACCESS, eventually, handrail, rule_of, running
+from tests.host.harness import FULL_ACCESS, handrail, rule_of, running
+from tests.waiting import eventually
 from tests.world import write_files
 
 DELETE = "rm -r ~/.dsh/profiles/none"

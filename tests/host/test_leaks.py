@@ -9,12 +9,12 @@ import pytest
 from handrail.rehearsal import Call
 from handrail.rehearsal.testing import act, bind, capture, case, planned, request, step, submit
 from tests.host.desk import hand, parsed
-from tests.host.harness import eventually
 from tests.host.runs import start
 from tests.host.whole import stored, surroundings, worker
 from tests.lark import APP_SECRET, HOOK
 from tests.site import Reply
 from tests.typesafe import KEY, noul
+from tests.waiting import eventually
 
 PLANTED = re.compile(rf"Zq7[A-Za-z]+|{KEY}|{APP_SECRET}|{HOOK}")
 MODEL_KEY = "sk-Zq7modelkey0123456789abcdef"
@@ -59,7 +59,7 @@ def answering_after_the_card(around, answer):
             return [one for one in around.lark.messages if "Deny" in one.buttons and one.id not in dict(seen)]
 
         with suppress(AssertionError):  # The test counts the cards.
-            card = eventually(fresh, 20)[-1]
+            card = eventually(fresh)[-1]
             seen.append((card.id, json.dumps(card.content)))
         return answer
 

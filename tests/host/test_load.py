@@ -13,9 +13,10 @@ from handrail.guard.checkpoints.store.folder import DATABASE, Store
 from handrail.rehearsal import Call
 from tests.host.deciding import ledger
 from tests.host.desk import audit, code_in, hand, lines_of, parsed
-from tests.host.harness import eventually, rule_of
+from tests.host.harness import rule_of
 from tests.host.whole import do_work, journal, require_gated, require_sound, surroundings, worker
 from tests.site import HOME, Reply
+from tests.waiting import eventually
 
 CONVERSATIONS = 20
 

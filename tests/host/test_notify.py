@@ -19,10 +19,11 @@ from handrail.dsh.patches import BRIDGE, PATCH_FILE, bridge_row
 from handrail.dsh.rpc import RpcError
 from handrail.rehearsal import Call, ScriptedModel
 from handrail.rehearsal.testing import bind, case, planned, request, step, submit
-from tests.host.harness import eventually, handrail, has_ended, running
+from tests.host.harness import handrail, has_ended, running
 from tests.host.page import Held
 from tests.host.runs import start
 from tests.lark import APP_SECRET, HOOK, Lark, Refusal
+from tests.waiting import eventually
 
 HOOKS = [{"insert": [{"id": "hooks", "name": str(Path(__file__).with_name("hooks.mjs"))}]}]
 SOON = {"complete": {"idleGraceMs": 200}}
@@ -305,7 +306,7 @@ def test_notices_survive_outages_and_a_sidecar_restart(dsh, lark, size):
             dsh.moods[one.session].append(400)
         with ThreadPoolExecutor(4) as pool:
             assert {reply.end for reply in pool.map(lambda one: one.say("Fail."), chats)} == {"error"}
-    eventually(lambda: " 0 waiting" in chats[0].command("/lark-notify") and len(shown()) >= each * len(chats), 120)
+    eventually(lambda: " 0 waiting" in chats[0].command("/lark-notify") and len(shown()) >= each * len(chats))
     lark.trouble = lambda content: None
     assert Counter(one.to for one in shown()) == {route["chatId"]: each for route in routes}
 

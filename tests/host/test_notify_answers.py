@@ -10,8 +10,9 @@ from contextlib import suppress
 import pytest
 
 from handrail.rehearsal import Call
-from tests.host.harness import eventually, has_ended, running
+from tests.host.harness import has_ended, running
 from tests.lark import APP_SECRET, OWNER, STRANGER, Lark
+from tests.waiting import eventually
 
 QUICK = {"graceMs": 100, "categories": {"complete": {"enabled": False}}}
 ASK_ABOUT_TEE = {

@@ -8,9 +8,10 @@ import pytest
 from playwright.sync_api import expect
 
 from handrail.rehearsal import Call, ScriptedModel
-from tests.host.harness import eventually, has_ended
+from tests.host.harness import has_ended
 from tests.host.page import open_settings, open_workspace, press, send, serving, view
 from tests.lark import APP_ID, APP_SECRET, Lark
+from tests.waiting import eventually
 
 WATCHDOG = {"enabled": True, "intervalMs": 200, "staleMs": 3000}
 

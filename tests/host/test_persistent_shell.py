@@ -3,7 +3,8 @@
 import pytest
 
 from handrail.rehearsal import Call
-from tests.host.harness import eventually, has_ended, rule_of
+from tests.host.harness import has_ended, rule_of
+from tests.waiting import eventually
 from tests.world import write_files
 
 

@@ -9,7 +9,8 @@ import pytest
 
 from handrail.guard.judging.rules import RULES
 from handrail.rehearsal import Call
-from tests.host.harness import code_of, contents, eventually, rule_of
+from tests.host.harness import code_of, contents, rule_of
+from tests.waiting import eventually
 from tests.world import COMMITTED, UNCOMMITTED, git, write_files
 
 # The programs are paths that do not exist, so that a fault in the guard could still harm nothing.

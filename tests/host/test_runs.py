@@ -14,9 +14,10 @@ from handrail.core.language import Text
 from handrail.rehearsal import Call
 from handrail.rehearsal.testing import FINISH, act, bind, capture, case, define, give_up, planned, request, step, submit
 from handrail.testing.store.quarantine import Custody, Holding
-from tests.host.harness import contents, eventually, has_ended
+from tests.host.harness import contents, has_ended
 from tests.host.runs import CURRENT, Records, start, tool_names
 from tests.site import Reply, Site
+from tests.waiting import eventually
 
 pytestmark = pytest.mark.usefixtures("run_settings")
 

@@ -6,8 +6,8 @@ import sys
 import threading
 
 from handrail.rehearsal import Call, ScriptedModel
-from tests.host.harness import TIMEOUT
 from tests.lark import Lark
+from tests.waiting import TIMEOUT
 from tests.world import write_files
 
 

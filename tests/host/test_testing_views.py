@@ -11,9 +11,10 @@ from playwright.sync_api import expect
 
 from handrail.rehearsal.testing import act, bind, capture, case, planned, request, step, submit
 from tests.gitea import gitea
-from tests.host.harness import eventually, sidecar_of
+from tests.host.harness import sidecar_of
 from tests.host.page import Held, open_settings, open_workspace, press, send, until_idle, view
 from tests.host.runs import Records
+from tests.waiting import eventually
 from tests.world import write_files
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from handrail.rehearsal import Call
-from tests.host.harness import contents, eventually, rule_of
+from tests.host.harness import contents, rule_of
+from tests.waiting import eventually
 from tests.world import COMMITTED, UNCOMMITTED, git, write_files
 
 # The guard cannot follow this: the code is only known once it has been decoded.

@@ -10,10 +10,11 @@ from playwright.sync_api import expect
 
 from handrail.rehearsal import Call, ScriptedModel
 from handrail.rehearsal.testing import bind, case, planned, request, step, submit
-from tests.host.harness import eventually, handrail, has_ended
+from tests.host.harness import handrail, has_ended
 from tests.host.page import open_workspace, send, serving
 from tests.host.runs import Records
 from tests.site import Reply
+from tests.waiting import eventually
 from tests.world import write_files
 
 
@@ -40,7 +41,7 @@ def test_a_person_chats_is_asked_and_undoes(tmp_path, page):
         page.screenshot(path=tmp_path / "undone.png")
         assert (workspace / "src/main.py").read_text() == "print('mine')\n"
         assert not {"dsh_session_log", "dsh_plugin_packages"} & script.last_request.keys()
-    eventually(lambda: has_ended(sidecar), 15)
+    eventually(lambda: has_ended(sidecar))
 
 
 def test_a_tester_reviews_a_plan_in_the_hosts_card_and_stops_a_run(tmp_path, page, site):

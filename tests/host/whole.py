@@ -16,11 +16,12 @@ from handrail.rehearsal import Call
 from handrail.rehearsal.testing import act, bind, capture, case, planned, step, submit
 from tests.display import Display
 from tests.host.desk import hand, lines_of
-from tests.host.harness import eventually, has_ended, rule_of, running
+from tests.host.harness import has_ended, rule_of, running
 from tests.host.runs import start
 from tests.lark import Lark
 from tests.site import Site
 from tests.typesafe import TypeSafe, noul
+from tests.waiting import eventually
 from tests.world import write_files
 
 STORES = ("agent-guard", "desktop-hand", "jev", "handrail", "testing", "lark-notify")
@@ -86,7 +87,7 @@ def descendants():
 
 def require_ended(apart_from):
     with suppress(AssertionError):
-        eventually(lambda: descendants() <= apart_from, 15)
+        eventually(lambda: descendants() <= apart_from)
     orphans = [" ".join(one.cmdline())[:200] for one in descendants() - apart_from]
     assert not orphans, orphans
 

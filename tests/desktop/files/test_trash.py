@@ -17,7 +17,8 @@ from handrail.core.events import SessionOpened
 from handrail.desktop.files import moving
 from handrail.desktop.files.trash import Trash
 from tests.host.desk import lines_of
-from tests.host.harness import contents, eventually
+from tests.host.harness import contents
+from tests.waiting import eventually
 from tests.world import write_files
 
 CALL = ToolCall("call-1", "desktop_hand_delete_path", {}, "/", Session("s-1", "/", "s-1"))

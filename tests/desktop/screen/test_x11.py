@@ -23,7 +23,8 @@ from handrail.testing.browser.installed import find_browser
 from tests.desktop.screen.contract import AREA, MIXED, RealContract, becomes, clicked, refusal
 from tests.display import Display
 from tests.host.desk import granted, hand, parsed, use
-from tests.host.harness import eventually, running
+from tests.host.harness import running
+from tests.waiting import eventually
 
 MONITORS = [Rect(0, 0, 1280, 800), Rect(1280, 400, 640, 480)]
 BUTTONS = {1: "left", 2: "middle", 3: "right"}

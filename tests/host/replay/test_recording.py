@@ -9,11 +9,11 @@ import pytest
 from handrail.api import UserError
 from handrail.rehearsal import Call
 from handrail.rehearsal.testing import FINISH, act, bind, capture, case, planned, request, step, submit
-from tests.host.harness import eventually
 from tests.host.replay.project import OPEN, STATUS, get, getting
 from tests.host.runs import Records, start
 from tests.host.test_runs import when
 from tests.site import Reply
+from tests.waiting import eventually
 
 
 def test_editing_a_case_sends_only_that_case_to_the_model(project, site):

@@ -6,8 +6,8 @@ import pytest
 
 from handrail.notify.lark.api import App, Http
 from handrail.notify.lark.connection import Connection
-from tests.host.harness import eventually
 from tests.lark import APP_ID, APP_SECRET, Refusal
+from tests.waiting import eventually
 
 
 @contextmanager

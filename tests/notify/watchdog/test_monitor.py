@@ -10,8 +10,9 @@ from handrail.notify.settings import NotifySettings
 from handrail.notify.triggers.hosts import host_name
 from handrail.notify.watchdog.heartbeat import Heartbeat, read_beat
 from handrail.notify.watchdog.monitor import Watchdog
-from tests.host.harness import eventually, handrail
+from tests.host.harness import handrail
 from tests.lark import Refusal
+from tests.waiting import eventually
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ import pytest
 from playwright.async_api import BrowserContext
 
 from handrail.rehearsal.testing import act, bind, case, planned, request, step
-from tests.host.harness import eventually
 from tests.site import Site
 from tests.testing.replay.rig import Workspace
+from tests.waiting import eventually
 
 
 @pytest.fixture(scope="module")
