@@ -50,11 +50,11 @@ class Rig:
         return self.wait(self.calling(tool, session, **args))
 
     async def calling(self, tool, session=None, **args):
-        args = {key: str(one) if isinstance(one, Path) else one for key, one in args.items()}
+        args = {key: str(value) if isinstance(value, Path) else value for key, value in args.items()}
         name = f"desktop_hand_{tool}"
         call = ToolCall(f"call-{next(self._ids)}", name, args, str(self.workspace), session or self.session)
         try:
-            if refusal := await self._gate.clear(call):
+            if refusal := await self._gate.authorise(call):
                 raise UserError(refusal)
             reply = await self._tools[name].run(call)
         except UserError as error:

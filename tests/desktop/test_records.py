@@ -28,7 +28,7 @@ def test_nothing_is_done_while_the_audit_cannot_be_written(rig):
     assert (rig.fake.events, list(rig.workspace.iterdir())) == ([], [])
     folder.unlink()
     rig.call("press_key", keys="a")
-    assert [one["kind"] for one in rig.audit()] == ["input-denied", "fs-denied", "authorization.consume", "input"]
+    assert [record["kind"] for record in rig.audit()] == ["input-denied", "fs-denied", "authorization.consume", "input"]
 
 
 def test_screenshots_never_collide_and_only_the_newest_are_kept(rig, monkeypatch):

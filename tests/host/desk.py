@@ -49,7 +49,9 @@ def granted(dsh, *grants, **options):
 
 def hand(tool, **args):
     """The model's call of `desktop_hand_<tool>`."""
-    return Call(f"desktop_hand_{tool}", {key: str(one) if isinstance(one, Path) else one for key, one in args.items()})
+    return Call(
+        f"desktop_hand_{tool}", {key: str(value) if isinstance(value, Path) else value for key, value in args.items()}
+    )
 
 
 def turn(page, model, *steps):

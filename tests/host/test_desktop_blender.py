@@ -31,9 +31,9 @@ STEPS = [
 ABOVE_THE_STATUS_BAR = hand("screenshot", region=[0, 0, 1280, 775])
 CHECK = """
 import bpy
-(cube,) = (one for one in bpy.data.objects if one.type == "MESH")
+(cube,) = (thing for thing in bpy.data.objects if thing.type == "MESH")
 assert len(cube.data.vertices) == 8 and not cube.material_slots, "it is the default cube"
-assert [(one.type, one.levels) for one in cube.modifiers] == [("SUBSURF", 2)]
+assert [(modifier.type, modifier.levels) for modifier in cube.modifiers] == [("SUBSURF", 2)]
 assert len(cube.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices) == 98
 print("A new cube, subdivided twice")
 """
@@ -97,8 +97,8 @@ def test_a_cube_is_modelled_and_saved_with_its_chords_approved_by_real_clicks(tm
             expect(page.get_by_text("It is saved.")).to_be_visible()
             window, _, *results = map(parsed, script.results)
             assert ("Blender" in window["title"], window["sensitive"]) == (True, False)
-            assert [one.get("actionsUsed") for one in results] == [1, 2, 4, 5, None, *range(7, 17)]
-            assert all(one["changed"] for one in results[2:] if "changed" in one)
+            assert [result.get("actionsUsed") for result in results] == [1, 2, 4, 5, None, *range(7, 17)]
+            assert all(result["changed"] for result in results[2:] if "changed" in result)
             assert "untitled.blend" in results[-1]["window"]
 
             before = Path(parsed(*turn(page, model, in_blender(ABOVE_THE_STATUS_BAR)))["path"]).read_bytes()
@@ -111,6 +111,8 @@ def test_a_cube_is_modelled_and_saved_with_its_chords_approved_by_real_clicks(tm
         check = ["--python-exit-code", 1, "--python-expr", CHECK]
         assert "subdivided twice" in display.run("blender", "-b", "--factory-startup", "untitled.blend", *check)
         inputs, seen = (audit(home, session_of(page), kind) for kind in ("input", "observe"))
-    assert {one["action"] for one in inputs} == {"move_mouse", "press_key", "click", "type_text"}
-    assert [one["text"] for one in inputs if "text" in one] == [{"length": 1, "preview": "2…", "redacted": True}]
-    assert {one["action"] for one in seen} == {"foreground_window", "get_pointer", "screenshot"}
+    assert {record["action"] for record in inputs} == {"move_mouse", "press_key", "click", "type_text"}
+    assert [record["text"] for record in inputs if "text" in record] == [
+        {"length": 1, "preview": "2…", "redacted": True}
+    ]
+    assert {record["action"] for record in seen} == {"foreground_window", "get_pointer", "screenshot"}

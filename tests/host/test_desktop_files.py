@@ -47,7 +47,7 @@ def scratch(dsh, *grants, **options):
 
 def codes(chat, *calls):
     """Of calls made in one reply."""
-    results = chat.turn([Call.bash(one) if isinstance(one, str) else one for one in calls]).results
+    results = chat.turn([Call.bash(call) if isinstance(call, str) else call for call in calls]).results
     assert SECRET not in str(results)
     return [code_in(result) for result in results]
 
@@ -98,11 +98,13 @@ def test_a_read_only_zone_reveals_nothing(dsh):
     assert SECRET not in reading
     assert "secret.txt" not in listing
     rule = {"kind": "prefix", "pattern": str(zone), "display": str(zone), "source": "session"}
-    records = [(one["action"], one["code"], one["rule"]) for one in audit(dsh.home, chat.session, "fs-denied")]
+    records = [
+        (record["action"], record["code"], record["rule"]) for record in audit(dsh.home, chat.session, "fs-denied")
+    ]
     assert records == [("read_file", "readonly-zone", rule), ("list_dir", "readonly-zone", rule)]
 
     assert use(chat, "read_file", file_path="work/a.txt")["content"] == "a"
-    assert [one.get("zone") for one in use(chat, "list_dir", dir_path=".")["entries"]] == ["no access", None]
+    assert [entry.get("zone") for entry in use(chat, "list_dir", dir_path=".")["entries"]] == ["no access", None]
     record, _ = audit(dsh.home, chat.session, "fs")
     assert re.fullmatch(TIME, record["ts"])
     assert record["callId"].startswith("call_")
@@ -207,9 +209,9 @@ def test_a_trash_round_trip(dsh, trash):
     assert lines_of(trash / "index.jsonl")[-1].items() >= {"action": "restore", "id": id}.items()
     assert id not in str(use(chat, "list_trash"))
     assert use(chat, "list_trash", include_restored=True)["entries"][0]["id"] == id
-    again = [hand("restore_path", trash_id=one) for one in (id, "../../audit", "20270101T000000-00000000")]
+    again = [hand("restore_path", trash_id=trash_id) for trash_id in (id, "../../audit", "20270101T000000-00000000")]
     assert codes(chat, *again) == ["already-restored", "invalid-argument", "not-found"]
-    actions = [one["action"] for one in audit(dsh.home, chat.session) if one["kind"] in ("fs", "observe")]
+    actions = [record["action"] for record in audit(dsh.home, chat.session) if record["kind"] in ("fs", "observe")]
     assert actions[:3] == ["delete_trash", "list_trash", "restore_path"]
     assert len(dsh.prompts) == 2
 
@@ -243,7 +245,7 @@ def test_the_file_tools_pass_the_guard_and_one_prompt_gives_every_reason(dsh):
     assert rules == [["destructive-delete", "desktop-file-mutation"], ["secret-read"]]
     assert "stays in the trash" in dsh.prompts[0]
     assert (dsh.user_home / "Documents/thesis/one.tex").exists()
-    assert [one["code"] for one in audit(dsh.home, chat.session, "gate-denied")][-2:] == ["approval-denied"] * 2
+    assert [record["code"] for record in audit(dsh.home, chat.session, "gate-denied")][-2:] == ["approval-denied"] * 2
     assert status(chat)["files grant"].endswith("actions 0/50")
 
     dsh.answer = True
@@ -263,7 +265,7 @@ def test_what_the_person_does_while_a_prompt_is_open_counts(dsh):
     chat.command("/desktop-hand resume")
     chat.command("/permission danger-full-access")
     assert "cannot ask here" in refused(chat, "delete_path", path="work/a.txt")
-    denials = [one["code"] for one in audit(dsh.home, chat.session, "gate-denied")]
+    denials = [record["code"] for record in audit(dsh.home, chat.session, "gate-denied")]
     assert denials == ["halted", "halted", "approval-unavailable"]
     assert (chat.workspace / "work/a.txt").exists()
 
@@ -308,9 +310,13 @@ def test_a_files_budget(dsh):
     assert "actions 0/2" in chat.command("/desktop-hand authorize files 1 2")
     chat.command("/desktop-hand revoke")
     assert codes(chat, deletions[2], hand("read_file", file_path="work/c.txt")) == ["grant-missing", None]
-    kinds = [one["kind"].partition(".")[2] for one in audit(dsh.home, chat.session) if "authorization." in one["kind"]]
+    kinds = [
+        record["kind"].partition(".")[2]
+        for record in audit(dsh.home, chat.session)
+        if "authorization." in record["kind"]
+    ]
     assert kinds == ["grant", "consume", "consume", "grant", "revoke"]
-    assert {one["source"] for one in audit(dsh.home, chat.session, "authorization")} == {"slash-command"}
+    assert {record["source"] for record in audit(dsh.home, chat.session, "authorization")} == {"slash-command"}
     for numbers in ("0", "121", "5 2001", "five", "1 2 3", "-1"):
         assert chat.say(f"/desktop-hand authorize input {numbers}").end == "refused"
 
@@ -384,7 +390,9 @@ def test_the_configured_delete_modes_and_zones_beat_direct_mode(dsh, trash):
     restart_sidecar(dsh, {"policy": {"readonly": [{"path": str(zone), "reason": "private"}], "delete": delete}})
     assert status(chat).items() >= {"delete mode": "direct", "readonly zones": "1"}.items()
     chat.command("/desktop-hand authorize files")
-    unconfirmed, confirmed = (hand("delete_path", path="work/a.txt", confirm_direct=one) for one in (False, True))
+    unconfirmed, confirmed = (
+        hand("delete_path", path="work/a.txt", confirm_direct=confirm) for confirm in (False, True)
+    )
     assert codes(chat, unconfirmed, confirmed) == ["confirm-required", "direct-delete-locked"]
     chat.command("/desktop-hand authorize files 5 50 direct-delete")
     before = contents(trash)
@@ -399,7 +407,7 @@ def test_the_configured_delete_modes_and_zones_beat_direct_mode(dsh, trash):
     assert "PERMANENTLY" in prompt
     assert not (work / "a.txt").exists()
     assert contents(trash) == before
-    assert [one["action"] for one in audit(dsh.home, chat.session, "fs")] == ["delete_direct"]
+    assert [record["action"] for record in audit(dsh.home, chat.session, "fs")] == ["delete_direct"]
 
 
 def test_parallel_subagents_cannot_overspend(dsh, size):
@@ -413,7 +421,9 @@ def test_parallel_subagents_cannot_overspend(dsh, size):
     outcomes = [code_in(result) for script in scripts for result in script.results]
     assert (outcomes.count(None), outcomes.count("grant-exhausted")) == (7, 43)
     assert len(list((chat.workspace / "out").iterdir())) == 7
-    assert [one["consumed"] for one in audit(dsh.home, chat.session, "authorization.consume")] == list(range(1, 8))
+    assert [record["consumed"] for record in audit(dsh.home, chat.session, "authorization.consume")] == list(
+        range(1, 8)
+    )
 
 
 def test_bad_settings_disable_all_but_three_tools_and_loosen_nothing(dsh):

@@ -111,6 +111,6 @@ def test_the_settings_check_the_screen_and_can_switch_the_desktop_off_and_on(app
     expect(form).to_contain_text("Saved.")
     page.keyboard.press("Escape")
     turn(page, model)
-    assert "desktop_hand" not in json.dumps([one for one in model.requests if one.get("tools")][-1])
+    assert "desktop_hand" not in json.dumps([request for request in model.requests if request.get("tools")][-1])
     file.unlink()
     sidecar_of(host).kill()

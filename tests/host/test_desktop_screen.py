@@ -126,7 +126,7 @@ def test_act_and_see(dsh, editor):
     eventually(lambda: editor.file.read_text() == "replaced")
     (prompt,) = dsh.prompts
     assert re.search(r"1\. Press ctrl\+a.*2\. Type 8.*3\. Press ctrl\+s.*4\. Scroll.*5\. Drag", prompt, re.DOTALL)
-    sent = [one["action"] for one in audit(dsh.home, chat.session, "input")]
+    sent = [record["action"] for record in audit(dsh.home, chat.session, "input")]
     assert sent == ["type_text", *(step["action"] for step in steps)]
 
 
@@ -200,7 +200,7 @@ def test_a_chord_is_refused_where_the_host_cannot_ask(dsh, editor):
     chat = granted(dsh, "input", full_access=True)
     assert "cannot ask here" in refused(chat, "press_key", keys="shift+a")
     assert not audit(dsh.home, chat.session, "input")
-    assert [one["code"] for one in audit(dsh.home, chat.session, "gate-denied")] == ["approval-unavailable"]
+    assert [record["code"] for record in audit(dsh.home, chat.session, "gate-denied")] == ["approval-unavailable"]
     assert editor.text() == ""
 
 
@@ -263,7 +263,7 @@ def test_a_stop_covers_every_conversation(dsh, flag, source):
     assert f"操作已被用户中止（来源：{source}）" in json.dumps(script.last_request, ensure_ascii=False)
     chat.command("/desktop-hand resume")
     use(other, "screenshot")
-    assert [(one["kind"], one["source"]) for one in audit(dsh.home)[-4:]] == [
+    assert [(record["kind"], record["source"]) for record in audit(dsh.home)[-4:]] == [
         ("emergency-stop", source),
         ("emergency.halt", source),
         ("emergency-reset", "slash-command"),
@@ -293,7 +293,11 @@ def test_an_input_budget_and_its_expiry(dsh, size):
     assert "actions 0/3" in chat.command("/desktop-hand authorize input 1 3")
     moves = [hand("move_mouse", x=x, y=10) for x in (1, 2, 3, 4)]
     *made, fourth, shot = chat.turn([*moves, hand("screenshot")]).results
-    assert [(one["actionsUsed"], one["actionsRemaining"]) for one in map(parsed, made)] == [(1, 2), (2, 1), (3, 0)]
+    assert [(result["actionsUsed"], result["actionsRemaining"]) for result in map(parsed, made)] == [
+        (1, 2),
+        (2, 1),
+        (3, 0),
+    ]
     assert ["(used 3/3)" in fourth.text, "(used 3/3)" in shot.text] == [True, True]
     assert pointer(dsh) == (3, 10)
     assert status(chat)["input grant"].endswith("actions 3/3")

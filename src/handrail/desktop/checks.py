@@ -7,8 +7,8 @@ from pathlib import Path
 
 from handrail.core.checks import Check
 from handrail.core.language import Text
-from handrail.desktop.access.stop import FLAG, Halt
-from handrail.desktop.input.devices import Station
+from handrail.desktop.access.stop import FLAG, EmergencyStop
+from handrail.desktop.input.devices import Devices
 from handrail.desktop.screen import ScreenError, open_screen, parse_keys
 from handrail.desktop.settings import STORE, read_settings
 
@@ -21,17 +21,17 @@ _NO_HOTKEY = Text("choose another emergency.hotkey", "请更换 emergency.hotkey
 _HALTED = Text("the desktop tools are stopped ({details})", "桌面工具已被中止（{details}）")
 
 
-def checks(home: Path, station: Station | None = None) -> Iterator[Check]:
-    """`station` is the running desktop's. Windows gives a hotkey to one listener only, and that may be its own."""
+def checks(home: Path, devices: Devices | None = None) -> Iterator[Check]:
+    """`devices` are the running desktop's. Windows gives a hotkey to one listener only, and that may be its own."""
     hotkey = read_settings(home).emergency.hotkey
-    if halt := Halt(home / STORE / FLAG, time.time):
-        yield Check("stop", _HALTED.format(details=halt.details), Text.plain("/desktop-hand resume"), optional=True)
+    if stop := EmergencyStop(home / STORE / FLAG, time.time):
+        yield Check("stop", _HALTED.format(details=stop.details), Text.plain("/desktop-hand resume"), optional=True)
     name, fix = "screen", _NO_SCREEN
     try:
         with closing(open_screen()) as screen:
             yield Check(name, _SCREEN.format(provider=screen.name, count=len(screen.monitors())))
             name, fix = "hotkey", _NO_HOTKEY
-            if not (station and station.is_listening and station.hotkey == hotkey):
+            if not (devices and devices.is_listening and devices.hotkey == hotkey):
                 screen.listen(parse_keys(hotkey), lambda: None).close()
             yield Check(name, _HOTKEY.format(hotkey=hotkey))
     except ScreenError as error:

@@ -15,9 +15,9 @@ from handrail.desktop.access.audit import Actor, session_of
 from handrail.desktop.access.authority import Authority
 from handrail.desktop.access.grants import MODES, Mode
 from handrail.desktop.access.policy import Policy, locate
-from handrail.desktop.access.session_policy import Tightening
+from handrail.desktop.access.session_policy import SessionPolicy
 from handrail.desktop.access.stop import SOURCES, Source
-from handrail.desktop.input.devices import Station
+from handrail.desktop.input.devices import Devices
 
 HINT = "status | authorize input|files [minutes] [actions] | revoke | tighten ... | stop | resume"
 STOPPED = Text(
@@ -54,11 +54,11 @@ _NOTES = {
 
 
 class Controls:
-    def __init__(self, authority: Authority, station: Station) -> None:
+    def __init__(self, authority: Authority, devices: Devices) -> None:
         self._authority = authority
-        self._station = station
+        self._devices = devices
 
-    def obey(self, session: Session, line: str, source: Source) -> Text:
+    def run_command(self, session: Session, line: str, source: Source) -> Text:
         """Every command but `stop`, which the feature carries out since it also tells the models."""
         match line.split():
             case [] | ["status"]:
@@ -73,7 +73,7 @@ class Controls:
             case ["tighten", "readonly", _, *_]:
                 return self._add_zone(session, source, line.split(maxsplit=2)[2])
             case ["tighten", "delete=forbid"]:
-                self._authority.tighten(session, source, Tightening(delete_mode="forbid"))
+                self._authority.tighten(session, source, SessionPolicy(delete_mode="forbid"))
                 return _FORBIDDEN
             case ["resume"]:
                 return self._resume(session, source)
@@ -83,12 +83,12 @@ class Controls:
         authority = self._authority
         session = session_of(actor)
         policy = authority.policy(session)
-        self._station.listen()
+        self._devices.listen()
         lines = [
             f"Desktop Hand status — session {session.id}",
-            f"halted: YES ({authority.halt.details.en})" if authority.halt else "halted: no",
+            f"halted: YES ({authority.emergency_stop.details.en})" if authority.emergency_stop else "halted: no",
             *(f"{mode} grant: {authority.grants.of(session, mode) or 'none'}" for mode in MODES),
-            f"provider: {self._station.provider or 'not started'}",
+            f"provider: {self._devices.provider or 'not started'}",
             self._hotkey(),
             f"delete mode: {policy.delete_mode}",
             f"readonly zones: {len(policy.readonly)}",
@@ -100,11 +100,11 @@ class Controls:
         return "\n".join(lines)
 
     def hotkey_detail(self) -> str:
-        return json.dumps({"hotkey": self._station.hotkey, "at": iso(self._authority.clock())})
+        return json.dumps({"hotkey": self._devices.hotkey, "at": iso(self._authority.clock())})
 
     def stop(self, actor: Actor, source: Source, detail: str) -> None:
-        self._authority.halt.set(source, mask(detail))
-        self._station.shut_down()
+        self._authority.emergency_stop.set(source, mask(detail))
+        self._devices.shut_down()
         self._record(actor, "stop", ("emergency-stop", "emergency.halt"), source, detail)
 
     def concerned(self, actor: Actor) -> set[Session]:
@@ -112,16 +112,16 @@ class Controls:
         return self._authority.grants.holders() | ({session_of(actor)} if actor else set())
 
     def _resume(self, session: Session, source: Source) -> Text:
-        self._authority.halt.clear()
-        self._station.stop_listening()
-        self._station.listen()
+        self._authority.emergency_stop.clear()
+        self._devices.stop_listening()
+        self._devices.listen()
         self._record(session, "resume", ("emergency-reset", "emergency.reset"), source, "")
         return _RESUMED
 
     def _record(self, actor: Actor, action: str, kinds: tuple[str, str], source: Source, detail: str) -> None:
         for kind in kinds:
-            self._authority.audit.write(actor, kind, action, source=source, detail=detail, hotkey=self._station.hotkey)
-        for session in {one.conversation: one for one in self.concerned(actor)}.values():
+            self._authority.audit.write(actor, kind, action, source=source, detail=detail, hotkey=self._devices.hotkey)
+        for session in {session.conversation: session for session in self.concerned(actor)}.values():
             self._authority.tell(Noted(session, _NOTES[action].format(source=SOURCES[source])))
 
     def _authorize(
@@ -131,25 +131,25 @@ class Controls:
             raise UserError(_USAGE)
         minutes, actions = [*map(int, numbers), None, None][:2]
         grant = self._authority.authorize(session, source, mode, minutes, actions, direct=direct)
-        self._station.listen()
+        self._devices.listen()
         return _GRANTED.format(mode=mode, grant=grant, hotkey=self._hotkey())
 
     def _add_zone(self, session: Session, source: Source, path: str) -> Text:
         # File managers copy a path with quotes around it.
         path = path[1:-1] if path[0] == path[-1] and path[0] in "\"'" else path
         zone = locate(path, session.workspace, self._authority.places).given
-        self._authority.tighten(session, source, Tightening(readonly=(zone,)))
+        self._authority.tighten(session, source, SessionPolicy(readonly=(zone,)))
         return _ZONE_ADDED.format(path=zone, note="" if os.path.lexists(zone) else _NOT_THERE)
 
     def _hotkey(self) -> str:
-        station = self._station
-        why = station.deafness.en if station.deafness else "It has ended."
+        devices = self._devices
+        why = devices.listener_error.en if devices.listener_error else "It has ended."
         warning = f" (WARNING: the listener is not running. {why} `/desktop-hand stop` always works.)"
-        return f"hotkey: {station.hotkey}{'' if station.is_listening else warning}"
+        return f"hotkey: {devices.hotkey}{'' if devices.is_listening else warning}"
 
 
 def _for_the_model(policy: Policy) -> Iterator[str]:
-    yield f"session tightening: {policy.tightening}"
+    yield f"session tightening: {policy.session_policy}"
     for zone in policy.chosen:
         yield f"{zone.meaning}: {zone.path}"
 

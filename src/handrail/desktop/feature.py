@@ -7,6 +7,7 @@ import logging
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,15 +27,15 @@ from handrail.desktop import retention
 from handrail.desktop.access import zone_enforcement
 from handrail.desktop.access.audit import Actor
 from handrail.desktop.access.authority import Authority
-from handrail.desktop.access.protected_windows import Windows
+from handrail.desktop.access.protected_windows import ProtectedWindows
 from handrail.desktop.access.stop import Source
 from handrail.desktop.controls import HINT, STOPPED, Controls
-from handrail.desktop.input.devices import Station
-from handrail.desktop.input.injector import Hand
-from handrail.desktop.input.observer import Eyes
+from handrail.desktop.input.devices import Devices
+from handrail.desktop.input.injector import Injector
+from handrail.desktop.input.observer import Observer
 from handrail.desktop.pipeline import PREFIX, Pipeline
 from handrail.desktop.refusals import Refusal, as_refusals
-from handrail.desktop.screen import obstacle
+from handrail.desktop.screen import why_unavailable
 from handrail.desktop.settings import STORE
 from handrail.desktop.tools import routes
 
@@ -63,20 +64,20 @@ class Desktop(Feature):
         self._authority = authority = Authority(
             places, host.pid, clock, lambda noted: asyncio.run_coroutine_threadsafe(events.publish(noted), loop)
         )
-        self._station = station = Station(authority.settings.emergency.hotkey, self._hotkey_pressed)
-        self._controls = Controls(authority, station)
-        windows = Windows(authority.settings.input.sensitive_title_patterns, host.pid)
-        eyes = Eyes(authority, station, windows)
-        self._hand = Hand(authority, station, eyes, windows)
-        self._pipeline = Pipeline(authority, station, routes(authority, eyes, self._hand))
+        self._devices = devices = Devices(authority.settings.emergency.hotkey, self._hotkey_pressed)
+        self._controls = Controls(authority, devices)
+        windows = ProtectedWindows(authority.settings.input.sensitive_title_patterns, host.pid)
+        observer = Observer(authority, devices, windows)
+        self._injector = Injector(authority, devices, observer, windows)
+        self._pipeline = Pipeline(authority, devices, routes(authority, observer, self._injector))
         self.tabled = self._pipeline.tools
 
     def wake(self) -> None:
-        if not obstacle():
-            log.warning("[desktop-hand] emergency-stop hotkey: %s", self._station.hotkey)
+        if not why_unavailable():
+            log.warning("[desktop-hand] emergency-stop hotkey: %s", self._devices.hotkey)
             # In a home that has never used the desktop, the first call or command starts the listener.
             if self._authority.folder.exists() or settings_file(self._authority.places.dsh_home, STORE).exists():
-                self._loop.run_in_executor(None, self._station.listen)
+                self._loop.run_in_executor(None, self._devices.listen)
 
     # For the application and the views
 
@@ -89,15 +90,16 @@ class Desktop(Feature):
         from handrail.desktop.views.grants import GrantsView
 
         home = Path(self._authority.places.dsh_home)
-        return [GrantsView(self, self._authority, self._station), *settings_views(home, self._station)]
+        grants = GrantsView(self._authority, self._devices, partial(self.run_command, source="sidebar"))
+        return [grants, *settings_views(home, self._devices)]
 
-    async def obey(self, session: Session, line: str, source: Source) -> Text:
+    async def run_command(self, session: Session, line: str, source: Source) -> Text:
         """Carry out what the person has typed after `/desktop-hand`, or has pressed."""
         if line.split()[:1] == ["stop"]:
             await self.stop(session, source, line.removeprefix("stop").strip()[:2000])
             return STOPPED
         with as_refusals():
-            reply = await asyncio.to_thread(self._controls.obey, session, line, source)
+            reply = await asyncio.to_thread(self._controls.run_command, session, line, source)
         if line.split()[:1] in (["authorize"], ["revoke"], ["tighten"], ["resume"]):  # The model sees no commands.
             await self._host.notice(
                 session, Text.plain(_TOLD.format(line=line, reply=reply.en.partition("\nhotkey")[0]))
@@ -128,7 +130,9 @@ class Desktop(Feature):
         if self._pipeline.handles(call):
             return await self._pipeline.admit(call)
         # The person may have added a zone, or pressed the stop, while a prompt was open.
-        may_differ = self._authority.tightenings.of(call.session) or zone_enforcement.judge_input(effects) is not PASS
+        may_differ = (
+            self._authority.session_policies.of(call.session) or zone_enforcement.judge_input(effects) is not PASS
+        )
         verdict = await self._bind(call, effects) if may_differ else PASS
         return verdict if verdict.decision == "deny" else PASS
 
@@ -136,7 +140,7 @@ class Desktop(Feature):
         try:
             verdict = await promptly(zone_enforcement.judge, self._authority.policy(call.session), call, effects)
             if (sends_input := zone_enforcement.judge_input(effects)) is not PASS:
-                self._authority.halt.require_clear()
+                self._authority.emergency_stop.require_clear()
         except Refusal as refusal:
             await self._pipeline.record(call, refusal)
             return refusal.verdict
@@ -155,26 +159,26 @@ class Desktop(Feature):
 
     @on
     async def prompt_opened(self, event: ApprovalOpened) -> None:
-        self._hand.open_prompts[event.id] = event.session.id
+        self._injector.open_prompts[event.id] = event.session.id
 
     @on
     async def prompt_closed(self, event: ApprovalClosed) -> None:
-        self._hand.open_prompts.pop(event.id, None)
+        self._injector.open_prompts.pop(event.id, None)
 
     @on
     async def turn_ended(self, event: TurnEnded) -> None:
-        prompts = self._hand.open_prompts
-        self._hand.open_prompts = {id: session for id, session in prompts.items() if session != event.session.id}
+        prompts = self._injector.open_prompts
+        self._injector.open_prompts = {id: session for id, session in prompts.items() if session != event.session.id}
 
     # The person's controls
 
     @command("desktop-hand", Text("Grant, limit or stop the use of the desktop", "授权、限制或中止桌面操控"), hint=HINT)
     async def desktop_hand(self, session: Session, line: str) -> Text:
-        return await self.obey(session, line, "slash-command")
+        return await self.run_command(session, line, "slash-command")
 
     def _hotkey_pressed(self) -> None:
         """On the listener's thread, so that the stop does not wait for the event loop."""
-        if not self._authority.halt:
+        if not self._authority.emergency_stop:
             self._controls.stop(None, "hotkey", self._controls.hotkey_detail())
             asyncio.run_coroutine_threadsafe(self._tell_models(None, "hotkey"), self._loop)
 
@@ -183,9 +187,9 @@ class Desktop(Feature):
             await self._host.notice(session, Text.plain(_NOTICE.format(source=source)))
 
     async def close(self) -> None:
-        await asyncio.to_thread(self._station.shut_down)
+        await asyncio.to_thread(self._devices.shut_down)
         await self._pipeline.close()
-        await asyncio.to_thread(self._station.stop_listening)
+        await asyncio.to_thread(self._devices.stop_listening)
 
     # The three tools that survive a stop
 

@@ -16,7 +16,7 @@ from handrail.core.verdicts import PASS, Verdict
 from handrail.desktop.access.authority import Authority
 from handrail.desktop.access.grants import Mode
 from handrail.desktop.arguments import parse
-from handrail.desktop.input.devices import Station
+from handrail.desktop.input.devices import Devices
 from handrail.desktop.plans import Plan
 from handrail.desktop.refusals import Refusal, as_refusals
 
@@ -46,9 +46,9 @@ class Route:
 
 
 class Pipeline:
-    def __init__(self, authority: Authority, station: Station, routes: Sequence[Route]) -> None:
+    def __init__(self, authority: Authority, devices: Devices, routes: Sequence[Route]) -> None:
         self._authority = authority
-        self._station = station
+        self._devices = devices
         self._routes = {PREFIX + route.name: route for route in routes}
         self._lanes = {lane: ThreadPoolExecutor(1, f"desktop-{lane}") for lane in get_args(Lane)}
         self._plans: dict[tuple[str, str], tuple[ToolCall, Plan]] = {}
@@ -67,7 +67,7 @@ class Pipeline:
         route = self._routes[call.tool]
 
         def make_plan() -> Plan:
-            self._station.listen()
+            self._devices.listen()
             return route.plan(call, parse(route.arguments, call.tool, call.args))
 
         try:
@@ -142,7 +142,7 @@ class Pipeline:
                 return await asyncio.get_running_loop().run_in_executor(lane and self._lanes[lane], work)
         except Refusal as refusal:
             if refusal.code == "provider-unavailable":  # The next call then connects afresh.
-                await asyncio.to_thread(self._station.shut_down)
+                await asyncio.to_thread(self._devices.shut_down)
             raise
 
     def _write(self, call: ToolCall, refusal: Refusal) -> None:

@@ -23,5 +23,8 @@ class Plan:
 
 def quoted(words: str, limit: int = 200) -> str:
     """A model's or a window's words on one line, where they cannot pass for Handrail's own."""
-    shown = "".join(one if one.isprintable() else ascii(one)[1:-1] for one in words[:limit].replace('"', '\\"'))
-    return f'"{shown}"' + "…" * (len(words) > limit)
+    shown = "".join(
+        character if character.isprintable() else ascii(character)[1:-1]
+        for character in words[:limit].replace('"', '\\"')
+    )
+    return f'"{shown}"…' if len(words) > limit else f'"{shown}"'

@@ -61,7 +61,7 @@ def test_an_approval_never_stands_in_for_a_grant_that_ended_while_it_was_open(ri
     code = rig.call("press_key", keys="ctrl+s")
     assert code == {"revoke": "grant-missing", "stop": "halted", "expire": "grant-expired"}[meanwhile]
     assert not rig.fake.events
-    assert [one["code"] for one in rig.audit("gate-denied")] == [code]
+    assert [record["code"] for record in rig.audit("gate-denied")] == [code]
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -69,15 +69,15 @@ def test_fifty_calls_at_once_cannot_overspend(rig, mode):
     def call(number):
         if mode == "files":
             return rig.calling("write_file", file_path=f"{number}.txt", content="")
-        return rig.calling("batch", actions=[{"action": "press_key", "keys": "a"}] * (1 + (number % 10 == 0)))
+        return rig.calling("batch", actions=[{"action": "press_key", "keys": "a"}] * (1 if number % 10 else 2))
 
     async def together():
         return await asyncio.gather(*map(call, range(50)))
 
     rig.command(f"authorize {mode} 5 7")
-    assert {one for one in rig.wait(together()) if isinstance(one, str)} == {"grant-exhausted"}
+    assert {result for result in rig.wait(together()) if isinstance(result, str)} == {"grant-exhausted"}
     assert len(list(rig.workspace.iterdir())) + len(rig.fake.events) == 7
-    assert [one["remaining"] for one in rig.audit("authorization.consume")] == [6, 5, 4, 3, 2, 1, 0]
+    assert [record["remaining"] for record in rig.audit("authorization.consume")] == [6, 5, 4, 3, 2, 1, 0]
 
 
 def test_the_configured_numbers(start):

@@ -9,8 +9,8 @@ from handrail.core.places import Places
 from handrail.core.support.paths import LINUX, MACOS, WINDOWS
 from handrail.desktop.access import zone_enforcement
 from handrail.desktop.access.policy import Policy, locate
-from handrail.desktop.access.session_policy import Tightening
-from handrail.desktop.files.trash import Trash
+from handrail.desktop.access.session_policy import SessionPolicy
+from handrail.desktop.disk.trash import Trash
 from handrail.desktop.refusals import Refusal
 from handrail.desktop.settings import PolicySettings
 from handrail.effects import Analyser
@@ -21,7 +21,7 @@ NAMES = ["zone", "zone-x", "Zone", "open", "sub", "in", "out", "deep", "dangling
 
 def policy_of(places, tmp_path, settings=None, **tightening):
     settings = PolicySettings.model_validate(settings or {})
-    return Policy(places, settings, Tightening(**tightening), [], Trash(tmp_path / "trash", float))
+    return Policy(places, settings, SessionPolicy(**tightening), [], Trash(tmp_path / "trash", float))
 
 
 def code_of(check, *args, **options):
@@ -47,7 +47,8 @@ def maze(tmp_path_factory):
 def test_no_spelling_gets_past_a_zone_and_none_that_avoids_it_is_refused(maze, world, names, zone):
     policy, path = policy_of(world.places, maze, readonly=(str(maze / zone),)), "/".join(names)
     inside = [
-        one.is_relative_to(maze / "zone") for one in ((maze / path).resolve(), maze / os.path.normpath(maze / path))
+        spelling.is_relative_to(maze / "zone")
+        for spelling in ((maze / path).resolve(), maze / os.path.normpath(maze / path))
     ]
     expected = "readonly-zone" if any(inside) else None
     place = locate(path, str(maze), world.places)
@@ -122,7 +123,7 @@ def test_what_may_not_be_changed(world, tmp_path, path, whole, code):
 )
 def test_the_longest_override_wins_and_a_session_only_tightens(world, tmp_path, path, session, outcome):
     modes = {"/data/cache/keep/tmp": "direct", "/data/cache": "direct", "/data/cache/keep": "forbid"}
-    overrides = [{"path": one, "mode": mode} for one, mode in modes.items()]
+    overrides = [{"path": pattern, "mode": mode} for pattern, mode in modes.items()]
     settings = {"delete": {"pathOverrides": overrides, "allowedRoots": ["/data"]}}
     policy, place = policy_of(world.places, tmp_path, settings, delete_mode=session), locate(path, "/", world.places)
     assert (code_of(policy.deletion, place) or policy.deletion(place).mode) == outcome

@@ -67,7 +67,7 @@ def test_a_listing(rig, monkeypatch):
     (rig.workspace / "c").symlink_to("nowhere")
     monkeypatch.setattr(reading, "MAX_ENTRIES", 3)
     result = rig.call("list_dir", dir_path="~/work")
-    assert [(one["name"], one["type"]) for one in result["entries"]] == [
+    assert [(entry["name"], entry["type"]) for entry in result["entries"]] == [
         ("a", "directory"),
         ("b", "file"),
         ("c", "symlink"),

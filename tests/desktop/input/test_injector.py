@@ -6,7 +6,7 @@ import threading
 import pytest
 from filelock import FileLock
 
-from handrail.desktop.access.protected_windows import Windows
+from handrail.desktop.access.protected_windows import ProtectedWindows
 from handrail.desktop.input import injector, screen_changes
 from handrail.desktop.screen import Element, Rect, Window
 from tests.desktop.screen.fake import EDITOR
@@ -36,7 +36,7 @@ def pressed(rig):
     ],
 )
 def test_the_hosts_window_is_known_by_its_title(title, is_hosts):
-    assert Windows([], 1).is_hosts(dataclasses.replace(EDITOR, title=title)) == is_hosts
+    assert ProtectedWindows([], 1).is_hosts(dataclasses.replace(EDITOR, title=title)) == is_hosts
 
 
 def test_no_input_reaches_the_hosts_page_or_its_terminal(rig):
@@ -52,7 +52,7 @@ def test_no_input_reaches_the_hosts_page_or_its_terminal(rig):
 def test_the_approval_settings(start, setting, prompts):
     rig = start(approval=dict.fromkeys(("combo", "drag", "text"), setting))
     results = rig.call("press_key", keys="ctrl+plus"), rig.call("drag", **DRAG), rig.call("type_text", text="a")
-    assert [one["actionsUsed"] for one in (*results, rig.call("press_key", keys="Return"))] == [1, 2, 3, 4]
+    assert [result["actionsUsed"] for result in (*results, rig.call("press_key", keys="Return"))] == [1, 2, 3, 4]
     assert len(rig.prompts) == prompts
 
 
@@ -71,7 +71,7 @@ def test_a_password_field_is_sensitive_in_any_window(rig):
 def test_a_pin_that_is_pressed_key_by_key_stays_out_of_the_audit(rig):
     rig.fake.windows = [dataclasses.replace(EDITOR, title="Bank")]
     rig.call("batch", actions=keys("4", "KP_7", "plus", "space", "shift+a", "enter", "ctrl+a"))
-    assert [one["keys"] for one in rig.audit("input")] == ["…"] * 5 + ["enter", "ctrl+a"]
+    assert [record["keys"] for record in rig.audit("input")] == ["…"] * 5 + ["enter", "ctrl+a"]
 
 
 def test_a_batchs_question_names_a_window_once_for_each_run_of_actions(rig):

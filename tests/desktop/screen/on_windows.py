@@ -11,7 +11,7 @@ from ctypes.wintypes import HWND, MSG
 import pytest
 
 from handrail.desktop.checks import checks
-from handrail.desktop.input.devices import Station
+from handrail.desktop.input.devices import Devices
 from handrail.desktop.screen import listen, open_screen
 from handrail.desktop.screen.windows import windows
 from tests.desktop.screen.contract import RealContract, becomes, refusal
@@ -119,7 +119,7 @@ class TestWindows(RealContract):
         real = windows.integrity
         assert real(stage.editor.pid) == real(os.getpid()) >= 0x2000
         # Wine gives every process the same level.
-        monkeypatch.setattr(windows, "integrity", lambda pid: real(pid) + 0x1000 * (pid == stage.editor.pid))
+        monkeypatch.setattr(windows, "integrity", lambda pid: real(pid) + (0x1000 if pid == stage.editor.pid else 0))
         for action, argument in [(screen.type, "x"), (screen.press, ("x",)), (screen.click, self.front.area.centre)]:
             assert "higher privileges" in str(refusal(action, argument))
         monkeypatch.undo()
@@ -139,11 +139,11 @@ class TestWindows(RealContract):
             assert "another program" in str(refusal(listen, ("pause",), print))
 
     def test_the_desktops_own_listener_is_no_rival_in_its_checks(self, tmp_path):
-        (station := Station("Pause", print)).listen()
+        (devices := Devices("Pause", print)).listen()
         try:
-            healthy = [all(check.ok for check in checks(tmp_path, one)) for one in (station, None)]
+            healthy = [all(check.ok for check in checks(tmp_path, running)) for running in (devices, None)]
         finally:
-            station.stop_listening()
+            devices.stop_listening()
         assert healthy == [True, False]
 
     def test_ctrl_and_pause_is_heard_though_a_keyboard_sends_it_as_break(self, stage, screen):

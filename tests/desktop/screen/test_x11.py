@@ -256,7 +256,7 @@ class TestX11(RealContract):
         assert stage.editor.text() == HAN[:120]
 
     def test_an_application_that_never_reads_is_reported(self, stage, screen, monkeypatch):
-        monkeypatch.setattr(keyboard, "PATIENCE_SECONDS", 0.1)
+        monkeypatch.setattr(keyboard, "READ_TIMEOUT_SECONDS", 0.1)
         before = stage.keyboard()
         with frozen(stage.editor.pid):
             error = refusal(screen.type, HAN)

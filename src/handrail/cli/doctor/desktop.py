@@ -13,8 +13,8 @@ from handrail.core.language import Text, system_language
 from handrail.core.support.files import private_folder, write_atomically
 from handrail.core.support.jsonl import Record
 from handrail.core.support.paths import is_link
-from handrail.desktop.access.stop import FLAG, Halt
-from handrail.desktop.input.devices import Station
+from handrail.desktop.access.stop import FLAG, EmergencyStop
+from handrail.desktop.input.devices import Devices
 from handrail.desktop.settings import read_settings
 
 _FOREIGN = Text(
@@ -25,24 +25,24 @@ _NO_STOP = Text("The hotkey listener or the stop flag does not work.", "热键�
 
 def self_check(home: Path) -> bool:
     """Print each step as JSON, and say whether all are healthy."""
-    station = Station(read_settings(home).emergency.hotkey, lambda: None)
-    steps: dict[str, Callable[[Station], Record]] = {
+    devices = Devices(read_settings(home).emergency.hotkey, lambda: None)
+    steps: dict[str, Callable[[Devices], Record]] = {
         "screen_info": _screen_info,
-        "pointer": lambda station: station.screen().pointer()._asdict(),
-        "foreground": lambda station: {"title": window.title if (window := station.screen().foreground()) else None},
+        "pointer": lambda devices: devices.screen().pointer()._asdict(),
+        "foreground": lambda devices: {"title": window.title if (window := devices.screen().foreground()) else None},
         "screenshot": _screenshot,
         "emergency_guard": _emergency_guard,
     }
-    rows = [{"name": name, **_attempt(step, station)} for name, step in steps.items()]
-    station.shut_down()
+    rows = [{"name": name, **_attempt(step, devices)} for name, step in steps.items()]
+    devices.shut_down()
     healthy = all(row["ok"] for row in rows)
     say(json.dumps({"ok": healthy, "steps": rows}, indent=2, ensure_ascii=False))
     return healthy
 
 
-def _attempt(step: Callable[[Station], Record], station: Station) -> Record:
+def _attempt(step: Callable[[Devices], Record], devices: Devices) -> Record:
     try:
-        return {"ok": True, **step(station)}
+        return {"ok": True, **step(devices)}
     except (UserError, OSError) as error:
         return {"ok": False, "error": error.text.of(system_language()) if isinstance(error, UserError) else str(error)}
 
@@ -55,27 +55,27 @@ def _throwaway_home() -> Path:
     return folder
 
 
-def _screen_info(station: Station) -> Record:
-    screen = station.screen()
+def _screen_info(devices: Devices) -> Record:
+    screen = devices.screen()
     return {"provider": screen.name, "monitors": [monitor._asdict() for monitor in screen.monitors()]}
 
 
-def _screenshot(station: Station) -> Record:
-    picture = station.screen().capture()
+def _screenshot(devices: Devices) -> Record:
+    picture = devices.screen().capture()
     write_atomically(path := _throwaway_home() / "live-shot.png", png := picture.png())
     return {"path": str(path), "width": picture.area.width, "height": picture.area.height, "bytes": len(png)}
 
 
-def _emergency_guard(station: Station) -> Record:
-    station.listen()
-    was_listening = station.is_listening
-    station.stop_listening()
+def _emergency_guard(devices: Devices) -> Record:
+    devices.listen()
+    was_listening = devices.is_listening
+    devices.stop_listening()
     if not was_listening:
-        raise UserError(station.deafness or _NO_STOP)
+        raise UserError(devices.listener_error or _NO_STOP)
     flag = _throwaway_home() / FLAG
     flag.touch()
-    was_seen = bool(halt := Halt(flag, time.time))
-    halt.clear()
-    if halt or not was_seen:
+    was_seen = bool(stop := EmergencyStop(flag, time.time))
+    stop.clear()
+    if stop or not was_seen:
         raise UserError(_NO_STOP)
-    return {"hotkey": station.hotkey}
+    return {"hotkey": devices.hotkey}

@@ -64,7 +64,10 @@ class Audit:
             "action": action,
             "tool": call and call.tool,
             "callId": call and call.id,
-            **{key: mask(one) if key in _FREE_TEXT and isinstance(one, str) else one for key, one in fields.items()},
+            **{
+                key: mask(value) if key in _FREE_TEXT and isinstance(value, str) else value
+                for key, value in fields.items()
+            },
         }
         with self._lock:
             self._unwritten.append((self._file(None if kind.startswith("emergency") else session), record))

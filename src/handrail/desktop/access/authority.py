@@ -15,10 +15,10 @@ from handrail.core.support.settings import settings_file
 from handrail.desktop.access.audit import Audit, session_of
 from handrail.desktop.access.grants import MODES, POWERS, Grant, Grants, Mode
 from handrail.desktop.access.policy import Policy
-from handrail.desktop.access.session_policy import Tightening, Tightenings
-from handrail.desktop.access.stop import FLAG, Halt, Source
+from handrail.desktop.access.session_policy import SessionPolicies, SessionPolicy
+from handrail.desktop.access.stop import FLAG, EmergencyStop, Source
 from handrail.desktop.access.zones import Zone
-from handrail.desktop.files.trash import Trash
+from handrail.desktop.disk.trash import Trash
 from handrail.desktop.refusals import Refusal
 from handrail.desktop.settings import STORE, DesktopSettings, read_settings
 
@@ -34,7 +34,7 @@ _DIRECT = Text(" Permanent deletion is unlocked.", "永久删除已解锁。")
 _REVOKED = Text("The agent may no longer {powers}.", "代理不能再{powers}。")
 _TIGHTENED = Text("The desktop's rules were tightened: {rules}.", "桌面操控的规则已收紧：{rules}。")
 
-_UNTIGHTENED = Tightening.model_construct()
+_NO_SESSION_POLICY = SessionPolicy.model_construct()
 
 
 class Authority:
@@ -44,25 +44,25 @@ class Authority:
         self.places = places
         self.clock = clock
         self.folder = Path(places.dsh_home, STORE)
-        self.tightenings = Tightenings(self.folder / "sessions", host_pid)
+        self.session_policies = SessionPolicies(self.folder / "sessions", host_pid)
         self.settings = DesktopSettings()
         self.problem: Text | None = None
         try:
             self.settings = read_settings(Path(places.dsh_home))
-            self.tightenings.load()
+            self.session_policies.load()
         except UserError as error:
             self.problem = error.text
-        self.halt = Halt(self.folder / FLAG, clock)
+        self.emergency_stop = EmergencyStop(self.folder / FLAG, clock)
         self.grants = Grants(self.settings.session, clock)
         self.audit = Audit(Path(self.settings.audit.dir or self.folder / "audit"), clock)
         self.trash = Trash(Path(self.settings.trash.dir or self.folder / "trash"), clock)
 
     def policy(self, session: Session) -> Policy:
-        tightening = self.tightenings.of(session) or _UNTIGHTENED
-        return Policy(self.places, self.settings.policy, tightening, self._own_zones, self.trash)
+        session_policy = self.session_policies.of(session) or _NO_SESSION_POLICY
+        return Policy(self.places, self.settings.policy, session_policy, self._own_zones, self.trash)
 
     def require_working(self) -> None:
-        self.halt.require_clear()
+        self.emergency_stop.require_clear()
         if self.problem:
             raise Refusal("invalid-settings", _DISABLED.format(problem=self.problem))
 
@@ -96,17 +96,16 @@ class Authority:
 
     def revoke(self, actor: ToolCall | Session, source: Source, mode: Mode | None) -> list[Mode]:
         """The modes that had a grant."""
-        grants = list(
-            filter(None, [self.grants.revoke(session_of(actor), one) for one in MODES if mode in (None, one)])
-        )
+        modes = [mode] if mode else MODES
+        grants = [grant for revoked in modes if (grant := self.grants.revoke(session_of(actor), revoked))]
         for grant in grants:
             self.audit.write(actor, "authorization.revoke", "revoke", **_terms(grant))
             self.tell(Noted(grant.session, _REVOKED.format(powers=POWERS[grant.mode])))
         self.audit.write(actor, "authorization", "revoke", source=source, mode=mode or "all")
         return [grant.mode for grant in grants]
 
-    def tighten(self, actor: ToolCall | Session, source: Source, more: Tightening) -> None:
-        self.tightenings.add(session_of(actor), more)
+    def tighten(self, actor: ToolCall | Session, source: Source, more: SessionPolicy) -> None:
+        self.session_policies.add(session_of(actor), more)
         self.audit.write(actor, "authorization.tighten", "tighten", **more.model_dump(by_alias=True))
         self.audit.write(actor, "authorization", "override", source=source, **more.model_dump(by_alias=True))
         self.tell(Noted(session_of(actor), _TIGHTENED.format(rules=more.in_words)))

@@ -13,9 +13,9 @@ from handrail.core.places import Places
 from handrail.core.support.jsonl import Record
 from handrail.core.support.paths import PathRules
 from handrail.core.support.promptness import may_take_long
-from handrail.desktop.access.session_policy import Tightening
-from handrail.desktop.access.zones import Area, Code, Lineages, Verb, Zone
-from handrail.desktop.files.trash import Item, Trash
+from handrail.desktop.access.session_policy import SessionPolicy
+from handrail.desktop.access.zones import Area, Code, FileIdentities, Verb, Zone
+from handrail.desktop.disk.trash import Item, Trash
 from handrail.desktop.refusals import Refusal, by_policy
 from handrail.desktop.settings import DELETE_MODES, DeleteMode, PolicySettings, system_folders
 
@@ -89,7 +89,7 @@ class Policy:
 
     places: Places
     settings: PolicySettings
-    tightening: Tightening
+    session_policy: SessionPolicy
     own: Sequence[Zone]
     """The desktop's settings and records."""
     trash: Trash
@@ -101,19 +101,19 @@ class Policy:
     @property
     def delete_mode(self) -> DeleteMode:
         """Where no override applies."""
-        return max(self.settings.delete.mode, self.tightening.delete_mode or "direct", key=DELETE_MODES.index)
+        return max(self.settings.delete.mode, self.session_policy.delete_mode or "direct", key=DELETE_MODES.index)
 
     @cached_property
     def chosen(self) -> list[Zone]:
         """The zones that the person or the conversation set, the read-only ones first."""
         zones: list[Zone] = []
-        zone = partial(Zone, paths=self.paths, lineages=Lineages())
+        zone = partial(Zone, paths=self.paths, identities=FileIdentities())
         code: Code
         for code, configured, added in (
-            (_READONLY, self.settings.readonly, self.tightening.readonly),
-            (_PROTECTED, self.settings.write_protected or (), self.tightening.write_protected),
+            (_READONLY, self.settings.readonly, self.session_policy.readonly),
+            (_PROTECTED, self.settings.write_protected or (), self.session_policy.write_protected),
         ):
-            zones += [zone(one.path, code=code, source="config", reason=one.reason) for one in configured]
+            zones += [zone(setting.path, code=code, source="config", reason=setting.reason) for setting in configured]
             zones += [zone(path, code=code, source="session") for path in added]
         if len(zones) > _MOST_AT_ONCE:
             may_take_long()
@@ -137,7 +137,9 @@ class Policy:
     def zone_of(self, item: Item) -> Zone | None:
         """The read-only zone that the item, or a part of it, came from."""
         origins = {item.original_path, str(item.meta.get("displayPath") or item.original_path)}
-        return next((zone for zone in self.readonly for one in origins if zone.holds(one) or zone.lies_in(one)), None)
+        return next(
+            (zone for zone in self.readonly for origin in origins if zone.holds(origin) or zone.lies_in(origin)), None
+        )
 
     def require_readable(self, verb: Verb, place: Place) -> None:
         # The sidecar's own entry there holds the host's keys.
@@ -155,9 +157,9 @@ class Policy:
 
     def deletion(self, place: Place) -> Deletion:
         """How the path may be deleted, if it may. Zones are the caller's to check first."""
-        session = [Deletion(self.tightening.delete_mode, "session")] if self.tightening.delete_mode else []
+        session = [Deletion(self.session_policy.delete_mode, "session")] if self.session_policy.delete_mode else []
         rules = [*session, *self._configured(place.real), *self._configured(place.given)]
-        deletion = max(rules, key=lambda one: DELETE_MODES.index(one.mode))
+        deletion = max(rules, key=lambda rule: DELETE_MODES.index(rule.mode))
         if deletion.mode == "forbid":
             raise deletion.refusal(place.given)
         roots = self.settings.delete.allowed_roots
@@ -168,8 +170,8 @@ class Policy:
     def _configured(self, path: str) -> Iterator[Deletion]:
         """The mode of the path itself, then those of the overrides that it would take along."""
         overrides = [
-            (Area(one.path, self.paths), Deletion(one.mode, "override", one.path))
-            for one in self.settings.delete.path_overrides
+            (Area(override.path, self.paths), Deletion(override.mode, "override", override.path))
+            for override in self.settings.delete.path_overrides
         ]
         matches = [
             (len(root), DELETE_MODES.index(rule.mode), rule)
@@ -177,7 +179,7 @@ class Policy:
             for root in area.roots
             if self.paths.contains(root, path)
         ]
-        yield max(matches, key=lambda one: one[:2])[2] if matches else Deletion(self.settings.delete.mode, "global")
+        yield max(matches, key=lambda match: match[:2])[2] if matches else Deletion(self.settings.delete.mode, "global")
         yield from (rule for area, rule in overrides if area.lies_in(path))
 
     @cached_property

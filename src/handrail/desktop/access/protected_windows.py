@@ -19,12 +19,12 @@ _DESKTOP_SHELLS = re.compile(
 )
 
 
-def is_same(one: Window | None, other: Window | None) -> bool:
+def is_same(window: Window | None, other: Window | None) -> bool:
     """Whatever its title and place are by now."""
-    return (one and one.id) == (other and other.id)
+    return (window and window.id) == (other and other.id)
 
 
-class Windows:
+class ProtectedWindows:
     def __init__(self, sensitive_patterns: list[str], host_pid: int) -> None:
         self._patterns = [pattern.casefold() for pattern in sensitive_patterns]
         self._host_pid = host_pid

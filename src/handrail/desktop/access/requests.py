@@ -7,7 +7,7 @@ from handrail.core.support.jsonl import Record
 from handrail.desktop.access.authority import Authority
 from handrail.desktop.access.grants import POWERS, Grant
 from handrail.desktop.access.policy import locate
-from handrail.desktop.access.session_policy import Tightening
+from handrail.desktop.access.session_policy import SessionPolicy
 from handrail.desktop.arguments import Authorize, Override
 from handrail.desktop.plans import Plan, quoted
 from handrail.desktop.refusals import Refusal
@@ -44,15 +44,15 @@ def override(authority: Authority, call: ToolCall, args: Override) -> Plan:
         tuple(locate(path, call.cwd, authority.places).given for path in paths)
         for paths in (args.readonly, args.write_protected)
     )
-    more = Tightening(readonly=readonly, write_protected=protected, delete_mode=args.delete_mode)
-    joined = (authority.tightenings.of(call.session) or Tightening()).joined(more)
+    more = SessionPolicy(readonly=readonly, write_protected=protected, delete_mode=args.delete_mode)
+    joined = (authority.session_policies.of(call.session) or SessionPolicy()).joined(more)
     is_forbidden = "forbid" in (joined.delete_mode, authority.settings.policy.delete.mode)
-    if more == Tightening() or (is_forbidden and args.delete_mode == "trash"):
+    if more == SessionPolicy() or (is_forbidden and args.delete_mode == "trash"):
         raise Refusal("invalid-argument", _NOT_STRICTER)
 
     def run() -> Record:
         authority.tighten(call, "tool", more)
-        return {"tightening": str(authority.tightenings.of(call.session))}
+        return {"tightening": str(authority.session_policies.of(call.session))}
 
     asks = authority.settings.approval.policy_override == "ask"
     return Plan(lambda _: run(), _TIGHTEN.format(rules=more.in_words) if asks else None, "policy-override")

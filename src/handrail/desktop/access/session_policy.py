@@ -28,15 +28,15 @@ _DELETING = Text("delete mode {mode}", "删除模式 {mode}")
 _DAMAGED = Text("it is damaged; remove it and restart DSH", "文件已损坏；请删除它并重启 DSH")
 
 
-class Tightening(Settings):
+class SessionPolicy(Settings):
     readonly: tuple[str, ...] = ()
     write_protected: tuple[str, ...] = ()
     delete_mode: DeleteMode | None = None
 
-    def joined(self, more: "Tightening") -> "Tightening":
+    def joined(self, more: "SessionPolicy") -> "SessionPolicy":
         """At least as strict as both."""
         modes = [mode for mode in (self.delete_mode, more.delete_mode) if mode]
-        both = Tightening(
+        both = SessionPolicy(
             readonly=tuple(dict.fromkeys(self.readonly + more.readonly)),
             write_protected=tuple(dict.fromkeys(self.write_protected + more.write_protected)),
             delete_mode=max(modes, key=DELETE_MODES.index, default=None),
@@ -65,14 +65,14 @@ class Tightening(Settings):
 class _Saved(Settings):
     version: Literal[1] = 1
     host: str
-    conversations: dict[str, Tightening]
+    conversations: dict[str, SessionPolicy]
 
 
-class Tightenings:
+class SessionPolicies:
     def __init__(self, folder: Path, host_pid: int) -> None:
         self._file = folder / f"{host_pid}.json"
         self._pid = host_pid
-        self._held: dict[str, Tightening] = {}
+        self._held: dict[str, SessionPolicy] = {}
         self._lock = threading.Lock()
 
     def load(self) -> None:
@@ -86,13 +86,13 @@ class Tightenings:
         if saved.host == self._host():
             self._held = dict(saved.conversations)
 
-    def of(self, session: Session) -> Tightening | None:
+    def of(self, session: Session) -> SessionPolicy | None:
         return self._held.get(session.conversation)
 
-    def add(self, session: Session, more: Tightening) -> None:
+    def add(self, session: Session, more: SessionPolicy) -> None:
         """Holds from now on, even if saving it fails."""
         with self._lock:
-            self._held[session.conversation] = (self.of(session) or Tightening()).joined(more)
+            self._held[session.conversation] = (self.of(session) or SessionPolicy()).joined(more)
             saved = _Saved(host=self._host(), conversations=self._held)
             # Pydantic's own JSON refuses a path that is not valid Unicode.
             write_atomically(self._file, json.dumps(saved.model_dump(by_alias=True)).encode())

@@ -9,7 +9,7 @@ from typing import Literal
 from handrail.core.language import Text
 from handrail.core.support.clock import Clock, iso
 from handrail.core.support.files import write_atomically
-from handrail.desktop.files.moving import discard
+from handrail.desktop.disk.moving import discard
 from handrail.desktop.refusals import Refusal
 
 log = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ _HALTED = Text(
 )
 
 
-class Halt:
+class EmergencyStop:
     def __init__(self, flag: Path, clock: Clock) -> None:
         self._flag = flag
         self._clock = clock

@@ -64,7 +64,7 @@ def judge(policy: Policy, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
                 raise zone.refusal(touch.verb, path, inside=False)
             if touch.below == "maybe" and zone.source != "builtin" and _reaches(touch.target, zone):
                 verdict = Verdict("ask", zone.code, _MAY_CHANGE.format(kind=zone.kind, zone=zone.path))
-    if policy.tightening.delete_mode == "forbid":
+    if policy.session_policy.delete_mode == "forbid":
         for effect in filter(happens_now, effects):
             if isinstance(effect, Delete):
                 raise Deletion("forbid", "session").refusal(str(effect.target))

@@ -32,7 +32,7 @@ _ABOVE = Text(
 _NO_ACCESS = " Despite its name, that zone allows no access at all."
 
 
-class Lineages:
+class FileIdentities:
     """What the disk calls each path. One call's zones share it, so that none asks twice."""
 
     def __init__(self) -> None:
@@ -75,14 +75,14 @@ class Zone(Area):
     code: Code
     source: Literal["config", "session", "builtin"]
     reason: str = ""
-    lineages: Lineages = field(default_factory=Lineages)
+    identities: FileIdentities = field(default_factory=FileIdentities)
 
     def holds(self, path: str) -> bool:
         # Names alone miss a second mount, and a volume that ignores case on a system that does not.
-        return super().holds(path) or (bool(self._lineage) and self._lineage[0] in self.lineages.of(path))
+        return super().holds(path) or (bool(self._ancestry) and self._ancestry[0] in self.identities.of(path))
 
     def lies_in(self, folder: str) -> bool:
-        return super().lies_in(folder) or (bool(self._lineage) and self.lineages.own(folder) in self._lineage)
+        return super().lies_in(folder) or (bool(self._ancestry) and self.identities.own(folder) in self._ancestry)
 
     def refusal(self, verb: Verb, path: str, *, inside: bool = True) -> Refusal:
         reason = (_INSIDE if inside else _ABOVE).format(
@@ -113,9 +113,9 @@ class Zone(Area):
         return f" ({self.reason})" if self.reason else ""
 
     @cached_property
-    def _lineage(self) -> list[Identity]:
+    def _ancestry(self) -> list[Identity]:
         """The identities of the zone and of the folders above it, if it is the person's and exists."""
-        return self.lineages.of(self.real) if self.source != "builtin" and self.lineages.own(self.real) else []
+        return self.identities.of(self.real) if self.source != "builtin" and self.identities.own(self.real) else []
 
 
 def _upwards(path: str) -> Iterator[str]:

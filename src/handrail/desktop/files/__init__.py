@@ -1,1 +1,1 @@
-"""The file tools and the trash."""
+"""The tools that read and change files."""

@@ -16,8 +16,8 @@ from handrail.desktop.access.authority import Authority
 from handrail.desktop.access.policy import Deletion, Place, locate
 from handrail.desktop.access.zones import Verb
 from handrail.desktop.arguments import DeletePath, MovePath, RestorePath, WriteFile
-from handrail.desktop.files import moving
-from handrail.desktop.files.trash import Item
+from handrail.desktop.disk import moving
+from handrail.desktop.disk.trash import Item
 from handrail.desktop.plans import Plan, quoted
 from handrail.desktop.refusals import Refusal
 
@@ -64,7 +64,7 @@ class Change:
     """Gives the tool's result and the audit's fields."""
 
 
-class Changing:
+class FileChanger:
     def __init__(self, authority: Authority) -> None:
         self._authority = authority
         self._trash = authority.trash

@@ -15,7 +15,7 @@ from handrail.desktop.access.authority import Authority
 from handrail.desktop.access.policy import Place, locate
 from handrail.desktop.access.zones import Verb, Zone
 from handrail.desktop.arguments import ListDir, ListTrash, ReadFile
-from handrail.desktop.files.moving import kind_of, mtime_of
+from handrail.desktop.disk.moving import kind_of, mtime_of
 from handrail.desktop.plans import Plan
 from handrail.desktop.refusals import Refusal
 
@@ -31,7 +31,7 @@ _NOT_TEXT = Text(
 )
 
 
-class Reading:
+class FileReader:
     def __init__(self, authority: Authority) -> None:
         self._authority = authority
 
@@ -58,7 +58,7 @@ class Reading:
         def read() -> Record:
             policy = self._authority.policy(call.session)
             items = sorted(self._authority.trash.items(), key=lambda item: item.meta["deletedAt"], reverse=True)
-            listed = (one for one in items if one.is_held or (args.include_restored and one.meta.get("restoredAt")))
+            listed = (item for item in items if item.is_held or (args.include_restored and item.meta.get("restoredAt")))
             shown = islice((item for item in listed if not policy.zone_of(item)), min(args.limit, MAX_ENTRIES))
             entries = [{key: item.meta[key] for key in _LISTED if item.meta.get(key) is not None} for item in shown]
             self._authority.audit.write(call, "observe", "list_trash", entries=len(entries))

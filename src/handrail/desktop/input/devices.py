@@ -7,10 +7,10 @@ from handrail.core.language import Text
 from handrail.desktop.screen import Listener, Screen, ScreenError, listen, open_screen, parse_keys
 
 
-class Station:
+class Devices:
     def __init__(self, hotkey: str, pressed: Callable[[], None]) -> None:
         self.hotkey = hotkey
-        self.deafness: Text | None = None
+        self.listener_error: Text | None = None
         """Why the listener could not start."""
         self._pressed = pressed
         self._screen: Screen | None = None
@@ -43,9 +43,9 @@ class Station:
                 return
             self.stop_listening()
             try:
-                self._listener, self.deafness = listen(parse_keys(self.hotkey), self._pressed), None
+                self._listener, self.listener_error = listen(parse_keys(self.hotkey), self._pressed), None
             except ScreenError as error:
-                self.deafness = error.text
+                self.listener_error = error.text
 
     def stop_listening(self) -> None:
         with self._lock:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from handrail.core.language import Text
 from handrail.core.support.jsonl import Record
 from handrail.desktop.arguments import Click, Drag, Input, Move, PressKey, Scroll, TypeText, parse
-from handrail.desktop.input.observer import Eyes
+from handrail.desktop.input.observer import Observer
 from handrail.desktop.input.screen_changes import wait_for
 from handrail.desktop.refusals import Refusal
 from handrail.desktop.screen import Point, Screen, Stop, Target, parse_keys, typable
@@ -63,7 +63,7 @@ def parse_step(step: Record, shot_id: str | None) -> Input:
 @dataclass(frozen=True, slots=True)
 class Gestures:
     screen: Screen
-    eyes: Eyes
+    observer: Observer
     max_text_length: int
 
     def of(self, args: Input) -> Gesture:
@@ -82,7 +82,7 @@ class Gestures:
         return self._type(args)
 
     def _move(self, args: Move) -> Gesture:
-        at = self.eyes.point(args.x, args.y, args.shot_id)
+        at = self.observer.point(args.x, args.y, args.shot_id)
         summary = _MOVE.format(at=tuple(at))
         return Gesture("move_mouse", summary, lambda stop, _: self.screen.move(at, stop), at._asdict(), (at,))
 
@@ -90,7 +90,7 @@ class Gestures:
         if args.element and args.x is None and args.y is None:
             at = self.screen.element(args.element).area.centre
         elif not args.element and args.x is not None and args.y is not None:
-            at = self.eyes.point(args.x, args.y, args.shot_id)
+            at = self.observer.point(args.x, args.y, args.shot_id)
         else:
             raise Refusal("invalid-argument", _NO_TARGET)
         return Gesture(
@@ -102,8 +102,8 @@ class Gestures:
         )
 
     def _drag(self, args: Drag) -> Gesture:
-        at = self.eyes.point(args.from_x, args.from_y, args.shot_id)
-        to = self.eyes.point(args.to_x, args.to_y, args.shot_id)
+        at = self.observer.point(args.from_x, args.from_y, args.shot_id)
+        to = self.observer.point(args.to_x, args.to_y, args.shot_id)
         return Gesture(
             "drag",
             _DRAG.format(at=tuple(at), to=tuple(to)),
@@ -114,7 +114,7 @@ class Gestures:
         )
 
     def _scroll(self, args: Scroll) -> Gesture:
-        at = self.eyes.point(args.x, args.y, args.shot_id)
+        at = self.observer.point(args.x, args.y, args.shot_id)
         return Gesture(
             "scroll",
             _SCROLL.format(by=(args.dx, args.dy), at=tuple(at)),

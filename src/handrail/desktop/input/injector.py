@@ -17,12 +17,12 @@ from handrail.core.support.jsonl import Record
 from handrail.core.support.masking import mask
 from handrail.desktop.access.authority import Authority
 from handrail.desktop.access.grants import Grant
-from handrail.desktop.access.protected_windows import Windows, is_same
+from handrail.desktop.access.protected_windows import ProtectedWindows, is_same
 from handrail.desktop.arguments import Batch, Input, Move
-from handrail.desktop.input.devices import Station
+from handrail.desktop.input.devices import Devices
 from handrail.desktop.input.gestures import Gesture, Gestures, parse_step
-from handrail.desktop.input.observer import Eyes
-from handrail.desktop.input.screen_changes import Watch, wait_for
+from handrail.desktop.input.observer import Observer
+from handrail.desktop.input.screen_changes import ChangeDetector, wait_for
 from handrail.desktop.plans import Plan, Result, quoted
 from handrail.desktop.refusals import Refusal, as_refusals
 from handrail.desktop.screen import Point, Screen, Stop, Window
@@ -62,7 +62,7 @@ _STOPPED_AT = Text(
 
 
 @dataclass(frozen=True, slots=True)
-class Aim:
+class TargetedGesture:
     """A gesture, and the window that would get it now."""
 
     gesture: Gesture
@@ -71,7 +71,7 @@ class Aim:
     rule: str | None
     """Why the person must be asked, if they must."""
 
-    def line(self, earlier: "Aim | None") -> Text:
+    def line(self, earlier: "TargetedGesture | None") -> Text:
         """The window is named unless the line before has named it."""
         gesture, title = self.gesture.summary, self.window and self.window.title
         # The question may travel to a phone, so a password stays out of it.
@@ -82,47 +82,50 @@ class Aim:
         return sentence.format(gesture=gesture, window=quoted(title) if title else _UNNAMED, note=note)
 
 
-class Hand:
-    def __init__(self, authority: Authority, station: Station, eyes: Eyes, windows: Windows) -> None:
+class Injector:
+    def __init__(self, authority: Authority, devices: Devices, observer: Observer, windows: ProtectedWindows) -> None:
         self.open_prompts: dict[str, str] = {}
         """The session of each."""
         self._authority = authority
-        self._station = station
-        self._eyes = eyes
+        self._devices = devices
+        self._observer = observer
         self._windows = windows
 
     def plan(self, call: ToolCall, args: Input) -> Plan:
-        steps = [parse_step(one, args.shot_id) for one in args.actions] if isinstance(args, Batch) else [args]
-        screen = self._station.screen()
-        aims = [self._aim(screen, steps[0])]
+        steps = [parse_step(action, args.shot_id) for action in args.actions] if isinstance(args, Batch) else [args]
+        screen = self._devices.screen()
+        planned = [self._target(screen, steps[0])]
         for step in steps[1:]:
             try:
                 with as_refusals():
-                    aims.append(self._aim(screen, step))
+                    planned.append(self._target(screen, step))
             except Refusal as refusal:
                 if refusal.code == "invalid-argument":
                     raise
                 break  # It is tried again in its turn, but no approval covers it.
-        rule = next((aim.rule for aim in aims if aim.rule), None)
-        approved, pointer = aims if rule else [], screen.pointer()
+        rule = next((target.rule for target in planned if target.rule), None)
+        approved, pointer = planned if rule else [], screen.pointer()
 
         def run(cancelled: Stop) -> Result:
-            with self._turn(call, cancelled) as (screen, stop):
+            with self._exclusive(call, cancelled) as (screen, stop):
                 if approved:
                     self._return_to(screen, approved[0].window, pointer, stop)
                 looks = args.look or any(step.look for step in steps)
-                watch = Watch(screen, aims[0].window, self._windows.is_hosts) if looks else None
+                detector = ChangeDetector(screen, planned[0].window, self._windows.is_hosts) if looks else None
                 results = list(self._send_all(call, screen, steps, approved, stop))
                 result = results[0]
                 if isinstance(args, Batch):
                     result = {"completed": len(results)} | {key: results[-1][key] for key in _BUDGET}
-                return self._look(call, watch, result, stop, linger=not isinstance(args, Move)) if watch else result
+                return (
+                    self._look(call, detector, result, stop, linger=not isinstance(args, Move)) if detector else result
+                )
 
-        return Plan(run, _question(aims) if rule else None, rule or "")
+        return Plan(run, _question(planned) if rule else None, rule or "")
 
-    def _aim(self, screen: Screen, step: Input) -> Aim:
-        gesture = Gestures(screen, self._eyes, self._authority.settings.input.max_text_length).of(step)
-        windows = [screen.foreground()] * gesture.uses_keys + [screen.window_at(point) for point in gesture.points]
+    def _target(self, screen: Screen, step: Input) -> TargetedGesture:
+        gesture = Gestures(screen, self._observer, self._authority.settings.input.max_text_length).of(step)
+        windows = [screen.foreground()] if gesture.uses_keys else []
+        windows += [screen.window_at(point) for point in gesture.points]
         if any(map(self._windows.is_hosts, windows)):
             raise Refusal("host-window", _HOST_WINDOW)
         is_sensitive = gesture.is_password or self._windows.is_sensitive(windows[0])
@@ -133,24 +136,24 @@ class Hand:
             rule = "sensitive-window"
         elif gesture.setting and getattr(self._authority.settings.approval, gesture.setting) == "ask":
             rule = gesture.setting
-        return Aim(gesture, windows[0], is_sensitive, rule)
+        return TargetedGesture(gesture, windows[0], is_sensitive, rule)
 
     @contextmanager
-    def _turn(self, call: ToolCall, cancelled: Stop) -> Iterator[tuple[Screen, Stop]]:
+    def _exclusive(self, call: ToolCall, cancelled: Stop) -> Iterator[tuple[Screen, Stop]]:
         """The screen to this call alone, and what ends its input early."""
         authority, deadline = self._authority, time.monotonic() + PROMPT_SECONDS
         while self.open_prompts and time.monotonic() < deadline:
             time.sleep(0.01)
         grant = self._require_clear(call)
-        self._station.listen()
+        self._devices.listen()
 
         def stop() -> bool:
             is_granted = authority.grants.of(call.session, "input") and grant.seconds_left(authority.clock())
-            return cancelled() or bool(authority.halt or self.open_prompts or not is_granted)
+            return cancelled() or bool(authority.emergency_stop or self.open_prompts or not is_granted)
 
         try:
             with FileLock(private_folder(authority.folder) / "input.lock", LOCK_SECONDS, mode=0o600):
-                yield self._station.screen(), stop
+                yield self._devices.screen(), stop
         except Timeout:
             raise Refusal("provider-unavailable", _BUSY) from None
 
@@ -175,7 +178,7 @@ class Hand:
             wait_for(screen, stop)
 
     def _send_all(
-        self, call: ToolCall, screen: Screen, steps: Sequence[Input], approved: Sequence[Aim], stop: Stop
+        self, call: ToolCall, screen: Screen, steps: Sequence[Input], approved: Sequence[TargetedGesture], stop: Stop
     ) -> Iterator[Record]:
         front = screen.foreground()
         for done, (step, agreed) in enumerate(zip_longest(steps, approved)):
@@ -193,19 +196,19 @@ class Hand:
             yield result
 
     def _send(
-        self, call: ToolCall, screen: Screen, step: Input, agreed: Aim | None, stop: Stop, *, is_first: bool
+        self, call: ToolCall, screen: Screen, step: Input, agreed: TargetedGesture | None, stop: Stop, *, is_first: bool
     ) -> Record:
         grant = self._require_clear(call)
-        aim = self._aim(screen, step)
+        target = self._target(screen, step)
         # Later clicks may land on a menu that an earlier action opened.
-        must_match = aim.rule or (agreed and is_first)
-        if must_match and not (agreed and is_same(aim.window, agreed.window) and aim.rule in (None, agreed.rule)):
+        must_match = target.rule or (agreed and is_first)
+        if must_match and not (agreed and is_same(target.window, agreed.window) and target.rule in (None, agreed.rule)):
             raise Refusal("focus-changed", _FOCUS_CHANGED)
-        front, gesture = screen.foreground(), aim.gesture
-        gesture.send(stop, partial(self._windows.is_still, aim.window))
+        front, gesture = screen.foreground(), target.gesture
+        gesture.send(stop, partial(self._windows.is_still, target.window))
         budget = self._authority.charge(call, grant)
-        where = {"foregroundTitle": front and front.title, "sensitiveWindow": aim.is_sensitive}
-        self._authority.audit.write(call, "input", gesture.action, **gesture.fields | _redacted(aim) | where)
+        where = {"foregroundTitle": front and front.title, "sensitiveWindow": target.is_sensitive}
+        self._authority.audit.write(call, "input", gesture.action, **gesture.fields | _redacted(target) | where)
         return {"action": gesture.action, **gesture.fields, **budget}
 
     def _cause(self, call: ToolCall, refusal: Refusal) -> Refusal:
@@ -217,18 +220,18 @@ class Hand:
                 return Refusal(cause.code, Text.lines(refusal.reason, cause.reason, separator=" "))
         return refusal
 
-    def _look(self, call: ToolCall, watch: Watch, result: Record, stop: Stop, *, linger: bool) -> Result:
+    def _look(self, call: ToolCall, detector: ChangeDetector, result: Record, stop: Stop, *, linger: bool) -> Result:
         """The input has been sent, so a failure here must not read as one of the call."""
         try:
             with as_refusals():
-                changed, settled = watch.outcome(stop, linger=linger)
-                return self._eyes.look(call, result | {"changed": changed, "settled": settled})
+                changed, settled = detector.outcome(stop, linger=linger)
+                return self._observer.look(call, result | {"changed": changed, "settled": settled})
         except Refusal as refusal:
             return result | {"lookFailed": refusal.text.en}
 
 
-def _question(aims: Sequence[Aim]) -> Text:
-    lines = [aim.line(earlier) for earlier, aim in zip([None, *aims], aims, strict=False)]
+def _question(planned: Sequence[TargetedGesture]) -> Text:
+    lines = [target.line(earlier) for earlier, target in zip([None, *planned], planned, strict=False)]
     numbered = (Text.lines(f"{number}.", line, separator=" ") for number, line in enumerate(lines, 1))
     return Text.lines(*numbered) if len(lines) > 1 else lines[0]
 
@@ -238,8 +241,10 @@ def _beside(point: Point, screen: Screen) -> Point:
     return left if any(monitor.holds(left) for monitor in screen.monitors()) else Point(point.x + 1, point.y)
 
 
-def _redacted(aim: Aim) -> Record:
-    if text := aim.gesture.text:
-        return {"text": {"length": len(text), "preview": "" if aim.is_sensitive else f"{text[0]}…", "redacted": True}}
+def _redacted(target: TargetedGesture) -> Record:
+    if text := target.gesture.text:
+        return {
+            "text": {"length": len(text), "preview": "" if target.is_sensitive else f"{text[0]}…", "redacted": True}
+        }
     # A password can be typed key by key.
-    return {"keys": "…"} if aim.is_sensitive and _CHARACTER.fullmatch(aim.gesture.fields.get("keys", "")) else {}
+    return {"keys": "…"} if target.is_sensitive and _CHARACTER.fullmatch(target.gesture.fields.get("keys", "")) else {}

@@ -21,9 +21,9 @@ from handrail.core.support.jsonl import Record
 from handrail.core.support.masking import mask
 from handrail.core.support.paths import is_link
 from handrail.desktop.access.authority import Authority
-from handrail.desktop.access.protected_windows import Windows
+from handrail.desktop.access.protected_windows import ProtectedWindows
 from handrail.desktop.arguments import Nothing, Screenshot
-from handrail.desktop.input.devices import Station
+from handrail.desktop.input.devices import Devices
 from handrail.desktop.input.screen_changes import sleep
 from handrail.desktop.refusals import Refusal
 from handrail.desktop.retention import prune_shots, shots_folder
@@ -81,41 +81,41 @@ def _output(result: Record, png: bytes) -> feature.Output:
     return feature.Output(json.dumps(result, ensure_ascii=False), feature.Picture(png, "image/png"))
 
 
-class Eyes:
-    def __init__(self, authority: Authority, station: Station, windows: Windows) -> None:
+class Observer:
+    def __init__(self, authority: Authority, devices: Devices, windows: ProtectedWindows) -> None:
         self._authority = authority
         self._audit = authority.audit
-        self._station = station
+        self._devices = devices
         self._windows = windows
         self._frames = FIFOCache[str, Frame](_KEPT_FRAMES)
 
     def pointer(self, call: ToolCall, args: Nothing) -> Record:
-        screen = self._station.screen()
+        screen = self._devices.screen()
         pointer = screen.pointer()._asdict()
         self._audit.write(call, "observe", "get_pointer", pointer=pointer)
         return {**pointer, "monitors": [monitor._asdict() for monitor in screen.monitors()]}
 
     def foreground(self, call: ToolCall, args: Nothing) -> Record:
-        window = self._station.screen().foreground()
+        window = self._devices.screen().foreground()
         self._audit.write(call, "observe", "foreground_window", title=window and window.title)
         return {"title": window and window.title, "sensitive": self._windows.is_sensitive(window)}
 
     def elements(self, call: ToolCall, args: Nothing) -> str:
-        screen = self._station.screen()
+        screen = self._devices.screen()
         window, elements = screen.foreground(), screen.elements()
         self._audit.write(call, "observe", "elements", title=window and window.title, entries=len(elements))
         head = {"title": window and window.title, "elements": len(elements), "truncated": len(elements) >= MAX_ELEMENTS}
         if not elements:
             head["note"] = "This window exposes no controls. Use a screenshot."
         is_private = self._windows.is_sensitive(window)
-        rows = (_row(one, "" if is_private else mask(one.value)) for one in elements)
+        rows = (_row(element, "" if is_private else mask(element.value)) for element in elements)
         return "\n".join(json.dumps(row, ensure_ascii=False) for row in (head, *rows))
 
     def screenshot(self, call: ToolCall, args: Screenshot, cancelled: Stop) -> feature.Output:
         if args.wait_ms:
-            sleep(args.wait_ms / 1000, lambda: cancelled() or bool(self._authority.halt))
+            sleep(args.wait_ms / 1000, lambda: cancelled() or bool(self._authority.emergency_stop))
             self._authority.require(call.session, "input")
-        screen, area = self._station.screen(), Rect(*args.region) if args.region else None
+        screen, area = self._devices.screen(), Rect(*args.region) if args.region else None
         if args.monitor:
             monitors = screen.monitors()
             if area or args.monitor > len(monitors):
@@ -126,7 +126,7 @@ class Eyes:
 
     def look(self, call: ToolCall, result: Record) -> feature.Output:
         """An input's result, with the screen as it is now."""
-        png, pointing, _ = self._take(call, self._station.screen().capture(), MAX_EDGE)
+        png, pointing, _ = self._take(call, self._devices.screen().capture(), MAX_EDGE)
         return _output(result | pointing, png)
 
     def _take(self, call: ToolCall, picture: Picture, max_edge: int) -> tuple[bytes, Record, Record]:
@@ -142,7 +142,7 @@ class Eyes:
         self._frames[shot_id := f"s{secrets.token_hex(4)}"] = frame
         saved = {"path": str(path), "width": picture.area.width, "height": picture.area.height, "bytes": size}
         self._audit.write(call, "observe", "screenshot", **saved)
-        front = self._station.screen().foreground()
+        front = self._devices.screen().foreground()
         pointing = {"shot_id": shot_id, "shown": f"{frame.width}x{frame.height}", "window": front and front.title}
         return png, pointing, {"scale": round(frame.scale, 4), "origin": {"x": frame.area.x, "y": frame.area.y}} | saved
 

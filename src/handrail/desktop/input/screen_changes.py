@@ -28,7 +28,7 @@ def wait_for(screen: Screen, stop: Stop) -> None:
     screen.settle(screen.capture(Rect(*screen.monitors()[0].centre, 1, 1)), stop)
 
 
-class Watch:
+class ChangeDetector:
     """Made before the input. It watches one window, since the host's page beside it never stands still."""
 
     def __init__(self, screen: Screen, window: Window | None, is_hosts: Callable[[Window | None], bool]) -> None:
@@ -52,8 +52,8 @@ class Watch:
             now, changed = time.monotonic(), front != self._front or latest.differs(self._before)
             if has_moved or is_new:
                 quiet_since = now
-            patience = (QUIET_SECONDS if changed else SILENT_SECONDS) if linger else 0
-            if not settled or (not is_new and now - quiet_since >= patience):
+            quiet_needed = (QUIET_SECONDS if changed else SILENT_SECONDS) if linger else 0
+            if not settled or (not is_new and now - quiet_since >= quiet_needed):
                 return changed, settled
 
     def _capture(self, window: Window | None) -> Picture:

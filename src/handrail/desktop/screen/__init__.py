@@ -3,7 +3,7 @@
 from handrail.desktop.screen.actions import MAX_ELEMENTS, Screen, Stop, Target
 from handrail.desktop.screen.keys import Chord, parse_keys, typable
 from handrail.desktop.screen.model import Button, Element, Point, Rect, ScreenError, Window
-from handrail.desktop.screen.opening import listen, obstacle, open_screen
+from handrail.desktop.screen.opening import listen, open_screen, why_unavailable
 from handrail.desktop.screen.picture import MAX_EDGE, Frame, Picture
 from handrail.desktop.screen.provider import Listener
 
@@ -24,8 +24,8 @@ __all__ = [
     "Target",
     "Window",
     "listen",
-    "obstacle",
     "open_screen",
     "parse_keys",
     "typable",
+    "why_unavailable",
 ]

@@ -68,21 +68,21 @@ class Screen:
 
     def monitors(self) -> list[Rect]:
         """The primary one first."""
-        with self._turn() as provider:
+        with self._exclusive() as provider:
             return provider.monitors()
 
     def pointer(self) -> Point:
-        with self._turn() as provider:
+        with self._exclusive() as provider:
             return provider.pointer()
 
     def foreground(self) -> Window | None:
         """The window that keys go to."""
-        with self._turn() as provider:
+        with self._exclusive() as provider:
             return provider.foreground()
 
     def window_at(self, point: Point) -> Window | None:
         """The window that a click there goes to. An untitled menu of the application in front counts as its window."""
-        with self._turn() as provider:
+        with self._exclusive() as provider:
             window, front = provider.window_at(self.require_visible(point)), provider.foreground()
             is_menu = window and front and not window.title and window.pid and window.pid == front.pid
             return front if is_menu else window
@@ -94,7 +94,7 @@ class Screen:
 
     def capture(self, area: Rect | None = None) -> Picture:
         """The whole desktop, or the part of the area that lies within it."""
-        with self._turn() as provider:
+        with self._exclusive() as provider:
             monitors = provider.monitors()
             parts = [part for monitor in monitors if (part := monitor.overlap(area or monitor))]
             if not parts:
@@ -104,7 +104,7 @@ class Screen:
 
     def elements(self) -> list[Element]:
         """Those of the foreground window, at most `MAX_ELEMENTS`."""
-        with self._turn() as provider:
+        with self._exclusive() as provider:
             window = provider.foreground()
             found, monitors = provider.elements(window, MAX_ELEMENTS) if window else [], provider.monitors()
             return [element for element in found if any(monitor.holds(element.area.centre) for monitor in monitors)]
@@ -118,7 +118,7 @@ class Screen:
 
     def activate(self, window: Window, stop: Stop = _never, timeout: float = 3) -> bool:
         """Whether the window is in front afterwards."""
-        with self._turn(stop) as provider:
+        with self._exclusive(stop) as provider:
             if not self._in_front(window):
                 provider.activate(window)
             deadline = time.monotonic() + timeout
@@ -127,15 +127,15 @@ class Screen:
             return self._in_front(window)
 
     def move(self, point: Point, stop: Stop = _never) -> Point:
-        with self._turn(stop) as provider:
+        with self._exclusive(stop) as provider:
             provider.move(self.require_visible(point))
             if provider.pointer() != point:
                 raise ScreenError("focus-changed", _POINTER_HELD.format(point=tuple(point)))
             return point
 
     def click(self, point: Point, button: Button = "left", count: int = 1, stop: Stop = _never) -> None:
-        with self._turn(stop):
-            self._aim(point, stop)
+        with self._exclusive(stop):
+            self._point_at(point, stop)
             for _ in range(count):
                 with self._holding(button):
                     pass
@@ -143,9 +143,9 @@ class Screen:
     def drag(
         self, start: Point, end: Point, button: Button = "left", seconds: float = 0.3, stop: Stop = _never
     ) -> None:
-        with self._turn(stop) as provider:
+        with self._exclusive(stop) as provider:
             self.require_visible(end)
-            self._aim(start, stop)
+            self._point_at(start, stop)
             steps = max(4, round(seconds / _STEP_SECONDS))  # Toolkits take a single jump for a click.
             with self._holding(button):
                 for step in range(1, steps + 1):
@@ -154,12 +154,12 @@ class Screen:
 
     def scroll(self, point: Point, dx: int, dy: int, stop: Stop = _never) -> None:
         """In wheel notches; positive is right and down."""
-        with self._turn(stop) as provider:
-            self._aim(point, stop)
+        with self._exclusive(stop) as provider:
+            self._point_at(point, stop)
             provider.wheel(dx, dy)
 
     def press(self, chord: Chord, stop: Stop = _never, target: Target = _anywhere) -> None:
-        with self._turn(stop) as provider:
+        with self._exclusive(stop) as provider:
             try:
                 self._send(provider.press(chord), 1, stop, target)
             except ScreenError as error:
@@ -169,13 +169,13 @@ class Screen:
     def type(self, text: str, stop: Stop = _never, target: Target = _anywhere) -> int:
         """How many characters were sent."""
         text = typable(text)
-        with self._turn(stop) as provider:
+        with self._exclusive(stop) as provider:
             self._send(provider.write(text), len(text), stop, target)
             return len(text)
 
     def settle(self, before: Picture, stop: Stop = _never, timeout: float = 15) -> Look:
         """Wait until the application has caught up and the area of `before` stands still."""
-        with self._turn(stop):
+        with self._exclusive(stop):
             deadline = time.monotonic() + timeout
             self._catch_up(deadline, stop)
             latest, settled = self.capture(before.area), False
@@ -188,7 +188,7 @@ class Screen:
 
     def listen(self, chord: Chord, pressed: Callable[[], None]) -> Listener:
         """Call `pressed`, on another thread, at each press. The listener outlives this screen."""
-        with self._turn() as provider:
+        with self._exclusive() as provider:
             return provider.listen(chord, pressed)
 
     def close(self) -> None:
@@ -200,7 +200,7 @@ class Screen:
                 self._provider.close()
 
     @contextmanager
-    def _turn(self, stop: Stop = _never) -> Iterator[Provider]:
+    def _exclusive(self, stop: Stop = _never) -> Iterator[Provider]:
         with self._lock, reporting(self._provider.faults):
             self._check(stop)
             yield self._provider
@@ -222,7 +222,7 @@ class Screen:
         finally:
             self._provider.button(button, False)
 
-    def _aim(self, point: Point, stop: Stop) -> None:
+    def _point_at(self, point: Point, stop: Stop) -> None:
         if window := self.window_at(point):
             self._provider.require_reachable(window)
         self.move(point, stop)

@@ -7,25 +7,28 @@ import json
 import subprocess
 import sys
 from collections import deque
+from importlib import import_module
 from typing import Any
 
 from handrail.core.support.children import APART, PYTHON
+from handrail.desktop.screen.provider import Held, Provider
 
-Debts = dict[str, list[Any]]
-"""What has to be undone, by kind. Only the provider knows what the kinds and values mean."""
+_PROGRAM = "from {here} import release_at_exit; release_at_exit({module!r}, {name!r})"
 
 
-class Minder:
-    def __init__(self) -> None:
-        self._debts: Debts = {}
+class KeyRelease:
+    def __init__(self, provider: type[Provider]) -> None:
+        """The process opens a provider of this class if it has anything to release."""
+        self._code = _PROGRAM.format(here=__name__, module=provider.__module__, name=provider.__name__)
+        self._held: Held = {}
         self._process: subprocess.Popen[bytes] | None = None
 
-    def owe(self, **debts: list[Any]) -> None:
-        """Say so before the deed, and give an empty list once it is undone."""
-        self._debts |= debts
+    def record(self, **held: list[Any]) -> None:
+        """Call this before a key goes down, and again with an empty list once it is up."""
+        self._held |= held
         if self._process is None or self._process.poll() is not None:
             self._process = subprocess.Popen(
-                [*PYTHON, "-c", f"from {__name__} import mind; mind()"],
+                [*PYTHON, "-c", self._code],
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
@@ -33,18 +36,17 @@ class Minder:
                 **APART,
             )
         assert self._process.stdin
-        self._process.stdin.write(json.dumps(self._debts).encode() + b"\n")
+        self._process.stdin.write(json.dumps(self._held).encode() + b"\n")
 
     def close(self) -> None:
         if self._process:
-            if not any(self._debts.values()):
+            if not any(self._held.values()):
                 self._process.kill()
             self._process.communicate()
 
 
-def mind() -> None:
-    from handrail.desktop.screen.opening import open_provider
-
+def release_at_exit(module: str, name: str) -> None:
+    """Its input ends when the parent does. The provider is imported only then, since it is seldom needed."""
     for last in deque(sys.stdin.buffer, maxlen=1):
-        if any((debts := json.loads(last)).values()):
-            open_provider().repay(debts)
+        if any((held := json.loads(last)).values()):
+            getattr(import_module(module), name)().release(held)

@@ -21,7 +21,7 @@ _NO_DISPLAY = Text(
 )
 
 
-def obstacle() -> Text | None:
+def why_unavailable() -> Text | None:
     """Why there can be no screen here, as far as that shows without connecting to one."""
     system: str = sys.platform
     if system != "linux":
@@ -32,7 +32,7 @@ def obstacle() -> Text | None:
 
 
 def open_provider() -> Provider:
-    if reason := obstacle():
+    if reason := why_unavailable():
         raise ScreenError("provider-unavailable", reason)
     if sys.platform == "win32":
         from handrail.desktop.screen.windows.provider import Win32 as Native

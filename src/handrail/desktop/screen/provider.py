@@ -3,14 +3,15 @@
 import time
 from collections.abc import Callable, Generator
 from contextlib import closing
-from typing import Protocol
+from typing import Any, Protocol
 
-from handrail.desktop.screen.key_release import Debts
 from handrail.desktop.screen.keys import Chord
 from handrail.desktop.screen.model import Button, Element, Point, Rect, Window
 
 Pixels = bytes | bytearray | memoryview
 """Rows from the top, four bytes a pixel: blue, green, red and one unused."""
+Held = dict[str, list[Any]]
+"""The keys and buttons that are down and the keyboard's temporary changes, by kind. Only the provider reads them."""
 
 
 class Listener(Protocol):
@@ -67,8 +68,8 @@ class Provider(Protocol):
     def listen(self, chord: Chord, pressed: Callable[[], None]) -> Listener:
         """The listener outlives the provider."""
 
-    def repay(self, debts: Debts) -> None:
-        """Undo what a provider that was killed had told its minder."""
+    def release(self, held: Held) -> None:
+        """Undo what a provider that was killed had recorded with its `KeyRelease`."""
 
     def close(self) -> None: ...
 

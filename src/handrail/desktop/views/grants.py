@@ -1,16 +1,16 @@
 """A conversation's grants with what is left of them, its zones, and the stop button."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable, Mapping
 
+from handrail.core.calls import Session
 from handrail.core.language import Text
 from handrail.core.views import SIDEBAR, Fragment, View, Visit
 from handrail.desktop.access.authority import Authority
 from handrail.desktop.access.grants import MODES
-from handrail.desktop.input.devices import Station
+from handrail.desktop.input.devices import Devices
 
-if TYPE_CHECKING:
-    from handrail.desktop.feature import Desktop
+RunCommand = Callable[[Session, str], Awaitable[Text]]
+"""Carries out a line as if it had been typed after `/desktop-hand`."""
 
 _BUTTONS = ("stop", "resume", *(f"{verb} {mode}" for verb in ("authorize", "revoke") for mode in MODES))
 
@@ -18,10 +18,10 @@ _BUTTONS = ("stop", "resume", *(f"{verb} {mode}" for verb in ("authorize", "revo
 class GrantsView(View):
     name, place, order = "grants", SIDEBAR, 10
 
-    def __init__(self, desktop: "Desktop", authority: Authority, station: Station) -> None:
-        self._desktop = desktop
+    def __init__(self, authority: Authority, devices: Devices, run_command: RunCommand) -> None:
         self._authority = authority
-        self._station = station
+        self._devices = devices
+        self._run_command = run_command
 
     async def draw(self, visit: Visit) -> Fragment:
         authority, session = self._authority, visit.conversation
@@ -31,9 +31,9 @@ class GrantsView(View):
             "grants": [
                 (mode, authority.grants.of(session, mode), authority.grants.terms(mode, None, None)) for mode in MODES
             ],
-            "halt": authority.halt.details if authority.halt else None,
+            "stopped": authority.emergency_stop.details if authority.emergency_stop else None,
             "problem": authority.problem,
-            "station": self._station,
+            "devices": self._devices,
             "zones": policy.chosen,
             "delete_mode": policy.delete_mode,
         }
@@ -42,5 +42,5 @@ class GrantsView(View):
     async def act(self, visit: Visit, form: Mapping[str, str]) -> Text | None:
         if form.get("do") not in _BUTTONS:
             return await super().act(visit, form)
-        await self._desktop.obey(visit.conversation, form["do"], "sidebar")
+        await self._run_command(visit.conversation, form["do"])
         return None

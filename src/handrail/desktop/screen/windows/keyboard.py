@@ -23,7 +23,7 @@ _NOT_ON_LAYOUT = Text(
 
 def press(chord: Chord) -> Generator[int]:
     yield from await_free_modifiers(_modifier_held)
-    send(*_strike(chord))
+    send(*_tap(chord))
     yield 1
 
 
@@ -50,7 +50,7 @@ def spelled(chord: Chord) -> tuple[list[str], int]:
     return modifiers + needed, found & 0xFF
 
 
-def _strike(chord: Chord) -> list[Input]:
+def _tap(chord: Chord) -> list[Input]:
     modifiers, last = spelled(chord)
     keys = [*(KEYS[name].virtual_key for name in modifiers), last]
     return [*(_key(key, 0) for key in keys), *(_key(key, _UP) for key in reversed(keys))]
@@ -58,7 +58,7 @@ def _strike(chord: Chord) -> list[Input]:
 
 def _typed(character: str) -> Iterator[Input]:
     if character in TYPED_AS_KEYS:
-        yield from _strike((TYPED_AS_KEYS[character],))
+        yield from _tap((TYPED_AS_KEYS[character],))
     else:
         for unit in memoryview(character.encode("utf-16-le")).cast("H"):
             yield from (key_event(0, unit, _UNICODE), key_event(0, unit, _UNICODE | _UP))
@@ -66,7 +66,9 @@ def _typed(character: str) -> Iterator[Input]:
 
 def _key(key: int, flags: int) -> Input:
     """With its scan code, since games and Blender read that."""
-    return key_event(key, user32.MapVirtualKeyExW(key, 0, _layout()), flags | _EXTENDED * (key in _EXTENDED_KEYS))
+    if key in _EXTENDED_KEYS:
+        flags |= _EXTENDED
+    return key_event(key, user32.MapVirtualKeyExW(key, 0, _layout()), flags)
 
 
 def _layout() -> int:

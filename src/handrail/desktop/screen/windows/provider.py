@@ -7,10 +7,10 @@ from ctypes.wintypes import POINT
 from mss import MSS, ScreenShotError
 
 from handrail.core.language import Text
-from handrail.desktop.screen.key_release import Debts, Minder
+from handrail.desktop.screen.key_release import KeyRelease
 from handrail.desktop.screen.keys import Chord
 from handrail.desktop.screen.model import Button, Element, Point, Rect, ScreenError, Window
-from handrail.desktop.screen.provider import Listener, Pixels
+from handrail.desktop.screen.provider import Held, Listener, Pixels
 from handrail.desktop.screen.windows import automation, keyboard, windows
 from handrail.desktop.screen.windows.api import last_error, mouse_event, send, shcore, user32
 from handrail.desktop.screen.windows.hotkey import Hotkey
@@ -41,11 +41,11 @@ class Win32:
             shcore.SetProcessDpiAwareness(_PER_MONITOR)
         if user32.GetAwarenessFromDpiAwarenessContext(user32.GetThreadDpiAwarenessContext()) != _PER_MONITOR:
             raise ScreenError("provider-unavailable", _SCALED)
-        self._minder = Minder()
+        self._key_release = KeyRelease(type(self))
 
     def monitors(self) -> list[Rect]:
-        with MSS() as camera:
-            found = sorted(camera.monitors[1:], key=lambda monitor: not monitor["is_primary"])
+        with MSS() as grabber:
+            found = sorted(grabber.monitors[1:], key=lambda monitor: not monitor["is_primary"])
         return [Rect(monitor["left"], monitor["top"], monitor["width"], monitor["height"]) for monitor in found]
 
     def pointer(self) -> Point:
@@ -55,8 +55,8 @@ class Win32:
         return Point(point.x, point.y)
 
     def grab(self, area: Rect) -> Pixels:
-        with MSS() as camera:  # Its device context belongs to the thread that made it.
-            return camera.grab((area.x, area.y, area.x + area.width, area.y + area.height)).raw
+        with MSS() as grabber:  # Its device context belongs to the thread that made it.
+            return grabber.grab((area.x, area.y, area.x + area.width, area.y + area.height)).raw
 
     def foreground(self) -> Window | None:
         return windows.describe(user32.GetForegroundWindow())
@@ -87,10 +87,10 @@ class Win32:
 
     def button(self, button: Button, down: bool) -> None:
         press = _BUTTON_DOWN[_SWAPPED[button] if user32.GetSystemMetrics(_BUTTONS_SWAPPED) else button]
-        self._minder.owe(buttons=[press])
+        self._key_release.record(buttons=[press])
         send(mouse_event(press if down else press << 1))
         if not down:
-            self._minder.owe(buttons=[])
+            self._key_release.record(buttons=[])
 
     def wheel(self, dx: int, dy: int) -> None:
         vertical = [mouse_event(_WHEEL, data=-_NOTCH if dy > 0 else _NOTCH)] * abs(dy)
@@ -110,9 +110,9 @@ class Win32:
     def listen(self, chord: Chord, pressed: Callable[[], None]) -> Listener:
         return Hotkey(chord, pressed)
 
-    def repay(self, debts: Debts) -> None:
-        for press in debts.get("buttons", []):
+    def release(self, held: Held) -> None:
+        for press in held.get("buttons", []):
             send(mouse_event(press << 1))
 
     def close(self) -> None:
-        self._minder.close()
+        self._key_release.close()

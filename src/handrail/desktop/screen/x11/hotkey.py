@@ -35,7 +35,7 @@ class Hotkey:
         wanted = xinput.RawKeyPressMask | (xinput.RawKeyReleaseMask if len(chord) > 1 else 0)
         self._x.screen().root.xinput_select_events([(xinput.AllMasterDevices, wanted)])
         self._x.sync()
-        self._bell, self._rung = socket.socketpair()
+        self._waker, self._wakeup = socket.socketpair()
         self._thread = threading.Thread(target=self._watch, name="hotkey", daemon=True)
         self._thread.start()
 
@@ -44,7 +44,7 @@ class Hotkey:
         return self._thread.is_alive()
 
     def close(self) -> None:
-        self._bell.close()
+        self._waker.close()
         if threading.current_thread() is not self._thread:
             self._thread.join()
 
@@ -58,8 +58,8 @@ class Hotkey:
     def _watch(self) -> None:
         down: set[int] = set()
         remapped = False
-        with self._rung, suppress(*FAULTS):
-            while self._x.pending_events() or self._rung not in select.select([self._x, self._rung], [], [])[0]:
+        with self._wakeup, suppress(*FAULTS):
+            while self._x.pending_events() or self._wakeup not in select.select([self._x, self._wakeup], [], [])[0]:
                 for event in [self._x.next_event() for _ in range(self._x.pending_events())]:
                     remapped |= event.type == X.MappingNotify
                     if event.type != ge.GenericEventCode:

@@ -11,16 +11,16 @@ from typing import NamedTuple
 from Xlib import X  # type: ignore[import-untyped]
 
 from handrail.core.language import Text
-from handrail.desktop.screen.key_release import Debts, Minder
+from handrail.desktop.screen.key_release import KeyRelease
 from handrail.desktop.screen.keys import KEYS, TYPED_AS_KEYS, Chord, await_free_modifiers, batches
 from handrail.desktop.screen.model import ScreenError
-from handrail.desktop.screen.provider import within
+from handrail.desktop.screen.provider import Held, within
 from handrail.desktop.screen.x11 import input_method
 from handrail.desktop.screen.x11.connection import Display
 from handrail.desktop.screen.x11.windows import Windows, until_idle
 from handrail.desktop.screen.x11.xkb import Xkb
 
-PATIENCE_SECONDS = 30
+READ_TIMEOUT_SECONDS = 30
 
 _REMAPS_AHEAD = 4  # Of the window manager, which reloads its keymap after each.
 _REPEAT_MILLISECONDS = 2  # Blender drops a press that has the time stamp of the same key's release.
@@ -51,8 +51,8 @@ def keysym(key: str) -> int:
 
 
 class Keyboard:
-    def __init__(self, connection: Display, windows: Windows, minder: Minder) -> None:
-        self._x, self._windows, self._minder = connection, windows, minder
+    def __init__(self, connection: Display, windows: Windows, key_release: KeyRelease) -> None:
+        self._x, self._windows, self._key_release = connection, windows, key_release
         self._xkb = Xkb(connection)
         self._layout: dict[int, Place] = {}
         self._spares: list[int] = []
@@ -72,7 +72,7 @@ class Keyboard:
                 codes.insert(-1, self._layout[keysym("shift")].code)
             if len(chord[-1]) == 1:
                 self._bypass_method()
-            self._strike([codes])
+            self._tap([codes])
             yield 1
             if self._borrowed or self._engine:
                 yield from self._await_reader(True)
@@ -89,19 +89,19 @@ class Keyboard:
                     yield from await_free_modifiers(self._modifier_held)
                     self._bypass_method()
                     keys = [places[keysym(character)] for character in batch]
-                    self._strike([[shift, code] if shifted else [code] for code, shifted in keys])
+                    self._tap([[shift, code] if shifted else [code] for code, shifted in keys])
                     yield len(batch)
                     yield from self._await_reader(bool(self._borrowed or self._engine))
 
-    def repay(self, debts: Debts) -> None:
-        for code in debts.get("keys", []):
+    def release(self, held: Held) -> None:
+        for code in held.get("keys", []):
             self._x.xtest_fake_input(X.KeyRelease, code)
-        if borrowed := debts.get("borrowed"):
+        if borrowed := held.get("borrowed"):
             self._xkb.assign({code: [] for code in borrowed})
-        if locks := debts.get("locks"):
+        if locks := held.get("locks"):
             self._xkb.lock(*locks)
         self._x.sync()
-        for engine in debts.get("engines", []):
+        for engine in held.get("engines", []):
             with input_method.running(self._x.get_display_name()) as method:
                 if method:
                     method.switch(engine)
@@ -119,16 +119,16 @@ class Keyboard:
             with input_method.running(self._x.get_display_name()) as self._method:
                 yield
         finally:
-            debts: Debts = {"borrowed": self._borrowed, "engines": [self._engine] if self._engine else []}
+            held: Held = {"borrowed": self._borrowed, "engines": [self._engine] if self._engine else []}
             self._borrowed, self._engine = [], None
-            self.repay(debts)
-            self._minder.owe(borrowed=[], engines=[])
+            self.release(held)
+            self._key_release.record(borrowed=[], engines=[])
 
     def _bypass_method(self) -> None:
         """Asked before each batch, since every field can have a state of its own."""
         if self._method and (engine := self._method.engine()):
             self._engine = engine
-            self._minder.owe(engines=[engine])
+            self._key_release.record(engines=[engine])
             self._method.switch(None)
 
     @contextmanager
@@ -139,13 +139,13 @@ class Keyboard:
         if not symbol or wanted == before:
             yield
             return
-        self._minder.owe(locks=before)
+        self._key_release.record(locks=before)
         self._xkb.lock(*wanted)
         try:
             yield
         finally:
-            self.repay({"locks": before})
-            self._minder.owe(locks=[])
+            self.release({"locks": before})
+            self._key_release.record(locks=[])
 
     def _passages(self, text: str) -> Iterator[str]:
         """The longest stretches whose characters all fit on the keyboard at once."""
@@ -169,7 +169,7 @@ class Keyboard:
             yield from self._await_reader(True)  # An interrupted text may have left keys on the spares unread.
         if len(pairs) > len(self._borrowed):
             self._borrowed = list(pairs)
-            self._minder.owe(borrowed=self._borrowed)
+            self._key_release.record(borrowed=self._borrowed)
         if pairs:
             self._xkb.assign({code: [pair[0], pair[-1]] for code, pair in pairs.items()})
         places = dict(self._layout)
@@ -177,8 +177,8 @@ class Keyboard:
             places |= {symbol: Place(code, level == 1) for level, symbol in enumerate(pair)}
         return places
 
-    def _strike(self, chords: list[list[int]]) -> None:
-        self._minder.owe(keys=list({code for codes in chords for code in codes}))
+    def _tap(self, chords: list[list[int]]) -> None:
+        self._key_release.record(keys=list({code for codes in chords for code in codes}))
         for codes in chords:
             for code in codes:
                 self._x.xtest_fake_input(X.KeyPress, code, _REPEAT_MILLISECONDS if code == self._released else 0)
@@ -186,12 +186,12 @@ class Keyboard:
                 self._x.xtest_fake_input(X.KeyRelease, code)
             self._released = codes[0]
         self._x.sync()
-        self._minder.owe(keys=[])
+        self._key_release.record(keys=[])
 
     def _await_reader(self, needed: bool) -> Generator[int]:
         """Even where no keycode depends on it, waiting keeps the queue short, so that a stop takes effect at once."""
         if window := self._windows.foreground():
-            caught_up = yield from within(PATIENCE_SECONDS if needed else 1, self._windows.catch_up(window))
+            caught_up = yield from within(READ_TIMEOUT_SECONDS if needed else 1, self._windows.catch_up(window))
             if needed and not caught_up:
                 raise ScreenError("interrupted", _NOT_READING)
             if needed and self._method:  # The application has only handed the keys on, and will get them back.
@@ -201,5 +201,5 @@ class Keyboard:
     def _modifier_held(self) -> bool:
         """One that a program left down is released, and stays so. XTEST cannot release a real key."""
         if self._xkb.held():
-            self.repay({"keys": [code for codes in self._x.get_modifier_mapping() for code in codes if code]})
+            self.release({"keys": [code for codes in self._x.get_modifier_mapping() for code in codes if code]})
         return bool(self._xkb.held())

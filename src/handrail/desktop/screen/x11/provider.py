@@ -8,10 +8,10 @@ from mss import MSS, ScreenShotError
 from Xlib import X  # type: ignore[import-untyped]
 
 from handrail.core.language import Text
-from handrail.desktop.screen.key_release import Debts, Minder
+from handrail.desktop.screen.key_release import KeyRelease
 from handrail.desktop.screen.keys import Chord
 from handrail.desktop.screen.model import WAYLAND, Button, Element, Point, Rect, ScreenError, Window
-from handrail.desktop.screen.provider import Listener, Pixels
+from handrail.desktop.screen.provider import Held, Listener, Pixels
 from handrail.desktop.screen.x11.connection import FAULTS, connect
 from handrail.desktop.screen.x11.hotkey import Hotkey
 from handrail.desktop.screen.x11.keyboard import Keyboard
@@ -34,10 +34,10 @@ class X11:
         if flaw := self._flaw():
             self._x.close()
             raise ScreenError("provider-unavailable", flaw)
-        self._minder = Minder()
+        self._key_release = KeyRelease(type(self))
         self._windows = Windows(self._x)
-        self._keyboard = Keyboard(self._x, self._windows, self._minder)
-        self._camera: tuple[Rect, MSS] | None = None
+        self._keyboard = Keyboard(self._x, self._windows, self._key_release)
+        self._grabber: tuple[Rect, MSS] | None = None
 
     def monitors(self) -> list[Rect]:
         found = sorted(self._root.xrandr_get_monitors().monitors, key=lambda monitor: not monitor.primary)
@@ -51,11 +51,11 @@ class X11:
 
     def grab(self, area: Rect) -> Pixels:
         whole = self._whole()
-        if self._camera and self._camera[0] != whole:  # mss sizes its buffer once.
-            self._camera[1].close()
-            self._camera = None
-        self._camera = self._camera or (whole, MSS(display=self._x.get_display_name()))
-        return self._camera[1].grab((area.x, area.y, area.x + area.width, area.y + area.height)).raw
+        if self._grabber and self._grabber[0] != whole:  # mss sizes its buffer once.
+            self._grabber[1].close()
+            self._grabber = None
+        self._grabber = self._grabber or (whole, MSS(display=self._x.get_display_name()))
+        return self._grabber[1].grab((area.x, area.y, area.x + area.width, area.y + area.height)).raw
 
     def foreground(self) -> Window | None:
         return self._windows.foreground()
@@ -101,16 +101,16 @@ class X11:
     def listen(self, chord: Chord, pressed: Callable[[], None]) -> Listener:
         return Hotkey(chord, pressed)
 
-    def repay(self, debts: Debts) -> None:
-        for button in debts.get("buttons", []):
+    def release(self, held: Held) -> None:
+        for button in held.get("buttons", []):
             self._x.xtest_fake_input(X.ButtonRelease, button)
-        self._keyboard.repay(debts)
+        self._keyboard.release(held)
 
     def close(self) -> None:
-        self._minder.close()
+        self._key_release.close()
         with suppress(*self.faults):
-            if self._camera:
-                self._camera[1].close()
+            if self._grabber:
+                self._grabber[1].close()
         with suppress(*self.faults):
             self._x.close()
 
@@ -132,8 +132,8 @@ class X11:
         return mapping.index(button) + 1 if button in mapping else button
 
     def _switch(self, button: int, down: bool) -> None:
-        self._minder.owe(buttons=[button])
+        self._key_release.record(buttons=[button])
         self._x.xtest_fake_input(X.ButtonPress if down else X.ButtonRelease, button)
         self._x.sync()
         if not down:
-            self._minder.owe(buttons=[])
+            self._key_release.record(buttons=[])

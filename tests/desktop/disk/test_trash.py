@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 from handrail.core.calls import Session, ToolCall
 from handrail.core.events import SessionOpened
-from handrail.desktop.files import moving
-from handrail.desktop.files.trash import Trash
+from handrail.desktop.disk import moving
+from handrail.desktop.disk.trash import Trash
 from tests.host.desk import lines_of
 from tests.host.harness import contents
 from tests.waiting import eventually
@@ -98,8 +98,8 @@ def test_a_kill_at_any_stage_across_volumes_leaves_a_whole_copy(tmp_path, other_
 
         item = delete() if action == "restore" else None
         was_killed = killed_at(stage, (lambda: trash.restore(item, str(path))) if item else delete)
-        held = [one for one in trash.items() if one.is_held]
-        assert all(tree_at(one.payload) == tree for one in held)
+        held = [held_item for held_item in trash.items() if held_item.is_held]
+        assert all(tree_at(held_item.payload) == tree for held_item in held)
         is_in_place = tree_at(path) == tree
         assert held or is_in_place
         if action == "restore" and not is_in_place:
@@ -142,7 +142,7 @@ def test_a_deletion_that_the_index_cannot_take_is_still_reported_as_made(rig):
     write_files(rig.workspace, {"a": "a"})
     (rig.home / "desktop-hand/trash/index.jsonl").mkdir(parents=True)
     rig.call("restore_path", trash_id=rig.call("delete_path", path="a")["trashId"])
-    assert [one["action"] for one in rig.audit("fs")] == ["delete_trash", "restore_path"]
+    assert [record["action"] for record in rig.audit("fs")] == ["delete_trash", "restore_path"]
 
 
 @pytest.mark.parametrize("path", ["link", "link/", "dangling"])
@@ -192,7 +192,7 @@ def test_the_list_is_newest_first_and_survives_a_damaged_item(rig):
         items.append(rig.call("delete_path", path=name, confirm_direct=True))
         rig.now += 1
     Path(items[1]["trashPath"], "meta.json").write_text("[")
-    assert [one["id"] for one in rig.call("list_trash")["entries"]] == [items[2]["trashId"], items[0]["trashId"]]
+    assert [entry["id"] for entry in rig.call("list_trash")["entries"]] == [items[2]["trashId"], items[0]["trashId"]]
     assert len(rig.call("list_trash", limit=1)["entries"]) == 1
 
 

@@ -17,7 +17,7 @@ from handrail.core.support.clock import Clock, iso
 from handrail.core.support.files import private_folder, write_atomically
 from handrail.core.support.jsonl import JsonLog, Record
 from handrail.core.support.masking import mask
-from handrail.desktop.files import moving
+from handrail.desktop.disk import moving
 from handrail.desktop.refusals import Refusal
 
 log = logging.getLogger(__name__)

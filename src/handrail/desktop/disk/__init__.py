@@ -1,0 +1,1 @@
+"""Moving files safely, and the trash. Knows nothing of grants, zones or tools."""
