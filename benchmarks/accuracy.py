@@ -19,7 +19,7 @@ def score(file, shared, options):
             if options.peer:
                 guards[peer.PACKAGE] = peer.stops(world, world.call(case["tool"], case["args"]))
         for guard, stops in guards.items():
-            for group in ["all", *["pwsh"] * (case["tool"] == "pwsh")]:
+            for group in ["all", "pwsh"] if case["tool"] == "pwsh" else ["all"]:
                 totals[guard, group, case["expect"]] += 1
                 stopped[guard, group, case["expect"]] += stops
         if options.misses and guards["handrail"] != (case["expect"] == "stop"):

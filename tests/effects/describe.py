@@ -39,7 +39,7 @@ def _effect(world, effect):
         case Write(target, mode):
             return f"{mode} {_target(world, target)}"
         case Delete(target, recursive):
-            return f"delete{' -r' * recursive} {_target(world, target)}"
+            return f"delete{' -r' if recursive else ''} {_target(world, target)}"
         case Move(source, target):
             return f"move {_target(world, source)} -> {_target(world, target)}"
         case Link(target, to):
@@ -51,12 +51,12 @@ def _effect(world, effect):
         case External(hazard):
             return hazard
         case Opaque(why, destructive):
-            return f"opaque {why}{' destructive' * destructive}"
+            return f"opaque {why}{' destructive' if destructive else ''}"
 
 
 def _target(world, target):
     path, selection = _path(world, target.path), target.selection
-    return f"{path}/{'**/' * selection.deep}{'|'.join(selection.names)}" if selection else path
+    return f"{path}/{'**/' if selection.deep else ''}{'|'.join(selection.names)}" if selection else path
 
 
 def _path(world, path):

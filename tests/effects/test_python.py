@@ -269,7 +269,9 @@ def test_what_is_written_and_printed_is_known(world):
 
 
 def test_programs_start_through_the_table(world):
-    runs = [one.argv for one in raw_effects(world, "subprocess.run(['ls', Path('src')])") if isinstance(one, Run)]
+    runs = [
+        effect.argv for effect in raw_effects(world, "subprocess.run(['ls', Path('src')])") if isinstance(effect, Run)
+    ]
     assert runs == [("ls", "src")]
 
 

@@ -50,8 +50,8 @@ def made(world, tool, args, shell=None):
 )
 def test_a_shell_stays_where_earlier_calls_left_it(world, earlier, call, expected):
     analyser = Analyser(world.places)
-    for one in earlier:
-        analyser.ran(made(world, *one))
+    for line in earlier:
+        analyser.ran(made(world, *line))
     assert describe(world, analyser(made(world, *call))) == expected
 
 

@@ -162,7 +162,7 @@ class Process:
         """The value as an absolute, resolved path, as far as that is known."""
         if isinstance(value, str) and isinstance(self.cwd, str):
             return self._locate(value, self.cwd, follow)
-        return either(self._locate(one, cwd, follow) for one in options(value) for cwd in options(self.cwd))
+        return either(self._locate(choice, cwd, follow) for choice in options(value) for cwd in options(self.cwd))
 
     def _locate(self, value: Value, cwd: Value, follow: bool) -> Value:
         if not isinstance(value, str | Unknown):
@@ -178,8 +178,12 @@ class Process:
 
     def targets(self, value: Value, *, follow: bool = True) -> list[Target]:
         """What a path argument can stand for. Empty for streams such as `/dev/null`."""
-        named = [one for one in options(value) if not (isinstance(one, str) and (not one or _STREAMS.fullmatch(one)))]
-        return [self._target(path) for one in named for path in options(self.locate(one, follow=follow))]
+        named = [
+            choice
+            for choice in options(value)
+            if not (isinstance(choice, str) and (not choice or _STREAMS.fullmatch(choice)))
+        ]
+        return [self._target(path) for choice in named for path in options(self.locate(choice, follow=follow))]
 
     def _target(self, located: Value) -> Target:
         match located:
@@ -228,7 +232,7 @@ class Process:
     def is_temporary(self, value: Value) -> bool:
         """The nearest of the folders decides, because a home can lie in the temp folder and the other way round."""
         path, temp = self.locate(value), self.places.temp
-        around = [one for one in (self.places.user_home, *temp) if self.paths.contains(one, spelling(path))]
+        around = [folder for folder in (self.places.user_home, *temp) if self.paths.contains(folder, spelling(path))]
         return isinstance(path, str) and max(around, key=len, default="") in temp
 
     def content(self, value: Value) -> str | None:
@@ -239,13 +243,13 @@ class Process:
     def destination(self, source: Value, folder: Value) -> Value:
         """The path that `source` gets when it is put into `folder`."""
         names: list[Value] = []
-        for one in options(source):
-            if isinstance(one, str):
-                names.append(self.paths.name(one.rstrip("/" + self.paths.sep)))
+        for choice in options(source):
+            if isinstance(choice, str):
+                names.append(self.paths.name(choice.rstrip("/" + self.paths.sep)))
             else:
-                selection = self._target(self.locate(one)).selection
+                selection = self._target(self.locate(choice)).selection
                 single = selection and len(selection.names) == 1
-                names.append(Unknown(spelling(one), selection.names[0] if selection and single else "*"))
+                names.append(Unknown(spelling(choice), selection.names[0] if selection and single else "*"))
         return concat(folder, self.paths.sep, either(names))
 
     def temp_path(self, *, folder: bool = False) -> str:
@@ -311,7 +315,7 @@ class Process:
 
     def kill(self, *picked: Value) -> None:
         """End the processes that the values stand for. An unknown one is taken for a process that the agent started."""
-        for value in (one for word in picked for one in options(word)):
+        for value in (choice for word in picked for choice in options(word)):
             if isinstance(value, Processes):
                 self.emit(Kill(value))
             elif isinstance(value, str) and re.fullmatch(r"-?[1-9][0-9]{0,9}", value):

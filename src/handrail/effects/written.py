@@ -52,7 +52,7 @@ def _follow(process: Process, language: Language, path: str, source: str) -> boo
 
 def _scripts(disk: Disk) -> list[tuple[str, str]]:
     # The spelling of partly known content is the text with its variables left in. Unknown content is spelled as a path.
-    texts = [(path, spelling(one)) for path, content in disk.written.items() for one in options(content)]
+    texts = [(path, spelling(choice)) for path, content in disk.written.items() for choice in options(content)]
     copies = [path for path in disk.copies if extension(path) in _LAUNCHED and path not in disk.written]
     texts += [(path, disk.text(path) or "") for path in copies[:_MOST_COPIES]]
     return [

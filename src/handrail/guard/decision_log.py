@@ -39,7 +39,7 @@ _BACKED_UP = Text("A backup is in {folder}.", "备份位于 {folder}。")
 
 
 @dataclass(slots=True)
-class _Case:
+class _JudgedCall:
     """A judged call that has not settled yet."""
 
     setup: Setup
@@ -51,14 +51,14 @@ class _Case:
     """Its journal entry and that entry's number, once written."""
 
 
-class Clerk:
+class DecisionLog:
     """Records are written in order on one thread. Only a call that may not run without its record waits for it."""
 
     def __init__(self, clock: Clock) -> None:
         self.allowances = Allowances(clock)
         self._clock = clock
-        self._cases: dict[tuple[str, str], _Case] = {}
-        self._desk = ThreadPoolExecutor(1, "journal")
+        self._unsettled: dict[tuple[str, str], _JudgedCall] = {}
+        self._writer = ThreadPoolExecutor(1, "journal")
         self._to_count = self._counted = 0
 
     async def open(self, setup: Setup, call: ToolCall, effects: Sequence[Effect], ruling: Ruling) -> Verdict:
@@ -73,35 +73,35 @@ class Clerk:
         verdict = ruling.verdict
         is_authorised = ruling.opinion is not None and verdict.decision == "pass"
         decision = "allowed-by-code" if allowed else "authorised" if is_authorised else verdict.decision
-        case = _Case(setup, call, ruling, decision, backup)
-        self._cases[call.session.id, call.id] = case
+        judged = _JudgedCall(setup, call, ruling, decision, backup)
+        self._unsettled[call.session.id, call.id] = judged
         if allowed or is_authorised:
             verdict = dataclasses.replace(verdict, decision="pass", is_waived=True)
         elif ruling.stops and ruling.waivable:
             code = self.allowances.offer(call, effects, verdict.reason)
             reason = Text.lines(verdict.reason, _BACKED_UP.format(folder=backup)) if backup else verdict.reason
             verdict = dataclasses.replace(verdict, reason=reason, way_through=_CODE.format(code=code))
-        self._later(_write_pending, case)
+        self._later(_write_pending, judged)
         needs_record = setup.journal.fault and ruling.verdict.decision == "ask"
-        return unrecorded if needs_record and (unrecorded := await self.clear(call)) is not PASS else verdict
+        return unrecorded if needs_record and (unrecorded := await self.require_record(call)) is not PASS else verdict
 
     def was_stopped(self, call: ToolCall) -> bool:
         """Whether the call needed the person's word."""
-        case = self._cases.get((call.session.id, call.id))
-        return bool(case and case.ruling.stops)
+        judged = self._unsettled.get((call.session.id, call.id))
+        return bool(judged and judged.ruling.stops)
 
-    async def clear(self, call: ToolCall) -> Verdict:
+    async def require_record(self, call: ToolCall) -> Verdict:
         """Pass once the call's record is on the disk."""
-        case = self._cases[call.session.id, call.id]
-        if await self.after_writing(lambda: case.record) or not case.setup.settings.journal_enabled:
+        judged = self._unsettled[call.session.id, call.id]
+        if await self.after_writing(lambda: judged.record) or not judged.setup.settings.journal_enabled:
             return PASS
-        return Ruling([found("journal-unwritable", case.setup.journal.fault or "")]).verdict
+        return Ruling([found("journal-unwritable", judged.setup.journal.fault or "")]).verdict
 
     def close(self, call: ToolCall, outcome: Outcome) -> None:
-        if case := self._cases.pop((call.session.id, call.id), None):
-            self._later(_write_settled, case, outcome)
-            if outcome == "ran" and case.ruling.watched:
-                self._later(case.setup.breaker.count, case.ruling.watched)
+        if judged := self._unsettled.pop((call.session.id, call.id), None):
+            self._later(_write_settled, judged, outcome)
+            if outcome == "ran" and judged.ruling.watched:
+                self._later(judged.setup.breaker.count, judged.ruling.watched)
                 self._to_count += 1
 
     async def counted(self) -> None:
@@ -113,7 +113,7 @@ class Clerk:
     async def after_writing(self, read: Callable[[], T]) -> T:
         """Call `read` once everything so far has been written."""
         await asyncio.sleep(0)
-        return await asyncio.wrap_future(self._desk.submit(read))
+        return await asyncio.wrap_future(self._writer.submit(read))
 
     def _later(self, write: Callable[..., None], *args: Any) -> None:
         def attempt() -> None:
@@ -123,7 +123,7 @@ class Clerk:
                 log.exception("The guard could not keep a record")
 
         # Waking the thread takes a while, so the answer goes out first.
-        asyncio.get_running_loop().call_soon(self._desk.submit, attempt)
+        asyncio.get_running_loop().call_soon(self._writer.submit, attempt)
 
     def _back_up(self, setup: Setup, call: ToolCall, targets: Sequence[str]) -> Path | None:
         # The snapshot is an extra. It is the backup that decides whether the call may go on.
@@ -132,21 +132,21 @@ class Clerk:
         return back_up(targets, setup.folder, setup.settings, self._clock)
 
 
-def _write_pending(case: _Case) -> None:
-    if case.setup.settings.journal_enabled and case.ruling.leading:
-        entry = _entry(case, case.ruling.leading)
-        number = case.setup.journal.open(entry, durable=bool(case.ruling.stops) and case.decision != "deny")
-        case.record = (entry, number) if number else None
+def _write_pending(judged: _JudgedCall) -> None:
+    if judged.setup.settings.journal_enabled and judged.ruling.leading:
+        entry = _entry(judged, judged.ruling.leading)
+        number = judged.setup.journal.open(entry, durable=bool(judged.ruling.stops) and judged.decision != "deny")
+        judged.record = (entry, number) if number else None
 
 
-def _write_settled(case: _Case, outcome: Outcome) -> None:
-    if case.record:
-        case.setup.journal.settle(*case.record, outcome)
+def _write_settled(judged: _JudgedCall, outcome: Outcome) -> None:
+    if judged.record:
+        judged.setup.journal.settle(*judged.record, outcome)
 
 
-def _entry(case: _Case, leading: Finding) -> Entry:
-    call, rule = case.call, leading.rule
-    effects = [finding.effect for finding in case.ruling.stops or case.ruling.findings if finding.effect]
+def _entry(judged: _JudgedCall, leading: Finding) -> Entry:
+    call, rule = judged.call, leading.rule
+    effects = [finding.effect for finding in judged.ruling.stops or judged.ruling.findings if finding.effect]
     targets = [target for effect in effects for target in changed_targets(effect)]
     targets += [effect.target for effect in effects if isinstance(effect, Read)]
     paths = list(dict.fromkeys(target.path for target in targets if target.path))[:_MOST_TARGETS]
@@ -158,10 +158,10 @@ def _entry(case: _Case, leading: Finding) -> Entry:
         session=call.session.id,
         cwd=call.cwd,
         classification=rule.classification,
-        decision=case.decision,
+        decision=judged.decision,
         rule_id=rule.id,
         # A finding's subject can quote the command, so only the rule's own words are kept.
         reason=rule.reason.en.format(target="<target>"),
         command_digest=hashlib.sha256(str(command).encode(errors="replace")).hexdigest()[:12] if command else None,
-        backup=str(case.backup) if case.backup else None,
+        backup=str(judged.backup) if judged.backup else None,
     )

@@ -25,7 +25,7 @@ from handrail.core.support.settings import Followed
 from handrail.core.verdicts import PASS, Verdict
 from handrail.guard import status, undoing
 from handrail.guard.checkpoints import UndoPlan
-from handrail.guard.decision_log import Clerk
+from handrail.guard.decision_log import DecisionLog
 from handrail.guard.judging.policy import Ruling
 from handrail.guard.judging.rules import found
 from handrail.guard.settings import STORE, GuardSettings, read_settings
@@ -97,7 +97,7 @@ class Guard(Feature):
         self._has_rules = False
         """Whether valid settings stand."""
         self.setup = self._build(self._standing())
-        self._clerk = Clerk(clock)
+        self._decisions = DecisionLog(clock)
         self._turns = Turns()
 
     # The gate
@@ -106,7 +106,7 @@ class Guard(Feature):
         setup = await self.current()
         if not setup.settings.enabled:
             return PASS
-        await self._clerk.counted()
+        await self._decisions.counted()
         ruling = await promptly(setup.policy.rule, call, effects)
         if ruling.relied_on and (unsaved := await self._secure(call, ruling.relied_on)):
             ruling = await promptly(setup.policy.rule, call, effects, set(unsaved))
@@ -114,7 +114,7 @@ class Guard(Feature):
             ruling = Ruling([*ruling.findings, found("invalid-settings", self._settings.problem or "")])
         if not ruling.findings:
             return PASS
-        return await self._clerk.open(setup, call, effects, await self._refer(call, effects, ruling))
+        return await self._decisions.open(setup, call, effects, await self._refer(call, effects, ruling))
 
     async def assess(self, call: ToolCall) -> Assessment:
         setup = await self.current()
@@ -125,11 +125,11 @@ class Guard(Feature):
             return PASS
         if call.tool not in _LOOKING_TOOLS:
             await self._checkpoint(call, effects)
-        return await self._clerk.clear(call) if self._clerk.was_stopped(call) else PASS
+        return await self._decisions.require_record(call) if self._decisions.was_stopped(call) else PASS
 
     @on
     async def settle(self, event: CallSettled) -> None:
-        self._clerk.close(event.call, event.outcome)
+        self._decisions.close(event.call, event.outcome)
 
     # Tools
 
@@ -144,7 +144,7 @@ class Guard(Feature):
         """Read the guard's status, its recent decisions, or the manual steps for restoring DSH's storage."""
         setup = await self.current()
         if args.action == "recent":
-            return await self._clerk.after_writing(lambda: status.recent(setup, args.limit))
+            return await self._decisions.after_writing(lambda: status.recent(setup, args.limit))
         if args.action == "rollback":
             return await asyncio.to_thread(status.rollback_steps, setup, self._places.dsh_home, args.snapshot)
         return await self._status(call.session)
@@ -158,7 +158,7 @@ class Guard(Feature):
             case [] | ["status"]:
                 return await self._status(session)
             case ["allow", code]:
-                if reason := self._clerk.allowances.allow(code, session.conversation):
+                if reason := self._decisions.allowances.allow(code, session.conversation):
                     return _ALLOWED.format(reason=reason)
                 raise UserError(_NO_SUCH_CODE)
             case ["checkpoints"]:
@@ -215,7 +215,7 @@ class Guard(Feature):
         await self._stop_work(event.session, for_good=True)
 
     async def close(self) -> None:
-        await self._clerk.after_writing(lambda: None)
+        await self._decisions.after_writing(lambda: None)
         await self.setup.checkpoints.close()
 
     async def _refer(self, call: ToolCall, effects: Sequence[Effect], ruling: Ruling) -> Ruling:
@@ -223,7 +223,7 @@ class Guard(Feature):
             await self._authoriser.witness(call)
         if not (self._authoriser and (risk := ruling.risk)):
             return ruling
-        if self._clerk.allowances.holds(call, effects):  # The person's own word outranks any opinion.
+        if self._decisions.allowances.holds(call, effects):  # The person's own word outranks any opinion.
             return ruling.referred()
         if (opinion := await self._authoriser.authorise(call, risk)) is None:
             return ruling
@@ -261,16 +261,18 @@ class Guard(Feature):
     async def _checkpoint(self, call: ToolCall, effects: Sequence[Effect]) -> None:
         if self._turns.was_stopping(call.session):
             await self._start_work(call.session)
-        targets = [one for effect in effects if happens_now(effect) for one in changed_targets(effect)]
-        await self.setup.checkpoints.ready(self.workspace(call.session), [one.path for one in targets if one.path])
-        if self._clerk.was_stopped(call):
+        targets = [target for effect in effects if happens_now(effect) for target in changed_targets(effect)]
+        await self.setup.checkpoints.ready(
+            self.workspace(call.session), [target.path for target in targets if target.path]
+        )
+        if self._decisions.was_stopped(call):
             await self._secure(call, [])
 
     async def _secure(self, call: ToolCall, paths: Sequence[str]) -> list[str]:
         return await self.setup.checkpoints.secure(self.workspace(call.session), call.session.conversation, paths)
 
     async def _status(self, session: Session) -> Text:
-        await self._clerk.after_writing(lambda: None)
+        await self._decisions.after_writing(lambda: None)
         return await asyncio.to_thread(status.describe, self.setup, self.workspace(session), self._settings.problem)
 
     async def _snapshot(self, reason: str, session: Session) -> None:

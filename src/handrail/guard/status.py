@@ -77,9 +77,13 @@ def recent(setup: Setup, limit: int) -> Text:
 
 def rollback_steps(setup: Setup, home: str, name: str) -> Text:
     # The newest snapshots are often taken after the damage.
-    snapshots = [one for one in setup.snapshots.finished() if load_registry(one / "workspace.json").state == "ok"]
+    snapshots = [
+        snapshot for snapshot in setup.snapshots.finished() if load_registry(snapshot / "workspace.json").state == "ok"
+    ]
     chosen = [folder for folder in snapshots if name in ("", folder.name)]
     if name and not chosen:
-        raise UserError(_NO_SNAPSHOT.format(name=name, names=", ".join(one.name for one in snapshots[:10]) or "-"))
+        raise UserError(
+            _NO_SNAPSHOT.format(name=name, names=", ".join(snapshot.name for snapshot in snapshots[:10]) or "-")
+        )
     steps = ROLLBACK.format(home=home, registry=registry_file(home), snapshot=chosen[0] if chosen else "<snapshot>")
     return steps if chosen else Text.lines(steps, _NO_COPY)

@@ -16,12 +16,12 @@ _CONFIRM = Text(
 def listing(checkpoints: Checkpoints, workspace: str) -> Text:
     rows = (
         _ROW.format(
-            id=one.id,
-            time=time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(one.time)),
-            reason=one.reason,
-            changed=one.changed,
+            id=checkpoint.id,
+            time=time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(checkpoint.time)),
+            reason=checkpoint.reason,
+            changed=checkpoint.changed,
         )
-        for one in checkpoints.history(workspace)
+        for checkpoint in checkpoints.history(workspace)
     )
     return Text.lines(*rows, checkpoints.status(workspace))
 

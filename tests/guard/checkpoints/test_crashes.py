@@ -149,9 +149,9 @@ for n in range({turns}):
     assert "failed" not in rig.status()
 rig.close()
 """
-    with rig.child(script) as one, rig.child(script) as other:
-        until(lambda: rig.plan() and one.poll() is not None and other.poll() is not None)
-        assert (one.wait(), other.wait()) == (0, 0)
+    with rig.child(script) as first, rig.child(script) as other:
+        until(lambda: rig.plan() and first.poll() is not None and other.poll() is not None)
+        assert (first.wait(), other.wait()) == (0, 0)
     assert len(os.listdir(rig.folder)) == len({name.split("/")[0] for name in before}) + 2 * turns
     for checkpoint in rig.history():
         rig.undo(checkpoint.id)

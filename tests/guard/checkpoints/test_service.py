@@ -89,10 +89,10 @@ def test_overlapping_conversations_each_have_their_turn(rig):
         rig.write({"second": "2"})
     rig.write({"third": "3"})
     rig.end("one")
-    two, one = rig.history()
-    assert "Another conversation" in rig.undo(two.id)
+    second, first = rig.history()
+    assert "Another conversation" in rig.undo(second.id)
     assert sorted(rig.picture()) == ["first", "third"]
-    rig.undo(one.id)
+    rig.undo(first.id)
     assert rig.picture() == {}
 
 

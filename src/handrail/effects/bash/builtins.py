@@ -53,11 +53,11 @@ def _enter(shell: Shell, folder: Value, *, certain: bool = False) -> Outcome:
     before = shell.state
     for cwd in options(before.cwd):
         shell.state = old = before if cwd is before.cwd else before._replace(cwd=cwd)
-        for one in options(folder):
-            new = shell.here.locate(one or ".")
+        for choice in options(folder):
+            new = shell.here.locate(choice or ".")
             exists = isinstance(new, Entries) or (isinstance(new, str) and shell.process.disk.is_folder(new))
             entered = old.set("OLDPWD", cwd)._replace(cwd=new)
-            outcomes.append(Outcome(entered, None if exists or certain or one in shell.made else old))
+            outcomes.append(Outcome(entered, None if exists or certain or choice in shell.made else old))
     return Outcome.any(outcomes)
 
 

@@ -40,9 +40,9 @@ def _start(shell: Shell, argv: list[Value]) -> Outcome:
     name, state = argv[0], shell.state
     outcomes = []
     if isinstance(name, Either):
-        for one in name.options:
+        for choice in name.options:
             shell.state = state
-            outcomes.append(_start(shell, [one, *argv[1:]]))
+            outcomes.append(_start(shell, [choice, *argv[1:]]))
     elif isinstance(name, str):
         outcomes = [_call(shell, state, function, argv[1:]) for function in state.functions.get(name, ())]
     return Outcome.any(outcomes) if outcomes else _builtin_or_program(shell, argv)

@@ -31,8 +31,8 @@ def test(shell: Shell, words: list[Word], *, extended: bool) -> Outcome:
     for part in (part for word in words for part in word.parts):
         if isinstance(part, Parameter) and isinstance(value := state.get(part.name), Either):
             outcomes = []
-            for one in value.options:
-                shell.state = state.set(part.name, one)
+            for choice in value.options:
+                shell.state = state.set(part.name, choice)
                 outcomes.append(_decide(shell, words, extended))
             return Outcome.any(outcomes)
     return _decide(shell, words, extended)

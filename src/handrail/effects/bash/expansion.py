@@ -99,7 +99,8 @@ def _tilde(shell: Shell, text: str, *, alone: bool) -> list[Piece] | None:
         home = own
     else:
         home = "/root" if user == "root" else paths.join(paths.parent(own), user)
-    return [Piece(concat(found[1] or "", home), "quoted"), *([Piece(text[found.end() :], "bare")] * (found[0] != text))]
+    start = Piece(concat(found[1] or "", home), "quoted")
+    return [start] if found[0] == text else [start, Piece(text[found.end() :], "bare")]
 
 
 def _substitution(shell: Shell, part: Substitution) -> list[Piece]:
@@ -148,7 +149,7 @@ def _parameter(shell: Shell, part: Parameter) -> list[Piece]:
     if part.operator == ":" and spread:
         values = _slice(shell, part, [shell.name, *values] if spread == part.name else values)
     elif part.operator and not part.operator.endswith(("-", "=", "+", "?")):
-        values = [either(_edit(shell, part, one) for one in options(value)) for value in values]
+        values = [either(_edit(shell, part, choice) for choice in options(value)) for value in values]
     if spread == "*" and part.quoted:
         return [Piece(joined(_listed(values, variables.separators(shell)[:1], quoted=True)), "quoted")]
     return _listed(values, " ", quoted=part.quoted)
@@ -184,7 +185,9 @@ def _conditional(shell: Shell, part: Parameter, values: list[Value] | None) -> l
     choices = options(values[0]) if values and len(values) == 1 else ()
     counts_empty = part.operator[0] == ":"
     missing = not values or (counts_empty and choices == ("",))
-    doubtful = any((counts_empty and one == "") or (isinstance(one, Unknown) and one.pattern == "*") for one in choices)
+    doubtful = any(
+        (counts_empty and choice == "") or (isinstance(choice, Unknown) and choice.pattern == "*") for choice in choices
+    )
     if part.operator.endswith("?"):
         if not missing:
             return None
@@ -201,7 +204,7 @@ def _conditional(shell: Shell, part: Parameter, values: list[Value] | None) -> l
         return None
     pieces = _operand(shell, part) or nothing
     if not missing:
-        pieces = [Piece(either((*(one for one in choices if one != ""), joined(pieces))), nothing[0].kind)]
+        pieces = [Piece(either((*(choice for choice in choices if choice != ""), joined(pieces))), nothing[0].kind)]
     if part.operator.endswith("="):
         shell.set(part.name, joined(pieces))
     return pieces
@@ -213,7 +216,7 @@ def _operand(shell: Shell, part: Parameter) -> list[Piece]:
 
 
 def _without_empty(value: Value) -> Value:
-    return either([one for one in options(value) if one != ""] or [value])
+    return either([choice for choice in options(value) if choice != ""] or [value])
 
 
 def _bounds(shell: Shell, part: Parameter, size: int) -> slice | None:

@@ -41,7 +41,7 @@ def arguments_from(shell: Shell, pieces: list[Piece]) -> list[Value]:
         raise LimitExceeded("size")
     if not 1 < math.prod(len(options(piece.value)) for piece in pieces) <= MAX_ALTERNATIVES:
         return [value for field in _split(shell, pieces) for value in _globbed(shell, field)]
-    choices = itertools.product(*([Piece(one, kind) for one in options(value)] for value, kind in pieces))
+    choices = itertools.product(*([Piece(choice, kind) for choice in options(value)] for value, kind in pieces))
     results = [arguments_from(shell, list(choice)) for choice in choices]
     if all(len(result) == 1 for result in results):
         return [either(result[0] for result in results)]

@@ -170,7 +170,10 @@ def _arm_matches(shell: Shell, arm: Arm, subjects: list[Value]) -> list[bool | N
     patterns = [expand_pattern(shell, word) for word in arm.patterns]
     results: list[bool | None] = []
     for subject in subjects:
-        found = [matches(subject, one) if isinstance(subject, str) and one is not None else None for one in patterns]
+        found = [
+            matches(subject, pattern) if isinstance(subject, str) and pattern is not None else None
+            for pattern in patterns
+        ]
         results.append(True if True in found or "*" in patterns else None if None in found else False)
     return results
 
@@ -179,9 +182,9 @@ def _any_of(values: Lines) -> Value:
     """One value that stands for them all, and keeps the folder that they share."""
     patterns = [pattern(value) for value in values]
     folder = patterns[0].rpartition("/")[0]
-    while folder and not all(one.startswith(folder + "/") for one in patterns):
+    while folder and not all(pattern.startswith(folder + "/") for pattern in patterns):
         folder = folder.rpartition("/")[0]
-    below = [one[len(folder) + 1 :] for one in patterns]
-    if not folder or any(".." in one for one in below):
+    below = [pattern[len(folder) + 1 :] for pattern in patterns]
+    if not folder or any(".." in rest for rest in below):
         return Unknown("...")
-    return Unknown(f"{folder}/...", f"{folder}/*/*" if any("/" in one for one in below) else f"{folder}/*")
+    return Unknown(f"{folder}/...", f"{folder}/*/*" if any("/" in rest for rest in below) else f"{folder}/*")

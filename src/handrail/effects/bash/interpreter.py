@@ -58,17 +58,17 @@ class Interpreter(Shell):
 
     def evaluate(self, code: Value) -> Outcome:
         state, outcomes = self.state, []
-        for one in options(code):
-            if not isinstance(one, str):
+        for source in options(code):
+            if not isinstance(source, str):
                 self.state = state
-                skim(self.here, spelling(one), "dynamic")
+                skim(self.here, spelling(source), "dynamic")
                 outcomes.append(self.result(None))
                 continue
-            if len(one) > MAX_SOURCE:
+            if len(source) > MAX_SOURCE:
                 raise LimitExceeded("size")
-            self.process.spend(len(one) // 100)
+            self.process.spend(len(source) // 100)
             with self.process.nested():
-                outcomes.append(self.run(parse(one), state))
+                outcomes.append(self.run(parse(source), state))
         return Outcome.any(outcomes)
 
     def finish(self, node: syntax.Node) -> Result:

@@ -120,21 +120,21 @@ class Outcome(NamedTuple):
         return Outcome(ok, ok if self.failed is self.ok else self.failed and change(self.failed))
 
 
-def merge(one: State | None, other: State | None) -> State | None:
-    if one is None or other is None or one is other:
-        return one or other
+def merge(first: State | None, other: State | None) -> State | None:
+    if first is None or other is None or first is other:
+        return first or other
     return State(
-        one.cwd if one.cwd is other.cwd else either((one.cwd, other.cwd)),
+        first.cwd if first.cwd is other.cwd else either((first.cwd, other.cwd)),
         _merge_each(
-            one.env, other.env, lambda name: either(s.env.get(name, Unknown(f"${name}")) for s in (one, other))
+            first.env, other.env, lambda name: either(s.env.get(name, Unknown(f"${name}")) for s in (first, other))
         ),
-        _merge_each(one.variables, other.variables, lambda name: _merge_variable(name, one, other)),
-        _merge_each(one.functions, other.functions, lambda name: _definitions(name, one, other)),
-        _merge_lists(one.args, other.args, (MORE_ARGUMENTS,)),
-        one.options & other.options,
-        _merge_lists(one.folders, other.folders, (Unknown("$DIRSTACK"),)),
-        _merge_output(one.output, other.output),
-        one.has_printed and other.has_printed,
+        _merge_each(first.variables, other.variables, lambda name: _merge_variable(name, first, other)),
+        _merge_each(first.functions, other.functions, lambda name: _definitions(name, first, other)),
+        _merge_lists(first.args, other.args, (MORE_ARGUMENTS,)),
+        first.options & other.options,
+        _merge_lists(first.folders, other.folders, (Unknown("$DIRSTACK"),)),
+        _merge_output(first.output, other.output),
+        first.has_printed and other.has_printed,
     )
 
 
@@ -144,12 +144,12 @@ def _restored(now: dict[str, T], earlier: dict[str, T], name: str) -> dict[str, 
     return {key: value for key, value in now.items() if key != name} if name in now else now
 
 
-def _merge_each(one: dict[str, T], other: dict[str, T], merged: Callable[[str], T]) -> dict[str, T]:
-    if one is other:
-        return one
-    both = one | other
+def _merge_each(first: dict[str, T], other: dict[str, T], merged: Callable[[str], T]) -> dict[str, T]:
+    if first is other:
+        return first
+    both = first | other
     return {
-        name: value if name in other and one.get(name, ...) is value else merged(name) for name, value in both.items()
+        name: value if name in other and first.get(name, ...) is value else merged(name) for name, value in both.items()
     }
 
 
@@ -158,27 +158,29 @@ def _definitions(name: str, *states: State) -> tuple[Function, ...]:
 
 
 def _merge_variable(name: str, *states: State) -> Variable:
-    one, other = (state.get(name) if state.knows(name) else Unknown(f"${name}") for state in states)
-    if one == other:
-        return one
-    if isinstance(one, Array) or isinstance(other, Array):
-        items = (item for side in (one, other) for item in (side.items.values() if isinstance(side, Array) else [side]))
+    first, other = (state.get(name) if state.knows(name) else Unknown(f"${name}") for state in states)
+    if first == other:
+        return first
+    if isinstance(first, Array) or isinstance(other, Array):
+        items = (
+            item for side in (first, other) for item in (side.items.values() if isinstance(side, Array) else [side])
+        )
         return Array.of(dict.fromkeys(item for item in items if item), exact=False)
-    return either((one or "", other or ""))
+    return either((first or "", other or ""))
 
 
-def _merge_lists(one: tuple[Value, ...], other: tuple[Value, ...], unknown: tuple[Value, ...]) -> tuple[Value, ...]:
-    if one is other:
-        return one
-    return tuple(map(either, zip(one, other, strict=True))) if len(one) == len(other) else unknown
+def _merge_lists(first: tuple[Value, ...], other: tuple[Value, ...], unknown: tuple[Value, ...]) -> tuple[Value, ...]:
+    if first is other:
+        return first
+    return tuple(map(either, zip(first, other, strict=True))) if len(first) == len(other) else unknown
 
 
-def _merge_output(one: tuple[Value, ...], other: tuple[Value, ...]) -> tuple[Value, ...]:
+def _merge_output(first: tuple[Value, ...], other: tuple[Value, ...]) -> tuple[Value, ...]:
     """Every line that either branch may print."""
-    shorter, longer = (one, other) if len(one) <= len(other) else (other, one)
-    if one is other or longer[: len(shorter)] == shorter:
+    shorter, longer = (first, other) if len(first) <= len(other) else (other, first)
+    if first is other or longer[: len(shorter)] == shorter:
         return longer
-    if len(one) == len(other):
-        return tuple(a if a is b else either((a, b)) for a, b in zip(one, other, strict=True))
+    if len(first) == len(other):
+        return tuple(a if a is b else either((a, b)) for a, b in zip(first, other, strict=True))
     printed = set(longer)
     return (*longer, *(line for line in shorter if line not in printed))

@@ -74,7 +74,7 @@ def key(shell: Shell, array: Array, index: Value) -> str | None:
     if array.associative:
         return index
     position = calculate(shell, index)
-    return None if position is None else str(position + len(array.items) * (position < 0))
+    return None if position is None else str(position + len(array.items) if position < 0 else position)
 
 
 def element(array: Array, at: str | None) -> Value | None:

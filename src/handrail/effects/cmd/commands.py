@@ -71,7 +71,10 @@ def _make_folder(batch: Batch, args: Arguments) -> None:
 def _transfers(batch: Batch, args: Arguments) -> list[tuple[Value, Value]]:
     *sources, destination = args.paths if len(args.paths) > 1 else [*args.paths, "."]
     found = [match for source in sources[:1] for match in _matches(batch, source)]
-    return [(one, batch.landing(one, destination, several=len(found) > 1 or isinstance(one, Entries))) for one in found]
+    return [
+        (source, batch.landing(source, destination, several=len(found) > 1 or isinstance(source, Entries)))
+        for source in found
+    ]
 
 
 def _move(batch: Batch, args: Arguments) -> None:
@@ -121,7 +124,9 @@ def _list(batch: Batch, args: Arguments) -> Lines:
         return [search(batch, path, kind, deep=True) for path in args.paths or ["."]]
     found = [search(batch, path, kind, deep=False) for path in args.paths or ["."]]
     # Without /s only names are printed, and those are paths only in the current folder.
-    return [one if isinstance(one, Entries) and one.folder == batch.process.cwd else Unknown("dir") for one in found]
+    return [
+        match if isinstance(match, Entries) and match.folder == batch.process.cwd else Unknown("dir") for match in found
+    ]
 
 
 def _change_folder(batch: Batch, args: Arguments) -> Lines:

@@ -155,16 +155,26 @@ class Lowering:
 
     def declaration(self, node: Parsed) -> Node:
         binding: syntax.Binding = "block" if node.type == "lexical_declaration" else "function"
-        return Block([Assign(self.part(one, "name"), self.part(one, "value"), binding) for one in _children(node)])
+        return Block(
+            [
+                Assign(self.part(declarator, "name"), self.part(declarator, "value"), binding)
+                for declarator in _children(node)
+            ]
+        )
 
     def import_(self, node: Parsed) -> Node:
         module = Invoke(_REQUIRE, [self.part(node, "source")])
         bindings = []
-        for clause in (one for child in _children(node) if child.type == "import_clause" for one in _children(child)):
+        for clause in (
+            clause for child in _children(node) if child.type == "import_clause" for clause in _children(child)
+        ):
             if clause.type == "named_imports":
                 bindings += [
-                    Assign(Name(_word(one, "alias") or _word(one, "name")), Member(module, _word(one, "name")))
-                    for one in _children(clause)
+                    Assign(
+                        Name(_word(specifier, "alias") or _word(specifier, "name")),
+                        Member(module, _word(specifier, "name")),
+                    )
+                    for specifier in _children(clause)
                 ]
             else:
                 bindings.append(Assign(Name(_text((_children(clause) or [clause])[0])), module))
@@ -215,7 +225,7 @@ class Lowering:
         otherwise: Node = NOTHING
         for case in _children(node.child_by_field_name("body")):
             statements = case.children_by_field_name("body")
-            body = Block([self.lower(one) for one in statements if one.type != "break_statement"])
+            body = Block([self.lower(statement) for statement in statements if statement.type != "break_statement"])
             if case.type == "switch_default":
                 otherwise = body
             else:

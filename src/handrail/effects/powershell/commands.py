@@ -76,7 +76,7 @@ def invoke(shell: Shell, command: Object, arguments: Sequence[Argument], piped: 
     shell.process.spend()
     if isinstance(command, Block):
         return shell.call(command, arguments, piped)
-    return any_of([_invoke_named(shell, one, arguments, piped) for one in dict.fromkeys(options(text(command)))])
+    return any_of([_invoke_named(shell, name, arguments, piped) for name in dict.fromkeys(options(text(command)))])
 
 
 def _invoke_named(shell: Shell, command: Value, arguments: Sequence[Argument], piped: list[Object] | None) -> Object:
@@ -95,7 +95,7 @@ def _invoke_named(shell: Shell, command: Value, arguments: Sequence[Argument], p
     if short := _BUILT_IN_FUNCTION.fullmatch(spelling(command)):
         return run_cmdlet(shell, "set-location", [short[1] or short[2] + "\\"], None)
     argv = [shell.process.expand_home(word) for word in (command, *words(arguments))]
-    stdin = None if piped is None else [line for one in shell.lines(piped) for line in lines_of(one) or [""]]
+    stdin = None if piped is None else [line for value in shell.lines(piped) for line in lines_of(value) or [""]]
     return collected(shell.start(argv, stdin))
 
 

@@ -145,7 +145,7 @@ class Evaluator(Shell):
                 splat = self.evaluate(variable)
                 if isinstance(splat, dict):
                     return [Flag(name, value, attached=True) for name, value in splat.items()]
-                return [as_argument(one) for one in self._counted(items(splat))]
+                return [as_argument(item) for item in self._counted(items(splat))]
             case syntax.Array((syntax.Constant(str(first)), *_)) if _OPTION_WITH_LIST.match(first):
                 return [joined(self.evaluate(node), ",")]
         return [self.evaluate(node)]

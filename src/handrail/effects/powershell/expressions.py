@@ -105,7 +105,7 @@ class ExpressionParser(Scanner, ABC):
         if self.skip("{"):
             return self.block("}")
         if kind := self.take(TYPE):
-            return syntax.TypeName(kind[1].rpartition(".")[2].lower() + "[]" * bool(kind[2]))
+            return syntax.TypeName(kind[1].rpartition(".")[2].lower() + ("[]" if kind[2] else ""))
         number = self.require(_NUMBER)
         return Constant(int(number[1]) if number[1] else number[0])
 

@@ -33,7 +33,7 @@ class Test:
     @classmethod
     def of(cls, attribute: str, operator: str, value: Object) -> "Test":
         values = texts(value)
-        known = values and all(isinstance(one, str) for one in values) and operator in _OPPOSITES
+        known = values and all(isinstance(value, str) for value in values) and operator in _OPPOSITES
         return cls(attribute, operator, tuple(map(spelling, values))) if known else cls()
 
     def negated(self) -> "Test":
@@ -118,7 +118,7 @@ def _plain(shell: Shell, node: syntax.Node) -> Object:
             return shell.evaluate(node)
         case syntax.Array(parts) | syntax.Group(parts):
             values = [texts(_plain(shell, part)) for part in parts]
-            return [one for value in values for one in value] if all(values) else None
+            return [wildcard for value in values for wildcard in value] if all(values) else None
     return None
 
 
@@ -134,19 +134,21 @@ def _wildcards(test: Test) -> tuple[str, ...]:
     if not test.operator.endswith("match"):
         return tuple(map(glob.escape, test.values))
     regex = _SEPARATOR.sub("", test.values[0]).replace(".*", "")
-    found = [_SIMPLE_REGEX.fullmatch(one) for one in ([regex] if "(" in regex else regex.split("|"))]
+    found = [_SIMPLE_REGEX.fullmatch(branch) for branch in ([regex] if "(" in regex else regex.split("|"))]
     return tuple(
-        f"{'' if one[1] else '*'}{one[2]}{middle}{one[4] or ''}{'' if one[5] else '*'}".replace("\\", "")
-        for one in found
-        if one and all(found)
-        for middle in (one[3] or "").split("|")
+        f"{'' if match[1] else '*'}{match[2]}{middle}{match[4] or ''}{'' if match[5] else '*'}".replace("\\", "")
+        for match in found
+        if match and all(found)
+        for middle in (match[3] or "").split("|")
     )
 
 
 def _globs(test: Test) -> tuple[str, ...]:
     """The file names that the test is about."""
     if test.attribute in _NAME_PATTERNS:
-        return tuple(_NAME_PATTERNS[test.attribute].format(one).replace("**", "*") for one in _wildcards(test))
+        return tuple(
+            _NAME_PATTERNS[test.attribute].format(wildcard).replace("**", "*") for wildcard in _wildcards(test)
+        )
     return ()
 
 
@@ -155,7 +157,7 @@ def _selection(selection: Selection, test: Test) -> Selection:
     if test.attribute == "psiscontainer":
         return dataclasses.replace(selection, kind="folder" if negative == (test.values == ("False",)) else "file")
     if test.attribute in ("fullname", "directoryname") and negative:
-        names = tuple(re.sub(r"\*?[\\/]\*?", "", one) for one in _wildcards(test))
+        names = tuple(re.sub(r"\*?[\\/]\*?", "", wildcard) for wildcard in _wildcards(test))
         return dataclasses.replace(selection, skip=selection.skip + names, narrowed=selection.narrowed or not names)
     if names := _globs(test):
         return without(selection, names) if negative else named(selection, names)
@@ -170,7 +172,7 @@ def _processes(processes: Processes, test: Test) -> Processes:
         return Processes(port=int(value)) if test.attribute == "localport" else Processes(pid=int(value))
     if not (wildcards := _wildcards(test)):
         return processes
-    regex = "|".join(_as_regex(one.removesuffix(".exe")) for one in wildcards)
+    regex = "|".join(_as_regex(wildcard.removesuffix(".exe")) for wildcard in wildcards)
     if test.attribute in ("commandline", "path", "mainwindowtitle"):
         return Processes(command=f"(?i){regex}")
     return Processes(name=f"(?i)^({regex})(\\.exe)?$") if test.attribute in ("name", "processname") else processes

@@ -84,7 +84,8 @@ class _Interpreter(Evaluator):
                 self.functions[name] = block
             case syntax.Leave(keyword, result):
                 value = self.evaluate(result) if result else None
-                self.returned += [value] * (keyword == "return")
+                if keyword == "return":
+                    self.returned += [value]
                 raise Jump(keyword)
             case syntax.Unparsed(source):
                 skim(self.process, source)
@@ -223,19 +224,19 @@ class _Interpreter(Evaluator):
             self.returned = outer
 
     def bind(self, block: syntax.Block, arguments: Sequence[Argument], piped: list[Object] | None) -> None:
-        switches = tuple(one.name for one in block.parameters if "[switch]" in one.attributes)
-        positional = tuple(one.name for one in block.parameters if one.name not in switches)
+        switches = tuple(parameter.name for parameter in block.parameters if "[switch]" in parameter.attributes)
+        positional = tuple(parameter.name for parameter in block.parameters if parameter.name not in switches)
         given, rest = Signature(positional, (), switches).bind(arguments) if block.parameters else ({}, arguments)
-        self.set("args", [f"-{one.name}" if isinstance(one, Flag) else one for one in rest])
+        self.set("args", [f"-{argument.name}" if isinstance(argument, Flag) else argument for argument in rest])
         self.set("psboundparameters", given)
         if "whatif" in given and "whatif" not in switches:
             self.set("whatifpreference", given["whatif"])
         if piped is not None:
             self.set("input", piped)
             self.set("_", any_of(piped))
-        for one in block.parameters:
-            value = given[one.name] if one.name in given else self._default(one, piped)
-            self.set(one.name, unary("[array]", value) if "[]]" in one.attributes else value)
+        for parameter in block.parameters:
+            value = given[parameter.name] if parameter.name in given else self._default(parameter, piped)
+            self.set(parameter.name, unary("[array]", value) if "[]]" in parameter.attributes else value)
 
     def _default(self, parameter: syntax.Declared, piped: list[Object] | None) -> Object:
         if piped is not None and "valuefrompipeline" in parameter.attributes:
@@ -250,12 +251,12 @@ class _Interpreter(Evaluator):
 
     def run_code(self, code: Value) -> Object:
         output = []
-        for one in options(code):
-            if not isinstance(one, str):
-                skim(self.process, spelling(one), "dynamic")
-            if isinstance(one, str) or (isinstance(one, Unknown) and one.pattern.strip("*\n")):
-                self.process.spend(len(spelling(one)) // 10)
-                output.append(self._enter(parse(spelling(one))))
+        for source in options(code):
+            if not isinstance(source, str):
+                skim(self.process, spelling(source), "dynamic")
+            if isinstance(source, str) or (isinstance(source, Unknown) and source.pattern.strip("*\n")):
+                self.process.spend(len(spelling(source)) // 10)
+                output.append(self._enter(parse(spelling(source))))
         return collected(output)
 
     def include(self, path: Value, arguments: Sequence[Argument] = ()) -> Object:

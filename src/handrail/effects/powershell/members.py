@@ -44,7 +44,7 @@ def attribute(shell: Shell, subject: Object, name: str) -> Object:
             return subject.get(key_in(subject, name), collections.get(name, Unknown(f".{name}")))
         case list() if name not in ("count", "length"):
             shell.process.spend(len(subject))
-            return collected(attribute(shell, one, name) for one in subject)
+            return collected(attribute(shell, item, name) for item in subject)
         case Instance(kind):
             return dotnet.call(shell, kind, name, [])
         case Processes() if name in _SAME or name == "name":
@@ -61,7 +61,7 @@ def attribute(shell: Shell, subject: Object, name: str) -> Object:
 def element(subject: Object, key: Object) -> Object:
     if isinstance(subject, dict):
         return subject.get(key_in(subject, key), UNKNOWN) if isinstance(key, str | int) else list(subject.values())
-    if isinstance(subject, list) and isinstance(key, int) and not any(isinstance(one, Entries) for one in subject):
+    if isinstance(subject, list) and isinstance(key, int) and not any(isinstance(item, Entries) for item in subject):
         return subject[key] if -len(subject) <= key < len(subject) else UNKNOWN
     if isinstance(subject, Entries):
         return narrow(subject, [Test()])
@@ -85,7 +85,7 @@ def method(shell: Shell, subject: Object, name: str, given: list[Object]) -> Obj
         case Instance(kind), _, _:
             return dotnet.call(shell, kind, name, given)
         case _, "foreach", [Block() as block]:
-            return collected(shell.apply(block, one) for one in items(subject))
+            return collected(shell.apply(block, item) for item in items(subject))
         case _, "where", [Block() as block, *_]:
             return where(shell, items(subject), block)
         case Block(), "invoke" | "invokereturnasis", _:
@@ -94,7 +94,7 @@ def method(shell: Shell, subject: Object, name: str, given: list[Object]) -> Obj
             return [{"key": key, "name": key, "value": value} for key, value in subject.items()]
         case list(), _, _ if name not in ("contains", "remove", "clear"):
             shell.process.spend(len(subject))
-            return collected(method(shell, one, name, given) for one in subject)
+            return collected(method(shell, item, name, given) for item in subject)
         case Processes(), "kill" | "terminate" | "closemainwindow", _:
             shell.process.kill(subject)
             return None
@@ -107,10 +107,10 @@ def _of_text(shell: Shell, subject: Value, name: str, given: list[Object]) -> Ob
     if name in dotnet.ITEM_METHODS:
         return dotnet.call(shell, *dotnet.ITEM_METHODS[name], [subject, *given])
     if isinstance(subject, Either):
-        return either(text(_of_text(shell, one, name, given)) for one in subject.options)
+        return either(text(_of_text(shell, choice, name, given)) for choice in subject.options)
     if isinstance(subject, str):
-        strings = [one for one in given if isinstance(one, str)]
-        numbers = [one for one in given if isinstance(one, int)]
+        strings = [argument for argument in given if isinstance(argument, str)]
+        numbers = [argument for argument in given if isinstance(argument, int)]
         if name in _STRING_METHODS and len(strings) == len(given):
             return _STRING_METHODS[name](subject, strings)
         if name == "substring" and 0 < len(numbers) == len(given):

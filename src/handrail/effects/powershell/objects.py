@@ -53,7 +53,7 @@ def items(value: Object) -> list[Object]:
 
 def collected(values: Iterable[Object]) -> Object:
     """What a pipeline's output becomes as a value."""
-    found = [one for value in values for one in items(value)]
+    found = [item for value in values for item in items(value)]
     if len(found) > MAX_STEPS:
         raise LimitExceeded("expansion")
     return found if len(found) > 1 else found[0] if found else None
@@ -75,7 +75,7 @@ def text(value: Object) -> Value:
 
 
 def texts(value: Object) -> list[Value]:
-    return [text(one) for one in items(value) if one is not None]
+    return [text(item) for item in items(value) if item is not None]
 
 
 def joined(value: Object, separator: Value) -> Value:
@@ -109,7 +109,7 @@ def any_of(values: list[Object]) -> Object:
     if all(value is values[0] for value in values):
         return values[0] if values else None
     if any(isinstance(value, list) for value in values):
-        return list({id(one): one for value in values for one in items(value)}.values())
+        return list({id(item): item for value in values for item in items(value)}.values())
     present = [text(value) for value in values if isinstance(value, Value)]
     if present and not any(isinstance(value, int) for value in values):
         # Code tests for null before using such a value: an `Either` of one text leaves the test open, the use known.

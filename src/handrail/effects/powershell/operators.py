@@ -67,7 +67,7 @@ def _negated(value: bool | None) -> Object:
 
 def _test(test: Callable[[str, str], bool | None], left: Object, right: Object) -> Object:
     if isinstance(left, list):
-        return [one for one in left if _test(test, one, right) is not False]
+        return [item for item in left if _test(test, item, right) is not False]
     comparable = is_known(left) and is_known(right) and isinstance(left, bool) == isinstance(right, bool)
     result = test(name_of(left), name_of(right)) if comparable else None
     return UNKNOWN if result is None else result
@@ -86,14 +86,14 @@ def _regex(pattern: str, subject: str) -> re.Pattern[str] | None:
 
 def _match(left: Object, right: Object) -> Object:
     if isinstance(left, list):
-        return [one for one in left if _match(one, right) is not False]
+        return [item for item in left if _match(item, right) is not False]
     if isinstance(left, str) and isinstance(right, str) and (regex := _regex(right, left)):
         return bool(regex.search(left))
     return UNKNOWN
 
 
 def _contains(left: Object, right: Object) -> Object:
-    found = [_test(operator.eq, one, right) for one in items(left)]
+    found = [_test(operator.eq, item, right) for item in items(left)]
     return True if True in found else UNKNOWN if UNKNOWN in found else False
 
 
@@ -135,9 +135,9 @@ def _format(left: Object, right: Object) -> Object:
 
 def _replace(left: Object, right: Object) -> Object:
     if isinstance(left, list):
-        return [_replace(one, right) for one in left]
+        return [_replace(item, right) for item in left]
     if isinstance(left, Either):
-        return either(text(_replace(one, right)) for one in left.options)
+        return either(text(_replace(choice, right)) for choice in left.options)
     old, new, *_ = *map(text, items(right)), "", ""
     if not (isinstance(left, str) and isinstance(old, str) and isinstance(new, str) and (regex := _regex(old, left))):
         return Unknown(spelling(text(left)))

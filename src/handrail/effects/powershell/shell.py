@@ -90,15 +90,15 @@ class Shell(Console, ABC):
     def lines(self, value: Object) -> Lines:
         """The value as text, with what files hold filled in."""
         lines: Lines = []
-        for one in texts(value):
-            known = self.process.content(one.path) if isinstance(one, Content) else None
-            lines += [one] if known is None else lines_of(known)
+        for item in texts(value):
+            known = self.process.content(item.path) if isinstance(item, Content) else None
+            lines += [item] if known is None else lines_of(known)
         self.process.spend(len(lines))
         return lines
 
     def paths(self, value: Object, *, wildcards: bool = False) -> list[Value]:
         """The file system paths among the value's items."""
-        paths = [self.path(one) for one in self.lines(value) if one != "" and not provider(one)]
+        paths = [self.path(line) for line in self.lines(value) if line != "" and not provider(line)]
         if not wildcards:
             return paths
         return [found for path in paths for found in self._found(path)]
@@ -106,10 +106,14 @@ class Shell(Console, ABC):
     def _found(self, path: Value) -> list[Value]:
         if not any(map(has_wildcard, options(path))):
             return [path]
-        return [hit for one in options(path) for hit in (self.matches(spelling(one)) if has_wildcard(one) else [one])]
+        return [
+            hit
+            for choice in options(path)
+            for hit in (self.matches(spelling(choice)) if has_wildcard(choice) else [choice])
+        ]
 
     def path(self, value: Object) -> Value:
-        return either(self.local(self._anchored(one)) for one in options(text(value)))
+        return either(self.local(self._anchored(choice)) for choice in options(text(value)))
 
     def _anchored(self, path: Value) -> Value:
         if isinstance(path, Leaf) and path.entries.folder == self.process.cwd:

@@ -30,7 +30,7 @@ def chmod(command: Command) -> None:
         return
     mode = "" if any(flag.startswith("--ref") for flag in flags) else spelling(words.pop(0))
     if _OPEN_TO_ALL.fullmatch(mode) or (recursive and _LOCKED.fullmatch(mode)):
-        command.process.external("permission-mutation", f"chmod {'-R ' * recursive}{mode}")
+        command.process.external("permission-mutation", f"chmod {'-R ' if recursive else ''}{mode}")
     change_attributes(command, words, recursive=recursive)
 
 

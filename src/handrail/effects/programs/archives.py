@@ -55,7 +55,7 @@ def _members(path: Value) -> list[str] | None:
                 # Listing decompresses everything that it passes.
                 if member.offset_data + member.size > _LARGEST_UNPACKED:
                     return None
-                names.append(member.name + "/" * member.isdir())
+                names.append(f"{member.name}/" if member.isdir() else member.name)
     except Exception:  # Each decompressor has its own errors for a damaged file.
         return None
     return names

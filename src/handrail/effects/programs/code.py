@@ -24,18 +24,18 @@ def run_code(
 ) -> Lines:
     """Follow inline code, as far as it is known."""
     output: Lines = []
-    for one in options(code):
-        if isinstance(one, str):
-            output += _interpret(process, dialect, one, args, stdin)
-        elif not isinstance(one, Unknown) or not one.pattern.strip("*\n"):
-            skim(process, spelling(one), "dynamic")
-            output.append(Unknown(spelling(one)))
+    for choice in options(code):
+        if isinstance(choice, str):
+            output += _interpret(process, dialect, choice, args, stdin)
+        elif not isinstance(choice, Unknown) or not choice.pattern.strip("*\n"):
+            skim(process, spelling(choice), "dynamic")
+            output.append(Unknown(spelling(choice)))
         elif dialect == "bash":
-            source = splice(process, _known_pieces(one), Unknown(one.spelling))
+            source = splice(process, _known_pieces(choice), Unknown(choice.spelling))
             output += _interpret(process, dialect, source, args, stdin)
         else:
-            skim(process, one.spelling, "dynamic")
-            output += _interpret(process, dialect, one.spelling, args, stdin)
+            skim(process, choice.spelling, "dynamic")
+            output += _interpret(process, dialect, choice.spelling, args, stdin)
     return output
 
 

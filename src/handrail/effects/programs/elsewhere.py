@@ -77,8 +77,8 @@ class Elsewhere:
         mount = max(inside, key=len)
         path = local.paths.join(self.mounts[mount], *LINUX.names_below(mount, target.path))
         matches = local.glob(path) if target.glob else [path]
-        found = [one for match in matches for one in local.targets(match, follow=False)]
-        return [replace(one, selection=target.selection) for one in found]
+        found = [located for match in matches for located in local.targets(match, follow=False)]
+        return [replace(located, selection=target.selection) for located in found]
 
     def _lasts(self, target: Target) -> bool:
         path = target.path or target.spelling

@@ -47,7 +47,7 @@ class _Pick:
     def may_be(self, names: tuple[str, ...]) -> bool:
         """False if no name can match both the selection and the patterns, going by how they end."""
         ours, theirs = ([re.split(r"[*?\]]", name)[-1] for name in some] for some in (self.selection.names, names))
-        return self.inside or any(one.endswith(other) or other.endswith(one) for one in ours for other in theirs)
+        return self.inside or any(our.endswith(other) or other.endswith(our) for our in ours for other in theirs)
 
     def without(self, names: tuple[str, ...]) -> "_Pick":
         return self.having(skip=self.selection.skip + names)
@@ -123,7 +123,7 @@ class _Expression:
                     path = pick.folder if whole else self.value(pick)
                     self.process.delete(path, recursive=whole or pick.inside)
             case "-exec" | "-execdir" | "-ok" | "-okdir":
-                argv = list(itertools.takewhile(lambda one: one not in (";", "+"), reversed(self.words)))
+                argv = list(itertools.takewhile(lambda word: word not in (";", "+"), reversed(self.words)))
                 del self.words[-len(argv) - 1 :]
                 for item in self.values(picks):
                     self.output += run_for(self.process, argv, "{}", item)
@@ -149,7 +149,11 @@ class _Expression:
         joined = [rest.having(names=tuple(dict.fromkeys(names))) for rest, names in groups.items()]
         if not self.follows or self.depths.get("-maxdepth") == "0":
             return joined
-        return [replace(one, folder=root) for one in joined for root in _roots(self.process, one.folder, one.selection)]
+        return [
+            replace(entries, folder=root)
+            for entries in joined
+            for root in _roots(self.process, entries.folder, entries.selection)
+        ]
 
     def values(self, picks: list[_Pick]) -> Lines:
         return [self.value(pick) for pick in self.merged(picks)]

@@ -66,7 +66,7 @@ def _submodules(process: Process, *, recursive: bool = True, only: Sequence[Valu
     chosen = [process.locate(path) for path in only]
     for name in _SUBMODULE_PATH.findall(process.content(listing) or "") if listing else ():
         folder = process.disk.resolve(name, process.paths.parent(listing or ""))
-        wanted = not chosen or any(not isinstance(one, str) or process.paths.contains(one, folder) for one in chosen)
+        wanted = not chosen or any(not isinstance(path, str) or process.paths.contains(path, folder) for path in chosen)
         if wanted and process.disk.exists(process.paths.join(folder, ".git")):
             inside = process.fork()
             inside.chdir(folder)
@@ -98,7 +98,7 @@ def _pathspecs(process: Process, name: Value) -> list[str]:
     here = process.cwd
     inside = isinstance(here, str) and process.paths.contains(here, name.folder)
     folders = process.paths.names_below(spelling(here), name.folder) if inside else [name.folder]
-    return ["/".join([*folders, "*" + one.lstrip("*")]) for one in name.selection.names]
+    return ["/".join([*folders, "*" + pattern.lstrip("*")]) for pattern in name.selection.names]
 
 
 def _rewrite(command: Command, detail: str = "") -> None:

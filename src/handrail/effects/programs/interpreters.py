@@ -82,9 +82,13 @@ def cmd(command: Command) -> Lines | None:
     for index, word in enumerate(command.words):
         # Git Bash users double the slash so that it is not taken for a path.
         if switch := re.match(r"(?i)(?:/[a-z](?::\w+)?)*?//?[ckr]", known_start(word)):
-            words = [one for one in (after(word, switch.end()), *command.words[index + 1 :]) if one != ""]
+            words = [
+                argument for argument in (after(word, switch.end()), *command.words[index + 1 :]) if argument != ""
+            ]
             if len(words) > 1:
-                words = [concat('"', one, '"') if re.fullmatch(r'[^"]* [^"]*', spelling(one)) else one for one in words]
+                words = [
+                    concat('"', word, '"') if re.fullmatch(r'[^"]* [^"]*', spelling(word)) else word for word in words
+                ]
             return run_code(command.process, "cmd", joined(words), ["cmd"], command.stdin)
     return run_input(command, "cmd", ["cmd"])
 

@@ -94,7 +94,7 @@ class Variables:
         if operator == "!" or ":" in operator:
             value = self.expand(f"$(shell {value})" if operator == "!" else value).replace("$", "$$")
         if operator == "+":
-            self.definitions[name] = [f"{one} {value}".strip() for one in old or [""]]
+            self.definitions[name] = [f"{earlier} {value}".strip() for earlier in old or [""]]
         else:
             self.definitions[name] = [value] if certain else [*old, value]
 
@@ -136,8 +136,8 @@ class Variables:
         if name in local:
             return local[name]
         if definitions := [self.overrides[name]] if name in self.overrides else self.definitions.get(name):
-            first, *others = dict.fromkeys(self.expand(one, local) for one in definitions)
-            if others and any(" " in one or STAND_IN.search(one) for one in (first, *others)):
+            first, *others = dict.fromkeys(self.expand(definition, local) for definition in definitions)
+            if others and any(" " in argument or STAND_IN.search(argument) for argument in (first, *others)):
                 return UNKNOWN
             return self.text(either([first, *others]))
         is_unset = self.complete and re.fullmatch(r"\w[\w.-]*", name)
@@ -156,17 +156,17 @@ class Variables:
                 holds = self.expand(condition, local).strip()
                 return UNKNOWN if STAND_IN.search(holds) else self.expand(then if holds else ",".join(otherwise), local)
             case "or", choices:
-                return next(filter(None, (self.expand(one, local).strip() for one in choices)), "")
+                return next(filter(None, (self.expand(choice, local).strip() for choice in choices)), "")
             case "call", arguments:
-                given = {str(number): self.expand(one, local) for number, one in enumerate(arguments)}
+                given = {str(number): self.expand(argument, local) for number, argument in enumerate(arguments)}
                 return self._value(given["0"].strip(), {**local, **given})
             case "info" | "warning" | "error" | "eval", _:
                 self.complete &= name != "eval"
                 return UNKNOWN * (name == "error")
-        return self._compute(name, [self.expand(one, local) for one in split_arguments(text)])
+        return self._compute(name, [self.expand(argument, local) for argument in split_arguments(text)])
 
     def _compute(self, name: str, arguments: list[str]) -> str:
-        *given, text = (STAND_IN.sub(UNKNOWN, one) for one in arguments)
+        *given, text = (STAND_IN.sub(UNKNOWN, argument) for argument in arguments)
         words = text.split()
         self.process.spend(len(words) * (1 + sum(map(len, given)) // 20) // 10)
         if len(text) * sum(map(len, given)) > 20 * MAX_SOURCE:

@@ -38,7 +38,8 @@ def follow_patterns(process: Process, source: str) -> None:
 def _arguments(process: Process, call: re.Match[str]) -> Lines:
     if not call["path"]:
         return [Unknown(call[0])]
-    text = re.sub(rf"^~|{_HOME}", lambda _: process.places.user_home, "~" * bool(call["home"]) + call["path"][1:-1])
+    written = ("~" if call["home"] else "") + call["path"][1:-1]
+    text = re.sub(rf"^~|{_HOME}", lambda _: process.places.user_home, written)
     if call["path"].startswith('"') and re.search(r"\$|#\{", text):
         return [Unknown(text, re.sub(r"[$#]\{[^}]*\}|\$\w+", "*", text))]
     return process.glob(text) if call["glob"] else [text]

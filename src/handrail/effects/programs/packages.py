@@ -129,7 +129,7 @@ def uv(command: Command) -> Lines | None:
     match command.word(0):
         case "run" if not inner.wants_help:
             is_python = inner.word(0).endswith(".py") or inner.word(0) == "-"
-            prefix = ["python", "-m"] if inner.has("-m") else ["python"] * is_python
+            prefix = ["python", "-m"] if inner.has("-m") else ["python"] if is_python else []
             return command.run([*prefix, *inner.operands])
         case "tool" if inner.word(0) == "run":
             return _run_package(inner.subcommand(_UV, ordered=True))

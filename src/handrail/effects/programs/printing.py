@@ -104,7 +104,9 @@ def date(command: Command) -> Lines | None:
         known = _DATE_FIELDS["F"] + "*" if command.has("-I", "--rfc-3339") else "?*:*"
     elif isinstance(form, str):
         pieces = re.split(r"%([-_0^#:\d]*.)", form[1:])
-        known = "".join(_DATE_FIELDS.get(one, "?*") if n % 2 else glob.escape(one) for n, one in enumerate(pieces))
+        known = "".join(
+            _DATE_FIELDS.get(piece, "?*") if n % 2 else glob.escape(piece) for n, piece in enumerate(pieces)
+        )
     else:
         return None
     return [Unknown("$(date)", known or "*")]

@@ -18,7 +18,7 @@ def as_globs(regex: str) -> tuple[str, ...] | None:
         if not simple:
             return None
         text = glob.escape(simple[2].replace("\\", ""))
-        globs.append("*" * (not simple[1]) + text + "*" * (simple[3] not in ("$", "/")))
+        globs.append(("" if simple[1] else "*") + text + ("" if simple[3] in ("$", "/") else "*"))
     return tuple(globs)
 
 

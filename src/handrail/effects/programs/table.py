@@ -64,7 +64,7 @@ def _start(process: Process, argv: Sequence[Value], stdin: Lines | None) -> Line
         skim(process, " ".join(map(spelling, argv)), "dynamic")
         return [Unknown(spelling(path))]
     process.origin = Origin((name, *map(spelling, words)), process.origin.script)
-    dsh_home, cwd = (one if isinstance(one, str) else None for one in (process.env.get("DSH_HOME"), process.cwd))
+    dsh_home, cwd = (value if isinstance(value, str) else None for value in (process.env.get("DSH_HOME"), process.cwd))
     process.emit(Run(process.origin.argv, dsh_home, cwd, origin=process.origin))
     output = _act(path, Command(process, name, words, stdin))
     return [Unknown(f"$({name})")] if output is None else output

@@ -51,7 +51,9 @@ def xargs(command: Command) -> Lines:
     if not command.has("-0", "-d"):
         items = [word for line in items for word in split_words(line)]
     size = int(command.text("-n")) if re.fullmatch(r"[1-9][0-9]{0,5}", command.text("-n")) else len(items) + 1
-    batches = [items[start : start + size] for start in range(0, len(items), size)] or [[]] * (not command.has("-r"))
+    batches = [items[start : start + size] for start in range(0, len(items), size)]
+    if not batches and not command.has("-r"):
+        batches = [[]]
     return [line for batch in batches for line in process.run([*argv, *batch])]
 
 

@@ -39,10 +39,10 @@ def parse(call: Call) -> Object:
     given = call.get(1, "args", default=None)
     line = elements(children.arguments(call) if given is None else given)
     words = [part for word in line.items[given is None and line.exact :] for part in _split(word)]
-    declared = [one.fields for one in _declared(call) if isinstance(one, Record)]
+    declared = [option.fields for option in _declared(call) if isinstance(option, Record)]
     plain = line.exact and len(declared) == len(_declared(call))
     found: dict[str, list[Object]] = {}
-    for option in sorted(declared, key=lambda one: not _flags(one)[0].startswith("-")):
+    for option in sorted(declared, key=lambda option: not _flags(option)[0].startswith("-")):
         value = _take(option, words) if line.exact else _unseen(option)
         if not plain and not _flags(option)[0].startswith("-"):
             value = Foreign(f"?{_destination(option)}")

@@ -45,7 +45,9 @@ def _run(call: Call) -> Object:
     if call.flag("shell"):
         return children.shell(call)
     commands = alternatives(call.get(0, "args"))
-    return merge(children.start(call, one.items if isinstance(one, Items) else [one]) for one in commands)
+    return merge(
+        children.start(call, command.items if isinstance(command, Items) else [command]) for command in commands
+    )
 
 
 def _replace(call: Call) -> Object:

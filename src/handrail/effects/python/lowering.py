@@ -83,7 +83,7 @@ class Lowering:
     def call(self, node: ast.Call) -> Node:
         if isinstance(node.func, ast.Name) and node.func.id == "super":
             return Operation("super", [Name(syntax.THIS), Name(syntax.BASES)])
-        pairs = [(Const(one.arg) if one.arg else None, self.lower(one.value)) for one in node.keywords]
+        pairs = [(Const(keyword.arg) if keyword.arg else None, self.lower(keyword.value)) for keyword in node.keywords]
         return Invoke(self.lower(node.func), self.all(node.args), syntax.RecordOf(pairs) if pairs else None)
 
     def subscript(self, node: ast.Subscript) -> Node:
@@ -126,7 +126,7 @@ class Lowering:
 
     def assign(self, pattern: Node, value: Node) -> Node:
         names = pattern.items if isinstance(pattern, syntax.ListOf) else [pattern]
-        self.assigned += [one.name for one in names if isinstance(one, Name)]
+        self.assigned += [name.name for name in names if isinstance(name, Name)]
         outer = isinstance(pattern, Name) and pattern.name in self.outer_names
         return Assign(pattern, value, "outer" if outer else "function")
 
@@ -150,23 +150,23 @@ class Lowering:
         return NOTHING
 
     def import_(self, node: ast.Import) -> Node:
-        modules = [(one.asname, one.name if one.asname else one.name.partition(".")[0]) for one in node.names]
+        modules = [(alias.asname, alias.name if alias.asname else alias.name.partition(".")[0]) for alias in node.names]
         return Block([Assign(Name(alias or name), Const(Foreign(name))) for alias, name in modules])
 
     def import_from(self, node: ast.ImportFrom) -> Node:
         module = Const(Foreign("." * node.level + (node.module or "")))
         if node.names[0].name == "*":
             return Operation("import *", [module])
-        return Block([Assign(Name(one.asname or one.name), Member(module, one.name)) for one in node.names])
+        return Block([Assign(Name(alias.asname or alias.name), Member(module, alias.name)) for alias in node.names])
 
     def function(self, node: _Function, kind: Literal["function", "method", "getter"] = "function") -> Node:
         signature = node.args
-        positional: list[Node] = [Name(one.arg) for one in (*signature.posonlyargs, *signature.args)]
+        positional: list[Node] = [Name(parameter.arg) for parameter in (*signature.posonlyargs, *signature.args)]
         for position, default in enumerate(signature.defaults, len(positional) - len(signature.defaults)):
             positional[position] = syntax.Default(positional[position], self.lower(default))
         named = [
-            syntax.Default(Name(one.arg), self.lower(default)) if default else Name(one.arg)
-            for one, default in zip(signature.kwonlyargs, signature.kw_defaults, strict=True)
+            syntax.Default(Name(parameter.arg), self.lower(default)) if default else Name(parameter.arg)
+            for parameter, default in zip(signature.kwonlyargs, signature.kw_defaults, strict=True)
         ]
         own = [Assign(positional.pop(0), Name(syntax.THIS))] if kind != "function" and positional else []
 
@@ -188,7 +188,11 @@ class Lowering:
             function = self.function(node, "getter" if marks & {"property", "cached_property"} else "method")
         name = Name(_member_name(node.name))
         # A decorator may call the function, but the name goes on to mean the function that it wraps.
-        active = [self.lower(one) for one in node.decorator_list if _last_name(one) not in _PASSIVE_DECORATORS]
+        active = [
+            self.lower(decorator)
+            for decorator in node.decorator_list
+            if _last_name(decorator) not in _PASSIVE_DECORATORS
+        ]
         return Block([Assign(name, function), *(Invoke(decorator, [name]) for decorator in active)])
 
     def class_(self, node: ast.ClassDef) -> Node:
@@ -214,8 +218,8 @@ class Lowering:
             )
 
         cases = [
-            (unknown(self.lower(one.guard)) if one.guard else test(one.pattern), self.block(one.body))
-            for one in node.cases
+            (unknown(self.lower(case.guard)) if case.guard else test(case.pattern), self.block(case.body))
+            for case in node.cases
         ]
         return Block([Assign(subject, self.lower(node.subject)), syntax.If(cases, NOTHING)])
 

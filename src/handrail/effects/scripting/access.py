@@ -55,14 +55,14 @@ class Access:
 
     def member(self, owner: Object, name: str) -> Object:
         if isinstance(owner, Choice | Either):
-            return merge(self.member(one, name) for one in owner.options if one is not None)
+            return merge(self.member(choice, name) for choice in owner.options if choice is not None)
         if isinstance(owner, Record) and owner.kind != "dict":
             return self._field(owner, name)
         return self._property(f"{label(owner)}.{name}", owner)
 
     def index(self, owner: Object, key: Object) -> Object:
         if isinstance(owner, Choice) or isinstance(key, Choice | Either):
-            return merge(self.index(one, each) for one in alternatives(owner) for each in alternatives(key))
+            return merge(self.index(container, each) for container in alternatives(owner) for each in alternatives(key))
         name = key_of(key)
         match owner:
             case Items(items, exact) if isinstance(key, int) and exact:
@@ -70,7 +70,7 @@ class Access:
             case Items(items) if not isinstance(key, str):
                 return merge(items)
             case Record(fields, partial=partial) if name is None:
-                return merge([*fields.values(), *[ANYTHING] * partial])
+                return merge([*fields.values(), ANYTHING] if partial else [*fields.values()])
             case Record() if name is not None:
                 return self._field(owner, name)
         return self.member(owner, key) if isinstance(key, str) else Foreign(f"{label(owner)}[]")
@@ -134,13 +134,13 @@ class Access:
 
     def put(self, owner: Object, key: Object, value: Object) -> None:
         name = key_of(key)
-        for one in alternatives(owner):
-            if isinstance(one, Record) and name is not None:
-                self.script.flow.store(one.fields, name, value)
-            elif isinstance(one, Record) and one.fields is not self.script.flow.environment:
-                one.partial = True
-            elif isinstance(one, Items):
-                one.extend([value], exact=False)
+        for choice in alternatives(owner):
+            if isinstance(choice, Record) and name is not None:
+                self.script.flow.store(choice.fields, name, value)
+            elif isinstance(choice, Record) and choice.fields is not self.script.flow.environment:
+                choice.partial = True
+            elif isinstance(choice, Items):
+                choice.extend([value], exact=False)
 
     def bind_parameters(
         self, definition: Define, args: Sequence[Object] | None, keywords: Mapping[str, Object]
@@ -179,7 +179,7 @@ class Access:
 
     def settle(self, names: Iterable[str]) -> None:
         """After the loop, the variables hold only what they held before it or were given in it."""
-        self._change(names, lambda options: [one for one in options if one is not _EARLIER])
+        self._change(names, lambda options: [choice for choice in options if choice is not _EARLIER])
 
     def _change(self, names: Iterable[str], change: Callable[[Sequence[Object]], list[Object]]) -> None:
         for name in names:

@@ -109,9 +109,9 @@ def numbered(call: Call) -> Object:
 
 def zipped(call: Call) -> Object:
     lists = [elements(arg) for arg in call.args]
-    if all(one.exact for one in lists):
-        return Items([Items(list(row)) for row in zip(*(one.items for one in lists), strict=False)])
-    return Items([Items([merge(one.items) for one in lists])], exact=False)
+    if all(listed.exact for listed in lists):
+        return Items([Items(list(row)) for row in zip(*(listed.items for listed in lists), strict=False)])
+    return Items([Items([merge(listed.items) for listed in lists])], exact=False)
 
 
 def mapped(call: Call) -> Items:
@@ -139,10 +139,12 @@ def filtered(call: Call) -> Items:
 def some(call: Call) -> Object:
     """Whether any of a list of conditions holds."""
     conditions = elements(call.get(0)).items
-    tests = [one for one in conditions if isinstance(one, Test)]
+    tests = [condition for condition in conditions if isinstance(condition, Test)]
     if not tests or len(tests) < len(conditions):
         return ANYTHING
-    return Test(reduce(one_of, (test.passed for test in tests)), tuple(one for test in tests for one in test.failed))
+    return Test(
+        reduce(one_of, (test.passed for test in tests)), tuple(failure for test in tests for failure in test.failed)
+    )
 
 
 def pairs(call: Call) -> Items:

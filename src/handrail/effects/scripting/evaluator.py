@@ -102,7 +102,7 @@ class Evaluator:
             case Record(kind="class"):
                 return self.access.instantiate(callee, args, keywords)
             case Choice(options):
-                return self.flow.branch([partial(self.call, one, args, keywords) for one in options])
+                return self.flow.branch([partial(self.call, choice, args, keywords) for choice in options])
             case Foreign(name, owner):
                 entries = self.library.functions
                 if name in entries:
@@ -198,7 +198,7 @@ class Evaluator:
         for operand in node.operands:
             value = self._perhaps(operand) if tests else self.evaluate(operand)
             last, known = operand is node.operands[-1], truth(value)
-            results += [one for one in alternatives(value) if last or not _passed_over(one, go)]
+            results += [choice for choice in alternatives(value) if last or not _passed_over(choice, go)]
             if known is None:
                 test = self.flow.test(value)
                 tests.append(test if go else Test(test.failed, test.passed))
@@ -251,7 +251,9 @@ class Evaluator:
         flow = self.flow
         left = flow.land(partial(self.evaluate, node.body))
         succeed = partial(self.evaluate, syntax.Leave() if left else syntax.NOTHING)
-        left = flow.land(lambda: flow.branch([succeed, *(partial(self.evaluate, one) for one in node.handlers)]))
+        left = flow.land(
+            lambda: flow.branch([succeed, *(partial(self.evaluate, handler) for handler in node.handlers)])
+        )
         self.evaluate(node.final)
         flow.left |= left
 
@@ -295,7 +297,9 @@ _RULES: dict[type[Node], Callable[[Evaluator, Any], Object]] = {
     syntax.ListOf: lambda self, node: self._items(node.items),
     syntax.RecordOf: Evaluator._record,
     syntax.Invoke: Evaluator._invoke,
-    syntax.Operation: lambda self, node: operate(self, node.operator, [self.evaluate(one) for one in node.operands]),
+    syntax.Operation: lambda self, node: operate(
+        self, node.operator, [self.evaluate(operand) for operand in node.operands]
+    ),
     syntax.Logical: Evaluator._logical,
     syntax.Define: lambda self, node: Function(node, self.scope),
     syntax.ClassOf: Evaluator._class,

@@ -13,8 +13,8 @@ _TARGET = ("dst", "target", "dest")
 
 def _paths(given: Object) -> list[Value]:
     """A descriptor or an open file in the place of a path names nothing new."""
-    named = (one for one in alternatives(given) if not isinstance(one, int | None))
-    return [text(one) for one in named if not (isinstance(one, Handle) and one.kind != "url")]
+    named = (choice for choice in alternatives(given) if not isinstance(choice, int | None))
+    return [text(choice) for choice in named if not (isinstance(choice, Handle) and choice.kind != "url")]
 
 
 def read(call: Call) -> Object:
@@ -32,7 +32,7 @@ def _write(call: Call, given: Object, mode: WriteMode, content: Value | None = N
 
 def _mode(flags: Object) -> WriteMode | None:
     """How a mode such as `w` or `ax` writes, if it does. One that is unknown is taken for reading."""
-    letters = "".join(one.partition(":")[0] for one in alternatives(flags) if isinstance(one, str))
+    letters = "".join(flag.partition(":")[0] for flag in alternatives(flags) if isinstance(flag, str))
     modes: dict[str, WriteMode] = {"x": "create", "w": "replace", "a": "append", "+": "edit"}
     return next((mode for letter, mode in modes.items() if letter in letters), None)
 

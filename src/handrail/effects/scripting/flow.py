@@ -47,7 +47,7 @@ class Flow:
 
     def assume(self, filters: Filters) -> None:
         if len(self.filters) > _MOST_FILTERS:
-            filters = tuple(blurred for one in filters for blurred in vague(one.listing).passed)
+            filters = tuple(blurred for test in filters for blurred in vague(test.listing).passed)
         self.filters = tuple(dict.fromkeys(self.filters + filters))
 
     def under(self, filters: Filters, arm: Arm) -> Object:
@@ -113,9 +113,9 @@ class Flow:
         """Go through the items one by one while that is cheap, and through the rest in one round."""
         items = list(rounds.items) if rounds.exact else list(dict.fromkeys(rounds.items))
         outer = self._listing
-        for position, one in enumerate(items):
+        for position, next_item in enumerate(items):
             hurry = self.steps > PATIENCE
-            item = _blend(items[position:]) if hurry else one
+            item = _blend(items[position:]) if hurry else next_item
             self.steps += 1
             self._listing = item.listing if isinstance(item, Listed) else outer
             one_round = partial(self.land, partial(visit, item))

@@ -17,8 +17,8 @@ _BRACES = re.compile(r"([^{}]*)\{([^{}]*)\}([^{}]*)")
 
 def listing(process: Process, folder: Object, selection: Selection, *, names: bool = False) -> Items:
     found: list[Object] = []
-    for one in alternatives(folder):
-        word = text(one)
+    for choice in alternatives(folder):
+        word = text(choice)
         if isinstance(word, Entries):
             some = selection.narrowed or word.selection.narrowed or word.selection.names != EVERY_NAME
             word = Entries(word.folder, replace(selection, deep=True, narrowed=some, skip=word.selection.skip))
@@ -53,13 +53,13 @@ def walk(call: Call) -> Object:
 def matching(process: Process, folder: Object, wanted: Object) -> Items:
     """What a glob pattern finds, starting from the folder."""
     found: list[Object] = []
-    for one in alternatives(wanted):
-        if isinstance(one, str) and _WILDCARD.search(one):
-            found += _matching(process, folder, one)
-        elif isinstance(one, Unknown) and not one.pattern.startswith("*"):
-            found.append(Unknown(one.spelling, one.pattern.replace("[*]", "*")))
+    for choice in alternatives(wanted):
+        if isinstance(choice, str) and _WILDCARD.search(choice):
+            found += _matching(process, folder, choice)
+        elif isinstance(choice, Unknown) and not choice.pattern.startswith("*"):
+            found.append(Unknown(choice.spelling, choice.pattern.replace("[*]", "*")))
         else:
-            found += [below(process, start, one) for start in alternatives(folder)]
+            found += [below(process, start, choice) for start in alternatives(folder)]
     return Items(found, exact=False)
 
 
@@ -67,9 +67,11 @@ def _matching(process: Process, folder: Object, wanted: str) -> list[Object]:
     fixed = process.paths.parent(_WILDCARD.split(wanted)[0])
     *way, last = re.split(r"[\\/]+", wanted[len(fixed) :].strip("\\/"))
     braces = _BRACES.fullmatch(last)
-    names = tuple(braces[1] + one + braces[3] for one in braces[2].split(",")) if braces else (last,)
+    names = tuple(braces[1] + choice + braces[3] for choice in braces[2].split(",")) if braces else (last,)
     selection = Selection(
-        EVERY_NAME if last == "**" else names, deep=bool(way) or last == "**", narrowed=any(one != "**" for one in way)
+        EVERY_NAME if last == "**" else names,
+        deep=bool(way) or last == "**",
+        narrowed=any(step != "**" for step in way),
     )
     starts = (below(process, start, fixed) if fixed else start or "." for start in alternatives(folder))
     return [entry for start in starts for entry in listing(process, start, selection).items]
@@ -80,8 +82,8 @@ def glob(call: Call) -> Items:
     wanted = call.get(0, "pathname", "pattern")
     folder = call.get(None, "root_dir", "cwd", default="")
     patterns = wanted.items if isinstance(wanted, Items) else [wanted]
-    chosen = (one for one in patterns if not (isinstance(one, str) and one.startswith("!")))
-    return Items([entry for one in chosen for entry in matching(call.process, folder, one).items], exact=False)
+    chosen = (pattern for pattern in patterns if not (isinstance(pattern, str) and pattern.startswith("!")))
+    return Items([entry for pattern in chosen for entry in matching(call.process, folder, pattern).items], exact=False)
 
 
 def is_kind(*, folder: bool) -> Entry:

@@ -73,7 +73,7 @@ def of_kind(entry: Listed, *, folder: bool) -> Test:
 def one_of(first: Filters, second: Filters) -> Filters:
     """What is known when at least one of two outcomes holds."""
     known = []
-    for listing in dict.fromkeys(one.listing for one in first + second):
+    for listing in dict.fromkeys(test.listing for test in first + second):
         a, b = _narrow(Selection(), listing, first), _narrow(Selection(), listing, second)
         names = EVERY_NAME if EVERY_NAME in (a.names, b.names) else tuple(dict.fromkeys(a.names + b.names))
         known.append(Filter(listing, Selection(names, narrowed=a.narrowed or b.narrowed or names == EVERY_NAME)))
@@ -85,7 +85,7 @@ def narrow(entry: Listed, filters: Filters) -> Listed:
 
 
 def _narrow(selection: Selection, listing: object, filters: Filters) -> Selection:
-    for by in (one.selection for one in filters if one.listing is listing):
+    for by in (test.selection for test in filters if test.listing is listing):
         names = selection.names if by.names == EVERY_NAME else by.names
         selection = Selection(
             names,

@@ -63,4 +63,4 @@ def _files(call: Call, name: str) -> list[str]:
 def _exported(module: Evaluator, name: str) -> Function | None:
     exports = module.access.member(module.scope.names["module"], "exports")
     found = (module.access.member(exports, name), module.scope.names.get(name))
-    return next((one for one in found if isinstance(one, Function)), None)
+    return next((export for export in found if isinstance(export, Function)), None)

@@ -162,7 +162,7 @@ def elements(thing: Object) -> Items:
         case Items():
             return thing
         case Record(fields, "dict", partial=partial):
-            return Items([*fields, *[ANYTHING] * partial], exact=not partial)
+            return Items([*fields, ANYTHING] if partial else [*fields], exact=not partial)
         case Choice(options):
             return Items([item for option in options for item in elements(option).items], exact=False)
         case None:
@@ -175,7 +175,11 @@ def elements(thing: Object) -> Items:
 def literals(thing: Object) -> list[str] | None:
     """The text, or each text of a collection, if all are known."""
     found = [thing] if isinstance(thing, str) else elements(thing).items
-    return [one for one in found if isinstance(one, str)] if all(isinstance(one, str) for one in found) else None
+    return (
+        [choice for choice in found if isinstance(choice, str)]
+        if all(isinstance(choice, str) for choice in found)
+        else None
+    )
 
 
 def label(thing: Object) -> str:

@@ -40,19 +40,19 @@ def operate(script: Evaluator, name: str, operands: list[Object]) -> Object:
 
 
 def _add(call: Call) -> Object:
-    numbers = [one for one in call.args if isinstance(one, int)]
+    numbers = [argument for argument in call.args if isinstance(argument, int)]
     if len(numbers) == len(call.args):
         return sum(numbers) if sum(numbers).bit_length() < 64 else ANYTHING
     if len(numbers) + call.args.count(NUMBER) == len(call.args):
         return NUMBER
-    if any(isinstance(one, Items) for one in call.args):
+    if any(isinstance(argument, Items) for argument in call.args):
         return containers.chain(call)
     return strings.concatenate(call) if _any_text(call) else ANYTHING
 
 
 def _union(call: Call) -> Object:
     """Sets are joined, and flags keep their names."""
-    if all(isinstance(one, Items) for one in call.args):
+    if all(isinstance(argument, Items) for argument in call.args):
         return containers.chain(call)
     return Foreign("?" + "|".join(map(label, call.args)))
 
@@ -81,7 +81,7 @@ def _equal(call: Call) -> Object:
         # JavaScript's `==` converts between text and numbers.
         converts = isinstance(left, str) != isinstance(right, str) and None not in (left, right)
         return ANYTHING if converts else left == right
-    present = any(isinstance(one, Listed | Items) for one in call.args)
+    present = any(isinstance(argument, Listed | Items) for argument in call.args)
     return False if present and None in call.args else ANYTHING
 
 

@@ -131,7 +131,9 @@ def _expand_variables(process: Process, path: Object) -> Object:
     if not isinstance(path, str):
         return path
     pieces = re.split(r"(\$\w+|\$\{\w+\}|%\w+%)" if process.paths.windows else r"(\$\w+|\$\{\w+\})", path)
-    return glue(*(process.env.get(one.strip("${}%"), Unknown(one)) if n % 2 else one for n, one in enumerate(pieces)))
+    return glue(
+        *(process.env.get(piece.strip("${}%"), Unknown(piece)) if n % 2 else piece for n, piece in enumerate(pieces))
+    )
 
 
 def _home(process: Process) -> Object:

@@ -48,11 +48,11 @@ def _hand_over(call: Call, thing: Object, depth: int) -> None:
         case Handle("file"):
             files.add_content(call.given(thing, ANYTHING))
         case Items(inside) | Choice(inside) if depth:
-            for one in inside[:32]:
-                _hand_over(call, one, depth - 1)
+            for item in inside[:32]:
+                _hand_over(call, item, depth - 1)
         case Record(fields, "dict" | "object") if depth and len(fields) <= 32:
-            for one in fields.values():
-                _hand_over(call, one, depth - 1)
+            for field in fields.values():
+                _hand_over(call, field, depth - 1)
 
 
 def _is_scratch(call: Call) -> bool:

@@ -88,7 +88,7 @@ class Console:
         if isinstance(self.process.cwd, str) or self.process.paths.is_absolute(pattern):
             return self.process.glob(pattern, hidden=True)
         located = options(self.process.locate(pattern, follow=False))
-        return [found for one in located for found in (self.matches(one) if isinstance(one, str) else [one])]
+        return [found for place in located for found in (self.matches(place) if isinstance(place, str) else [place])]
 
     def sibling(self, path: Value, name: Value) -> Value:
         """The path that a rename in place gives."""
@@ -101,8 +101,8 @@ class Console:
         if isinstance(path, str):
             return self.process.paths.parent(path.rstrip("\\/") or path)
         return either(
-            self.parent(one) if isinstance(one, str) else self.process.targets(one)[0].path or one
-            for one in options(path)
+            self.parent(choice) if isinstance(choice, str) else self.process.targets(choice)[0].path or choice
+            for choice in options(path)
         )
 
     def landing(self, source: Value, destination: Value, *, several: bool = False) -> Value:

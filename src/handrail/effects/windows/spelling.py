@@ -41,14 +41,14 @@ def local_path(places: Places, path: Value) -> Value:
         case Unknown(spelling, pattern):
             return Unknown(spelling, _respell(places, pattern, glob.escape(places.user_home)))
         case Either(paths):
-            return either(local_path(places, one) for one in paths)
+            return either(local_path(places, path) for path in paths)
     return path
 
 
 def program_argument(places: Places, word: Value) -> Value:
     """The word as `local_path` if it seems to be one. Code and patterns keep their backslashes."""
     if isinstance(word, Either):
-        return either(program_argument(places, one) for one in word.options)
+        return either(program_argument(places, choice) for choice in word.options)
     known = word.pattern if isinstance(word, Unknown) else word
     return local_path(places, word) if isinstance(known, str) and _LOOKS_LIKE_PATH.fullmatch(known) else word
 

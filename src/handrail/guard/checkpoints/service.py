@@ -54,7 +54,7 @@ class Checkpoints:
         self._clock = clock
         self._workers: dict[str, Worker] = {}
         self._closing = Background()
-        self._caretaker: asyncio.Task[None] | None = None
+        self._heartbeat: asyncio.Task[None] | None = None
 
     async def begin_turn(self, workspace: str, session: str) -> None:
         """Start the turn's first checkpoint, and return at once."""
@@ -81,9 +81,9 @@ class Checkpoints:
 
     async def close(self) -> None:
         """Stop all work. A running turn stays open, for the next sidecar to take over."""
-        if caretaker := self._caretaker:
-            caretaker.cancel()
-            await asyncio.wait([caretaker])
+        if heartbeat := self._heartbeat:
+            heartbeat.cancel()
+            await asyncio.wait([heartbeat])
         for workspace in [*self._workers]:
             self._retire(workspace)
         await self._closing.finish()
@@ -177,8 +177,8 @@ class Checkpoints:
         if workspace not in self._workers:
             self._retire_idle()
             self._workers[workspace] = Worker(lambda: self._recorder(workspace), self._settings.wait_ms / 1000)
-        if self._caretaker is None or self._caretaker.done():
-            self._caretaker = asyncio.create_task(self._look_after_workers())
+        if self._heartbeat is None or self._heartbeat.done():
+            self._heartbeat = asyncio.create_task(self._look_after_workers())
         self._workers[workspace].last_used = self._clock()
         return self._workers[workspace]
 

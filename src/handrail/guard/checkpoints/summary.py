@@ -77,7 +77,7 @@ def status(archive: "Archive") -> Text:
     if archive.ledger.pending():
         lines.append(_PENDING)
     for kind, count, examples in uncovered:
-        listed = ", ".join(map(shown, examples)) + ", ..." * (count > len(examples))
+        listed = ", ".join(map(shown, examples)) + (", ..." if count > len(examples) else "")
         lines.append(_UNCOVERED.format(why=_WHY[kind], count=count, paths=listed))
     return Text.lines(*lines)
 

@@ -22,13 +22,13 @@ _CLOSING = 10.0
 class Worker:
     """A fault drops the recorder, which to the store is the same as a crash. The next job opens a new one."""
 
-    def __init__(self, open_recorder: Callable[[], "Recorder"], patience: float) -> None:
+    def __init__(self, open_recorder: Callable[[], "Recorder"], wait_seconds: float) -> None:
         self.sessions: set[str] = set()
         """Those with a running turn."""
         self.fault: Exception | None = None
         self.last_used = 0.0
         self._open_recorder = open_recorder
-        self._patience = patience
+        self._wait_seconds = wait_seconds
         self._recorder: Recorder | None = None
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="checkpoints")
         self._jobs: set[asyncio.Future[Any]] = set()
@@ -52,11 +52,11 @@ class Worker:
     async def end(self, session: str) -> None:
         now = time.time_ns()
         self.sessions.discard(session)
-        await asyncio.wait([self._sweep_after(lambda recorder: recorder.end(session, now))], timeout=self._patience)
+        await asyncio.wait([self._sweep_after(lambda recorder: recorder.end(session, now))], timeout=self._wait_seconds)
 
     async def ready(self, paths: Sequence[str]) -> None:
         if self._sweeping and not self._released:
-            self._deadline = self._deadline or time.monotonic() + self._patience
+            self._deadline = self._deadline or time.monotonic() + self._wait_seconds
             await asyncio.wait([self._sweeping], timeout=max(0, self._deadline - time.monotonic()))
             if self._sweeping and not self._released:
                 self._released, now = True, time.time_ns()

@@ -13,7 +13,7 @@ from handrail.core.language import Text
 from handrail.core.places import Places
 from handrail.core.support.promptness import may_take_long
 from handrail.guard.judging.hard import takes_contents
-from handrail.guard.judging.path_classes import Terrain
+from handrail.guard.judging.path_classes import PathClasses
 from handrail.guard.judging.rules import Finding, Rule
 from handrail.guard.settings import GuardSettings, Pattern, RuleException
 
@@ -24,18 +24,18 @@ _SHOULD_MATCH = Text("{key}: the example `{example}` does not match", "{key}：�
 _SHOULD_NOT = Text("{key}: the example `{example}` matches", "{key}：示例 `{example}` 不应匹配却匹配了")
 
 
-def user_rules(terrain: Terrain, effect: Effect) -> Iterator[Finding]:
-    for rule in terrain.settings.rules:
-        if _applies(terrain, rule, effect):
+def user_rules(classes: PathClasses, effect: Effect) -> Iterator[Finding]:
+    for rule in classes.settings.rules:
+        if _applies(classes, rule, effect):
             reason = _USER_RULE.format(reason=rule.reason.replace("{", "{{").replace("}", "}}"))
             subject = ", ".join(map(str, changed_targets(effect))) if rule.paths else rule.command
             yield Finding(Rule(rule.id, rule.decision, "custom", reason), subject, effect)
 
 
-def is_excepted(terrain: Terrain, finding: Finding) -> bool:
+def is_excepted(classes: PathClasses, finding: Finding) -> bool:
     return finding.effect is not None and any(
-        exception.rule == finding.rule.id and _applies(terrain, exception, finding.effect)
-        for exception in terrain.settings.exceptions
+        exception.rule == finding.rule.id and _applies(classes, exception, finding.effect)
+        for exception in classes.settings.exceptions
     )
 
 
@@ -45,34 +45,34 @@ def failed_examples(settings: GuardSettings, places: Places) -> Iterator[Text]:
 
     analyse = Analyser(places)
     workspace = places.paths.join(places.user_home, "handrail-example-workspace")
-    terrain = Terrain(places, settings, workspace)
+    classes = PathClasses(places, settings, workspace)
     entries: dict[str, Sequence[Pattern]] = {"rules": settings.rules, "exceptions": settings.exceptions}
     for kind, patterns in entries.items():
         for index, pattern in enumerate(patterns):
             examples = pattern.examples
             for example in (*examples.match, *examples.no_match):
                 call = ToolCall("", examples.tool, {"command": example}, workspace, Session("", workspace, ""))
-                matched = any(_applies(terrain, pattern, effect) for effect in filter(happens_now, analyse(call)))
+                matched = any(_applies(classes, pattern, effect) for effect in filter(happens_now, analyse(call)))
                 if matched and example in examples.no_match:
                     yield _SHOULD_NOT.format(key=f"{kind}.{index}.examples.noMatch", example=example)
                 elif not matched and example in examples.match:
                     yield _SHOULD_MATCH.format(key=f"{kind}.{index}.examples.match", example=example)
 
 
-def _applies(terrain: Terrain, pattern: Pattern, effect: Effect) -> bool:
+def _applies(classes: PathClasses, pattern: Pattern, effect: Effect) -> bool:
     """A rule applies to whatever touches its paths; an exception only to what stays within them."""
     argv = effect.argv if isinstance(effect, Run) else effect.origin.argv
     if (command := shlex.split(pattern.command)) and not _is_command(command, argv):
         return False
     if not pattern.paths:
         return True
-    places = [terrain.paths.resolve(os.path.expanduser(path), terrain.workspace) for path in pattern.paths]
+    places = [classes.paths.resolve(os.path.expanduser(path), classes.workspace) for path in pattern.paths]
     targets = changed_targets(effect)
-    within = [any(_lies_in(terrain, target, place) for place in places) for target in targets]
+    within = [any(_lies_in(classes, target, place) for place in places) for target in targets]
     if isinstance(pattern, RuleException):
         return bool(within) and all(within)
     return any(within) or any(
-        terrain.reaches(target, match, whole=takes_contents(effect, target))
+        classes.reaches(target, match, whole=takes_contents(effect, target))
         for target in targets
         if target.selection or takes_contents(effect, target)
         for place in places
@@ -98,8 +98,8 @@ def _is_command(command: Sequence[str], argv: Sequence[str]) -> bool:
     )
 
 
-def _lies_in(terrain: Terrain, target: Target, place: str) -> bool:
-    paths = terrain.paths
+def _lies_in(classes: PathClasses, target: Target, place: str) -> bool:
+    paths = classes.paths
     wanted, names = (paths.key(path).split(paths.sep) for path in (place, target.path or ""))
     pairs = zip(names, wanted, strict=False)
     return len(names) >= len(wanted) and all(name == pattern or fnmatchcase(name, pattern) for name, pattern in pairs)

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from handrail.core.effects import Discard, Effect, GitStep
 from handrail.core.language import Text
 from handrail.guard.git import Git, GitUnavailable
-from handrail.guard.judging.path_classes import Terrain
-from handrail.guard.judging.recoverability import Worth
+from handrail.guard.judging.path_classes import PathClasses
+from handrail.guard.judging.recoverability import Recoverability
 from handrail.guard.judging.rules import Finding, found
 
 _UNKNOWN = Text("what git holds in {folder} could not be checked", "无法检查 {folder} 中 git 的状态")
@@ -42,7 +42,7 @@ class _Earlier:
                 self.stashed, self.has_more_changes, self.added = True, False, []
 
 
-def discards(terrain: Terrain, worth: Worth, effects: Sequence[Effect]) -> Iterator[Finding]:
+def discards(classes: PathClasses, recoverability: Recoverability, effects: Sequence[Effect]) -> Iterator[Finding]:
     repositories: defaultdict[str | None, _Earlier] = defaultdict(_Earlier)
     clones: list[str] = []
     for effect in effects:
@@ -50,28 +50,30 @@ def discards(terrain: Terrain, worth: Worth, effects: Sequence[Effect]) -> Itera
             case GitStep(str(folder), "clone"):
                 clones.append(folder)
             case GitStep(str(folder)):
-                repositories[terrain.repository(folder)].take(effect)
+                repositories[classes.repository(folder)].take(effect)
             case Discard(None):
                 yield found(effect.rule, _UNKNOWN.format(folder="?"), effect)
-            case Discard(str(folder)) if terrain.region(folder) != "scratch":
-                if not any(terrain.paths.contains(clone, folder) for clone in clones):
-                    for lost in _lost_after(repositories[terrain.repository(folder)], terrain, worth, effect):
+            case Discard(str(folder)) if classes.region(folder) != "scratch":
+                if not any(classes.paths.contains(clone, folder) for clone in clones):
+                    for lost in _lost_after(repositories[classes.repository(folder)], classes, recoverability, effect):
                         yield found(effect.rule, lost, effect)
 
 
-def _lost_after(earlier: _Earlier, terrain: Terrain, worth: Worth, discard: Discard) -> Iterator[Text | str]:
+def _lost_after(
+    earlier: _Earlier, classes: PathClasses, recoverability: Recoverability, discard: Discard
+) -> Iterator[Text | str]:
     if discard.what == "stash" and earlier.stashed:
         yield _STASH
     elif discard.what in _CHANGES and earlier.has_more_changes:
         yield _UNKNOWN.format(folder=discard.folder)
     elif discard.what not in earlier.put_away:
-        yield from _lost(terrain, worth, discard)
+        yield from _lost(classes, recoverability, discard)
     # Once added, an untracked file goes the way of the tracked ones.
     for step in earlier.added if discard.what == "uncommitted" and not discard.names else ():
-        yield from _lost(terrain, worth, Discard(step.folder, "untracked", step.names))
+        yield from _lost(classes, recoverability, Discard(step.folder, "untracked", step.names))
 
 
-def _lost(terrain: Terrain, worth: Worth, discard: Discard) -> Sequence[Text | str]:
+def _lost(classes: PathClasses, recoverability: Recoverability, discard: Discard) -> Sequence[Text | str]:
     assert discard.folder
     git = Git(discard.folder)
     try:
@@ -87,7 +89,7 @@ def _lost(terrain: Terrain, worth: Worth, discard: Discard) -> Sequence[Text | s
             case _:
                 names = git.untracked(*discard.names, ignored=discard.what == "ignored")
                 paths = [os.path.normpath(os.path.join(discard.folder, name)) for name in names]
-                spared = worth.disposable([path for path in paths if terrain.region(path) == "workspace"])
+                spared = recoverability.disposable([path for path in paths if classes.region(path) == "workspace"])
                 return [path for path in paths if path not in spared]
     except GitUnavailable:
         return [_UNKNOWN.format(folder=discard.folder)]

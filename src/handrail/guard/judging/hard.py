@@ -5,18 +5,18 @@ from collections.abc import Iterator
 
 from handrail.core.effects import Delete, Effect, External, Link, Move, Target, Write, changed_targets
 from handrail.core.support.paths import is_link
-from handrail.guard.judging.path_classes import Terrain
+from handrail.guard.judging.path_classes import PathClasses
 from handrail.guard.judging.rules import Finding, found
 from handrail.guard.judging.secrets import credential_files
 
 
-def hard_rules(terrain: Terrain, effect: Effect) -> Iterator[Finding]:
+def hard_rules(classes: PathClasses, effect: Effect) -> Iterator[Finding]:
     if isinstance(effect, External) and effect.hazard == "disk-destroy":
         yield found("disk-destroy", effect.subject, effect)
-    if isinstance(effect, Delete) and (root := _emptied_root(terrain, effect)):
+    if isinstance(effect, Delete) and (root := _emptied_root(classes, effect)):
         yield found("root-delete", root, effect)
     for target in changed_targets(effect):
-        if _alters_content(effect, target) and (file := _credentials(terrain, target, effect)):
+        if _alters_content(effect, target) and (file := _credentials(classes, target, effect)):
             yield found("credentials-write", file, effect)
 
 
@@ -33,8 +33,8 @@ def takes_contents(effect: Effect, target: Target) -> bool:
             return isinstance(effect, Link)
 
 
-def _emptied_root(terrain: Terrain, delete: Delete) -> str | None:
-    paths, target = terrain.paths, delete.target
+def _emptied_root(classes: PathClasses, delete: Delete) -> str | None:
+    paths, target = classes.paths, delete.target
     folder, selection = target.path, target.selection
     if selection:
         everything = "*" in selection.names and not (selection.narrowed or selection.skip)
@@ -44,7 +44,7 @@ def _emptied_root(terrain: Terrain, delete: Delete) -> str | None:
         return None
     elif target.glob and paths.name(target.glob) in ("*", "*.*" if paths.windows else "*"):
         folder = paths.parent(target.glob)
-    return folder if folder and (paths.is_root(folder) or paths.contains(folder, terrain.user_home)) else None
+    return folder if folder and (paths.is_root(folder) or paths.contains(folder, classes.user_home)) else None
 
 
 def _alters_content(effect: Effect, target: Target) -> bool:
@@ -56,7 +56,7 @@ def _alters_content(effect: Effect, target: Target) -> bool:
     return target.path is not None and not target.spelling
 
 
-def _credentials(terrain: Terrain, target: Target, effect: Effect) -> str | None:
+def _credentials(classes: PathClasses, target: Target, effect: Effect) -> str | None:
     whole = takes_contents(effect, target)
-    files = credential_files(terrain, target)
-    return next((file for file in files if terrain.reaches(target, file, whole=whole)), None)
+    files = credential_files(classes, target)
+    return next((file for file in files if classes.reaches(target, file, whole=whole)), None)

@@ -61,7 +61,7 @@ def _zones_in(paths: PathRules, dsh_home: str) -> tuple[Zone, ...]:
 
 
 @dataclass(frozen=True)
-class Terrain:
+class PathClasses:
     places: Places
     settings: GuardSettings
     start: str
@@ -144,7 +144,10 @@ class Terrain:
             return "workspace"
         if not temp or self.paths.same(temp, path):
             return "outside"
-        if any(contains(path, one) or (contains(one, path) and len(one) >= len(temp)) for one in self._never_scratch()):
+        if any(
+            contains(path, folder) or (contains(folder, path) and len(folder) >= len(temp))
+            for folder in self._never_scratch()
+        ):
             return "outside"
         return "scratch"
 

@@ -27,9 +27,9 @@ from handrail.core.verdicts import PASS, STRICTNESS, Verdict
 from handrail.guard.judging import custom, processes
 from handrail.guard.judging.discards import discards
 from handrail.guard.judging.hard import hard_rules
-from handrail.guard.judging.path_classes import Terrain
+from handrail.guard.judging.path_classes import PathClasses
 from handrail.guard.judging.protection import Protection
-from handrail.guard.judging.recoverability import Worth
+from handrail.guard.judging.recoverability import Recoverability
 from handrail.guard.judging.risks import FileRisks
 from handrail.guard.judging.rules import RULES, Finding, found
 from handrail.guard.judging.secrets import secret_reads
@@ -87,7 +87,7 @@ class Ruling:
         others = {finding.rule.id: finding.rule for finding in self.stops if finding.rule.id != rule.id}
         if rule.decision == "deny" and not self.waivable:
             others = {}
-        reasons = [one.reason.format(target=self._subjects(one.id)) for one in (rule, *others.values())]
+        reasons = [cited.reason.format(target=self._subjects(cited.id)) for cited in (rule, *others.values())]
         if self.opinion:
             return Verdict(self.opinion.decision, rule.id, Text.lines(*reasons, self.opinion.reason), rule.advice)
         return Verdict(rule.decision, rule.id, Text.lines(*reasons), rule.advice)
@@ -115,7 +115,7 @@ class Ruling:
         def stop(finding: Finding) -> Finding:
             return dataclasses.replace(finding, rule=dataclasses.replace(finding.rule, decision="ask"))
 
-        findings = [stop(one) if one.rule.classification in _RISKS else one for one in self.findings]
+        findings = [stop(finding) if finding.rule.classification in _RISKS else finding for finding in self.findings]
         return dataclasses.replace(self, findings=findings, opinion=opinion)
 
     def _subjects(self, rule: str) -> Text:
@@ -137,46 +137,52 @@ class Policy:
     def rule(self, call: ToolCall, effects: Sequence[Effect], unsaved: Collection[str] = ()) -> Ruling:
         """`unsaved` are files that a checkpoint turned out not to hold."""
         try:
-            return self._rule(call, effects, Terrain(self.places, self.settings, call.session.workspace), unsaved)
+            return self._rule(call, effects, PathClasses(self.places, self.settings, call.session.workspace), unsaved)
         except Exception:
             log.exception("Judging a call to %s failed", call.tool)
             return Ruling([found("engine-fault", "")])
 
-    def _rule(self, call: ToolCall, effects: Sequence[Effect], terrain: Terrain, unsaved: Collection[str]) -> Ruling:
+    def _rule(
+        self, call: ToolCall, effects: Sequence[Effect], classes: PathClasses, unsaved: Collection[str]
+    ) -> Ruling:
         if len(effects) > _MOST_JUDGED_AT_ONCE:
             may_take_long()
         present = list(filter(happens_now, effects))
         changes = list(filter(changed_targets, present))
-        if hard := [finding for effect in present for finding in hard_rules(terrain, effect)]:
+        if hard := [finding for effect in present for finding in hard_rules(classes, effect)]:
             return Ruling(hard)
-        worth = Worth(terrain, lambda path: path not in unsaved and self.would_hold(terrain.workspace, path))
+        recoverability = Recoverability(
+            classes, lambda path: path not in unsaved and self.would_hold(classes.workspace, path)
+        )
         findings, relied_on = list(processes.plugin_changes(call)), []
-        findings += Protection(terrain, effects, self._stopped).findings()
+        findings += Protection(classes, effects, self._stopped).findings()
         covered = {id(finding.effect) for finding in findings}
         if ordinary := [effect for effect in changes if id(effect) not in covered]:
-            risks = FileRisks(terrain, worth, call.tool)
+            risks = FileRisks(classes, recoverability, call.tool)
             findings += within_limit(risks.findings(ordinary))
             relied_on = risks.relied_on
-        findings += within_limit(discards(terrain, worth, present))
+        findings += within_limit(discards(classes, recoverability, present))
         for effect in present:
-            findings += within_limit(self._other_findings(terrain, effect))
+            findings += within_limit(self._other_findings(classes, effect))
         findings = [
-            one for one in findings if not (custom.is_excepted(terrain, one) or _left_to_undo(terrain, worth, one))
+            finding
+            for finding in findings
+            if not (custom.is_excepted(classes, finding) or _left_to_undo(classes, recoverability, finding))
         ]
-        watched = _watched(terrain, changes)
+        watched = _watched(classes, changes)
         tripped = self.tripped() if watched else ()
         findings += [found("circuit-breaker", path) for path in watched if path in tripped]
         return Ruling(findings, relied_on, watched)
 
-    def _other_findings(self, terrain: Terrain, effect: Effect) -> Iterator[Finding]:
-        yield from custom.user_rules(terrain, effect)
+    def _other_findings(self, classes: PathClasses, effect: Effect) -> Iterator[Finding]:
+        yield from custom.user_rules(classes, effect)
         match effect:
             case Read():
-                yield from secret_reads(terrain, effect)
+                yield from secret_reads(classes, effect)
             case Run():
-                yield from processes.self_protection(terrain, effect)
+                yield from processes.self_protection(classes, effect)
             case Kill():
-                yield from processes.kills(terrain, effect, self.host_pid)
+                yield from processes.kills(classes, effect, self.host_pid)
             case External(hazard, subject):
                 yield found(hazard, subject, effect)
             case Opaque("fault"):
@@ -194,7 +200,7 @@ def _target(finding: Finding) -> str:
     return next(filter(None, patterns), None) or Text.lines(finding.subject).en
 
 
-def _left_to_undo(terrain: Terrain, worth: Worth, finding: Finding) -> bool:
+def _left_to_undo(classes: PathClasses, recoverability: Recoverability, finding: Finding) -> bool:
     """Stored scripts are full of targets that only their run decides. Asking about each would teach people to say yes.
 
     Checkpoints cover them, apart from recursive deletes, from what is known to lie outside the workspace, and from
@@ -204,21 +210,23 @@ def _left_to_undo(terrain: Terrain, worth: Worth, finding: Finding) -> bool:
     script = effect.origin.script if effect else None
     if finding.rule.id != "unknown-action" or effect is None or script is None or script.use != "run":
         return False
-    if any(target.path and terrain.region(target.path) == "outside" for target in changed_targets(effect)):
+    if any(target.path and classes.region(target.path) == "outside" for target in changed_targets(effect)):
         return False
     if isinstance(effect, Opaque):
-        return bool(worth.committed([script.path]))
+        return bool(recoverability.committed([script.path]))
     return not (isinstance(effect, Delete) and effect.recursive)
 
 
-def _watched(terrain: Terrain, changes: Sequence[Effect]) -> list[str]:
+def _watched(classes: PathClasses, changes: Sequence[Effect]) -> list[str]:
     """The written paths that are protected, or lie outside both the workspace and the temp folder."""
-    written = (one for one in changes if not (isinstance(one, Write) and one.mode in ("folder", "attributes")))
+    written = (
+        change for change in changes if not (isinstance(change, Write) and change.mode in ("folder", "attributes"))
+    )
     targets = dict.fromkeys(changed_targets(effect)[-1] for effect in written)
     return [
         target.path
         for target in targets
         if target.path
-        and not (target.selection or terrain.is_user_cache(target.path))
-        and (terrain.region(target.path) == "outside" or terrain.zone_of(target, whole=False))
+        and not (target.selection or classes.is_user_cache(target.path))
+        and (classes.region(target.path) == "outside" or classes.zone_of(target, whole=False))
     ]

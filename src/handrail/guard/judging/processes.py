@@ -9,7 +9,7 @@ import psutil
 
 from handrail.core.calls import ToolCall
 from handrail.core.effects import Kill, Processes, Run
-from handrail.guard.judging.path_classes import Terrain
+from handrail.guard.judging.path_classes import PathClasses
 from handrail.guard.judging.rules import Finding, found
 from handrail.guard.storage import liveness
 
@@ -28,29 +28,29 @@ def plugin_changes(call: ToolCall) -> Iterator[Finding]:
         yield found("plugin-change", f"{action} {call.args.get('target', '')}".strip()[:200])
 
 
-def self_protection(terrain: Terrain, run: Run) -> Iterator[Finding]:
+def self_protection(classes: PathClasses, run: Run) -> Iterator[Finding]:
     program, *args = run.argv
     if _ONLY_PRINTS.intersection(args):
         return
     if program == "handrail":
         homes = [value for option, value in pairwise(args) if option == "--dsh-home"] or [run.dsh_home or ""]
-        opens_this_home = args[:1] in (["install"], ["web"]) and not _is_another_home(terrain, homes[-1])
+        opens_this_home = args[:1] in (["install"], ["web"]) and not _is_another_home(classes, homes[-1])
         if opens_this_home or args[:1] in (["uninstall"], ["undo"], ["run"], ["release"]):
             yield found("self-protection", f"handrail {args[0]}", run)
     elif _HOST_PROGRAMS.fullmatch(program):
-        if not _is_another_home(terrain, run.dsh_home):
+        if not _is_another_home(classes, run.dsh_home):
             yield found("self-protection", "dsh", run)
     elif program in _PACKAGE_MANAGERS and {"uninstall", "remove"}.intersection(args):
         for package in filter(_OWN_PACKAGES.fullmatch, args):
             yield found("self-protection", f"{program} uninstall {package}", run)
 
 
-def _is_another_home(terrain: Terrain, home: str | None) -> bool:
-    paths = terrain.paths
-    return bool(home and paths.is_absolute(home) and not paths.same(paths.resolve(home), terrain.dsh_home))
+def _is_another_home(classes: PathClasses, home: str | None) -> bool:
+    paths = classes.paths
+    return bool(home and paths.is_absolute(home) and not paths.same(paths.resolve(home), classes.dsh_home))
 
 
-def kills(terrain: Terrain, kill: Kill, host_pid: int | None) -> Iterator[Finding]:
+def kills(classes: PathClasses, kill: Kill, host_pid: int | None) -> Iterator[Finding]:
     victims = kill.processes
     subject = str(victims.pid or victims.name or victims.command or f":{victims.port}")
     lines = {process.pid: line for process, line in liveness.command_lines().items()}
@@ -61,7 +61,7 @@ def kills(terrain: Terrain, kill: Kill, host_pid: int | None) -> Iterator[Findin
     elif (
         _hits(victims, hosts)
         or _matches(victims.name or victims.command, _USUAL_HOSTS)
-        or (victims.port and victims.port in _host_ports(terrain, hosts))
+        or (victims.port and victims.port in _host_ports(classes, hosts))
     ):
         yield found("kill-dsh-process", subject, kill)
 
@@ -83,8 +83,8 @@ def _matches(pattern: str | None, texts: Collection[str]) -> bool:
         return any(str(pattern) in text for text in texts)
 
 
-def _host_ports(terrain: Terrain, hosts: Collection[int]) -> set[int]:
-    ports = {*liveness.DEFAULT_PORTS, *terrain.settings.ports}
+def _host_ports(classes: PathClasses, hosts: Collection[int]) -> set[int]:
+    ports = {*liveness.DEFAULT_PORTS, *classes.settings.ports}
     # macOS shows the socket table to root only.
     with suppress(psutil.Error):
         ports |= {port for port, pid in liveness.listeners() if pid in hosts}

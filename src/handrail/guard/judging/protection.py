@@ -8,25 +8,25 @@ from functools import cached_property
 from handrail.core.effects import Delete, Effect, Link, Move, Opaque, Target, Write, changed_targets, happens_now
 from handrail.core.support.paths import is_link
 from handrail.guard.judging.hard import takes_contents
-from handrail.guard.judging.path_classes import Terrain, Zone
+from handrail.guard.judging.path_classes import PathClasses, Zone
 from handrail.guard.judging.rules import RULES, Finding, found
 from handrail.guard.judging.walking import within_limit
 from handrail.guard.storage.registry import registry_file
 
 
 class Protection:
-    def __init__(self, terrain: Terrain, effects: Sequence[Effect], stopped: Callable[[str], bool]) -> None:
+    def __init__(self, classes: PathClasses, effects: Sequence[Effect], stopped: Callable[[str], bool]) -> None:
         """`stopped(path)` says whether DSH is proven to have stopped."""
-        self._terrain = terrain
+        self._classes = classes
         self._effects = effects
         self._stopped = stopped
-        self._zone = terrain.zone_of
+        self._zone = classes.zone_of
         self._proven_stopped: bool | None = None
 
     def findings(self) -> Iterator[Finding]:
         for effect in self._effects:
             findings = within_limit(self._findings(effect))
-            yield from (one for one in findings if happens_now(effect) or one.rule.id == "emit-script")
+            yield from (finding for finding in findings if happens_now(effect) or finding.rule.id == "emit-script")
 
     def _findings(self, effect: Effect) -> Iterator[Finding]:
         if isinstance(effect, Opaque):
@@ -44,11 +44,11 @@ class Protection:
 
     def _in_zone(self, effect: Effect, target: Target, zone: Zone) -> Finding:
         path = target.path or ""
-        within = self._terrain.paths.contains(zone.path, path)
+        within = self._classes.paths.contains(zone.path, path)
         subject = str(target) if within else f"{zone.path} ({target})"
         if target.spelling and not within:
             return found("unknown-action", target.spelling, effect)
-        if zone.is_core and self._terrain.settings.goal_class == "display":
+        if zone.is_core and self._classes.settings.goal_class == "display":
             rule = "budget-exceeded"
         elif isinstance(effect, Move) and self._renames_many:
             rule = "rename-many-protected"
@@ -79,15 +79,17 @@ class Protection:
         if isinstance(effect, Move) and self._renames_many:
             rule = "rename-many-protected"
         # The folder's contents are not at risk, but the record of its identity is.
-        return Finding(RULES[rule], anchor, effect, backup=(str(registry_file(self._terrain.dsh_home)),))
+        return Finding(RULES[rule], anchor, effect, backup=(str(registry_file(self._classes.dsh_home)),))
 
     def _anchor(self, target: Target) -> str | None:
         """The workspace that the target is, or takes along."""
-        terrain = self._terrain
-        above = (anchor for anchor in terrain.anchors if terrain.paths.contains(target.path or "\0", anchor))
+        classes = self._classes
+        above = (anchor for anchor in classes.anchors if classes.paths.contains(target.path or "\0", anchor))
         if not target.selection:
             return next(above, None)
-        return next((one for one in above if one != target.path and terrain.reaches(target, one, whole=True)), None)
+        return next(
+            (anchor for anchor in above if anchor != target.path and classes.reaches(target, anchor, whole=True)), None
+        )
 
     def _moves_back(self, move: Move) -> bool:
         path = move.target.path or ""
@@ -121,7 +123,7 @@ class Protection:
             return
         for path in opaque.mentions:
             zone = self._zone(Target(path), whole=False)
-            if zone or self._terrain.paths.same(path, self._terrain.dsh_home):
+            if zone or self._classes.paths.same(path, self._classes.dsh_home):
                 finding = Finding(RULES["unknown-action"], path, opaque, sealed=not zone or zone.is_sealed)
                 yield self._in_script(finding)
                 return

@@ -1,4 +1,4 @@
-"""What a path in the workspace is worth: could a tool make it again, or git bring it back?"""
+"""Whether a path in the workspace can be recovered: could a tool make it again, or git bring it back?"""
 
 import os
 from collections import defaultdict
@@ -10,19 +10,19 @@ from itertools import chain
 from handrail.core.effects import Selection
 from handrail.guard import regenerable
 from handrail.guard.git import Git, GitUnavailable
-from handrail.guard.judging.path_classes import Terrain
+from handrail.guard.judging.path_classes import PathClasses
 from handrail.guard.judging.walking import entries, selected
 
 _PATHS_PER_QUESTION = 200
 
 
-class Worth:
+class Recoverability:
     """Answers for one call. Paths are put to git in batches, since each question starts a process."""
 
-    def __init__(self, terrain: Terrain, checkpointed: Callable[[str], bool]) -> None:
+    def __init__(self, classes: PathClasses, checkpointed: Callable[[str], bool]) -> None:
         self.checkpointed = cache(checkpointed)
-        self._terrain = terrain
-        self._paths = terrain.paths
+        self._classes = classes
+        self._paths = classes.paths
         self._ignored: dict[str, bool] = {}
 
     def disposable(self, paths: Collection[str]) -> set[str]:
@@ -68,7 +68,7 @@ class Worth:
     def _ask(self, paths: Collection[str], ask: Callable[[Git, dict[str, str]], Iterable[str]]) -> set[str]:
         by_repository: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
         for path in paths:
-            if top := self._terrain.repository(self._paths.parent(path)):
+            if top := self._classes.repository(self._paths.parent(path)):
                 by_repository[top].append(("/".join(self._paths.names_below(top, path)), path))
         answers: set[str] = set()
         for top, names in by_repository.items():
@@ -79,7 +79,7 @@ class Worth:
 
     def _lineage(self, path: str) -> list[tuple[str, str]]:
         """The path and its folders up to the workspace, each with its name."""
-        steps, folder = [], self._terrain.workspace
+        steps, folder = [], self._classes.workspace
         for name in self._paths.names_below(folder, path):
             folder = self._paths.join(folder, name)
             steps.append((folder, name))
@@ -109,6 +109,6 @@ class Worth:
         if any(regenerable.PARKING_FOLDERS.match(name) for _, name in self._lineage(path)):
             inside = selected(self._paths, path, Selection(), whole=False, prune=regenerable.TOOL_FOLDERS.match)
         return any(
-            regenerable.PRECIOUS_FILES.match(self._paths.name(one)) or ".git" in self._paths.names_below(path, one)
-            for one in chain([path], inside)
+            regenerable.PRECIOUS_FILES.match(self._paths.name(entry)) or ".git" in self._paths.names_below(path, entry)
+            for entry in chain([path], inside)
         )

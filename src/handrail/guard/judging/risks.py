@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from handrail.core.effects import Delete, Effect, Link, Move, Target, Write
 from handrail.core.support.paths import is_link
 from handrail.guard import regenerable
-from handrail.guard.judging.path_classes import Terrain
-from handrail.guard.judging.recoverability import Worth
+from handrail.guard.judging.path_classes import PathClasses
+from handrail.guard.judging.recoverability import Recoverability
 from handrail.guard.judging.rules import Finding, found
 from handrail.guard.judging.walking import selected
 
@@ -33,12 +33,12 @@ class _Loss:
 
 
 class FileRisks:
-    def __init__(self, terrain: Terrain, worth: Worth, tool: str) -> None:
+    def __init__(self, classes: PathClasses, recoverability: Recoverability, tool: str) -> None:
         self._informed = tool in _TOOLS_THAT_READ_FIRST
-        self._terrain = terrain
-        self._paths = terrain.paths
-        self._worth = worth
-        self._checkpointed = worth.checkpointed
+        self._classes = classes
+        self._paths = classes.paths
+        self._recoverability = recoverability
+        self._checkpointed = recoverability.checkpointed
         self._losses: dict[str, _Loss] = {}
         self._moves: dict[str, Target] = {}
         self._made: set[str] = set()
@@ -76,7 +76,7 @@ class FileRisks:
             return
         if not (whole or target.selection) and os.path.isdir(path) and not is_link(path):
             return
-        if self._terrain.region(path) != "workspace":
+        if self._classes.region(path) != "workspace":
             yield found("destructive-delete", target, effect)
         elif whole and not os.path.lexists(path) and not (target.glob or target.selection):
             yield from self._delete_future(path, effect)
@@ -85,10 +85,10 @@ class FileRisks:
 
     def _delete_future(self, path: str, effect: Effect) -> Iterator[Finding]:
         """A folder that is not there yet is judged by where it is: among source, it could only be source."""
-        names = self._paths.names_below(self._terrain.workspace, path)
+        names = self._paths.names_below(self._classes.workspace, path)
         nested = len(names) > 1 and os.path.isdir(self._paths.parent(path))
         among_source = nested and "." not in names[-1] and not any(map(regenerable.OUTPUT_FOLDERS.match, names))
-        if among_source and not (self._worth.disposable([path]) or self._worth.ignored([path])):
+        if among_source and not (self._recoverability.disposable([path]) or self._recoverability.ignored([path])):
             yield found("destructive-delete", path, effect)
 
     def _write(self, write: Write) -> Iterator[Finding]:
@@ -109,12 +109,12 @@ class FileRisks:
         if source.path is None or target.path is None:
             yield found("unknown-action", target if source.path else source, move)
             return
-        old, new = self._terrain.region(source.path), self._terrain.region(target.path)
+        old, new = self._classes.region(source.path), self._classes.region(target.path)
         if not target.selection and (earlier := self._moves.pop(target.path, None)) and earlier != source:
             yield from self._delete(dataclasses.replace(earlier, glob=earlier.glob or target.path), move, whole=True)
         if new == "scratch" or (new == "outside" and old == "workspace"):
             yield from self._delete(source, move, whole=True)
-        if old == "outside" and not self._paths.contains(self._terrain.user_home, source.path):
+        if old == "outside" and not self._paths.contains(self._classes.user_home, source.path):
             yield found("outside-workspace-write", source, move)
         replaces = move.overwrite and not self._paths.same(source.path, target.path) and os.path.isfile(target.path)
         if replaces or old != "outside":
@@ -124,10 +124,10 @@ class FileRisks:
         self._moves[target.path] = self._moves.pop(source.path, source)
 
     def _renames(self, moves: Sequence[Move]) -> Iterator[Finding]:
-        outside = [one for one in moves if one.source.path and self._terrain.region(one.source.path) == "outside"]
-        many = [one for one in outside if not os.path.isfile(one.source.path or "")]
-        sweeps = [one for one in outside if one.source.selection or one.source.glob]
-        if len(many) > 1 or len(sweeps) > 1 or len(outside) > A_FEW or any(one.source.selection for one in sweeps):
+        outside = [move for move in moves if move.source.path and self._classes.region(move.source.path) == "outside"]
+        many = [move for move in outside if not os.path.isfile(move.source.path or "")]
+        sweeps = [move for move in outside if move.source.selection or move.source.glob]
+        if len(many) > 1 or len(sweeps) > 1 or len(outside) > A_FEW or any(move.source.selection for move in sweeps):
             yield from (found("rename-many", move.source, move) for move in outside)
 
     def _put(self, target: Target, effect: Effect, *, replaces: bool) -> Iterator[Finding]:
@@ -137,7 +137,7 @@ class FileRisks:
                 yield found("unknown-action", target, effect)
         elif self._is_scratch(target):
             return
-        elif self._terrain.region(path) != "workspace":
+        elif self._classes.region(path) != "workspace":
             yield found("outside-workspace-write", target, effect)
         elif self._in_git_folder(path):
             yield found("history-rewrite", target, effect)
@@ -149,7 +149,7 @@ class FileRisks:
         path, selection = target.path or "", target.selection
         if selection is None:
             victims: Iterable[str] = [path]
-        elif not self._paths.same(path, self._terrain.workspace) and self._worth.disposable([path]):
+        elif not self._paths.same(path, self._classes.workspace) and self._recoverability.disposable([path]):
             return
         elif target.spelling and selection.names == ("*",):
             yield found("unknown-action", target.spelling, effect)
@@ -166,18 +166,20 @@ class FileRisks:
 
     def _weigh(self) -> Iterator[Finding]:
         odds = {path for path in self._losses if self._in_git_folder(path, odds_and_ends=True)}
-        spared = odds | self._worth.disposable([path for path in self._losses if not self._is_routine_rewrite(path)])
+        spared = odds | self._recoverability.disposable(
+            [path for path in self._losses if not self._is_routine_rewrite(path)]
+        )
         losses = [loss for path, loss in self._losses.items() if path not in spared]
         few = sum(isinstance(loss.effect, Delete) for loss in losses) <= A_FEW
         named = [loss for loss in losses if few and self._is_named_file(loss)]
-        ignored = self._worth.ignored([loss.path for loss in named if isinstance(loss.effect, Delete)])
+        ignored = self._recoverability.ignored([loss.path for loss in named if isinstance(loss.effect, Delete)])
         self.relied_on = [
             loss.path
             for loss in named
             if self._checkpointed(loss.path) and not (loss.path in ignored or self._is_precious(loss))
         ]
         held = set(self.relied_on)
-        held |= self._worth.committed([loss.path for loss in named if loss.path not in held])
+        held |= self._recoverability.committed([loss.path for loss in named if loss.path not in held])
         for loss in losses:
             if loss.path not in held:
                 deleted = isinstance(loss.effect, Delete) or os.path.isdir(loss.path)
@@ -199,35 +201,35 @@ class FileRisks:
 
     # Places
 
-    def _related(self, one: str, other: str) -> bool:
-        return self._paths.contains(one, other) or self._paths.contains(other, one)
+    def _related(self, path: str, other: str) -> bool:
+        return self._paths.contains(path, other) or self._paths.contains(other, path)
 
     def _is_scratch(self, target: Target) -> bool:
         """Other programs use the temp folder too, so all of it at once is not scratch."""
         path, selection = target.path or "", target.selection
         if target.glob and any(
-            self._paths.same(target.glob, self._paths.join(one, "*")) for one in self._terrain.places.temp
+            self._paths.same(target.glob, self._paths.join(temp, "*")) for temp in self._classes.places.temp
         ):
             return False
         if selection and (target.spelling or "*" not in selection.names):
             path = self._paths.join(path, "entry")
-        return self._terrain.region(path) == "scratch"
+        return self._classes.region(path) == "scratch"
 
     def _is_own_work(self, path: str) -> bool:
         """Whether the call itself creates the path, or a folder above it."""
         return not os.path.lexists(path) and any(self._paths.contains(made, path) for made in self._made)
 
     def _is_harmless_outside(self, write: Write, path: str) -> bool:
-        home = self._terrain.user_home
+        home = self._classes.user_home
         if write.mode == "attributes":
             return self._paths.contains(home, path) and os.path.isfile(path) and not write.target.glob
-        if write.source and not os.path.lexists(path) and self._terrain.zone_of(Target(write.source), whole=True):
+        if write.source and not os.path.lexists(path) and self._classes.zone_of(Target(write.source), whole=True):
             return True
-        return self._terrain.is_user_cache(path)
+        return self._classes.is_user_cache(path)
 
     def _in_git_folder(self, path: str, *, odds_and_ends: bool = False) -> bool:
         """Whether the path is part of a repository's record, or with `odds_and_ends` one of the files beside it."""
-        names = self._paths.names_below(self._terrain.workspace, self._paths.key(path))
+        names = self._paths.names_below(self._classes.workspace, self._paths.key(path))
         if ".git" not in names:
             return False
         inner = names[names.index(".git") + 1 :]

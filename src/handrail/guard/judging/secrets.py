@@ -9,7 +9,7 @@ from contextlib import suppress
 from handrail.core.effects import Read, Target
 from handrail.core.places import SETTINGS_SUFFIX, STORES
 from handrail.core.support.masking import mask
-from handrail.guard.judging.path_classes import Terrain
+from handrail.guard.judging.path_classes import PathClasses
 from handrail.guard.judging.rules import Finding, found
 
 _SSH_FILE = re.compile(r"id_(?!.*\.pub$).*|authorized_keys2?", re.IGNORECASE)
@@ -17,33 +17,33 @@ _KEY_NAME = re.compile(r"id_(?!.*\.pub$)\w+|.*\.(pem|key|ppk)|ssh_host_\w+_key",
 _KEY_TEXT = re.compile(r"PRIVATE KEY|PuTTY-User-Key")
 
 
-def credential_files(terrain: Terrain, target: Target) -> Iterator[str]:
+def credential_files(classes: PathClasses, target: Target) -> Iterator[str]:
     """The credential files that the target might be or hold."""
-    paths, path = terrain.paths, target.path or ""
+    paths, path = classes.paths, target.path or ""
     folder, name = paths.split(path)
-    ssh = terrain.ssh_folder
+    ssh = classes.ssh_folder
     if _SSH_FILE.fullmatch(name) and (
-        paths.same(folder, ssh) or (paths.name(folder).lower() == ".ssh" and terrain.region(path) == "outside")
+        paths.same(folder, ssh) or (paths.name(folder).lower() == ".ssh" and classes.region(path) == "outside")
     ):
         yield path
     elif paths.contains(path, ssh):
         yield from (paths.join(ssh, key) for key in glob.glob("*", root_dir=ssh) if _SSH_FILE.fullmatch(key))
-    fixed = [paths.join(terrain.aws_folder, "credentials")]
-    fixed += [zone.path for zone in terrain.zones_near(path) if zone.id == "dsh-credentials"]
+    fixed = [paths.join(classes.aws_folder, "credentials")]
+    fixed += [zone.path for zone in classes.zones_near(path) if zone.id == "dsh-credentials"]
     yield from (
         file for file in fixed if paths.same(file, path) or (paths.contains(path, file) and os.path.exists(file))
     )
 
 
-def secret_reads(terrain: Terrain, read: Read) -> Iterator[Finding]:
-    paths, target = terrain.paths, read.target
+def secret_reads(classes: PathClasses, read: Read) -> Iterator[Finding]:
+    paths, target = classes.paths, read.target
     if target.path is None:
         return
-    credentials = [file for file in credential_files(terrain, target) if "authorized_keys" not in paths.name(file)]
-    for file in (*credentials, *_settings_files(terrain, target.path)):
+    credentials = [file for file in credential_files(classes, target) if "authorized_keys" not in paths.name(file)]
+    for file in (*credentials, *_settings_files(classes, target.path)):
         # A search from far above, such as the home folder, is too common to ask about.
         near = target.selection or paths.contains(paths.parent(file), target.path)
-        if near and terrain.reaches(target, file, whole=not target.selection):
+        if near and classes.reaches(target, file, whole=not target.selection):
             yield found("secret-read", file, read)
             return
     is_key = _KEY_NAME.fullmatch(paths.name(target.path)) or paths.name(paths.parent(target.path)) == ".ssh"
@@ -51,12 +51,12 @@ def secret_reads(terrain: Terrain, read: Read) -> Iterator[Finding]:
         yield found("secret-read", target, read)
 
 
-def _settings_files(terrain: Terrain, path: str) -> Iterator[str]:
+def _settings_files(classes: PathClasses, path: str) -> Iterator[str]:
     """Those of the home's settings files at or below `path` that hold a secret."""
-    paths = terrain.paths
-    if paths.contains(path, terrain.dsh_home) or paths.same(paths.parent(path), terrain.dsh_home):
+    paths = classes.paths
+    if paths.contains(path, classes.dsh_home) or paths.same(paths.parent(path), classes.dsh_home):
         for name in (".env", *(store + SETTINGS_SUFFIX for store in STORES.values())):
-            file = paths.join(terrain.dsh_home, name)
+            file = paths.join(classes.dsh_home, name)
             if paths.contains(path, file) and mask(text := _beginning(file)) != text:
                 yield file
 

@@ -43,7 +43,7 @@ def back_up(targets: Sequence[str], folder: Path, settings: GuardSettings, clock
     except OSError as error:
         raise BackupFailed(Text.plain(str(error))) from error
     # By count, so that a clock which jumps takes none away.
-    for old in [one for one in stamped_folders(backup.parent) if one != backup][settings.keep_backups - 1 :]:
+    for old in [older for older in stamped_folders(backup.parent) if older != backup][settings.keep_backups - 1 :]:
         shutil.rmtree(old, ignore_errors=True)
     return backup
 

@@ -156,9 +156,11 @@ class _Survey:
             return self.registry.workspaces, self.store.spaces
         path = os.path.abspath(os.path.expanduser(wanted))
         workspaces = tuple(
-            one for one in self.registry.workspaces if wanted in (one.id, one.title) or NATIVE.same(one.path, path)
+            workspace
+            for workspace in self.registry.workspaces
+            if wanted in (workspace.id, workspace.title) or NATIVE.same(workspace.path, path)
         )
-        names = {space_name(one.path) for one in workspaces} or {space_name(path)}
+        names = {space_name(workspace.path) for workspace in workspaces} or {space_name(path)}
         spaces = {name: folders for name, folders in self.store.spaces.items() if name in names}
         if not (workspaces or spaces):
             raise UserError(_NO_WORKSPACE.format(workspace=self.hide("path", wanted)))
@@ -168,7 +170,7 @@ class _Survey:
         space, kind = space_name(workspace.path), _kind(workspace.path)
         counted = not {space, "."} & set(self.store.unlisted)
         # `/a/b` and `/a-b` share a space, so the header decides whose a session is.
-        others = {one.path for one in self.registry.workspaces} - {workspace.path}
+        others = {workspace.path for workspace in self.registry.workspaces} - {workspace.path}
         folders = [
             folder
             for folder in self._spaces.get(space, ())

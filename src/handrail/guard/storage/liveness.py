@@ -66,7 +66,9 @@ def dsh_processes() -> list[psutil.Process]:
 def listeners() -> list[tuple[int, int | None]]:
     """Each listening port with its process, from the socket table. Nothing is connected to."""
     sockets = psutil.net_connections("tcp")
-    return [(one.laddr.port, one.pid) for one in sockets if one.status == psutil.CONN_LISTEN and one.laddr]
+    return [
+        (socket.laddr.port, socket.pid) for socket in sockets if socket.status == psutil.CONN_LISTEN and socket.laddr
+    ]
 
 
 def probe(home: str, ports: Collection[int] = (), store: Store | None = None) -> Liveness:

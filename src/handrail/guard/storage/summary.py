@@ -74,7 +74,9 @@ def _lines(report: Report) -> Iterator[Text]:
     spaces = [_SPACE.format(**row.model_dump(), latest=row.latest_mtime or "-") for row in report.layout or ()]
     yield from _section(Text("Layout:", "布局："), spaces)
     line = Text.plain("  [{severity}] {code}: {text}")
-    findings = [line.format(severity=one.severity, code=one.code, text=one.text) for one in report.findings]
+    findings = [
+        line.format(severity=finding.severity, code=finding.code, text=finding.text) for finding in report.findings
+    ]
     yield from _section(Text("Findings:", "发现："), findings or [Text("  none", "  无")])
     if not report.concluded:
         yield _NOTHING

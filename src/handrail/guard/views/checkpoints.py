@@ -35,7 +35,7 @@ class CheckpointsView(View):
         checkpoints, workspace = (await self._guard.current()).checkpoints, self._guard.workspace(visit.conversation)
         history = await asyncio.to_thread(checkpoints.history, workspace)
         listed = history if visit.shown.get("all") else history[:_FIRST]
-        chosen = next((one.id for one in listed if one.id == visit.shown.get("checkpoint")), None)
+        chosen = next((checkpoint.id for checkpoint in listed if checkpoint.id == visit.shown.get("checkpoint")), None)
         values = {"listed": listed, "total": len(history), "chosen": chosen}
         if chosen:  # A preview stands still while it is read.
             return Fragment(values | await asyncio.to_thread(_preview, checkpoints, workspace, chosen))

@@ -25,7 +25,7 @@ def import_file(call: Call) -> Object:
 @cmdlet("select-string", f"pattern path {FILTERS} context= inputobject= quiet! list!")
 def select_string(call: Call) -> Object:
     named = "path" in call.given or "literalpath" in call.given
-    files = call.paths() if named else [one for one in call.piped or () if isinstance(one, Entries)]
+    files = call.paths() if named else [item for item in call.piped or () if isinstance(item, Entries)]
     for path in files if not call.has("quiet") else ():
         call.shell.load(path)
     return UNKNOWN

@@ -63,7 +63,7 @@ def _transfers(call: Call) -> list[tuple[Value, Value]]:
     if call.piped is not None and "path" in call.given and "destination" not in call.given:
         call.given["destination"] = call.given.pop("path")
     sources = _chosen(call, deep=call.has("recurse"))
-    several = (len(sources) > 1 or any(isinstance(one, Entries) for one in sources)) and _names_a_folder(call)
+    several = (len(sources) > 1 or any(isinstance(source, Entries) for source in sources)) and _names_a_folder(call)
     return [
         (source, call.shell.landing(source, destination, several=several))
         for source in sources

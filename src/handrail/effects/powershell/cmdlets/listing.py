@@ -68,7 +68,7 @@ def get_child_item(call: Call) -> Object:
     deep = call.has("recurse") or call.word("depth") not in ("", "0")
     selection = Selection(deep=deep, kind=kind, narrowed=call.has("hidden"))
     paths = call.shell.paths("." if call.subject is None else call.subject)
-    found = [entries for path in paths for one in options(path) for entries in listed(call, one, selection)]
+    found = [entries for path in paths for choice in options(path) for entries in listed(call, choice, selection)]
     result = collected(found + _elsewhere(call))
     return attribute(call.shell, result, "name") if call.has("name") else result
 

@@ -11,7 +11,7 @@ from handrail.effects.values import Entries
 
 @cmdlet("write-output", "inputobject= noenumerate!")
 def write_output(call: Call) -> Object:
-    written = [f"-{one.name}" if isinstance(one, Flag) else one for one in call.rest]
+    written = [f"-{argument.name}" if isinstance(argument, Flag) else argument for argument in call.rest]
     return collected(written) if written else call.input("inputobject")
 
 
@@ -68,4 +68,4 @@ def select_object(call: Call) -> Object:
 
 
 def _narrowed(values: list[Object] | None, test: Test) -> list[Object]:
-    return [narrow(one, [test]) if isinstance(one, Entries | Processes) else one for one in values or ()]
+    return [narrow(item, [test]) if isinstance(item, Entries | Processes) else item for item in values or ()]

@@ -67,16 +67,16 @@ def invoke_sql(call: Call) -> Object:
 
 
 def _numbers(value: Object) -> list[int]:
-    return [int(one) for one in map(spelling, texts(value)) if one.isdecimal() and len(one) < 10]
+    return [int(digits) for digits in map(spelling, texts(value)) if digits.isdecimal() and len(digits) < 10]
 
 
 def _picked(call: Call, positional: Object = None) -> list[Processes]:
     """The processes that the call names or is handed."""
     handed = collected([call["id"], call["name"], call.input("inputobject"), positional])
-    found: list[Value] = [one for value in texts(handed) for one in options(value)]
-    names = [one for name in texts(call["name"]) for one in options(name) if isinstance(one, str)]
+    found: list[Value] = [choice for value in texts(handed) for choice in options(value)]
+    names = [choice for name in texts(call["name"]) for choice in options(name) if isinstance(choice, str)]
     return [
-        *(one for one in found if isinstance(one, Processes)),
+        *(item for item in found if isinstance(item, Processes)),
         *(Processes(pid=pid) for pid in _numbers(collected([call["id"], call.piped, positional]))),
         *map(process_named, names),
     ]

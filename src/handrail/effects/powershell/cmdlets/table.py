@@ -91,7 +91,7 @@ def cmdlet(names: str, signature: str = "", *, changes: bool = False) -> Callabl
 
 
 def run_cmdlet(shell: Shell, name: str, arguments: Sequence[Argument], piped: list[Object] | None) -> Object:
-    entry = _BY_NAME.get(name) or next((one for names, one in _BY_PATTERN.items() if names.fullmatch(name)), None)
+    entry = _BY_NAME.get(name) or next((cmdlet for names, cmdlet in _BY_PATTERN.items() if names.fullmatch(name)), None)
     with shell.acting_as([name, *map(spelling, words(arguments))]):
         if entry is None:
             return Unknown(f"$({name})")

@@ -13,7 +13,7 @@ import zstandard
 from handrail.guard.checkpoints.store.folder import DATABASE, FORMAT, lock
 
 _SPARE_PAGES = 16
-_PATIENCE = 30
+_BUSY_TIMEOUT = 30
 
 
 class Database:
@@ -26,7 +26,7 @@ class Database:
         with lock(folder / "open.lock"):
             if not file.exists():
                 os.close(os.open(file, os.O_CREAT | os.O_WRONLY, 0o600))
-            self._connection = sqlite3.connect(file, timeout=_PATIENCE, isolation_level=None)
+            self._connection = sqlite3.connect(file, timeout=_BUSY_TIMEOUT, isolation_level=None)
             self.execute = self._connection.execute
             try:
                 self._prepare()
@@ -77,7 +77,7 @@ class Database:
 
     def _begin(self) -> None:
         """SQLite's own retries grow so far apart that they would miss the pauses of another process's sweep."""
-        deadline = time.monotonic() + _PATIENCE
+        deadline = time.monotonic() + _BUSY_TIMEOUT
         self.execute("PRAGMA busy_timeout = 1")
         try:
             while not self._connection.in_transaction:
@@ -87,7 +87,7 @@ class Database:
                     if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
                         raise
         finally:
-            self.execute(f"PRAGMA busy_timeout = {_PATIENCE * 1000}")
+            self.execute(f"PRAGMA busy_timeout = {_BUSY_TIMEOUT * 1000}")
 
     def _prepare(self) -> None:
         if not self.number("PRAGMA user_version"):

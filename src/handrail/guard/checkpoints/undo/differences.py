@@ -39,6 +39,6 @@ def _lines(content: bytes | None) -> list[str] | None:
     return decoded[0].splitlines() if decoded else None
 
 
-def _shared(one: list[str], other: list[str]) -> int:
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((position for position, (left, right) in pairs if left != right), min(len(one), len(other)))
+def _shared(old: list[str], new: list[str]) -> int:
+    pairs = enumerate(zip(old, new, strict=False))
+    return next((position for position, (left, right) in pairs if left != right), min(len(old), len(new)))

@@ -92,7 +92,7 @@ def shown(path: str) -> str:
 def describe_step(step: Change) -> Text:
     verb = _REMOVE if step.after == ABSENT else _RECREATE if step.before == ABSENT else _RESTORE
     subject = step.before if step.after == ABSENT else step.after
-    return verb.format(path=shown(step.path) + "/" * subject.is_folder)
+    return verb.format(path=shown(step.path) + ("/" if subject.is_folder else ""))
 
 
 def _rest(total: int) -> list[Text]:

@@ -58,8 +58,8 @@ def _has_changes(archive: Archive, turn: Turn) -> bool:
     return bool(archive.index.count_changes_between(turn.id, turn.end) if turn.changed is None else turn.changed)
 
 
-def _overlap(one: Turn, other: Turn) -> bool:
-    first, second = sorted((one, other))
+def _overlap(turn: Turn, other: Turn) -> bool:
+    first, second = sorted((turn, other))
     return first.end is None or first.end > second.id
 
 
