@@ -24,7 +24,7 @@ from handrail.core.support.promptness import promptly
 from handrail.core.support.settings import Followed
 from handrail.core.verdicts import PASS, Verdict
 from handrail.guard import status, undoing
-from handrail.guard.checkpoints import UndoPlan
+from handrail.guard.checkpoints import Checkpoints, UndoPlan
 from handrail.guard.decision_log import DecisionLog
 from handrail.guard.judging.policy import Ruling
 from handrail.guard.judging.rules import found
@@ -185,10 +185,17 @@ class Guard(Feature):
         home = self._places.dsh_home
         return await asyncio.to_thread(inspect_storage, home, args, ports=ports, version=version, live=True)
 
-    def views(self) -> Sequence["View"]:
-        from handrail.guard.views import views
+    async def _checkpoints(self) -> Checkpoints:
+        return (await self.current()).checkpoints
 
-        return views(self, Path(self._places.dsh_home))
+    def views(self) -> Sequence["View"]:
+        from handrail.guard.views import CheckpointsView, StorageView, settings_views
+
+        return [
+            CheckpointsView(self._checkpoints, self.workspace, self.undo),
+            StorageView(self.storage),
+            *settings_views(Path(self._places.dsh_home)),
+        ]
 
     # Routines
 

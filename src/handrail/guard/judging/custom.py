@@ -15,7 +15,7 @@ from handrail.core.support.promptness import may_take_long
 from handrail.guard.judging.hard import takes_contents
 from handrail.guard.judging.path_classes import PathClasses
 from handrail.guard.judging.rules import Finding, Rule
-from handrail.guard.settings import GuardSettings, Pattern, RuleException
+from handrail.guard.settings_schema import GuardSettings, Pattern, RuleException
 
 _USER_RULE = Text(
     "The person's own rule applies to {{target}}: {reason}", "用户自定义的规则适用于 {{target}}：{reason}"

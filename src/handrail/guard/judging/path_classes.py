@@ -13,7 +13,7 @@ from handrail.core.places import OWN_FOLDER, SETTINGS_SUFFIX, STORES, Places
 from handrail.core.support.paths import PathRules, is_link
 from handrail.guard.judging.walking import entries, is_link_entry, picks, selected
 from handrail.guard.regenerable import TOOL_FOLDERS
-from handrail.guard.settings import GuardSettings
+from handrail.guard.settings_schema import GuardSettings
 from handrail.guard.storage.registry import read_registry
 
 Region = Literal["workspace", "scratch", "outside"]

@@ -2,7 +2,6 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from handrail.core.language import Text
 from handrail.core.support.settings import settings_file
@@ -14,17 +13,14 @@ from handrail.guard.settings import STORE, GuardSettings, require_sound
 from handrail.guard.views.checkpoints import CheckpointsView
 from handrail.guard.views.storage import StorageView
 
-if TYPE_CHECKING:
-    from handrail.guard.feature import Guard
+__all__ = ["CheckpointsView", "StorageView", "settings_views"]
 
 SETTINGS = Place("settings", "guard", Text("Guard", "守卫"))
 
 
-def views(guard: "Guard", home: Path) -> list[View]:
+def settings_views(home: Path) -> list[View]:
     labels = Path(__file__).with_name("settings.toml")
     return [
-        CheckpointsView(guard),
-        StorageView(guard),
         Dependencies(SETTINGS, lambda _: checks(home)),
         SettingsForm(
             SETTINGS, GuardSettings, settings_file(home, STORE), labels, AT_ONCE, partial(require_sound, home)

@@ -2,18 +2,15 @@
 
 import asyncio
 import hashlib
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable, Mapping
 
+from handrail.core.calls import Session
 from handrail.core.errors import UserError
 from handrail.core.language import Text
 from handrail.core.support.masking import mask
 from handrail.core.views import SIDEBAR, Fragment, View, Visit
 from handrail.guard.checkpoints import Checkpoints, UndoPlan
 from handrail.guard.checkpoints.undo.plan import describe_step, shown
-
-if TYPE_CHECKING:
-    from handrail.guard.feature import Guard
 
 _FIRST = 5
 _MOST_FILES = 200
@@ -28,11 +25,18 @@ _MOVED_ON = Text(
 class CheckpointsView(View):
     name, place, order = "checkpoints", SIDEBAR, 30
 
-    def __init__(self, guard: "Guard") -> None:
-        self._guard = guard
+    def __init__(
+        self,
+        checkpoints: Callable[[], Awaitable[Checkpoints]],
+        workspace: Callable[[Session], str],
+        undo: Callable[[Session, UndoPlan], Awaitable[Text]],
+    ) -> None:
+        self._checkpoints = checkpoints
+        self._workspace = workspace
+        self._undo = undo
 
     async def draw(self, visit: Visit) -> Fragment:
-        checkpoints, workspace = (await self._guard.current()).checkpoints, self._guard.workspace(visit.conversation)
+        checkpoints, workspace = await self._checkpoints(), self._workspace(visit.conversation)
         history = await asyncio.to_thread(checkpoints.history, workspace)
         listed = history if visit.shown.get("all") else history[:_FIRST]
         chosen = next((checkpoint.id for checkpoint in listed if checkpoint.id == visit.shown.get("checkpoint")), None)
@@ -43,11 +47,11 @@ class CheckpointsView(View):
         return Fragment(values | {"status": status}, refresh=2)
 
     async def act(self, visit: Visit, form: Mapping[str, str]) -> Text:
-        checkpoints, workspace = (await self._guard.current()).checkpoints, self._guard.workspace(visit.conversation)
+        checkpoints, workspace = await self._checkpoints(), self._workspace(visit.conversation)
         plan = await asyncio.to_thread(checkpoints.plan_undo, workspace, form.get("checkpoint", ""))
         if _fingerprint(plan) != form.get("plan"):
             raise UserError(_MOVED_ON)
-        return await self._guard.undo(visit.conversation, plan)
+        return await self._undo(visit.conversation, plan)
 
 
 def _preview(checkpoints: Checkpoints, workspace: str, checkpoint: str) -> dict[str, object]:
