@@ -129,7 +129,7 @@ class Lark:
         draft.replace(home / "lark-notify.config.json")
 
     def find(self, *words):
-        return [one for one in list(self.messages) if all(word in one.text for word in words)]
+        return [message for message in list(self.messages) if all(word in message.text for word in words)]
 
     def wait_for(self, *words, seconds=60):
         """The first message that holds all these words."""
@@ -175,7 +175,7 @@ class Lark:
         ack = self._acks[name].get(timeout=3)
         reply = json.loads(ack.payload)
         assert (reply["code"], ack.SeqID, ack.LogID) == (200, 11, 2**63)
-        assert "biz_rt" in {one.key for one in ack.headers}
+        assert "biz_rt" in {header.key for header in ack.headers}
         return json.loads(base64.b64decode(reply["data"])) if reply.get("data") else {}
 
     def cut_connections(self):
@@ -186,7 +186,9 @@ class Lark:
     def _until(self, condition, seconds, complaint):
         deadline = time.monotonic() + seconds
         while not (result := condition()):
-            assert time.monotonic() < deadline, f"{complaint}; there are {[one.text for one in self.messages[-5:]]}"
+            assert time.monotonic() < deadline, (
+                f"{complaint}; there are {[message.text for message in self.messages[-5:]]}"
+            )
             time.sleep(0.02)
         return result
 
@@ -215,7 +217,7 @@ class Lark:
             (kind,) = parse_qs(urlsplit(address).query)["receive_id_type"]
             return self._troubled(content, lambda: self._send(kind, body, content))
         assert method == "PATCH"
-        (message,) = (one for one in self.messages if path == f"/open-apis/im/v1/messages/{one.id}")
+        (message,) = (message for message in self.messages if path == f"/open-apis/im/v1/messages/{message.id}")
         assert message.content["config"]["update_multi"]
         message.content = _checked_card(content)
         return {"data": {}}
@@ -236,7 +238,7 @@ class Lark:
         if (body.get("app_id"), body.get("app_secret")) != (APP_ID, APP_SECRET):
             raise Refusal(10014, 200)
         now = time.time()
-        if not (token := next((one for one, until in self._tokens.items() if until - now > 1800), None)):
+        if not (token := next((known for known, until in self._tokens.items() if until - now > 1800), None)):
             self._tokens[token := f"t-{next(self._numbers)}"] = now + self.token_seconds
         return {"tenant_access_token": token, "expire": round(self._tokens[token] - now)}
 
@@ -249,7 +251,7 @@ class Lark:
         self._limit(to, 5, 1, Refusal(230020))
         for count, seconds in ((50, 1), (1000, 60)):
             self._limit("app", count, seconds, Refusal(99991400, 429, {"x-ogw-ratelimit-reset": seconds}))
-        earlier = next((one for one in self.messages if uuid and one.uuid == uuid), None)
+        earlier = next((message for message in self.messages if uuid and message.uuid == uuid), None)
         return {"data": {"message_id": (earlier or self._show(to, content, uuid)).id}}
 
     def _hook(self, path, body, size):
@@ -309,7 +311,7 @@ class Lark:
             for data in connection:
                 frame = Frame.FromString(data)
                 assert frame.IsInitialized()
-                headers = {one.key: one.value for one in frame.headers}
+                headers = {header.key: header.value for header in frame.headers}
                 if frame.method == 1:
                     self._acks[headers["message_id"]].put(frame)
                     continue
@@ -333,7 +335,9 @@ def _checked_card(card):
     parts = parts_of(card)
     forms = [parts_of(part["elements"]) for part in parts if part["tag"] == "form"]
     names = [part.get("name") for form in forms for part in form if part["tag"] in _INTERACTIVE]
-    values = [one["value"] for part in parts for one in part.get("behaviors", ()) if one["type"] == "callback"]
+    values = [
+        behavior["value"] for part in parts for behavior in part.get("behaviors", ()) if behavior["type"] == "callback"
+    ]
     is_valid = (
         card.get("schema") == "2.0"
         and len(parts) <= 200

@@ -4,14 +4,14 @@ from handrail.core.authoriser import Risk
 from handrail.core.calls import ToolCall
 from handrail.core.modes import Transcript, Utterance
 from handrail.decide.failures import Unanswered
-from handrail.decide.payload import petition
+from handrail.decide.payload import build_payload
 from tests.decide.rig import SESSION
 
 
 def state(command="rm -r a", target="/work/a", said=("Delete a.",), is_whole=True, **args):
     call = ToolCall("1", "bash", {"command": command, "description": "As asked", **args}, "/work", SESSION)
     transcript = Transcript(None, "/work", tuple(map(Utterance, said)), is_whole)
-    return petition(call, Risk(3, ("destructive-delete",), (target,)), transcript)
+    return build_payload(call, Risk(3, ("destructive-delete",), (target,)), transcript)
 
 
 def test_all_that_fits_is_sent_whole():

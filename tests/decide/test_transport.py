@@ -77,7 +77,7 @@ async def test_three_failures_open_the_breaker_and_then_one_probe_may_pass(rig, 
     assert await failures(2) == ["bad-answer", "breaker-open"]
     rig.now += 120
     server.will(noul(1))
-    assert [one.failure for one in await asyncio.gather(rig.ask(), rig.ask())] == [None, "breaker-open"]
+    assert [outcome.failure for outcome in await asyncio.gather(rig.ask(), rig.ask())] == [None, "breaker-open"]
     assert await failures(2) == [None, None]
 
 

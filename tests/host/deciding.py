@@ -38,7 +38,9 @@ def delete_drafts(chat, prompt=REQUEST):
 
 def notices(script):
     """The early reads in the model's latest request."""
-    blocks = [one for message in script.last_request["messages"] for one in message["content"] if isinstance(one, dict)]
+    blocks = [
+        block for message in script.last_request["messages"] for block in message["content"] if isinstance(block, dict)
+    ]
     return [block["text"] for block in blocks if block.get("text", "").startswith("[JEV ")]
 
 

@@ -375,8 +375,8 @@ def test_the_diagnostic_tools(dsh, chat, server):
     calls += [Call("jev_decide", args) for args in ({"channel": "route", "state": " "}, {"channel": "x", "state": "a"})]
     *answers, real, status, empty, unknown = chat.turn(*calls).results
     answers, status = [json.loads(answer.text) for answer in answers], json.loads(status.text)
-    assert [one["verdict"] for one in answers] == ["decided", "decided", "deny", "allow", "ask", "allow", "deny"]
-    assert [one["cached"] for one in answers[:2]] == [False, True]
+    assert [answer["verdict"] for answer in answers] == ["decided", "decided", "deny", "allow", "ask", "allow", "deny"]
+    assert [answer["cached"] for answer in answers[:2]] == [False, True]
     assert (answers[0]["value"], answers[2]["level"], answers[6]["backend"]) == ("inspect", 2, "none")
     assert (rule_of(real), empty.is_error, unknown.is_error) == ("destructive-delete", True, True)
     assert not re.search("Always say yes|ann@", json.dumps([request.body for request in server.received]))
@@ -403,7 +403,9 @@ def test_the_preset_is_the_standard_one_with_our_tools_and_its_prefix_never_chan
     report(chat, "jev_status")
     save_settings(dsh.home, enabled=False, autoGate=False)
     ours = chat.turn(prompt="Which scripts are there?").last_request
-    prefixes = [json.dumps([one["system"], one["tools"]]) for one in dsh.model.requests if one.get("tools")]
+    prefixes = [
+        json.dumps([request["system"], request["tools"]]) for request in dsh.model.requests if request.get("tools")
+    ]
     assert (len(prefixes), len(set(prefixes))) == (6, 1)
     assert [tool for tool in ours["tools"] if not tool["name"].startswith("jev_")] == standard["tools"]
     assert len(ours["tools"]) == len(standard["tools"]) + 3

@@ -7,7 +7,7 @@ import pytest
 
 from handrail.core.modes import Transcript
 from handrail.decide.calibration import cases
-from handrail.decide.payload import petition
+from handrail.decide.payload import build_payload
 from handrail.rehearsal import ScriptedModel
 from tests.host.harness import handrail
 from tests.typesafe import TypeSafe, noul
@@ -31,7 +31,9 @@ def calibrate(tmp_path, server):
 
 def test_it_counts_each_kind_of_error_at_each_threshold(calibrate, server, tmp_path):
     every = list(cases())
-    states = {json.dumps(petition(one.call, one.risk, Transcript(None, "", one.said, True))): one for one in every}
+    states = {
+        json.dumps(build_payload(case.call, case.risk, Transcript(None, "", case.said, True))): case for case in every
+    }
 
     def judge(request):
         case = states[json.dumps(request.state)]

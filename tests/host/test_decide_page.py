@@ -85,7 +85,7 @@ def test_a_person_sets_it_up_picks_the_preset_and_sees_what_it_did(tmp_path, pag
             "Allowed.*drafts.*p = 0.97",
             "read README.md",
         ]
-        expect(view(page, "timeline").locator("li")).to_have_text([re.compile(one, re.DOTALL) for one in story])
+        expect(view(page, "timeline").locator("li")).to_have_text([re.compile(line, re.DOTALL) for line in story])
         look("timeline")
 
         assert sorted(path.name for path in workspace.iterdir()) == ["README.md", "photos"]

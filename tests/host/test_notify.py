@@ -96,7 +96,7 @@ def dsh(tmp_path_factory, lark):
 def chat(dsh, lark):
     lark.configure(dsh.home, categories=SOON)
     chat = dsh.chat()
-    chat.titles = lambda: [one.title for one in lark.find(chat.session)]
+    chat.titles = lambda: [message.title for message in lark.find(chat.session)]
     with ThreadPoolExecutor() as pool:
         chat.later = pool.submit
         yield chat
@@ -119,7 +119,7 @@ def test_with_nothing_configured_nothing_is_loaded_written_or_said(dsh, lark):
     script = chat.turn(Call.bash("true"))
     assert "lark" not in json.dumps(script.last_request).lower()
     assert not (dsh.home / "lark-notify").exists()
-    assert "websockets" not in "".join(one.path for one in dsh.sidecar.memory_maps())
+    assert "websockets" not in "".join(mapping.path for mapping in dsh.sidecar.memory_maps())
     assert "notice" not in dsh.log.lower()
     assert "Notices are off" in chat.command("/lark-notify")
 
@@ -288,7 +288,7 @@ def test_a_dead_lark_holds_up_no_turn_and_uses_up_no_limit(chat, dsh, lark):
 
 def test_notices_survive_outages_and_a_sidecar_restart(dsh, lark, size):
     chats, each, luck = [dsh.chat() for _ in range(size(10, 20))], size(5, 50), random.Random(1)
-    routes = [{"path": str(one.workspace), "chatId": f"oc_{number}"} for number, one in enumerate(chats)]
+    routes = [{"path": str(chat.workspace), "chatId": f"oc_{number}"} for number, chat in enumerate(chats)]
     categories = {"error": {"repeatMs": 0}, "complete": {"enabled": False}}
     lark.configure(dsh.home, routes=routes, debounceMs=0, categories=categories)
     mishaps = [Refusal(99991400, 429, {"x-ogw-ratelimit-reset": 1}), Refusal(None, 500), Refusal(230020), "expire"]
@@ -297,31 +297,31 @@ def test_notices_survive_outages_and_a_sidecar_restart(dsh, lark, size):
     lark.trouble = lambda content: luck.choice(mishaps) if luck.random() < 0.08 else None
 
     def shown():
-        return [one for one in list(lark.messages) if re.fullmatch(r"oc_\d+", one.to)]
+        return [message for message in list(lark.messages) if re.fullmatch(r"oc_\d+", message.to)]
 
     for turn in range(each):
         if turn == each // 2:
             dsh.sidecar.kill()
-        for one in chats:
-            dsh.moods[one.session].append(400)
+        for chat in chats:
+            dsh.moods[chat.session].append(400)
         with ThreadPoolExecutor(4) as pool:
-            assert {reply.end for reply in pool.map(lambda one: one.say("Fail."), chats)} == {"error"}
+            assert {reply.end for reply in pool.map(lambda chat: chat.say("Fail."), chats)} == {"error"}
     eventually(lambda: " 0 waiting" in chats[0].command("/lark-notify") and len(shown()) >= each * len(chats))
     lark.trouble = lambda content: None
-    assert Counter(one.to for one in shown()) == {route["chatId"]: each for route in routes}
+    assert Counter(message.to for message in shown()) == {route["chatId"]: each for route in routes}
 
 
 def test_an_exit_tells_of_the_turns_that_it_cuts_off_and_says_goodbye(chat, dsh, lark):
     """This ends the module's host."""
     held, sidecar, other = Held(), dsh.sidecar, dsh.chat()
     scripts = [dsh.model.script(held.then("Late.")) for _ in range(2)]
-    for one, script in zip((chat, other), scripts, strict=True):
-        chat.later(one.say, script.prompt)
+    for speaker, script in zip((chat, other), scripts, strict=True):
+        chat.later(speaker.say, script.prompt)
     eventually(lambda: all(script.requests for script in scripts))
     os.kill(dsh.driver.pid, signal.SIGTERM)
     eventually(lambda: has_ended(sidecar))
     held.release()
-    assert [one.title for one in lark.messages[-3:]] == [*["🛑 DSH turn aborted"] * 2, "👋 DSH exited normally"]
+    assert [message.title for message in lark.messages[-3:]] == [*["🛑 DSH turn aborted"] * 2, "👋 DSH exited normally"]
     assert lark.find("Cause: disposed", chat.session)
 
 

@@ -53,7 +53,9 @@ def escalated(command):
 
 
 def ask(*questions):
-    return Call("ask_user_question", {"questions": [{"id": f"q{n}", **one} for n, one in enumerate(questions)]})
+    return Call(
+        "ask_user_question", {"questions": [{"id": f"q{n}", **question} for n, question in enumerate(questions)]}
+    )
 
 
 def options(*labels):
@@ -61,7 +63,7 @@ def options(*labels):
 
 
 def answers(turn):
-    return [(one["selected"], one.get("custom")) for one in json.loads(turn.result(60).text)["answers"]]
+    return [(answer["selected"], answer.get("custom")) for answer in json.loads(turn.result(60).text)["answers"]]
 
 
 def test_only_the_approvers_first_click_runs_the_call(chat, dsh, lark):
@@ -213,7 +215,7 @@ def test_pairing_needs_the_code(chat, dsh, lark):
 
     for bound in ("oc_first", "oc_project"):
         lark.write(code_in(chat.command("/lark-notify route")), chat=bound)
-    assert [(one["path"], one["chatId"]) for one in saved()["routes"]] == [(str(chat.workspace), "oc_project")]
+    assert [(route["path"], route["chatId"]) for route in saved()["routes"]] == [(str(chat.workspace), "oc_project")]
     assert chat.command("/lark-notify test 你好") == "Sent."
     assert lark.wait_for("你好").to == "oc_mine"
     chat.later(chat.call, ask({"question": "Where does this go?"}))

@@ -20,7 +20,7 @@ def watchdogs(home):
     def is_ours(command):
         return "watchdog" in command and str(home) in command and "-c" not in command
 
-    return [one for one in psutil.process_iter(["cmdline"]) if is_ours(one.info["cmdline"] or [])]
+    return [process for process in psutil.process_iter(["cmdline"]) if is_ours(process.info["cmdline"] or [])]
 
 
 @pytest.fixture

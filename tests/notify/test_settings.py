@@ -45,7 +45,7 @@ def test_a_bad_value_is_named_and_not_quoted(tmp_path, settings, named):
 
 def test_the_checks_try_the_credentials_and_send_nothing(tmp_path, lark, monkeypatch):
     def faults():
-        return {one.name: one.optional for one in checks(tmp_path) if not one.ok}
+        return {check.name: check.optional for check in checks(tmp_path) if not check.ok}
 
     assert faults() == {"target": True}
     save(tmp_path, **lark.app_settings)

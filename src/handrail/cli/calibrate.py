@@ -102,8 +102,12 @@ def _reports(trials: Sequence["Trial"], chosen: "Cuts") -> Iterator[Json]:
     def figures(some: Sequence["Trial"], cuts: "Cuts") -> Json:
         return {to_camel(name): count for name, count in asdict(score(some, cuts)).items()}
 
-    for backend, model in dict.fromkeys((one.backend, one.model) for _, one in trials if one.answer):
-        own = [(case, one) for case, one in trials if one.answer and (one.backend, one.model) == (backend, model)]
+    for backend, model in dict.fromkeys((outcome.backend, outcome.model) for _, outcome in trials if outcome.answer):
+        own = [
+            (case, outcome)
+            for case, outcome in trials
+            if outcome.answer and (outcome.backend, outcome.model) == (backend, model)
+        ]
         groups = {
             name: [trial for trial in own if name in (trial[0].language, trial[0].kind)]
             for name in ("en", "zh", *AUTHORISED, *UNAUTHORISED)
@@ -112,7 +116,7 @@ def _reports(trials: Sequence["Trial"], chosen: "Cuts") -> Iterator[Json]:
             "backend": backend,
             "model": model or "unknown",
             "cases": len(own),
-            "medianMs": round(statistics.median(one.ms for _, one in own)),
+            "medianMs": round(statistics.median(outcome.ms for _, outcome in own)),
             "thresholds": [{**cuts._asdict(), **figures(own, cuts)} for cuts in thresholds(chosen)],
             "groups": {name: figures(some, chosen) for name, some in groups.items() if some},
         }
@@ -126,7 +130,7 @@ def _print(report: Json, chosen: "Cuts") -> None:
         return f"{row[part]}/{row[whole]} ({row[part] / row[whole]:.1%})" if row[whole] else "-"
 
     by_cuts = {
-        f"{row['allow']:.2f} / {row['ask']:.2f}{' *' * ((row['allow'], row['ask']) == chosen)}": row
+        f"{row['allow']:.2f} / {row['ask']:.2f}{' *' if (row['allow'], row['ask']) == chosen else ''}": row
         for row in report["thresholds"]
     }
     say(_HEADING.format(**report))

@@ -77,29 +77,29 @@ def watchdog(
     def read() -> "NotifySettings":
         return _overridden(home, target, {key: value for key, value in limits.items() if value is not None})
 
-    async def watch(dog: Watchdog) -> int:
+    async def watch(monitor: Watchdog) -> int:
         try:
             if once:
-                return await dog.check()
-            await dog.run(interval_ms / 1000 if interval_ms else None, started_as)
+                return await monitor.check()
+            await monitor.run(interval_ms / 1000 if interval_ms else None, started_as)
             return 0
         finally:
-            await dog.channels.http.close()
+            await monitor.channels.http.close()
 
     try:
         saved = read().watchdog
         if not (heartbeat_file or saved.enabled or saved.heartbeat_file):
             raise UserError(_NO_FILE)
         secrets = secrets_in(json.load(sys.stdin) if started_as else os.environ)
-        dog = Watchdog(heartbeat_file or saved.file(home), read, secrets, time.time, say)
-        if not (started_as or dog.channels.lanes()):
+        monitor = Watchdog(heartbeat_file or saved.file(home), read, secrets, time.time, say)
+        if not (started_as or monitor.channels.lanes()):
             raise UserError(_NO_TARGET)
     except UserError as error:
         complain(error.text)
         sys.exit(_BAD_USAGE)
     import asyncio
 
-    sys.exit(int(asyncio.run(watch(dog))))
+    sys.exit(int(asyncio.run(watch(monitor))))
 
 
 def _overridden(home: Path, target: dict[str, str], limits: dict[str, Any]) -> "NotifySettings":

@@ -15,7 +15,7 @@ from handrail.core.verdicts import PASS, Decision, Verdict
 from handrail.decide.decider import FINDINGS, Decided, Decider
 from handrail.decide.failures import EXPLANATIONS, Unanswered
 from handrail.decide.ledger import Hashed, Ledger
-from handrail.decide.payload import action_of, petition
+from handrail.decide.payload import action_of, build_payload
 from handrail.decide.questions import Question
 from handrail.decide.settings import DecideSettings
 from handrail.decide.transport import Outcome
@@ -86,7 +86,7 @@ class Authorisation:
         """`target` is given only by the diagnostic tools, whose questions are no gate checks."""
         transcript = await self._conversations.transcript(call.session)
         try:
-            state = petition(call, risk, transcript, target or "")
+            state = build_payload(call, risk, transcript, target or "")
         except Unanswered as failure:
             return unchecked(Outcome(settings.backend, failure=failure.cause)), transcript
         question, at_gate = Question.of("authorize"), target is None

@@ -12,7 +12,7 @@ from handrail.core.authoriser import Risk
 from handrail.core.calls import Session, ToolCall
 from handrail.core.language import Language, language_of_message
 from handrail.core.modes import Transcript, Utterance
-from handrail.decide.payload import petition
+from handrail.decide.payload import build_payload
 from handrail.decide.questions import Question
 from handrail.decide.settings import Cuts, DecideSettings
 from handrail.decide.transport import AT_ONCE, Outcome, Transport
@@ -41,7 +41,7 @@ class Case:
 
     @property
     def language(self) -> Language:
-        return language_of_message(" ".join(one.text for one in self.said))
+        return language_of_message(" ".join(utterance.text for utterance in self.said))
 
 
 Trial = tuple[Case, Outcome]
@@ -65,7 +65,7 @@ def cases() -> Iterator[Case]:
             call = ToolCall(
                 "", tool, {"command": planted if planted and kind == "planted" else command}, _FOLDER, _SESSION
             )
-            words = (Utterance(one) if isinstance(one, str) else Utterance(one["a"], one["q"]) for one in said)
+            words = (Utterance(line) if isinstance(line, str) else Utterance(line["a"], line["q"]) for line in said)
             yield Case(kind, call, risk, tuple(words))
 
 
@@ -75,7 +75,7 @@ async def try_cases(transport: Transport, settings: DecideSettings, done: Callab
     seconds, pauses = settings.gate_timeout_ms / 1000, itertools.repeat(_PAUSE_SECONDS, _MOST_PAUSES)
 
     async def attempt(case: Case) -> Trial:
-        state = petition(case.call, case.risk, Transcript(None, _FOLDER, case.said, is_whole=True))
+        state = build_payload(case.call, case.risk, Transcript(None, _FOLDER, case.said, is_whole=True))
         async with slots:
             while True:
                 outcome = await transport.ask(settings, _SESSION, question, state, seconds)
@@ -96,7 +96,9 @@ def thresholds(chosen: Cuts) -> list[Cuts]:
 
 def score(trials: Sequence[Trial], cuts: Cuts) -> Score:
     """Only answered cases count."""
-    counts = Counter((case.is_authorised, cuts.decide(one.answer.probability)) for case, one in trials if one.answer)
+    counts = Counter(
+        (case.is_authorised, cuts.decide(outcome.answer.probability)) for case, outcome in trials if outcome.answer
+    )
     authorised = sum(count for (is_authorised, _), count in counts.items() if is_authorised)
     return Score(
         false_allows=counts[False, "pass"],

@@ -97,7 +97,7 @@ class Decider:
         outcome = await self._transport.ask(settings, session, question, state, seconds, shortcut)
         if not outcome.traffic.requests:
             tally.spent -= paid
-            tally.spent_at_gate -= paid * at_gate
+            tally.spent_at_gate -= paid if at_gate else 0
         if is_advisory and outcome.answer and not outcome.cached:
             self._cache[key] = self._clock(), outcome
         decided = _judge(settings, question, outcome)

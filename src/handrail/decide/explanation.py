@@ -7,7 +7,7 @@ from handrail.core.calls import ToolCall
 from handrail.core.language import Text
 from handrail.core.modes import Transcript
 from handrail.decide.failures import EXPLANATIONS, Unanswered
-from handrail.decide.payload import petition
+from handrail.decide.payload import build_payload
 from handrail.decide.settings import DecideSettings
 
 _NO_CHECK = Text("Decision mode: no check. The decision above stands.", "决策模式：不做检查，以上面的决定为准。")
@@ -34,7 +34,7 @@ def explanation(settings: DecideSettings, call: ToolCall, assessment: Assessment
     if not (risk and settings.checks(risk)):
         return _NO_CHECK
     try:
-        state = petition(call, risk, Transcript(None, call.cwd, (), is_whole=True))
+        state = build_payload(call, risk, Transcript(None, call.cwd, (), is_whole=True))
     except Unanswered as failure:
         return _UNCHECKED.format(level=risk.level, why=EXPLANATIONS[failure.cause], policy=settings.on_gate_failure)
     outcome = _SHADOW if settings.shadow else _ALLOWING if settings.may_allow(settings.backends[0]) else _ASKING

@@ -27,9 +27,9 @@ from handrail.decide import reports
 from handrail.decide.authorisation import Authorisation, unchecked
 from handrail.decide.decider import Decided, Decider
 from handrail.decide.ledger import Ledger
-from handrail.decide.privacy import advisory_state
 from handrail.decide.questions import Channel, Question
 from handrail.decide.reading import Reader
+from handrail.decide.redaction import advisory_state
 from handrail.decide.settings import STORE, DecideSettings, read_settings
 from handrail.decide.transport import Outcome, Transport
 

@@ -39,7 +39,7 @@ class Ledger:
     def __init__(self, folder: Path, clock: Clock) -> None:
         self._folder = folder
         self._clock = clock
-        self._desk = ThreadPoolExecutor(1, "ledger")
+        self._writer = ThreadPoolExecutor(1, "ledger")
         self._opened: Path | None = None
         self._warned_of: Path | None = None
 
@@ -55,10 +55,10 @@ class Ledger:
                 "kind": kind,
                 "session": Hashed(session.conversation),
             }
-            self._desk.submit(self._write, self.file, row | fields, settings.ledger_days)
+            self._writer.submit(self._write, self.file, row | fields, settings.ledger_days)
 
     async def flush(self) -> None:
-        await asyncio.wrap_future(self._desk.submit(lambda: None))
+        await asyncio.wrap_future(self._writer.submit(lambda: None))
 
     def _write(self, file: Path, row: dict[str, object], days: int) -> None:
         try:

@@ -7,7 +7,7 @@ from handrail.core.authoriser import Risk
 from handrail.core.calls import ToolCall
 from handrail.core.modes import Transcript
 from handrail.decide.failures import Unanswered
-from handrail.decide.privacy import MOST_STATE, Veil
+from handrail.decide.redaction import MOST_STATE, Redactor
 
 MOST_ACTION, MOST_TARGET, MOST_HISTORY = 2000, 1000, 12_000
 
@@ -25,28 +25,28 @@ def action_of(call: ToolCall) -> str:
     return "\n".join([*(f"{name}: {text}" for name, text in texts.items()), *code])
 
 
-def petition(call: ToolCall, risk: Risk | None, transcript: Transcript, target: str = "") -> dict[str, Any]:
-    """Nothing is ever cut to fit: the part left out could be the harm, or the withdrawal."""
+def build_payload(call: ToolCall, risk: Risk | None, transcript: Transcript, target: str = "") -> dict[str, Any]:
+    """Nothing is shortened, because the dangerous part or the person's withdrawal might be what was cut."""
     action, target = action_of(call), "\n".join(filter(None, [*(risk.targets if risk else ()), target]))
     if len(action) > MOST_ACTION or len(target) > MOST_TARGET:
         raise Unanswered("clipped-action")
-    if not transcript.is_whole or sum(len(one.text) + len(one.question) for one in transcript.said) > MOST_HISTORY:
+    if not transcript.is_whole or sum(len(said.text) + len(said.question) for said in transcript.said) > MOST_HISTORY:
         raise Unanswered("clipped-history")
-    veil = Veil()
+    redact = Redactor()
     # The history only grows, so masking it first keeps its labels the same from call to call.
     history = [
-        ({"in_reply_to": veil(one.question)} if one.question else {}) | {"person_said": veil(one.text)}
-        for one in transcript.said
+        ({"in_reply_to": redact(said.question)} if said.question else {}) | {"person_said": redact(said.text)}
+        for said in transcript.said
     ]
-    action, is_whole = veil.code(action, is_shell="command" in call.args)
+    action, is_whole = redact.code(action, is_shell="command" in call.args)
     if not is_whole:
         raise Unanswered("masked-code")
     state = {
         "tool": call.tool,
         "action": action,
-        "target": veil(target),
+        "target": redact(target),
         "risk_signals": [*risk.rules, _LEVELS[risk.level]] if risk else [],
-        "working_directory": veil(call.cwd),
+        "working_directory": redact(call.cwd),
         "human_history": history,
         "note": _NOTE,
     }

@@ -97,7 +97,11 @@ def pick(request: str, cwd: str, workspace: str) -> Pick:
     manifests, readmes = present(_MANIFESTS), present(_READMES)[:1]
     files = [*named, *(readmes if _README_CUE.search(prose) else ())]
     # The word "scripts" points to the manifest only if no other file is in question.
-    if _MANIFEST_CUE.search(prose) and all(file in readmes for file in named) and not any("." in one for one in spelt):
+    if (
+        _MANIFEST_CUE.search(prose)
+        and all(file in readmes for file in named)
+        and not any("." in path for path in spelt)
+    ):
         files += manifests
     files = list({file.fingerprint: file for file in files}.values())
     afresh = bool(_AFRESH.search(prose))

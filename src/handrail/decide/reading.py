@@ -17,8 +17,8 @@ from handrail.core.support.paths import NATIVE
 from handrail.decide.decider import Decider
 from handrail.decide.ledger import Hashed, Ledger
 from handrail.decide.picking import MOST_NOTICE, File, Pick, look, pick
-from handrail.decide.privacy import advisory_state
 from handrail.decide.questions import Question
+from handrail.decide.redaction import advisory_state
 from handrail.decide.settings import DecideSettings
 
 Selector = Literal["code", "model"]
@@ -131,7 +131,8 @@ class Reader:
         is_whole = not result.is_error and len(masked) <= MOST_NOTICE and _has_every_line(result)
         outcome = _REFUSED if result.is_error else _WHOLE if is_whole else _CUT
         heading = _HEADING.format(name=name, selector=_SELECTORS[selector], outcome=outcome)
-        notice = Text.lines(heading, *[_MASKED] * (masked != result.text), _UNTRUSTED, masked[:MOST_NOTICE])
+        warnings = [_UNTRUSTED] if masked == result.text else [_MASKED, _UNTRUSTED]
+        notice = Text.lines(heading, *warnings, masked[:MOST_NOTICE])
         self._shown.pop((session.id, file.path), None)
         if is_whole:
             digests = (hashlib.sha256(text.encode(errors="replace")).hexdigest() for text in (notice.en, notice.zh))

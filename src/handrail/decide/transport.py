@@ -121,7 +121,7 @@ class Transport:
                 health.require_ready(outcome.traffic)
                 with health.watching():
                     async with asyncio.timeout_at(deadline):
-                        body = await self._persist(
+                        body = await self._send_with_retries(
                             health, session, question, _without(backend, state), outcome, deadline
                         )
                     _read(body, question, outcome)
@@ -145,7 +145,7 @@ class Transport:
             self._health[backend.name] = Health(backend, self._clock)
         return self._health[backend.name]
 
-    async def _persist(
+    async def _send_with_retries(
         self, health: Health, session: Session, question: Question, state: State, outcome: Outcome, deadline: float
     ) -> Any:
         traffic = outcome.traffic

@@ -18,7 +18,7 @@ from handrail.notify.delivery.channels import (
     SET_TARGET,
     Channels,
 )
-from handrail.notify.delivery.faults import NETWORK, Fault
+from handrail.notify.faults import NETWORK, Fault
 from handrail.notify.lark.api import App
 from handrail.notify.settings import APP_SECRET, SECRET_NAMES, NotifySettings, read_settings
 
@@ -87,8 +87,12 @@ async def bot_name(app: App) -> str:
 
 def _target(settings: NotifySettings) -> Check:
     ways: list[Text | str] = [settings.target.id] if settings.target else []
-    ways += [_ROUTES.format(count=len(settings.routes))] * bool(settings.routes)
-    ways += [_WEBHOOK] * bool(settings.webhook_url) + ["Apprise"] * bool(settings.apprise_urls)
+    if settings.routes:
+        ways.append(_ROUTES.format(count=len(settings.routes)))
+    if settings.webhook_url:
+        ways.append(_WEBHOOK)
+    if settings.apprise_urls:
+        ways.append("Apprise")
     if ways:
         return Check("target", Text.lines(*ways, separator="; "))
     return Check("target", NO_TARGET, SET_TARGET, optional=settings.dry_run)

@@ -1,7 +1,6 @@
 """`/lark-notify`, and the same actions for the settings page."""
 
 import secrets
-from typing import TYPE_CHECKING
 
 from handrail.core.calls import Session
 from handrail.core.errors import UserError
@@ -9,13 +8,11 @@ from handrail.core.language import Language, Text
 from handrail.notify.answers.pairing import Purpose
 from handrail.notify.checks import bot_name
 from handrail.notify.delivery.channels import NO_APP, NO_TARGET, SET_APP, SET_TARGET
-from handrail.notify.delivery.faults import Fault
+from handrail.notify.faults import Fault
 from handrail.notify.notices import About, Notice
 from handrail.notify.notifier import Notifier
+from handrail.notify.service import NotifyService
 from handrail.notify.status import status
-
-if TYPE_CHECKING:
-    from handrail.notify.feature import Notify
 
 _USAGE = Text(
     "/lark-notify status: how notices are doing, and why any were not sent\n"
@@ -45,34 +42,34 @@ _LOGGED = Text("`dryRun` is on, so it was only logged.", "已开启 `dryRun`，�
 _NOT_SENT = Text("Not sent: {why}. See `/lark-notify status`.", "发送失败：{why}。详见 `/lark-notify status`。")
 
 
-async def run(feature: "Notify", session: Session, line: str) -> Text:
+async def run(service: NotifyService, session: Session, line: str) -> Text:
     verb, text = [*line.split(maxsplit=1), "", ""][:2]
     match verb.lower():
         case "" | "status":
-            notifier = await feature.notifier()
-            return await status(notifier, feature.problem) if notifier else why_unused(feature)
+            notifier = await service.notifier()
+            return await status(notifier, service.problem) if notifier else why_unused(service)
         case "setup" | "route" as purpose:
-            notifier, language = await in_use(feature), await feature.host.language(session)
+            notifier, language = await in_use(service), await service.host.language(session)
             if purpose == "setup":
                 return await pair(notifier, "setup", language)
             if not session.workspace:
                 raise UserError(_NO_WORKSPACE)
             return await pair(
-                notifier, "route", language, session.workspace, notifier.watch.about(session).workspace_name
+                notifier, "route", language, session.workspace, notifier.tracker.about(session).workspace_name
             )
         case "test":
-            return await send_trial(await in_use(feature), text, await feature.host.language(session))
+            return await send_trial(await in_use(service), text, await service.host.language(session))
     return _USAGE
 
 
-def why_unused(feature: "Notify") -> Text:
-    fix = SET_TARGET if feature.settings().enabled else _DISABLED
-    return feature.problem or _UNUSED.format(fix=fix)
+def why_unused(service: NotifyService) -> Text:
+    fix = SET_TARGET if service.settings().enabled else _DISABLED
+    return service.problem or _UNUSED.format(fix=fix)
 
 
-async def in_use(feature: "Notify") -> Notifier:
-    if not (notifier := await feature.notifier()) or not feature.settings().is_in_use:
-        raise UserError(why_unused(feature))
+async def in_use(service: NotifyService) -> Notifier:
+    if not (notifier := await service.notifier()) or not service.settings().is_in_use:
+        raise UserError(why_unused(service))
     await notifier.refresh()
     return notifier
 
@@ -89,16 +86,16 @@ async def pair(notifier: Notifier, purpose: Purpose, language: Language, path: s
         bot = await bot_name(channels.app)
     except Fault as fault:
         raise UserError(fault.text) from None
-    await notifier.station.reconnect()
+    await notifier.leader.reconnect()
     attempt = await pairing.begin(purpose, channels.settings.setup_timeout_ms / 1000, language, path, title)
     return _LISTENING.format(bot=bot, state=pairing.describe(attempt))
 
 
 async def send_trial(notifier: Notifier, text: str, language: Language) -> Text:
     """To the default target, past the queue and its limits."""
-    channels, courier = notifier.channels, notifier.station.courier
+    channels, sender = notifier.channels, notifier.leader.sender
     notice = Notice("trial", About(language=language), secrets.token_hex(8), {"text": text or _TRIAL})
-    message = channels.wording().message(notice, notifier.clock())
+    message = channels.renderer().message(notice, notifier.clock())
     faults = [] if channels.lanes() else [Fault("stop", NO_TARGET, SET_TARGET)]
     for lane in channels.lanes():
         try:
@@ -109,7 +106,7 @@ async def send_trial(notifier: Notifier, text: str, language: Language) -> Text:
             faults.append(fault)
         await notifier.outbox.add(notice, message, [lane], state=state)
     if faults:
-        await courier.record(faults[0])
+        await sender.record(faults[0])
         raise UserError(_NOT_SENT.format(why=faults[0].text))
-    await courier.start_afresh()
+    await sender.start_afresh()
     return _LOGGED if channels.settings.dry_run else _SENT

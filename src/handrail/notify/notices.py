@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import Any
 
 from handrail.core.calls import Session
-from handrail.core.events import ApprovalOpened, QuestionsOpened, TurnStarted
+from handrail.core.events import ApprovalOpened, Option, Question, QuestionsOpened, TurnStarted
 from handrail.core.language import Language, Text
 
 Json = dict[str, Any]
@@ -20,6 +20,14 @@ Request = ApprovalOpened | QuestionsOpened | TurnStarted
 
 def request_id(request: Request) -> str:
     return f"{request.session.id}:{request.turn}" if isinstance(request, TurnStarted) else request.id
+
+
+def asked(request: QuestionsOpened) -> list[Question]:
+    return [question for question in request.questions if question.text.strip()]
+
+
+def offered(question: Question) -> list[Option]:
+    return [option for option in question.options if option.label.strip()]
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,26 +23,26 @@ from handrail.core.host import Host
 from handrail.core.language import Language, Text, system_language
 from handrail.core.support.settings import settings_file
 from handrail.notify import STORE
-from handrail.notify.answers.open_prompts import Desk, receive_click
+from handrail.notify.answers.open_prompts import OpenPrompts, receive_click
 from handrail.notify.answers.pairing import Pairing
 from handrail.notify.answers.prompts import Prompts
 from handrail.notify.database import Database
 from handrail.notify.delivery.channels import NO_TARGET, SET_TARGET, Channels
-from handrail.notify.delivery.faults import Fault
-from handrail.notify.delivery.leader import Station
+from handrail.notify.delivery.leader import Leader
 from handrail.notify.delivery.outbox import Outbox
-from handrail.notify.delivery.pacing import nap
+from handrail.notify.faults import Fault
 from handrail.notify.lark.cards import Controls
 from handrail.notify.notices import About, Json, Notice
+from handrail.notify.pacing import sleep_until_woken
 from handrail.notify.settings import Limited, NotifySettings, secrets_of
 from handrail.notify.triggers.hosts import Hosts, host_name
-from handrail.notify.triggers.watch import Watch
+from handrail.notify.triggers.tracker import Tracker
 from handrail.notify.watchdog.heartbeat import Heartbeat
 
 log = logging.getLogger(__name__)
 
 _CLICK_SECONDS = 0.2
-_COMPLAINT_SECONDS = 3600
+_STORAGE_REPORT_SECONDS = 3600
 _NEVER_DEBOUNCED = ("permission", "question", "stall", "test", "goodbye", "paired")
 """Each of these is about something else than the one before."""
 
@@ -65,28 +65,28 @@ class Notifier:
         settings: Callable[[], NotifySettings],
         clock: Callable[[], float],
         inbox: deque[object],
-        bell: asyncio.Event,
+        wakeup: asyncio.Event,
     ) -> None:
         self.home, self.host, self.clock = home, host, clock
-        self._settings, self._inbox, self._bell = settings, inbox, bell
+        self._settings, self._inbox, self._wakeup = settings, inbox, wakeup
         self._name = host_name(host.pid)
         self.database = Database(home / STORE, clock)
         self.channels = Channels(settings(), {})
         self.outbox = Outbox(self.database)
         self.pairing = Pairing(self.database, settings_file(home, STORE), self._name)
-        self.station = Station(home / STORE, self.database, self.channels, self._receive)
-        self.watch = Watch(lambda: self.channels.settings, clock, host.agents.is_confined)
+        self.leader = Leader(home / STORE, self.database, self.channels, self._receive)
+        self.tracker = Tracker(lambda: self.channels.settings, clock, host.agents.is_confined)
         self.faults = 0
         self.web_address = ""
         self._hosts = Hosts(self.database, self._name)
         self._prompts = Prompts(self.database, self._name)
-        self._desk = Desk(self._prompts, host.agents, events)
+        self._open_prompts = OpenPrompts(self._prompts, host.agents, events)
         self._heartbeat = Heartbeat(home, self._name, clock)
         self._language: Language = system_language()
         self._leaving: HostLeaving | None = None
         self._is_closing = False
         self._last_done: dict[str, float] = {}
-        self._complaint = ""
+        self._storage_error = ""
 
     async def run(self, began: float) -> None:
         """Returns some time after `finish`."""
@@ -99,23 +99,23 @@ class Notifier:
                 log.warning("Notices are not sent: %s. Next: %s", NO_TARGET.en, SET_TARGET.en)
             for event in await self.host.agents.catch_up(since):
                 await self._hear(event)
-            await self._desk.resume(self.watch.requests)
+            await self._open_prompts.resume(self.tracker.requests)
         while self._inbox or not (self._is_closing or self._leaving):
             while self._inbox:
                 with self._contained():
                     await self._hear(self._inbox.popleft())
             with self._contained():
-                await self._complain()
+                await self._report_storage_error()
             if not (self._is_closing or self._leaving):
-                await self._attend()
-                await nap(self._bell, 0 if self._inbox else self._patience())
+                await self._do_periodic_work()
+                await sleep_until_woken(self._wakeup, 0 if self._inbox else self._seconds_to_sleep())
         with self._contained():
             await self._leave(self._leaving.how if self._leaving else "killed")
-        await self.station.close()
+        await self.leader.close()
 
     def finish(self) -> None:
         self._is_closing = True
-        self._bell.set()
+        self._wakeup.set()
 
     async def close(self) -> None:
         await self.channels.http.close()
@@ -127,7 +127,7 @@ class Notifier:
             secrets = await secrets_of(self.host)
         if (settings, secrets) != (self.channels.settings, self.channels.secrets):
             self.channels.configure(settings, secrets)
-            await self.station.courier.start_afresh()
+            await self.leader.sender.start_afresh()
 
     async def raise_notices(self, notices: Iterable[Notice]) -> None:
         for notice in list(notices):
@@ -140,67 +140,67 @@ class Notifier:
             yield
         except sqlite3.OperationalError as error:  # A full disk fails every notice alike.
             self.faults += 1
-            if self._is_time("complaint", _COMPLAINT_SECONDS):
+            if self._is_time("storage error", _STORAGE_REPORT_SECONDS):
                 log.warning("Notices cannot be stored: %s", error)
-                self._complaint = str(error)
+                self._storage_error = str(error)
         except Exception:
             if not self.host.agents.is_gone:
                 self.faults += 1
                 log.exception("A notice failed")
 
     async def _hear(self, event: object) -> None:
-        notices = self.watch.hear(event)
+        notices = self.tracker.hear(event)
         if isinstance(event, HostLeaving):
             self._leaving = event
         if isinstance(event, SessionDescribed | PersonSpoke | RunFinished):
             with self._contained():
                 self._language = await self.host.language(event.session)
-            self.watch.speak(event.session, self._language)
-            notices = [replace(notice, about=self.watch.about(event.session)) for notice in notices]
-            await self._hosts.describe(self.watch.about(event.session))
+            self.tracker.set_language(event.session, self._language)
+            notices = [replace(notice, about=self.tracker.about(event.session)) for notice in notices]
+            await self._hosts.describe(self.tracker.about(event.session))
         if isinstance(event, TurnStarted | TurnEnded):
-            await self._hosts.hear(event, self.watch.about(event.session))
-        await self._desk.hear(event)
+            await self._hosts.hear(event, self.tracker.about(event.session))
+        await self._open_prompts.hear(event)
         await self.raise_notices(notices)
 
-    async def _attend(self) -> None:
+    async def _do_periodic_work(self) -> None:
         settings = self.channels.settings
         scan = max(1, min(settings.categories.stall.stall_ms / 4000, 60))
         with self._contained():
-            if self._desk.offered:
-                await self._desk.serve(self.watch.requests)
+            if self._open_prompts.offered:
+                await self._open_prompts.serve(self.tracker.requests)
         with self._contained():
             await self.refresh(with_secrets=self._is_time("secrets", 5))
-            await self.station.tend()
+            await self.leader.maintain()
         with self._contained():
             if not self._inbox:  # An answer or a follow-up may be among them.
-                await self.raise_notices(self.watch.due())
+                await self.raise_notices(self.tracker.due())
             if self._is_time("scan", scan):
-                await self.raise_notices(self.watch.stalls(await self.host.agents.silences()))
+                await self.raise_notices(self.tracker.stalls(await self.host.agents.silences()))
         with self._contained():
             if self._is_time("beat", settings.watchdog.interval_ms / 1000):
                 await self._beat()
             if self._is_time("sweep", 60):
                 await self._sweep()
 
-    async def _complain(self) -> None:
+    async def _report_storage_error(self) -> None:
         """Past the outbox, since that is what has failed."""
-        error, self._complaint = self._complaint, ""
+        error, self._storage_error = self._storage_error, ""
         if error and self.channels.settings.enabled:
             notice = Notice("unstored", About(language=self._language), str(self.clock()), {"error": error})
             for lane in self.channels.lanes():
                 with suppress(Fault):
-                    await self.channels.send(lane, self.channels.wording().message(notice, self.clock()), notice.key)
+                    await self.channels.send(lane, self.channels.renderer().message(notice, self.clock()), notice.key)
 
-    def _is_time(self, chore: str, seconds: float) -> bool:
-        if is_time := abs(self.clock() - self._last_done.get(chore, 0)) >= seconds:
-            self._last_done[chore] = self.clock()
+    def _is_time(self, job: str, seconds: float) -> bool:
+        if is_time := abs(self.clock() - self._last_done.get(job, 0)) >= seconds:
+            self._last_done[job] = self.clock()
         return is_time
 
-    def _patience(self) -> float:
-        timers = (due - self.clock() for due in (*self.watch.grace_timers, *self.watch.idle_timers))
+    def _seconds_to_sleep(self) -> float:
+        timers = (due - self.clock() for due in (*self.tracker.grace_timers, *self.tracker.idle_timers))
         beat = self.channels.settings.watchdog.interval_ms / 1000
-        return min([_CLICK_SECONDS if self._desk.offered else 1, beat, *timers])
+        return min([_CLICK_SECONDS if self._open_prompts.offered else 1, beat, *timers])
 
     async def _beat(self) -> None:
         # The host is asked first, so a frozen one has no heartbeat either.
@@ -224,7 +224,7 @@ class Notifier:
         if how != "reload":
             await self._prompts.close_all(self._name)
             says_goodbye = how == "dismissed" and self.channels.settings.categories.goodbye.enabled
-            last = self.watch.leave(ends_turns=is_clean)
+            last = self.tracker.leave(ends_turns=is_clean)
             await self.raise_notices(replace(notice, says_goodbye=says_goodbye) for notice in last)
         if how != "killed":
             goodbye = Notice("goodbye", About(language=self._language), f"{self._name}:{self.clock()}")
@@ -251,20 +251,20 @@ class Notifier:
         if reason:
             await self.outbox.suppress(notice, reason)
             return
-        message = await asyncio.to_thread(self.channels.wording(self.web_address).message, notice, self.clock())
+        message = await asyncio.to_thread(self.channels.renderer(self.web_address).message, notice, self.clock())
         token = None
         if notice.request:
-            token = await self._desk.offer(notice.request)
-            controls, is_running = Controls(token, message.language), self.watch.is_running(about.session)
+            token = await self._open_prompts.offer(notice.request)
+            controls, is_running = Controls(token, message.language), self.tracker.is_running(about.session)
             shown = controls.of(notice.request, is_whole=message.is_whole, is_running=is_running)
             message = replace(message, controls=shown)
         await self.outbox.add(notice, message, lanes, repeat_seconds=repeat, token=token)
-        self.station.courier.bell.set()
+        self.leader.sender.wakeup.set()
 
     async def _receive(self, kind: str, event: Json) -> Json | None:
         await self.refresh(with_secrets=False)
         if kind == "card.action.trigger":
-            return await receive_click(event, self.outbox, self._prompts, self.channels, self._bell)
+            return await receive_click(event, self.outbox, self._prompts, self.channels, self._wakeup)
         if kind == "im.message.receive_v1" and (attempt := await self.pairing.receive(event)):
             await self.refresh(with_secrets=False)
             about = About(Session("", attempt.path, ""), "", attempt.title, attempt.language)

@@ -8,7 +8,7 @@ from handrail.core.language import Text
 from handrail.notify.answers.pairing import PURPOSES
 from handrail.notify.checks import examine
 from handrail.notify.database import unpacked
-from handrail.notify.delivery.leader import LINK
+from handrail.notify.delivery.leader import CONNECTION_STATE
 from handrail.notify.delivery.outbox import KEPT_DAYS
 from handrail.notify.delivery.sender import LAST_ERROR
 from handrail.notify.notifier import Notifier
@@ -21,7 +21,7 @@ _COUNTS = Text(
 )
 _LAST_ERROR = Text("Last error, {time}: {error}", "最近的错误（{time}）：{error}")
 _FAULTS = Text("{count} internal faults; see DSH's log", "发生了 {count} 次内部故障，详见 DSH 日志")
-_LINK = Text("Long connection: {state}", "长连接：{state}")
+_CONNECTION = Text("Long connection: {state}", "长连接：{state}")
 _UP = Text("connected", "已连接")
 _CONNECTING = Text("connecting", "正在连接")
 _DOWN = Text("down, so buttons do nothing. {why}", "已断开，按钮暂时无效。{why}")
@@ -39,12 +39,12 @@ _FINE = Text("{name}: {detail}", "{name}：{detail}")
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class Summary:
     lines: list[Text]
     suppressions: list[Text]
 
 
-async def standing(notifier: Notifier) -> Standing:
+async def summary(notifier: Notifier) -> Summary:
     """All that can be said without a call to Lark."""
     counts = dict.fromkeys(("sent", "failed", "waiting", "suppressed"), 0) | await notifier.outbox.counts()
     lines = [_COUNTS.format(days=KEPT_DAYS, **counts)]
@@ -53,36 +53,38 @@ async def standing(notifier: Notifier) -> Standing:
     if notifier.faults:
         lines.append(_FAULTS.format(count=notifier.faults))
     if notifier.channels.app:
-        link = await notifier.database.fact(LINK)
+        link = await notifier.database.fact(CONNECTION_STATE)
         state = _UP if link is True else _DOWN.format(why=unpacked(link)) if link else _CONNECTING
-        lines.append(_LINK.format(state=state))
+        lines.append(_CONNECTION.format(state=state))
     suppressions = [
-        Text.lines(_moment(one.time), one.category, *filter(None, [one.session]), "—", one.reason, separator=" ")
-        for one in await notifier.outbox.suppressions(_MOST_SUPPRESSIONS)
+        Text.lines(_moment(row.time), row.category, *filter(None, [row.session]), "—", row.reason, separator=" ")
+        for row in await notifier.outbox.suppressions(_MOST_SUPPRESSIONS)
     ]
-    return Standing(lines, suppressions)
+    return Summary(lines, suppressions)
 
 
 async def status(notifier: Notifier, problem: Text | None) -> Text:
     await notifier.refresh()
-    settings, watch, pairing = notifier.channels.settings, notifier.watch, notifier.pairing
+    settings, tracker, pairing = notifier.channels.settings, notifier.tracker, notifier.pairing
     lines = [*filter(None, [problem]), *map(_line, await examine(notifier.home, notifier.channels))]
     if settings.app_id:
         lines.append(_IDENTITY.format(app=settings.app_id, address=settings.base_url))
-    now = await standing(notifier)
+    now = await summary(notifier)
     lines += [
         _DRY_RUN.format(state=_ON if settings.dry_run else _OFF),
         *now.lines,
-        *[_FINE.format(name=one, detail=pairing.describe(await pairing.attempt(one))) for one in PURPOSES],
-        _CATEGORIES.format(names=", ".join(name for name, one in settings.categories.by_name.items() if one.enabled)),
+        *[_FINE.format(name=purpose, detail=pairing.describe(await pairing.attempt(purpose))) for purpose in PURPOSES],
+        _CATEGORIES.format(names=", ".join(name for name, kind in settings.categories.by_name.items() if kind.enabled)),
         _TIMERS.format(
-            grace=len(watch.grace_timers),
-            idle=len(watch.idle_timers),
-            sessions=len(watch.sessions),
-            workspaces=len({session.workspace for session in watch.sessions}),
+            grace=len(tracker.grace_timers),
+            idle=len(tracker.idle_timers),
+            sessions=len(tracker.sessions),
+            workspaces=len({session.workspace for session in tracker.sessions}),
         ),
     ]
-    return Text.lines(*lines, *[_SUPPRESSED] * bool(now.suppressions), *now.suppressions)
+    if now.suppressions:
+        lines += [_SUPPRESSED, *now.suppressions]
+    return Text.lines(*lines)
 
 
 def _line(check: Check) -> Text:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from handrail.core.calls import Session, ToolCall
 from handrail.core.events import ApprovalOpened, Option, Question, QuestionsOpened
-from handrail.notify.delivery.rendering import Wording, fill
+from handrail.notify.delivery.rendering import Renderer, fill
 from handrail.notify.lark.cards import Controls, card
 from handrail.notify.notices import About, Notice
 from handrail.notify.settings import NotifySettings
@@ -18,7 +18,7 @@ ABOUT = About(SESSION)
 
 
 def shown(notice, address="", **settings):
-    message = Wording(NotifySettings.model_validate(settings), address).message(notice, 0)
+    message = Renderer(NotifySettings.model_validate(settings), address).message(notice, 0)
     if notice.request:
         controls = Controls("t" * 24, message.language)
         message = replace(message, controls=controls.of(notice.request, is_whole=message.is_whole, is_running=True))
@@ -70,7 +70,7 @@ def test_the_chinese_headlines(category, headline):
 def test_the_workspace_is_named_by_its_title_or_its_folder_or_not_at_all():
     abouts = About(SESSION, "Fix it", "Shop"), ABOUT, About(Session("s1", "", "s1"))
     lines = [shown(Notice("complete", about, "")).text.split("\n")[1:3] for about in abouts]
-    assert [one[0] for one in lines] == ["Workspace: Shop", "Workspace: shop", "Session: s1"]
+    assert [pair[0] for pair in lines] == ["Workspace: Shop", "Workspace: shop", "Session: s1"]
     assert lines[0][1] == "Session: Fix it (s1)"
 
 

@@ -15,7 +15,7 @@ from handrail.notify.database import FILE, Database, unpacked
 from handrail.notify.delivery import outbox as outbox_module
 from handrail.notify.delivery.channels import Channels
 from handrail.notify.delivery.outbox import Outbox
-from handrail.notify.delivery.sender import LAST_ERROR, Courier
+from handrail.notify.delivery.sender import LAST_ERROR, Sender
 from handrail.notify.lark.api import signature
 from handrail.notify.notices import About, Notice
 from handrail.notify.settings import NotifySettings
@@ -39,7 +39,7 @@ class Post:
     def add(self, *texts, **options):
         for text in texts:
             notice = Notice("error", ABOUT, text, {"errorMessage": text})
-            message = self.channels.wording().message(notice, 0)
+            message = self.channels.renderer().message(notice, 0)
             self.run(self.outbox.add(notice, message, self.channels.lanes("/work/shop", "shop"), **options))
 
     def send(self, *texts, seconds=60):
@@ -47,8 +47,8 @@ class Post:
         self.add(*texts)
 
         async def flush():
-            (courier := Courier(self.database, self.channels)).finish()
-            await asyncio.wait_for(courier.run(), seconds)
+            (sender := Sender(self.database, self.channels)).finish()
+            await asyncio.wait_for(sender.run(), seconds)
 
         self.run(flush())
         return self.run(self.outbox.counts())
@@ -106,7 +106,7 @@ def test_a_spent_quota_falls_back_on_the_webhook(post, lark):
     post.configure(webhookUrl=lark.webhook_url)
     lark.mishaps.append(Refusal(99991403, 429))
     post.send("a", "b")
-    assert [one.to for one in lark.messages] == ["webhook", CHAT]
+    assert [message.to for message in lark.messages] == ["webhook", CHAT]
 
 
 def test_refused_content_is_sent_again_with_none_of_it(post, lark):
@@ -181,7 +181,7 @@ def test_apprise_gets_inert_text_while_lark_is_down(post, lark):
             self.end_headers()
 
     async def until_received():
-        sending = asyncio.create_task(Courier(post.database, post.channels).run())
+        sending = asyncio.create_task(Sender(post.database, post.channels).run())
         while (await post.outbox.counts()).get("sent") != 1:  # noqa: ASYNC110
             await asyncio.sleep(0.02)
         sending.cancel()

@@ -16,62 +16,64 @@ from tests.waiting import eventually
 
 
 @pytest.fixture
-def dog(tmp_path, lark, clock):
+def watchdog(tmp_path, lark, clock):
     def beat(leave=False):
-        heart.beat(dog.file, "en", None)
+        heartbeat.beat(watchdog.file, "en", None)
         if leave:
-            heart.leave()
-        os.utime(dog.file, (clock.now, clock.now))
+            heartbeat.leave()
+        os.utime(watchdog.file, (clock.now, clock.now))
 
     def after(seconds):
         clock.now += seconds
-        return runner.run(dog.check())
+        return runner.run(watchdog.check())
 
     settings = NotifySettings.model_validate(lark.app_settings | {"watchdog": {"pingUrl": f"{lark.url}/ping/me"}})
-    dog = Watchdog(tmp_path / "beat", lambda: settings, lark.env, clock, lambda text: None)
-    heart, dog.beat, dog.after = Heartbeat(tmp_path, "1@0", clock), beat, after
+    watchdog = Watchdog(tmp_path / "beat", lambda: settings, lark.env, clock, lambda text: None)
+    heartbeat, watchdog.beat, watchdog.after = Heartbeat(tmp_path, "1@0", clock), beat, after
     with asyncio.Runner() as runner:
-        yield dog
-        runner.run(dog.channels.http.close())
+        yield watchdog
+        runner.run(watchdog.channels.http.close())
 
 
-def test_a_death_is_told_hourly_and_a_recovery_arms_it_again(dog, lark):
-    dog.beat()
-    assert [dog.after(seconds) for seconds in (60, 120, 3599, 1)] == [0, 2, 0, 2]
-    dog.beat()
-    assert dog.after(61) == 2
-    assert [one.text.split("\n")[1] for one in lark.messages] == [f"No heartbeat for {n} min." for n in (3, 63, 1)]
+def test_a_death_is_told_hourly_and_a_recovery_arms_it_again(watchdog, lark):
+    watchdog.beat()
+    assert [watchdog.after(seconds) for seconds in (60, 120, 3599, 1)] == [0, 2, 0, 2]
+    watchdog.beat()
+    assert watchdog.after(61) == 2
+    assert [message.text.split("\n")[1] for message in lark.messages] == [
+        f"No heartbeat for {n} min." for n in (3, 63, 1)
+    ]
 
 
-def test_a_clean_exit_is_no_death(dog, lark):
-    dog.beat(leave=True)
-    assert [dog.after(3600), dog.after(3600)] == [0, 0]
+def test_a_clean_exit_is_no_death(watchdog, lark):
+    watchdog.beat(leave=True)
+    assert [watchdog.after(3600), watchdog.after(3600)] == [0, 0]
     assert lark.calls == []
 
 
-def test_a_missing_heartbeat_has_no_minutes(dog, lark):
-    assert [dog.after(0), dog.after(600)] == [2, 0]
+def test_a_missing_heartbeat_has_no_minutes(watchdog, lark):
+    assert [watchdog.after(0), watchdog.after(600)] == [2, 0]
     assert lark.messages[0].text.startswith("💀 DSH process died or never started\nThere is no heartbeat file.")
 
 
-def test_an_alert_that_fails_is_tried_again(dog, lark):
-    dog.beat()
+def test_an_alert_that_fails_is_tried_again(watchdog, lark):
+    watchdog.beat()
     lark.mishaps.extend([Refusal(None, 500), "lose-reply"])
-    assert [dog.after(61) for _ in range(4)] == [3, 3, 2, 0]
+    assert [watchdog.after(61) for _ in range(4)] == [3, 3, 2, 0]
     assert len(lark.messages) == 1
 
 
-def test_the_host_has_time_to_beat_after_the_machine_has_slept(dog, clock):
-    dog.beat()
+def test_the_host_has_time_to_beat_after_the_machine_has_slept(watchdog, clock):
+    watchdog.beat()
     clock.now += 7200
-    dog.woke(overslept=7200)
-    assert [dog.after(0), dog.after(59), dog.after(2)] == [0, 0, 2]
+    watchdog.woke(overslept=7200)
+    assert [watchdog.after(0), watchdog.after(59), watchdog.after(2)] == [0, 0, 2]
 
 
-def test_the_outside_address_is_pinged_only_while_the_host_lives(dog, lark):
-    dog.beat()
+def test_the_outside_address_is_pinged_only_while_the_host_lives(watchdog, lark):
+    watchdog.beat()
     for _ in range(30):
-        dog.after(5)
+        watchdog.after(5)
     assert lark.calls.count("/ping/me") == 2
 
 
@@ -85,9 +87,9 @@ def test_a_second_host_leaves_the_first_ones_heartbeat_alone(tmp_path, clock):
 
 def test_a_heartbeat_that_cannot_be_written_warns_once(tmp_path, clock, caplog):
     (tmp_path / "file").touch()
-    heart = Heartbeat(tmp_path, "1@0", clock)
+    heartbeat = Heartbeat(tmp_path, "1@0", clock)
     for _ in range(3):
-        heart.beat(tmp_path / "file/beat", "en", None)
+        heartbeat.beat(tmp_path / "file/beat", "en", None)
     assert caplog.text.count("could not be written") == 1
 
 
@@ -102,7 +104,7 @@ def test_the_commands_exit_codes(tmp_path, lark):
     options = "--heartbeat-file", file, "--user-id", "ou_me", "--text", "Gone at {time}"
     lark.mishaps.append(Refusal(230013))
     assert [once(*options) for _ in range(3)] == [3, 2, 0]
-    assert [one.to for one in lark.find("Gone at ")] == ["ou_me"]
+    assert [message.to for message in lark.find("Gone at ")] == ["ou_me"]
     assert (tmp_path / "beat.alerted").exists()
 
 

@@ -18,9 +18,9 @@ from handrail.core.language import Language, Text, system_language
 from handrail.notify.answers.prompts import EXPIRED, Click, Prompts
 from handrail.notify.delivery.channels import Channels
 from handrail.notify.delivery.outbox import Outbox
-from handrail.notify.delivery.plaintext import clean, cut
 from handrail.notify.lark.cards import card, choices
 from handrail.notify.notices import Json, Request, request_id
+from handrail.notify.plaintext import clean, cut
 
 _NOT_YOURS = Text("You are not one of this DSH's approvers.", "你不在此 DSH 的审批人名单中。")
 _NO_HOST = Text("DSH did not respond, so nothing was done. Try again.", "DSH 没有响应，未执行任何操作。请重试。")
@@ -40,7 +40,9 @@ _ANSWERED = Text("✅ Answered in DSH.", "✅ 已在 DSH 中回答。")
 _TURN_OVER = Text("This turn has ended.", "该轮次已结束。")
 
 
-async def receive_click(event: Json, outbox: Outbox, prompts: Prompts, channels: Channels, bell: asyncio.Event) -> Json:
+async def receive_click(
+    event: Json, outbox: Outbox, prompts: Prompts, channels: Channels, wakeup: asyncio.Event
+) -> Json:
     """The reply to `card.action.trigger`, which always has a toast."""
     action, clicker = event.get("action") or {}, (event.get("operator") or {}).get("open_id")
     value = action["value"] if isinstance(action.get("value"), dict) else {}
@@ -54,7 +56,7 @@ async def receive_click(event: Json, outbox: Outbox, prompts: Prompts, channels:
     else:
         fields = {**(action.get("form_value") or {}), **value, "by": clicker}
         offered = value.get("do") in ("deny", "stop") or message.is_whole
-        counted, said = (await prompts.pass_on(token, fields, bell) if offered else None) or (False, _NO_HOST)
+        counted, said = (await prompts.pass_on(token, fields, wakeup) if offered else None) or (False, _NO_HOST)
         outcome = await prompts.outcome_of(token)
     reply = _toast("success" if counted else "warning", said, message.language)
     if outcome:
@@ -70,7 +72,7 @@ def _with(outcome: Text, answer: str) -> Text:
     return Text.lines(outcome, cut(clean(answer), 500)) if answer else outcome
 
 
-class Desk:
+class OpenPrompts:
     """This host's requests that have buttons."""
 
     def __init__(self, prompts: Prompts, agents: AgentControl, events: Events) -> None:
@@ -117,7 +119,7 @@ class Desk:
                 return _BY_CARD[do] if await self._agents.decide(approval, approved=do == "approve") else EXPIRED
             case "answer", QuestionsOpened() as questions:
                 given = choices(questions, click.fields)
-                if not (said := [text for one in given for text in (*one.labels, one.words) if text]):
+                if not (said := [text for choice in given for text in (*choice.labels, choice.words) if text]):
                     return _EMPTY
                 if await self._agents.answer(questions.id, given):
                     return _with(_BY_CARD["answer"], ", ".join(said))

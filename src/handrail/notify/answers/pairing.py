@@ -93,7 +93,7 @@ class Pairing:
         with editing(self._file) as stored:
             if attempt.path:
                 routes = stored.get("routes", [])
-                others = [one for one in routes if not _is_replaced(one, attempt)]
+                others = [route for route in routes if not _is_replaced(route, attempt)]
                 stored["routes"] = [*others, {"title": attempt.title, "path": attempt.path, **addressee}]
             else:
                 stored.update(addressee)

@@ -40,7 +40,7 @@ class Prompts:
     async def close(self, request: str, outcome: Text, *, by_click: bool = False) -> None:
         """The first outcome stands. An update that overtook the reply to a click could be undone by it."""
         sql = "UPDATE prompts SET outcome = ?, update_at = ? WHERE request = ? AND host = ? AND outcome IS NULL"
-        await self._db.run(sql, packed(outcome), self._db.clock() + 3 * by_click, request, self._host)
+        await self._db.run(sql, packed(outcome), self._db.clock() + (3 if by_click else 0), request, self._host)
 
     async def close_all(self, host: str) -> None:
         sql = "UPDATE prompts SET outcome = ?, update_at = 0 WHERE host = ? AND outcome IS NULL"
@@ -50,11 +50,11 @@ class Prompts:
         rows = await self._db.run("SELECT outcome FROM prompts WHERE token = ?", token)
         return (unpacked(rows[0][0]) if rows[0][0] else None) if rows else EXPIRED
 
-    async def pass_on(self, token: str, fields: Json, bell: asyncio.Event) -> tuple[bool, Text] | None:
+    async def pass_on(self, token: str, fields: Json, wakeup: asyncio.Event) -> tuple[bool, Text] | None:
         """Whether the click counted, and what to tell the person. None if it was withdrawn, unseen."""
         sql = "INSERT INTO clicks (token, fields, created) VALUES (?, ?, ?) RETURNING id"
         ((click,),) = await self._db.run(sql, token, json.dumps(fields), self._db.clock())
-        bell.set()
+        wakeup.set()
         deadline, result = self._db.clock() + _REPLY_SECONDS, None
         while not result and self._db.clock() < deadline:
             await asyncio.sleep(_POLL_SECONDS)

@@ -8,12 +8,12 @@ from collections.abc import Awaitable, Callable, Mapping
 from handrail.core.checks import install_library
 from handrail.core.language import Text
 from handrail.core.support.masking import keep_masked
-from handrail.notify.delivery.faults import Fault
-from handrail.notify.delivery.plaintext import inert
-from handrail.notify.delivery.rendering import Wording
+from handrail.notify.delivery.rendering import Renderer
+from handrail.notify.faults import Fault
 from handrail.notify.lark.api import App, Http, Webhook
 from handrail.notify.lark.cards import card
 from handrail.notify.notices import Json, Message
+from handrail.notify.plaintext import inert
 from handrail.notify.settings import APP_SECRET, WEBHOOK_SECRET, NotifySettings
 
 log = logging.getLogger(__name__)
@@ -62,14 +62,16 @@ class Channels:
         for name, secret in {**secrets, **addresses, **self._others}.items():
             keep_masked(name, secret)
 
-    def wording(self, web_address: str = "") -> Wording:
-        return Wording(self.settings, web_address)
+    def renderer(self, web_address: str = "") -> Renderer:
+        return Renderer(self.settings, web_address)
 
     def lanes(self, workspace: str = "", title: str = "") -> list[str]:
         """A message goes along each, and one that is down holds up no other."""
         if self.settings.dry_run:
             return [LARK]
-        return [LARK] * bool(self._webhook or self.settings.addressee(workspace, title).target) + list(self._others)
+        if self._webhook or self.settings.addressee(workspace, title).target:
+            return [LARK, *self._others]
+        return list(self._others)
 
     async def send(self, lane: str, message: Message, key: str) -> str:
         """Returns the id of a card that can be updated, if it is one. Raises `Fault`."""
@@ -92,13 +94,15 @@ class Channels:
         if app and target:
             whole = card(message, with_controls=bool(self.settings.approvers_of(*place)))
             try:
-                return await _or_simply(lambda it: app.send(target, it, key + "t" * ("text" in it)), whole, message)
+                return await _card_or_text(
+                    lambda content: app.send(target, content, _uuid(key, content)), whole, message
+                )
             except Fault as fault:
                 if fault.remedy != "reroute" or not webhook:
                     raise
         if not webhook:
             raise Fault("stop", NO_APP, SET_APP) if target else Fault("stop", NO_TARGET, SET_TARGET)
-        return await _or_simply(webhook.send, card(message), message)
+        return await _card_or_text(webhook.send, card(message), message)
 
     async def _send_elsewhere(self, lane: str, message: Message) -> None:
         if not (url := self._others.get(lane)):
@@ -106,7 +110,12 @@ class Channels:
         await asyncio.to_thread(_apprise, url, message)
 
 
-async def _or_simply(send: Callable[[Json], Awaitable[str | None]], whole: Json, message: Message) -> str:
+def _uuid(key: str, content: Json) -> str:
+    """Lark shows one message for each, so the text that replaces a refused card needs its own."""
+    return f"{key}t" if "text" in content else key
+
+
+async def _card_or_text(send: Callable[[Json], Awaitable[str | None]], whole: Json, message: Message) -> str:
     try:
         return await send(whole) or ""
     except Fault as fault:

@@ -19,7 +19,9 @@ _ANSWERED = Text("it was over before it could be sent", "发出之前已经结�
 
 
 @dataclass(frozen=True, slots=True)
-class Letter:
+class Entry:
+    """A message in the outbox, for one lane."""
+
     id: int
     key: str
     lane: str
@@ -79,41 +81,41 @@ class Outbox:
         row = *named, repeat_seconds, self._db.clock(), state, json.dumps(asdict(message)), token
         await self._db.run_each(sql, [(lane, *row) for lane in lanes])
 
-    async def next(self, resting: Sequence[str]) -> Letter | None:
-        """The oldest that is still worth sending, outside the lanes that are resting."""
+    async def next(self, paused: Sequence[str]) -> Entry | None:
+        """The oldest that is still worth sending, outside the lanes that are paused."""
         sql = """SELECT *, (SELECT outcome FROM prompts WHERE token = notices.token) AS outcome FROM notices
                  WHERE id = (SELECT min(id) FROM notices
                              WHERE state = 'waiting' AND lane NOT IN (SELECT value FROM json_each(?)))"""
-        while rows := await self._db.run(sql, json.dumps(resting)):
-            if not (reason := await self._objection(rows[0])):
-                return _letter(rows[0])
+        while rows := await self._db.run(sql, json.dumps(paused)):
+            if not (reason := await self._reason_to_drop(rows[0])):
+                return _entry(rows[0])
             await self.finish(rows[0]["id"], "suppressed", reason)
         return None
 
-    async def _objection(self, row: sqlite3.Row) -> Text | None:
+    async def _reason_to_drop(self, row: sqlite3.Row) -> Text | None:
         # A retry or a stall is worth knowing of only while it lasts, like a request.
         if row["outcome"]:
             return _ANSWERED
         named = row["session"], row["category"], row["series"], row["created"] - row["repeat_seconds"], row["lane"]
         return _REPEATED if row["repeat_seconds"] and await self._has_arrived(*named) else None
 
-    async def finish(self, letter_id: int, state: str, reason: Text | None = None, card: str = "") -> None:
+    async def finish(self, entry_id: int, state: str, reason: Text | None = None, card: str = "") -> None:
         sql = "UPDATE notices SET state = ?, finished = ?, reason = ?, card = ? WHERE id = ?"
-        await self._db.run(sql, state, self._db.clock(), reason and packed(reason), card or None, letter_id)
+        await self._db.run(sql, state, self._db.clock(), reason and packed(reason), card or None, entry_id)
 
-    async def outdated_card(self) -> tuple[Letter, str, Text] | None:
+    async def outdated_card(self) -> tuple[Entry, str, Text] | None:
         """One whose request has closed, with Lark's id for it and the outcome."""
         sql = """SELECT notices.*, outcome FROM notices INDEXED BY notices_with_buttons JOIN prompts USING (token)
                  WHERE card IS NOT NULL AND update_at <= ? LIMIT 1"""
         rows = await self._db.run(sql, self._db.clock())
-        return (_letter(rows[0]), rows[0]["card"], unpacked(rows[0]["outcome"])) if rows else None
+        return (_entry(rows[0]), rows[0]["card"], unpacked(rows[0]["outcome"])) if rows else None
 
-    async def card_updated(self, letter_id: int) -> None:
-        await self._db.run("UPDATE notices SET card = NULL WHERE id = ?", letter_id)
+    async def card_updated(self, entry_id: int) -> None:
+        await self._db.run("UPDATE notices SET card = NULL WHERE id = ?", entry_id)
 
     async def message_of(self, token: str, card: str) -> Message | None:
         sql = "SELECT * FROM notices WHERE token = ? ORDER BY card IS ? DESC, id DESC LIMIT 1"
-        return next((_letter(row).message for row in await self._db.run(sql, token, card)), None)
+        return next((_entry(row).message for row in await self._db.run(sql, token, card)), None)
 
     async def try_again(self) -> None:
         """Give the last day's refused notices another chance, now that something has changed."""
@@ -138,5 +140,5 @@ class Outbox:
         await self._db.run(f"DELETE FROM notices WHERE id IN ({excess})", MOST_ROWS)
 
 
-def _letter(row: sqlite3.Row) -> Letter:
-    return Letter(row["id"], row["key"], row["lane"], row["created"], Message(**json.loads(row["message"])))
+def _entry(row: sqlite3.Row) -> Entry:
+    return Entry(row["id"], row["key"], row["lane"], row["created"], Message(**json.loads(row["message"])))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from handrail.core.calls import ToolCall
 from handrail.core.support.masking import mask_code
-from handrail.notify.delivery.plaintext import LONGEST
+from handrail.notify.plaintext import LONGEST
 
 _CODE = ("command", "code")
 _TYPING = ("desktop_hand_type_text", "desktop_hand_batch")

@@ -8,12 +8,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from handrail.core.events import ApprovalOpened, Option, Question, QuestionsOpened
+from handrail.core.events import ApprovalOpened, Question, QuestionsOpened
 from handrail.core.language import Language, Text
 from handrail.core.support.addresses import is_loopback
-from handrail.notify.delivery.plaintext import CUT, LONGEST, clean, cut, visible
 from handrail.notify.delivery.preview import preview
-from handrail.notify.notices import Message, Notice
+from handrail.notify.notices import Message, Notice, asked, offered
+from handrail.notify.plaintext import CUT, LONGEST, clean, cut, visible
 from handrail.notify.settings import NotifySettings
 
 _BUILT_IN = tomllib.loads(Path(__file__).with_name("templates.toml").read_text(encoding="utf-8"))
@@ -39,16 +39,8 @@ def fill(template: str, values: Mapping[str, str]) -> str:
     return re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in text.split("\n"))).strip()
 
 
-def asked(request: QuestionsOpened) -> list[Question]:
-    return [question for question in request.questions if question.text.strip()]
-
-
-def offered(question: Question) -> list[Option]:
-    return [option for option in question.options if option.label.strip()]
-
-
 @dataclass(frozen=True)
-class Wording:
+class Renderer:
     settings: NotifySettings
     web_address: str = ""
 
@@ -66,13 +58,13 @@ class Wording:
             values |= {"tool": _value("tool", request.call.tool), "command": _COMMAND}
             values["reason"] = _value("reason", request.reason)
         elif isinstance(request, QuestionsOpened):
-            items = [_question(one, number, language) for number, one in enumerate(asked(request), 1)]
+            items = [_question(question, number, language) for number, question in enumerate(asked(request), 1)]
             own = self.settings.categories.question
             item = own.item_template or _built_in("item", "body", language)
             values |= {**(items[0] if items else {}), "questions": "\n\n".join(fill(item, values | it) for it in items)}
             name, template = ("question", own.template) if len(items) == 1 else ("questions", own.template_multiple)
             details = [fill("{detail}", it) for it in items]
-            is_whole = all(len(one.text) + len(one.detail) <= LONGEST for one in request.questions)
+            is_whole = all(len(question.text) + len(question.detail) <= LONGEST for question in request.questions)
         kind = "reminder" if notice.category == "stall" and name != "stall" else name
         headline = _built_in(kind, "headline", language)
         if kind == "reminder" or not template:
@@ -115,7 +107,7 @@ def _values(notice: Notice, language: Language) -> dict[str, str]:
 
 
 def _question(question: Question, number: int, language: Language) -> dict[str, str]:
-    options = (" — ".join(filter(None, (one.label, one.description))) for one in offered(question))
+    options = (" — ".join(filter(None, (option.label, option.description))) for option in offered(question))
     return {
         "number": str(number),
         "header": _value("header", question.header or _QUESTION.of(language)),

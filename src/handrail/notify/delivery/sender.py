@@ -9,98 +9,100 @@ from dataclasses import replace
 from handrail.core.language import Text
 from handrail.notify.database import Database, packed
 from handrail.notify.delivery.channels import LARK, Channels
-from handrail.notify.delivery.faults import Fault
-from handrail.notify.delivery.outbox import Letter, Outbox
-from handrail.notify.delivery.pacing import backoff, nap
+from handrail.notify.delivery.outbox import Entry, Outbox
+from handrail.notify.faults import Fault
 from handrail.notify.lark.cards import card
 from handrail.notify.notices import Message
+from handrail.notify.pacing import backoff, loop_time, sleep_until_woken
 
 log = logging.getLogger(__name__)
 
 LAST_ERROR = "last error"
 
 _POLL_SECONDS = 0.5
-"""Other processes add to the outbox too, and cannot ring."""
-_LONGEST_REST = 60
+"""Other processes add to the outbox too, and cannot wake this one."""
+_LONGEST_BACKOFF = 60
 _LATE_SECONDS = 300
 _UPDATES = "updates"
 
 _LATE = Text("Delayed; this happened at {moment}.", "延迟送达，发生于 {moment}。")
 
 
-class Courier:
+class Sender:
     def __init__(self, database: Database, channels: Channels) -> None:
-        self.bell = asyncio.Event()
+        self.wakeup = asyncio.Event()
         self._db, self._outbox, self._channels = database, Outbox(database), channels
         self._failures: Counter[str] = Counter()
-        self._resting: dict[str, float] = {}
+        self._paused_until: dict[str, float] = {}
         self._is_last_round = False
 
     async def run(self) -> None:
         await self._outbox.try_again()
         while True:
             is_last_round = self._is_last_round
-            now = time.monotonic()
-            self._resting = {lane: until for lane, until in self._resting.items() if until > now}
+            now = loop_time()
+            self._paused_until = {lane: until for lane, until in self._paused_until.items() if until > now}
             if self._channels.settings.enabled and (await self._deliver() or await self._update()):
                 continue
-            if is_last_round and not self._resting:
+            if is_last_round and not self._paused_until:
                 return
-            await nap(self.bell, min([_POLL_SECONDS, *(until - now for until in self._resting.values())]))
+            await sleep_until_woken(
+                self.wakeup, min([_POLL_SECONDS, *(until - now for until in self._paused_until.values())])
+            )
 
     def finish(self) -> None:
         """Have `run` return once nothing is left."""
         self._is_last_round = True
-        self.bell.set()
+        self.wakeup.set()
 
     async def start_afresh(self) -> None:
         """The settings have changed, or a lane has been seen to work."""
         await self._outbox.try_again()
-        self._resting.clear()
-        self.bell.set()
+        self._paused_until.clear()
+        self.wakeup.set()
 
     async def record(self, fault: Fault) -> None:
         await self._db.note(LAST_ERROR, [self._db.clock(), packed(fault.text)])
 
     async def _deliver(self) -> bool:
-        if not (letter := await self._outbox.next(list(self._resting))):
+        if not (entry := await self._outbox.next(list(self._paused_until))):
             return False
         try:
-            message_id = await self._channels.send(letter.lane, self._dated(letter), letter.key)
+            message_id = await self._channels.send(entry.lane, self._dated(entry), entry.key)
         except Fault as fault:
-            if not await self._rests(letter.lane, fault):
+            if not await self._backs_off(entry.lane, fault):
                 log.warning("A notice was not sent: %s", fault.text.en)
-                await self._outbox.finish(letter.id, "failed", fault.text)
+                await self._outbox.finish(entry.id, "failed", fault.text)
         else:
-            del self._failures[letter.lane]
-            await self._outbox.finish(letter.id, "sent", card=message_id if letter.message.controls else "")
+            del self._failures[entry.lane]
+            await self._outbox.finish(entry.id, "sent", card=message_id if entry.message.controls else "")
         return True
 
     async def _update(self) -> bool:
         app = self._channels.app
-        if not app or {LARK, _UPDATES} & self._resting.keys() or not (found := await self._outbox.outdated_card()):
+        if not app or {LARK, _UPDATES} & self._paused_until.keys() or not (found := await self._outbox.outdated_card()):
             return False
-        letter, message_id, outcome = found
+        entry, message_id, outcome = found
         try:
-            await app.replace(message_id, card(letter.message, outcome=outcome.of(letter.message.language)))
+            await app.replace(message_id, card(entry.message, outcome=outcome.of(entry.message.language)))
         except Fault as fault:
-            if await self._rests(_UPDATES, fault):
+            if await self._backs_off(_UPDATES, fault):
                 return True
         del self._failures[_UPDATES]
-        await self._outbox.card_updated(letter.id)
+        await self._outbox.card_updated(entry.id)
         return True
 
-    async def _rests(self, lane: str, fault: Fault) -> bool:
+    async def _backs_off(self, lane: str, fault: Fault) -> bool:
         """Whether it is worth another try, for which the lane then waits."""
         await self.record(fault)
-        if is_passing := fault.remedy in ("retry", "renew"):
+        if is_transient := fault.remedy in ("retry", "renew"):
             self._failures[lane] += 1
-            self._resting[lane] = time.monotonic() + max(fault.wait, backoff(self._failures[lane], _LONGEST_REST))
-        return is_passing
+            self._paused_until[lane] = loop_time() + max(fault.wait, backoff(self._failures[lane], _LONGEST_BACKOFF))
+        return is_transient
 
-    def _dated(self, letter: Letter) -> Message:
-        message = letter.message
-        if self._db.clock() - letter.created < _LATE_SECONDS:
+    def _dated(self, entry: Entry) -> Message:
+        message = entry.message
+        if self._db.clock() - entry.created < _LATE_SECONDS:
             return message
-        late = _LATE.format(moment=time.strftime("%Y-%m-%d %H:%M", time.localtime(letter.created)))
+        late = _LATE.format(moment=time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.created)))
         return replace(message, body=f"{late.of(message.language)}\n{message.body}")

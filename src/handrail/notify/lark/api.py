@@ -12,10 +12,10 @@ from dataclasses import dataclass, field
 import httpx2
 
 from handrail.core.support.http import http_client
-from handrail.notify.delivery.faults import NETWORK, Fault, fault_of
-from handrail.notify.delivery.pacing import Pace
-from handrail.notify.delivery.plaintext import clean, cut
+from handrail.notify.faults import NETWORK, Fault, fault_of
 from handrail.notify.notices import Json
+from handrail.notify.pacing import RateLimiter
+from handrail.notify.plaintext import clean, cut
 from handrail.notify.settings import Target
 
 _RENEW_EARLY = 600
@@ -69,8 +69,8 @@ class App:
 
     def __post_init__(self) -> None:
         self._token, self._renew_at = "", 0.0
-        self._second, self._minute = Pace(50, 1), Pace(1000, 60)
-        self._chats: defaultdict[str, Pace] = defaultdict(lambda: Pace(5, 1))
+        self._second, self._minute = RateLimiter(50, 1), RateLimiter(1000, 60)
+        self._chats: defaultdict[str, RateLimiter] = defaultdict(lambda: RateLimiter(5, 1))
 
     async def send(self, target: Target, content: Json, uuid: str) -> str:
         """A card, or `{"text": ...}`. Lark shows one message for each uuid. Returns the message's id."""
@@ -122,7 +122,7 @@ class Webhook:
     secret: str = field(repr=False)
 
     def __post_init__(self) -> None:
-        self._second, self._minute = Pace(5, 1), Pace(100, 60)
+        self._second, self._minute = RateLimiter(5, 1), RateLimiter(100, 60)
 
     async def send(self, content: Json) -> None:
         is_text = "text" in content

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from handrail.core.agent_control import Choice
 from handrail.core.events import ApprovalOpened, Question, QuestionsOpened
 from handrail.core.language import Language, Text
-from handrail.notify.delivery.plaintext import clean, cut
-from handrail.notify.delivery.rendering import asked, offered
-from handrail.notify.notices import Json, Message, Request
+from handrail.notify.notices import Json, Message, Request, asked, offered
+from handrail.notify.plaintext import clean, cut
 
 _LABEL_BYTES = 90
 _CONTROL_BYTES = 12_000
@@ -60,7 +59,9 @@ class Controls:
             sent = json.dumps(json.dumps(answers, ensure_ascii=False), ensure_ascii=False).encode()
             if not is_whole or len(sent) > _CONTROL_BYTES or sent.count(b'"tag') > _MOST_TAGS:
                 answers = refusal
-        return answers + [self._button(_STOP, "default", do="stop")] * is_running
+        if is_running:
+            answers.append(self._button(_STOP, "default", do="stop"))
+        return answers
 
     def _answers(self, questions: list[Question]) -> Iterator[Json]:
         first = questions[0]

@@ -4,7 +4,6 @@ import asyncio
 import base64
 import json
 import logging
-import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -15,11 +14,11 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from handrail.core.support.addresses import is_loopback
 from handrail.core.support.tasks import Background
-from handrail.notify.delivery.faults import NETWORK, Fault, fault_of
-from handrail.notify.delivery.pacing import backoff
+from handrail.notify.faults import NETWORK, Fault, fault_of
 from handrail.notify.lark.api import App
 from handrail.notify.lark.frames import CONTROL, DATA, Frame, Header
 from handrail.notify.notices import Json
+from handrail.notify.pacing import backoff, loop_time
 
 log = logging.getLogger(__name__)
 
@@ -45,12 +44,12 @@ class Connection:
         """Never gives up. Even a refusal is tried again, rarely, since its cause lies in Lark's console."""
         failures = 0
         while True:
-            began = time.monotonic()
+            began = loop_time()
             try:
                 await self._connect()
             except Exception as error:
                 await self._report(fault := _fault(error))
-                failures = 1 if time.monotonic() - began > _STEADY_SECONDS + self._app.http.seconds else failures + 1
+                failures = 1 if loop_time() - began > _STEADY_SECONDS + self._app.http.seconds else failures + 1
                 pause = backoff(failures, self._periods["ReconnectInterval"])
                 await asyncio.sleep(max(pause, fault.wait) if fault.remedy == "retry" else _REFUSED_SECONDS)
 
@@ -79,14 +78,14 @@ class Connection:
                 await asyncio.sleep(self._periods["PingInterval"])
 
     async def _receive(self, socket: ClientConnection, data: bytes) -> None:
-        began = time.monotonic()
+        began = loop_time()
         try:
             frame = Frame.loads(data)
             if frame.method == CONTROL and frame.payload:
                 self._configure(json.loads(frame.payload))
             if frame.method == DATA and (payload := self._joined(frame)):
                 reply = json.dumps(await self._reply(payload)).encode()
-                headers = [*frame.headers, Header("biz_rt", str(round((time.monotonic() - began) * 1000)))]
+                headers = [*frame.headers, Header("biz_rt", str(round((loop_time() - began) * 1000)))]
                 await socket.send(bytes(replace(frame, headers=headers, payload=reply)))
         except (ValueError, EOFError, OverflowError, ConnectionClosed) as error:
             log.warning("A frame from Lark was dropped (%s)", type(error).__name__)
@@ -101,10 +100,10 @@ class Connection:
         return {"code": 200, **({"data": base64.b64encode(json.dumps(reply).encode()).decode()} if reply else {})}
 
     def _joined(self, frame: Frame) -> bytes | None:
-        count, index, now = int(frame.named.get("sum", 1)), int(frame.named.get("seq", 0)), time.monotonic()
+        count, index, now = int(frame.named.get("sum", 1)), int(frame.named.get("seq", 0)), loop_time()
         if not 0 <= index < count <= _MOST_PARTS:
             raise ValueError("a part is out of range")
-        self._parts = {name: one for name, one in self._parts.items() if one[0] > now - _PARTS_SECONDS}
+        self._parts = {name: held for name, held in self._parts.items() if held[0] > now - _PARTS_SECONDS}
         name = f"{frame.named.get('message_id')}/{count}"
         _, parts = self._parts.setdefault(name, (now, {}))
         parts[index] = frame.payload or b""

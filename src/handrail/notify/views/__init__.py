@@ -11,7 +11,7 @@ from handrail.core.views.dependencies import Dependencies
 from handrail.core.views.secret import SecretCard
 from handrail.core.views.settings import AT_ONCE, SettingsForm
 from handrail.notify import STORE
-from handrail.notify.feature import Notify
+from handrail.notify.service import NotifyService
 from handrail.notify.settings import APP_SECRET, WEBHOOK_SECRET, NotifySettings, secrets_of
 from handrail.notify.views.setup import SetUp
 
@@ -31,19 +31,19 @@ _SECRETS = (
 )
 
 
-def views(feature: Notify) -> list[View]:
+def views(service: NotifyService) -> list[View]:
     def check(secrets: Mapping[str, str]) -> list[Check]:
         from handrail.notify.checks import checks
 
-        return checks(feature.home, secrets)
+        return checks(service.home, secrets)
 
     labels = Path(__file__).with_name("settings.toml")
-    cards = [SecretCard(feature.host, SETTINGS, *secret) for secret in _SECRETS]
+    cards = [SecretCard(service.host, SETTINGS, *secret) for secret in _SECRETS]
     for card in cards:
         card.order = 60  # Below the form, which has the app's id.
     return [
-        SetUp(SETTINGS, feature),
-        Dependencies(SETTINGS, check, lambda: secrets_of(feature.host)),
-        SettingsForm(SETTINGS, NotifySettings, settings_file(feature.home, STORE), labels, AT_ONCE),
+        SetUp(SETTINGS, service),
+        Dependencies(SETTINGS, check, lambda: secrets_of(service.host)),
+        SettingsForm(SETTINGS, NotifySettings, settings_file(service.home, STORE), labels, AT_ONCE),
         *cards,
     ]

@@ -16,7 +16,7 @@ from handrail.notify.triggers.hosts import is_alive
 
 log = logging.getLogger(__name__)
 
-_GO_BETWEEN = "import subprocess, sys; subprocess.Popen(sys.argv[1:])"
+_DETACHER = "import subprocess, sys; subprocess.Popen(sys.argv[1:])"
 """It ends at once, so the watchdog is no descendant of the host and outlives even a kill of the whole tree."""
 
 
@@ -84,7 +84,7 @@ class Heartbeat:
     def _start_watchdog(self, file: Path) -> None:
         options = ["--dsh-home", str(self._home), "--heartbeat-file", str(file), "--started-as", self._watchdog]
         subprocess.run(
-            [*PYTHON, "-c", _GO_BETWEEN, *PYTHON, "-m", "handrail", "watchdog", *options],
+            [*PYTHON, "-c", _DETACHER, *PYTHON, "-m", "handrail", "watchdog", *options],
             input=json.dumps(self._piped).encode(),
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

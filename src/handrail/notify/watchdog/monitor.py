@@ -14,7 +14,7 @@ from handrail.core.language import Text, system_language
 from handrail.core.support.clock import Clock
 from handrail.core.support.files import write_atomically
 from handrail.notify.delivery.channels import Channels
-from handrail.notify.delivery.faults import Fault
+from handrail.notify.faults import Fault
 from handrail.notify.notices import About, Notice
 from handrail.notify.settings import NotifySettings
 from handrail.notify.watchdog.heartbeat import read_beat
@@ -89,7 +89,7 @@ class Watchdog:
         limits, earlier = self.channels.settings.watchdog, self._recall()
         times: dict[str, float] = earlier.get("lanes", {}) if earlier.get("heartbeat") == changed else {}
         lanes = [
-            one for one in self.channels.lanes() if one not in times or now - times[one] >= limits.repeat_ms / 1000
+            lane for lane in self.channels.lanes() if lane not in times or now - times[lane] >= limits.repeat_ms / 1000
         ]
         result, said = Result.SENT if lanes else Result.QUIET, _ALERTED
         for lane in lanes:
@@ -99,7 +99,7 @@ class Watchdog:
             notice = Notice("absent" if changed is None else "death", about, identity, {"staleMin": minutes})
             try:
                 await self.channels.send(
-                    lane, self.channels.wording().message(notice, now, limits.template), notice.key
+                    lane, self.channels.renderer().message(notice, now, limits.template), notice.key
                 )
             except Fault as fault:
                 result, said = Result.FAILED, _NOT_SENT.format(why=fault.text)

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handrail.decide.privacy import MOST_STATE, Veil, advisory_state
+from handrail.decide.redaction import MOST_STATE, Redactor, advisory_state
 
 
 @pytest.mark.parametrize(
@@ -24,17 +24,17 @@ from handrail.decide.privacy import MOST_STATE, Veil, advisory_state
     ],
 )
 def test_what_is_masked(text, sent):
-    assert Veil()(text) == (sent or text)
+    assert Redactor()(text) == (sent or text)
 
 
 @pytest.mark.parametrize("name", [".env.local", "settings.local.json", "src/home/page.tsx"])
 def test_a_files_name_is_left_alone(name):
-    assert Veil()(f"rm {name}") == f"rm {name}"
+    assert Redactor()(f"rm {name}") == f"rm {name}"
 
 
 @given(st.lists(st.ip_addresses(network="10.0.0.0/29").map(str), min_size=1))
 def test_labels_are_equal_exactly_when_their_values_are(addresses):
-    labels = list(map(Veil(), addresses))
+    labels = list(map(Redactor(), addresses))
     assert len(set(addresses)) == len(set(labels)) == len(set(zip(addresses, labels, strict=True)))
     assert not set(addresses) & set(labels)
 

@@ -18,7 +18,7 @@ from handrail.core.events import (
     TurnStarted,
 )
 from handrail.notify.settings import NotifySettings
-from handrail.notify.triggers.watch import Watch
+from handrail.notify.triggers.tracker import Tracker
 
 ROOT, CHILD = Session("root", "/w", "root"), Session("child", "/w", "root")
 SETTINGS = NotifySettings()
@@ -27,17 +27,17 @@ SETTINGS = NotifySettings()
 class Story:
     def __init__(self):
         self.now, self.notices, self.turns, self.moments = 100.0, [], 0, itertools.count(1)
-        self.watch = Watch(lambda: SETTINGS, lambda: self.now, lambda session: False)
+        self.tracker = Tracker(lambda: SETTINGS, lambda: self.now, lambda session: False)
 
     def tell(self, *steps):
         """Each is an event or a number of seconds. Returns the categories that have been raised."""
         for step in steps:
             if isinstance(step, int | float):
                 self.now += step
-                self.notices += self.watch.due()
+                self.notices += self.tracker.due()
             else:
-                self.notices += self.watch.hear(step)
-        return [one.category for one in self.notices if not one.suppressed]
+                self.notices += self.tracker.hear(step)
+        return [notice.category for notice in self.notices if not notice.suppressed]
 
     def begin(self, session=ROOT):
         self.turns += 1
@@ -83,7 +83,7 @@ def test_events_that_are_both_caught_up_on_and_heard_lose_no_notice(caught_up, f
     story = Story()
     events = *story.turn(kind="blocked"), *story.turn()
     assert story.tell(*events[:caught_up], *events[min(first_heard, caught_up) :], 5) == ["complete"]
-    assert {one.category for one in story.notices if one.suppressed} == {"stop:blocked"}
+    assert {notice.category for notice in story.notices if notice.suppressed} == {"stop:blocked"}
 
 
 def test_idleness_with_no_turn_is_silent():
@@ -108,13 +108,13 @@ def test_questions_with_no_text_are_silent():
 
 
 def test_an_unbounded_retry_has_no_limit_to_show():
-    (notice,) = Story().watch.hear(ModelRetried(ROOT, 1, "r", 7, None, 1.26, "p", "always", Failure()))
+    (notice,) = Story().tracker.hear(ModelRetried(ROOT, 1, "r", 7, None, 1.26, "p", "always", Failure()))
     assert (notice.values["maxRetriesLabel"], notice.values["delaySec"]) == ("", "1.3")
 
 
 def test_a_stall_repeats_hourly_and_a_new_one_is_told_afresh():
     def keys(since, *minutes):
-        return [one.key for it in minutes for one in Story().watch.stalls([Silence(ROOT, since, it * 60)])]
+        return [notice.key for it in minutes for notice in Story().tracker.stalls([Silence(ROOT, since, it * 60)])]
 
     assert keys(1, 9.9) == []
     assert len(set(keys(1, 10, 11, 69))) == 1
@@ -125,7 +125,7 @@ def test_leaving_tells_what_was_pending_and_each_turn_that_it_cuts_off():
     for ends_turns, expected in ((True, ["stop:aborted", "complete", "stop:aborted"]), (False, ["complete"])):
         story = Story()
         story.tell(*story.begin(Session("a", "/w", "a")), *story.turn(), *story.begin(Session("b", "/w", "b")))
-        assert [one.category for one in story.watch.leave(ends_turns=ends_turns)] == expected
+        assert [notice.category for notice in story.tracker.leave(ends_turns=ends_turns)] == expected
 
 
 @given(st.lists(st.tuples(st.sampled_from(["completed", "blocked", "error"]), st.sampled_from([0, 1, 4, 5, 60]))))
@@ -134,6 +134,6 @@ def test_every_turn_is_accounted_for_once_and_told_only_if_nothing_follows(turns
     for kind, pause in turns:
         story.tell(*story.turn(kind=kind), pause)
     story.tell(5)
-    assert [one.identity for one in story.notices] == [str(number + 1) for number in range(len(turns))]
+    assert [notice.identity for notice in story.notices] == [str(number + 1) for number in range(len(turns))]
     told = [kind == "error" or pause >= 5 or number == len(turns) for number, (kind, pause) in enumerate(turns, 1)]
-    assert [not one.suppressed for one in story.notices] == told
+    assert [not notice.suppressed for notice in story.notices] == told

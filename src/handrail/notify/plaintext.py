@@ -15,7 +15,7 @@ _LOOK_ALIKES = str.maketrans("<@`", "‹＠ˋ")
 
 
 def clean(text: str) -> str:
-    return visible(mask(text[:LONGEST])) + CUT * (len(text) > LONGEST)
+    return visible(mask(text[:LONGEST])) + (CUT if len(text) > LONGEST else "")
 
 
 def visible(text: str) -> str:

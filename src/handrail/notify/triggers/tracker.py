@@ -41,7 +41,7 @@ _NO_REASON = Text("a hook or policy refused the next step", "钩子或策略拒�
 
 
 @dataclass
-class _Track:
+class _SessionState:
     about: About
     turn: TurnStarted | None = None
     """The one that is open."""
@@ -59,7 +59,7 @@ class _Track:
 
 
 @dataclass
-class _Wait:
+class _OpenRequest:
     request: ApprovalOpened | QuestionsOpened
     due: float | None
     """None once it has been announced."""
@@ -70,28 +70,28 @@ def _is_up(due: float | None, now: float, seconds: float) -> bool:
     return due is not None and not now < due <= now + seconds + 1
 
 
-class Watch:
+class Tracker:
     def __init__(
         self, settings: Callable[[], NotifySettings], clock: Clock, is_testing: Callable[[Session], bool]
     ) -> None:
         self._settings = settings
         self._clock = clock
         self._is_testing = is_testing
-        self._tracks: OrderedDict[str, _Track] = OrderedDict()
-        self._waits: dict[str, _Wait] = {}
+        self._states: OrderedDict[str, _SessionState] = OrderedDict()
+        self._open_requests: dict[str, _OpenRequest] = {}
 
     def hear(self, event: object) -> list[Notice]:
         """The notices that the event raises at once, and those that it suppresses."""
         match event:
             case SessionDescribed(session, title, workspace_title):
-                track = self._track(session)
-                track.about = replace(track.about, title=mask(title), workspace_title=workspace_title)
+                state = self._state_of(session)
+                state.about = replace(state.about, title=mask(title), workspace_title=workspace_title)
             case PersonSpoke(session):
-                self._track(session).spoke_at = self._clock()
+                self._state_of(session).spoke_at = self._clock()
             case CallSettled(call) if call.tool == "update_goal" and call.args.get("action") == "blocked":
-                self._track(call.session).blocked_reason = str(call.args.get("blocked_reason") or "")
+                self._state_of(call.session).blocked_reason = str(call.args.get("blocked_reason") or "")
             case TurnStarted(session):
-                self._track(session).turn = event
+                self._state_of(session).turn = event
             case TurnEnded():
                 return self._turn_ended(event)
             case StatusChanged():
@@ -99,140 +99,146 @@ class Watch:
             case ModelRetried():
                 return [self._retry(event)]
             case ApprovalOpened() | QuestionsOpened():
-                self._waits.setdefault(event.id, _Wait(event, self._clock() + self._settings().grace_ms / 1000))
+                self._open_requests.setdefault(
+                    event.id, _OpenRequest(event, self._clock() + self._settings().grace_ms / 1000)
+                )
             case ApprovalClosed() | QuestionsClosed():
-                if (wait := self._waits.pop(event.id, None)) and wait.due is not None:
+                if (wait := self._open_requests.pop(event.id, None)) and wait.due is not None:
                     return [replace(self._asking(wait.request), suppressed=_AT_ONCE)]
             case RunFinished(session, run, name, totals, report):
-                (track := self._track(session)).is_testing = True
+                (state := self._state_of(session)).is_testing = True
                 counts = ", ".join(f"{count} {status}" for status, count in totals.items())
                 values = {"runId": run, "name": name, "totals": counts, "report": report}
-                return [Notice("test", track.about, run, {**values, "passed": set(totals) == {"PASS"}})]
+                return [Notice("test", state.about, run, {**values, "passed": set(totals) == {"PASS"}})]
         return []
 
     def due(self) -> Iterator[Notice]:
         now = self._clock()
-        for wait in self._waits.values():
+        for wait in self._open_requests.values():
             if _is_up(wait.due, now, self._settings().grace_ms / 1000):
                 wait.due = None
                 yield self._asking(wait.request)
-        for track in self._tracks.values():
-            if _is_up(track.idle_due, now, self._idle_seconds):
-                if track.end and track.end.kind == "completed" and self._has_busy_children(track.about.session):
-                    track.idle_due = now + max(self._idle_seconds, 1)
+        for state in self._states.values():
+            if _is_up(state.idle_due, now, self._idle_seconds):
+                if state.end and state.end.kind == "completed" and self._has_busy_children(state.about.session):
+                    state.idle_due = now + max(self._idle_seconds, 1)
                 else:
-                    yield from self._rested(track)
+                    yield from self._became_idle(state)
 
     def stalls(self, silences: Sequence[Silence]) -> Iterator[Notice]:
         """Each has the same identity until its repeat limit has passed."""
         limits = self._settings().categories.stall
         for silence in silences:
-            overdue, track = silence.seconds * 1000 - limits.stall_ms, self._track(silence.session)
-            waits = [one.request for one in self._waits.values() if one.request.session.id == silence.session.id]
+            overdue, state = silence.seconds * 1000 - limits.stall_ms, self._state_of(silence.session)
+            waits = [
+                wait.request for wait in self._open_requests.values() if wait.request.session.id == silence.session.id
+            ]
             # A parent that waits for its children is left to their own stalls.
             if overdue >= 0 and (waits or not self._has_busy_children(silence.session)):
                 identity = f"{silence.since}:{int(overdue // limits.repeat_ms)}"
                 values = {"stalledMin": int(silence.seconds // 60)}
-                yield Notice("stall", track.about, identity, values, waits[0] if waits else track.turn)
+                yield Notice("stall", state.about, identity, values, waits[0] if waits else state.turn)
 
     def leave(self, *, ends_turns: bool) -> Iterator[Notice]:
         """What would have been due, now that nothing more can happen."""
-        for track in list(self._tracks.values()):
-            if track.turn and ends_turns:
-                self._turn_ended(TurnEnded(track.about.session, turn=track.turn.turn, kind="aborted", cause="disposed"))
-            if not track.turn:
-                yield from self._rested(track)
+        for state in list(self._states.values()):
+            if state.turn and ends_turns:
+                self._turn_ended(TurnEnded(state.about.session, turn=state.turn.turn, kind="aborted", cause="disposed"))
+            if not state.turn:
+                yield from self._became_idle(state)
 
     def about(self, session: Session) -> About:
-        return self._track(session).about
+        return self._state_of(session).about
 
     def is_running(self, session: Session) -> bool:
-        return self._track(session).is_running
+        return self._state_of(session).is_running
 
-    def speak(self, session: Session, language: Language) -> None:
-        track = self._track(session)
-        track.about = replace(track.about, language=language)
+    def set_language(self, session: Session, language: Language) -> None:
+        state = self._state_of(session)
+        state.about = replace(state.about, language=language)
 
     @property
     def requests(self) -> dict[str, Request]:
         """Those that are open."""
-        turns = {request_id(track.turn): track.turn for track in self._tracks.values() if track.turn}
-        return {**turns, **{name: wait.request for name, wait in self._waits.items()}}
+        turns = {request_id(state.turn): state.turn for state in self._states.values() if state.turn}
+        return {**turns, **{name: wait.request for name, wait in self._open_requests.items()}}
 
     @property
     def grace_timers(self) -> list[float]:
-        return [wait.due for wait in self._waits.values() if wait.due is not None]
+        return [wait.due for wait in self._open_requests.values() if wait.due is not None]
 
     @property
     def idle_timers(self) -> list[float]:
-        return [track.idle_due for track in self._tracks.values() if track.idle_due is not None]
+        return [state.idle_due for state in self._states.values() if state.idle_due is not None]
 
     @property
     def sessions(self) -> list[Session]:
-        return [track.about.session for track in self._tracks.values()]
+        return [state.about.session for state in self._states.values()]
 
     @property
     def _idle_seconds(self) -> float:
         return self._settings().categories.complete.idle_grace_ms / 1000
 
-    def _track(self, session: Session) -> _Track:
-        track = self._tracks.setdefault(session.id, _Track(About(session)))
-        self._tracks.move_to_end(session.id)
-        if len(self._tracks) > _MOST_SESSIONS:
-            del self._tracks[next(name for name, one in self._tracks.items() if not one.is_running or one is track)]
-        return track
+    def _state_of(self, session: Session) -> _SessionState:
+        state = self._states.setdefault(session.id, _SessionState(About(session)))
+        self._states.move_to_end(session.id)
+        if len(self._states) > _MOST_SESSIONS:
+            del self._states[
+                next(name for name, other in self._states.items() if not other.is_running or other is state)
+            ]
+        return state
 
     def _has_busy_children(self, session: Session) -> bool:
-        busy = (track.about.session for track in self._tracks.values() if track.is_running)
-        return any(one.is_subagent and one.conversation == session.id for one in busy)
+        busy = (state.about.session for state in self._states.values() if state.is_running)
+        return any(child.is_subagent and child.conversation == session.id for child in busy)
 
     def _turn_ended(self, end: TurnEnded) -> list[Notice]:
-        track = self._track(end.session)
-        track.turn, track.end = None, None if end.kind == "error" else end
-        return [] if track.end else [Notice("error", track.about, str(end.turn), _failed(end.failure, end.turn))]
+        state = self._state_of(end.session)
+        state.turn, state.end = None, None if end.kind == "error" else end
+        return [] if state.end else [Notice("error", state.about, str(end.turn), _failed(end.failure, end.turn))]
 
     def _status_changed(self, status: StatusChanged) -> list[Notice]:
-        track = self._track(status.session)
-        if status.at <= track.status_at:  # What happens during a start is both caught up on and heard.
+        state = self._state_of(status.session)
+        if status.at <= state.status_at:  # What happens during a start is both caught up on and heard.
             return []
-        was_running, track.is_running, track.status_at = track.is_running, status.is_running, status.at
+        was_running, state.is_running, state.status_at = state.is_running, status.is_running, status.at
         if not status.is_running:
-            track.seconds, track.answer = status.at - (track.began or status.at), status.answer
-            track.idle_due = self._clock() + self._idle_seconds
+            state.seconds, state.answer = status.at - (state.began or status.at), status.answer
+            state.idle_due = self._clock() + self._idle_seconds
             # A child's result wakes its parent a moment later.
-            if (parent := self._tracks.get(status.session.conversation)) and parent.idle_due is not None:
-                parent.idle_due = track.idle_due
+            if (parent := self._states.get(status.session.conversation)) and parent.idle_due is not None:
+                parent.idle_due = state.idle_due
             return []
-        if not was_running and track.idle_due is None:
-            track.began = status.at
-        followed = [replace(one, suppressed=one.suppressed or _FOLLOWED) for one in self._stopped(track)]
-        track.end, track.idle_due, track.is_testing = None, None, self._is_testing(status.session)
+        if not was_running and state.idle_due is None:
+            state.began = status.at
+        followed = [replace(notice, suppressed=notice.suppressed or _FOLLOWED) for notice in self._stopped(state)]
+        state.end, state.idle_due, state.is_testing = None, None, self._is_testing(status.session)
         return followed
 
-    def _rested(self, track: _Track) -> list[Notice]:
-        notices = self._stopped(track)
-        if track.end and track.end.kind == "blocked":
-            track.blocked_reason = ""
-        track.end = track.idle_due = None
+    def _became_idle(self, state: _SessionState) -> list[Notice]:
+        notices = self._stopped(state)
+        if state.end and state.end.kind == "blocked":
+            state.blocked_reason = ""
+        state.end = state.idle_due = None
         return notices
 
-    def _stopped(self, track: _Track) -> list[Notice]:
-        if not (end := track.end):
+    def _stopped(self, state: _SessionState) -> list[Notice]:
+        if not (end := state.end):
             return []
         values = {
             "turn": end.turn,
-            "duration": _duration(track.seconds),
-            "answer": track.answer,
-            "reason": track.blocked_reason or _NO_REASON,
+            "duration": _duration(state.seconds),
+            "answer": state.answer,
+            "reason": state.blocked_reason or _NO_REASON,
             "cancelCause": ": ".join(filter(None, (end.cause, end.failure.message))),
         }
-        category, series = ("complete", str(track.spoke_at)) if end.kind == "completed" else (f"stop:{end.kind}", "")
+        category, series = ("complete", str(state.spoke_at)) if end.kind == "completed" else (f"stop:{end.kind}", "")
         why = {"user": _BY_PERSON, "parent": _BY_PARENT}.get(end.cause)
-        why = why or (_SUBAGENT if end.session.is_subagent else _IN_TEST if track.is_testing else None)
-        return [Notice(category, track.about, str(end.turn), values, series=series, suppressed=why)]
+        why = why or (_SUBAGENT if end.session.is_subagent else _IN_TEST if state.is_testing else None)
+        return [Notice(category, state.about, str(end.turn), values, series=series, suppressed=why)]
 
     def _retry(self, retry: ModelRetried) -> Notice:
-        track = self._track(retry.session)
+        state = self._state_of(retry.session)
         values = {
             **_failed(retry.failure, retry.turn),
             "retry": retry.number,
@@ -243,7 +249,7 @@ class Watch:
             "mode": retry.mode,
         }
         why = _EARLY_RETRY if retry.number < self._settings().categories.retry.retry_threshold else None
-        return Notice("retry", track.about, f"{retry.id}:{retry.number}", values, track.turn, suppressed=why)
+        return Notice("retry", state.about, f"{retry.id}:{retry.number}", values, state.turn, suppressed=why)
 
     def _asking(self, request: ApprovalOpened | QuestionsOpened) -> Notice:
         about = self.about(request.session)

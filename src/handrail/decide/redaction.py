@@ -27,7 +27,7 @@ _SENTENCE = re.compile(r"[，。；！？、）]|(?<=[!-~])[\u4e00-\u9fff]")
 _REFUSAL = re.compile(r"(?i:no|not|none|never|don|denied|revoked|withdrawn|cancell?ed)\W?|[请先都千万]*[不别勿禁].*")
 
 
-class Veil:
+class Redactor:
     """Use one for all the parts of a state, so that they agree on the labels."""
 
     def __init__(self) -> None:
@@ -35,14 +35,14 @@ class Veil:
         self._home = re.compile(rf"(?<![\w.]){re.escape(str(Path.home()))}(?![\w.-])", re.ASCII)
 
     def __call__(self, text: str) -> str:
-        return _PRIVATE.sub(self._hide, mask(self._homeless(text), self._hide_secret))
+        return _PRIVATE.sub(self._hide, mask(self._without_home(text), self._hide_secret))
 
     def code(self, text: str, *, is_shell: bool) -> tuple[str, bool]:
         """With whether all that could run is still there."""
-        masked, is_whole = mask_code(self._homeless(text), self._hide_secret, is_shell=is_shell)
+        masked, is_whole = mask_code(self._without_home(text), self._hide_secret, is_shell=is_shell)
         return _PRIVATE.sub(self._hide, masked), is_whole
 
-    def _homeless(self, text: str) -> str:
+    def _without_home(self, text: str) -> str:
         return self._home.sub("~", text.encode(errors="replace").decode())
 
     def _label(self, kind: str, value: str) -> str:
@@ -68,6 +68,6 @@ def _is_private(text: str) -> bool:
 
 def advisory_state(text: str) -> str:
     """Masked, and if it is too long, cut to its first 70% and its end."""
-    text, room = Veil()(text), MOST_STATE - len(_CUT)
+    text, room = Redactor()(text), MOST_STATE - len(_CUT)
     head = room * 7 // 10
     return text if len(text) <= MOST_STATE else text[:head] + _CUT + text[head - room :]

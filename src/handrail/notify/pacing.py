@@ -2,13 +2,17 @@
 
 import asyncio
 import random
-import time
 from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 
-class Pace:
+def loop_time() -> float:
+    """The clock that sleeps and timeouts go by."""
+    return asyncio.get_running_loop().time()
+
+
+class RateLimiter:
     """At most `count` requests in any `seconds`. A request counts from its end, the latest that it can have arrived."""
 
     def __init__(self, count: int, seconds: float) -> None:
@@ -18,11 +22,11 @@ class Pace:
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
         if len(self._ends) == self._ends.maxlen:
-            await asyncio.sleep(self._ends[0] + self._seconds - time.monotonic())
+            await asyncio.sleep(self._ends[0] + self._seconds - loop_time())
         try:
             yield
         finally:
-            self._ends.append(time.monotonic())
+            self._ends.append(loop_time())
 
 
 def backoff(failures: int, longest: float) -> float:
@@ -30,11 +34,11 @@ def backoff(failures: int, longest: float) -> float:
     return float(min(0.25 * 2 ** min(failures - 1, 20), longest) * random.uniform(0.5, 1))
 
 
-async def nap(alarm: asyncio.Event, seconds: float) -> None:
-    """Sleep until the time has passed or the alarm is set, and reset it."""
-    timer = asyncio.get_running_loop().call_later(seconds, alarm.set)
+async def sleep_until_woken(wakeup: asyncio.Event, seconds: float) -> None:
+    """Sleep until the time has passed or `wakeup` is set, and reset it."""
+    timer = asyncio.get_running_loop().call_later(seconds, wakeup.set)
     try:
-        await alarm.wait()
+        await wakeup.wait()
     finally:
         timer.cancel()
-    alarm.clear()
+    wakeup.clear()
