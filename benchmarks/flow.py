@@ -76,7 +76,7 @@ def peer(root, origin):
                 file=server.stdin,
                 flush=True,
             )
-            return next(one for one in map(json.loads, server.stdout) if "method" not in one)["result"]
+            return next(message for message in map(json.loads, server.stdout) if "method" not in message)["result"]
 
         def use(tool, line=None, **arguments):
             if line:

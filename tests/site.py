@@ -54,7 +54,7 @@ class Site:
 
     @property
     def calls(self):
-        return [f"{one.method} {one.path}" for one in self.received]
+        return [f"{received.method} {received.path}" for received in self.received]
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -30,7 +30,7 @@ from handrail.testing.settings import STORE, RunSettings, read_settings
 from handrail.testing.store.history import publish, stored_instances
 from handrail.testing.store.ledger import LEDGER
 from handrail.testing.store.merging import merge
-from handrail.testing.store.quarantine import Custody
+from handrail.testing.store.quarantine import RunRegistry
 from handrail.testing.store.results import InstanceResult, Part, Results
 from handrail.testing.store.retention import prune
 from handrail.unattended import Unattended
@@ -145,12 +145,12 @@ class Suite:
 def report(*runs: Place, workspace: Place | None = None, dsh_home: Place | None = None) -> Outcome:
     """Rebuild one run's report, or merge runs of the same cases into a new folder. Each is an id or a folder."""
     home, start = find_dsh_home(dsh_home), Path(workspace or ".").resolve()
-    kept, custody, folders = runs_folder(start, read_settings(home)), Custody(home / STORE), []
+    kept, registry, folders = runs_folder(start, read_settings(home)), RunRegistry(home / STORE), []
     for run in runs or [""]:
-        folder = next((one.resolve() for one in (start / run, kept / run) if (one / LEDGER).is_file()), None)
+        folder = next((path.resolve() for path in (start / run, kept / run) if (path / LEDGER).is_file()), None)
         if folder is None:
             raise UserError(_NO_RUN.format(run=run, folder=kept))
-        custody.require_inactive(folder.name)
+        registry.require_inactive(folder.name)
         folders.append(folder)
     if len(folders) == 1:
         return Outcome(*publish(folders[0], "-rebuilt", whole=False))
@@ -162,4 +162,4 @@ def tidy(*, workspace: Place | None = None, dsh_home: Place | None = None) -> No
     home = find_dsh_home(dsh_home)
     settings = read_settings(home)
     if (kept := runs_folder(Path(workspace or ".").resolve(), settings)).is_dir():
-        prune(kept, settings.keep_runs, Custody(home / STORE))
+        prune(kept, settings.keep_runs, RunRegistry(home / STORE))

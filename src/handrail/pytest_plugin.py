@@ -58,7 +58,7 @@ class CaseFile(pytest.File):
             instances = self.suite.instances()
         except UserError as error:
             raise self.CollectError(str(error)) from None
-        return (CaseItem.from_parent(self, name=one.id, instance=one) for one in instances)
+        return (CaseItem.from_parent(self, name=instance.id, instance=instance) for instance in instances)
 
 
 class CaseItem(pytest.Item):
@@ -123,7 +123,7 @@ class Replays:
         return self._sealed
 
     def _seal(self, file: Path, label: str) -> None:
-        self._done = {one for one in self._done if one[0] != file}
+        self._done = {outcome for outcome in self._done if outcome[0] != file}
         if (unattended := self._runs.pop(file)).run:
             _, report = self._loop.wait(unattended.seal(), unattended.stop)
             self._sealed.append((label, str(report.parent)))

@@ -14,12 +14,12 @@ from handrail.testing.engine.run import Run, Submission
 from handrail.testing.engine.worker import Worker
 from handrail.testing.errors import Broken
 from handrail.testing.replay.player import Player
-from handrail.testing.replay.recording_store import Library
+from handrail.testing.replay.recording_store import RecordingStore
 from handrail.testing.secrets.vault import NO_SECRET, Vault
 from handrail.testing.settings import OFF, STORE, RunSettings
 from handrail.testing.store.follower import Follower, follow
 from handrail.testing.store.ledger import LedgerFailed
-from handrail.testing.store.quarantine import Custody
+from handrail.testing.store.quarantine import RunRegistry
 from handrail.testing.store.results import InstanceResult, Results
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class Unattended:
         if not settings.enabled:
             raise UserError(OFF)
         self._home, self._submission, self._settings = home, submission, settings
-        self._custody = Custody(home / STORE)
+        self._registry = RunRegistry(home / STORE)
         self._secrets = {name: value for name in submission.named_secrets if (value := os.environ.get(name))}
         self._stoppers: list[Callable[[], None]] = []
         self._host: asyncio.Task[tuple[Host, Session]] | None = None
@@ -106,15 +106,15 @@ class Unattended:
             return False
         if submission.named_secrets - self._secrets.keys():  # Its credential store may have them.
             return True
-        library = Library(submission, Vault(self._secrets | submission.lifter.secrets), self._settings)
-        return not all(map(library.of, submission.part.of(submission.batch)))
+        recordings = RecordingStore(submission, Vault(self._secrets | submission.extractor.secrets), self._settings)
+        return not all(map(recordings.of, submission.part.of(submission.batch)))
 
     def _begin(self) -> Run:
         for name in self._submission.named_secrets - self._secrets.keys():
             raise UserError(NO_SECRET.format(name=name))
-        self._custody.require_clear()
+        self._registry.require_clear()
         language = language_of_message(self._submission.batch.cases[0].text)
-        self.run = run = Run(self._submission, self._secrets, language, self._settings, self._custody, is_lean=True)
+        self.run = run = Run(self._submission, self._secrets, language, self._settings, self._registry, is_lean=True)
         run.freeze(run.draft(None), "announced")
         return run
 
@@ -149,7 +149,7 @@ class Unattended:
             raise self._broken(error.text if isinstance(error, UserError) else Text.plain(str(error))) from None
 
     def _broken(self, reason: Text) -> Broken:
-        quarantine = self._custody.quarantine()  # This also writes the incomplete report.
+        quarantine = self._registry.quarantine()  # This also writes the incomplete report.
         return Broken(Text.lines(reason, quarantine.text) if quarantine else reason)
 
     # With a model
@@ -195,9 +195,9 @@ class Unattended:
         self.run, conversations = lead.run, [lead]
         self._stoppers.append(lead.stop)
         self.workers = [lead.worker]
-        while not (driver.alive.done() or all(one.phase == "over" for one in conversations)):
+        while not (driver.alive.done() or all(conversation.phase == "over" for conversation in conversations)):
             while lead.run.has_waiting and len(conversations) < workers:
                 conversations.append(await testing.join(await self._session(driver), lead.run, is_attended=False))
                 self._stoppers.append(conversations[-1].stop)
             await asyncio.sleep(_POLL_SECONDS)
-        return next((one.outcome for one in conversations if one.outcome), _HOST_GONE)
+        return next((conversation.outcome for conversation in conversations if conversation.outcome), _HOST_GONE)

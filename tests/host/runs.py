@@ -36,7 +36,7 @@ class Records:
 
     @property
     def refusals(self):
-        return [one.text for one in self.script.results if one.is_error and "Skipped" not in one.text]
+        return [result.text for result in self.script.results if result.is_error and "Skipped" not in result.text]
 
     def steps(self, instance=0):
         return {step["id"]: step["status"] for step in self.results["instances"][instance]["steps"]}

@@ -136,8 +136,13 @@ def api_replies(words):
 def page_replies(words):
     page, titles = words["page"]
     return [submit(case("c1", planned(f"Get page {page}", words["status"].format(200), titles)))] + [
-        step("s1", bind(1, "r.status", 200), bind(2, "r.body.*.title", one), request("r", f"{ISSUES}?limit=1&page={n}"))
-        for n, one in enumerate((["gamma"], ["beta"], ["alpha"], []), 1)
+        step(
+            "s1",
+            bind(1, "r.status", 200),
+            bind(2, "r.body.*.title", titles),
+            request("r", f"{ISSUES}?limit=1&page={n}"),
+        )
+        for n, titles in enumerate((["gamma"], ["beta"], ["alpha"], []), 1)
     ]
 
 
@@ -161,7 +166,7 @@ def test_the_command_line_runs_the_same_with_no_review(dsh, chat):
     dsh.model.untagged = script = dsh.model.script(*page_replies(WORDS[""]))
     done = dsh.cli("test", "pages.txt", "--data", "pages.csv", "--json", cwd=chat.workspace)
     assert (done.returncode, done.stderr) == (0, "")
-    assert [one["status"] for one in json.loads(done.stdout)["instances"]] == ["PASS"] * 4
+    assert [instance["status"] for instance in json.loads(done.stdout)["instances"]] == ["PASS"] * 4
     assert script.requests == Records.latest(chat.workspace).results["modelCalls"] == 5
     assert Records.latest(chat.workspace).results["outputTokens"] > 0
 
@@ -178,7 +183,7 @@ def recorded(server, tmp_path):
         assert (results["modelCalls"], results["totals"]["replayed"]) == (0, results["totals"]["instances"])
         assert [path.name for path in (tmp_path / "home").iterdir()] == ["testing"], "a host was started"
         return done.returncode, [
-            check for one in results["instances"] for step in one["steps"] for check in step["checks"]
+            check for instance in results["instances"] for step in instance["steps"] for check in step["checks"]
         ]
 
     return run

@@ -199,7 +199,10 @@ def test_the_first_heading_is_not_taken_for_the_only_one(chat, site):
     again = [capture("h", "text", {"role": "heading", "within": "main"}), FINISH]
     records = run(chat, site, ['The heading is "Welcome"'], calls, again)
     assert ("2 elements match" in records.refusals[0], records.statuses) == (True, ["PASS"])
-    assert [one["state"] for one in records.results["instances"][0]["steps"][0]["captures"]] == ["failed", "observed"]
+    assert [attempt["state"] for attempt in records.results["instances"][0]["steps"][0]["captures"]] == [
+        "failed",
+        "observed",
+    ]
 
 
 def test_a_page_that_never_rests_can_still_be_tested(chat, site):

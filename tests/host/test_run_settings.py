@@ -35,14 +35,14 @@ def test_the_listed_origins_of_a_secret_replace_the_nearest_one(dsh, site, run_s
         run_settings(secretOrigins={"1": [other.origin]})
         task = f'/test See {other.origin}. Get {site.origin}/item with the password "hunter22". {CHECK}.'
         attempts = [
-            step("s1", IS_200, request("r", f"{one.origin}/item", headers={"x-key": "${secret:1}"}))
-            for one in (site, other)
+            step("s1", IS_200, request("r", f"{server.origin}/item", headers={"x-key": "${secret:1}"}))
+            for server in (site, other)
         ]
         plan = submit(case("c1", planned("Get the item with ${secret:1}", CHECK)))
         records = start(dsh.chat(), task, plan, attempts[0], attempts[1][2:])
         assert ["may not be sent" in refusal for refusal in records.refusals] == [True]
         assert (records.statuses, site.calls) == (["PASS"], [])
-        assert [one.headers["x-key"] for one in other.received] == ["hunter22"]
+        assert [received.headers["x-key"] for received in other.received] == ["hunter22"]
 
 
 def test_added_checks_are_limited(dsh, site, run_settings):

@@ -13,7 +13,7 @@ import pytest
 from handrail.core.language import Text
 from handrail.rehearsal import Call
 from handrail.rehearsal.testing import FINISH, act, bind, capture, case, define, give_up, planned, request, step, submit
-from handrail.testing.store.quarantine import Custody, Holding
+from handrail.testing.store.quarantine import RunRegistry, RunResources
 from tests.host.harness import contents, has_ended
 from tests.host.runs import CURRENT, Records, start, tool_names
 from tests.site import Reply, Site
@@ -249,7 +249,7 @@ def test_a_browser_that_crashes_is_replaced_for_the_next_instance(dsh, chat, sit
 
 def test_a_plan_that_is_approved_during_a_quarantine_does_not_run(dsh, chat, site, task):
     def review():
-        Custody(dsh.home / "testing").impose(Holding(folder="run-elsewhere"), Text.plain("It hangs"))
+        RunRegistry(dsh.home / "testing").impose(RunResources(folder="run-elsewhere"), Text.plain("It hangs"))
         return True
 
     dsh.reply = review
@@ -425,7 +425,7 @@ class TestTheCommandLine:
         )
         done = dsh.cli("test", "cases.txt", "--data", "d.csv", "--workers", 2, cwd=chat.workspace)
         assert (done.returncode, done.stderr, "all 4 PASS" in done.stdout) == (0, "", True)
-        assert ["cookie" in one.headers for one in site.received] == [False] * 4
+        assert ["cookie" in received.headers for received in site.received] == [False] * 4
 
     def test_listing_starts_no_host_and_prints_anything(self, dsh, chat):
         (chat.workspace / "cases.md").write_text("Shop\n\n- Buy ${名称} 🍵\n", encoding="utf-8")

@@ -118,8 +118,8 @@ def test_a_testers_whole_path_on_gitea(app, page, workspace, tmp_path):
     report.screenshot(path=tmp_path / "video.png")
 
     records = Records.latest(workspace)
-    for one in records.results["instances"]:
-        recording = one["recording"]
+    for instance in records.results["instances"]:
+        recording = instance["recording"]
         with av.open(records.folder / recording["path"]) as file:
             assert (recording["state"], file.streams.video[0].codec.name) == ("complete", "h264")
             assert file.duration / 1e6 == pytest.approx(recording["seconds"], abs=0.6)
@@ -202,7 +202,7 @@ def test_a_dead_encoder_changes_no_verdict_and_a_new_tab_is_followed(app, page, 
     send(page, f"/test Open {site.origin} and click Next. {check}.")
     picture = view(page, "test-live").locator("img")
     eventually(lambda: colour_of(picture) == "red")
-    (encoder,) = (one for one in app[3].children(recursive=True) if "encoder.py" in " ".join(command_of(one)))
+    (encoder,) = (child for child in app[3].children(recursive=True) if "encoder.py" in " ".join(command_of(child)))
     encoder.kill()
     red.release()
     eventually(lambda: colour_of(picture) == "blue")

@@ -12,10 +12,10 @@ from handrail.testing.errors import Failed, Refused
 from handrail.testing.plan.batch import Batch, Case
 from handrail.testing.plan.model import Plan
 from handrail.testing.settings import RunSettings
-from handrail.testing.store.quarantine import Custody
+from handrail.testing.store.quarantine import RunRegistry
 
 MOVES = {
-    "define": lambda worker: worker.define(Define(step=worker.here.step.id, kind="api")),
+    "define": lambda worker: worker.define(Define(step=worker.active.step.id, kind="api")),
     "bind": lambda worker: worker.bind(Bind(check=1, actual="r.status", expected=200)),
     "get": lambda worker: worker.capture(Read(output="r", kind="http", why="Get", request={"url": "/item"})),
     "miss": lambda worker: worker.capture(Read(output="r", kind="http", why="Get", request={"url": "/missing"})),
@@ -28,7 +28,7 @@ WELL = ["define", "bind", "get", "finish", "define", "get", "finish"]
 
 def drive(folder, site, moves):
     batch = Batch(cases=[Case(text=f"Get {site.origin}/item. The status is 200")])
-    run = Run(Submission("/test", batch, folder), {}, "en", RunSettings(), Custody(folder / "home"))
+    run = Run(Submission("/test", batch, folder), {}, "en", RunSettings(), RunRegistry(folder / "home"))
     plan = Plan(
         plans=[case("c1", planned("Get", "The status is 200"), planned("Close the browser"), cleanup=[planned("Tidy")])]
     )

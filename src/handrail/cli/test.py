@@ -96,9 +96,10 @@ def run_tests(
 
     if only_list:
         listed = [
-            one.model_dump(include={"id", "case", "row", "params"}) | {"task": one.task} for one in suite().instances()
+            instance.model_dump(include={"id", "case", "row", "params"}) | {"task": instance.task}
+            for instance in suite().instances()
         ]
-        lines = (f"{one['id']}\t{' '.join(one['task'].split())}" for one in listed)
+        lines = (f"{instance['id']}\t{' '.join(instance['task'].split())}" for instance in listed)
         say(json.dumps({"instances": listed}, ensure_ascii=False, indent=2) if as_json else "\n".join(lines))
     elif export:
         source = suite().export()
@@ -148,15 +149,15 @@ def release(*, statement: str | None, yes: bool, dsh_home: Path | None) -> None:
     """Lift the quarantine that follows a test run which did not end in order."""
     from handrail.testing.inputs import workspace_file
     from handrail.testing.settings import STORE
-    from handrail.testing.store.quarantine import Custody, Statement
+    from handrail.testing.store.quarantine import RunRegistry, Statement
 
-    custody = Custody(find_dsh_home(dsh_home) / STORE)
+    registry = RunRegistry(find_dsh_home(dsh_home) / STORE)
     written = Statement.read(workspace_file(Path.cwd(), statement)) if statement else None
-    if not (quarantine := custody.quarantine()):
+    if not (quarantine := registry.quarantine()):
         say(_CLEAR)
         return
     say(quarantine.text)
     if not (written or yes or confirm(_CONFIRM)):
         say(_UNCONFIRMED)
         sys.exit(1)
-    say(_RELEASED.format(record=custody.release(quarantine, written)))
+    say(_RELEASED.format(record=registry.release(quarantine, written)))

@@ -62,7 +62,9 @@ async def _show_progress(unattended: "Unattended", work: asyncio.Task[object]) -
         while not (await asyncio.wait([work], timeout=_REFRESH_SECONDS))[0]:
             if run := unattended.run:
                 steps = (
-                    one.progress.current.text for one in unattended.workers if one.progress and one.progress.current
+                    worker.instance_run.current.text
+                    for worker in unattended.workers
+                    if worker.instance_run and worker.instance_run.current
                 )
                 activity = run.vault.hide(next(steps, "" if run.plan else _PLANNING.of(system_language())))
                 bar.update(task, total=run.count, completed=run.finished, description=" ".join(activity.split())[:50])

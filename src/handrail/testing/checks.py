@@ -9,7 +9,7 @@ from handrail.core.checks import INSTALL_PACKAGE, Check, install_library
 from handrail.core.language import Text
 from handrail.testing.errors import Unusable
 from handrail.testing.settings import STORE, RunSettings, read_settings
-from handrail.testing.store.quarantine import Custody
+from handrail.testing.store.quarantine import RunRegistry
 
 _NEEDS_BROWSER = Text(
     "tests of web pages need Chrome, Edge or Chromium; {fix}", "网页测试需要 Chrome、Edge 或 Chromium；{fix}"
@@ -21,7 +21,7 @@ def checks(home: Path) -> Iterator[Check]:
     settings = read_settings(home)
     yield asyncio.run(_browser(settings))
     yield _video(settings)
-    if quarantine := Custody(home / STORE).quarantine():
+    if quarantine := RunRegistry(home / STORE).quarantine():
         yield Check("quarantine", quarantine.text, Text.plain("handrail release"))
 
 

@@ -117,16 +117,16 @@ class Testing(Feature):
     ) -> "Conversation":
         await asyncio.to_thread(importlib.import_module, "handrail.testing.agent.tools")
         from handrail.testing.engine.run import CONVERSATION_FILE, Run
-        from handrail.testing.store.quarantine import Custody
+        from handrail.testing.store.quarantine import RunRegistry
 
-        settings, custody = settings or read_settings(self._home), Custody(self._home / STORE)
+        settings, registry = settings or read_settings(self._home), RunRegistry(self._home / STORE)
         if not settings.enabled:
             raise UserError(OFF)
         await self._make_way(session)
-        await asyncio.to_thread(custody.require_clear)
+        await asyncio.to_thread(registry.require_clear)
         secrets = {name: await self._secret(name) for name in submission.named_secrets}
         language = await self._host.language(session, submission.batch.cases[0].text)
-        run = await asyncio.to_thread(Run, submission, secrets, language, settings, custody)
+        run = await asyncio.to_thread(Run, submission, secrets, language, settings, registry)
         write_atomically(run.folder / CONVERSATION_FILE, session.id.encode(), durable=False)
         return await self.join(session, run, review=review, is_attended=is_attended)
 
@@ -198,21 +198,21 @@ class Testing(Feature):
     @on
     async def call_settled(self, event: CallSettled) -> None:
         if (conversation := self._conversations.get(event.call.session.id)) and event.outcome != "ran":
-            conversation.steering.skips_the_reply = True
-            if event.verdict.rule == "test-origin" and event.outcome != "failed" and conversation.worker.progress:
-                conversation.worker.progress.was_refused_approval = True
+            conversation.model_driver.skips_the_reply = True
+            if event.verdict.rule == "test-origin" and event.outcome != "failed" and conversation.worker.instance_run:
+                conversation.worker.instance_run.was_refused_approval = True
 
     # The conversations' events
 
     @on
     async def model_asked(self, event: ModelAsked) -> None:
         if conversation := self._conversations.get(event.session.id):
-            conversation.steering.asked()
+            conversation.model_driver.asked()
 
     @on
     async def model_answered(self, event: ModelAnswered) -> None:
         if conversation := self._conversations.get(event.session.id):
-            conversation.steering.answered(event)
+            conversation.model_driver.answered(event)
 
     @on
     async def person_spoke(self, event: PersonSpoke) -> None:
@@ -224,7 +224,7 @@ class Testing(Feature):
     @on
     async def turn_stopping(self, event: TurnStopping) -> None:
         if conversation := self._conversations.get(event.session.id):
-            await conversation.steering.turn_stopping()
+            await conversation.model_driver.turn_stopping()
             if conversation.phase == "over":
                 await self._release(event.session)
 
@@ -242,11 +242,11 @@ class Testing(Feature):
 
 
 def _foreign_origins(conversation: "Conversation", call: ToolCall) -> list[str]:
-    progress, asked = conversation.worker.progress, call.args.get("origins")
-    is_defining = call.tool == "test_define_step" and not conversation.steering.skips_the_reply
-    if not (is_defining and progress and isinstance(asked, list)):
+    instance_run, asked = conversation.worker.instance_run, call.args.get("origins")
+    is_defining = call.tool == "test_define_step" and not conversation.model_driver.skips_the_reply
+    if not (is_defining and instance_run and isinstance(asked, list)):
         return []
-    known = conversation.run.origins(progress.instance)
+    known = conversation.run.origins(instance_run.instance)
     return [
         origin
         for url in asked

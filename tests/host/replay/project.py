@@ -39,7 +39,7 @@ class Project:
 
     def replay(self, replay="strict", workers=1, **options):
         self.outcome = self.suite(replay, **options).run(workers)
-        return [one.status for one in self.outcome.instances()]
+        return [instance.status for instance in self.outcome.instances()]
 
     @property
     def recordings(self):
@@ -47,7 +47,7 @@ class Project:
 
     @property
     def moves(self):
-        return [move for one in self.recordings for step in one["steps"] for move in step["moves"]]
+        return [move for recording in self.recordings for step in recording["steps"] for move in step["moves"]]
 
 
 def repairs_with(dsh, *lines):
@@ -58,7 +58,7 @@ def repairs_with(dsh, *lines):
         if "\nMove: " not in prompt:
             return None
         prompts.append(prompt)
-        found = (one for line in lines for one in re.findall(rf"^ *(\d+) {line}", prompt, re.MULTILINE))
+        found = (number for line in lines for number in re.findall(rf"^ *(\d+) {line}", prompt, re.MULTILINE))
         return json.dumps(next(({"ref": int(number)} for number in found), {"gone": "It is not there."}))
 
     dsh.model.completer = answer

@@ -39,7 +39,7 @@ def test_editing_a_case_sends_only_that_case_to_the_model(project, site):
     assert project.replay() == ["PASS", "BLOCKED", "PASS"]
     site.received.clear()
     records = project.record(getting("c2"), get("/d"))
-    assert [(one.path, one.headers.get("authorization")) for one in site.received] == [
+    assert [(received.path, received.headers.get("authorization")) for received in site.received] == [
         ("/a", "Bearer pass0word"),
         ("/d", None),
         ("/c", "Bearer pass2word"),
@@ -55,13 +55,13 @@ def test_one_recording_serves_all_rows_and_a_row_with_another_path_has_its_own(d
     project.write(task, rows="word,page\ntea,1\nR&D,2\n*,3\n")
     paths = ["/find?q=tea&limit=1&page=1", "/find?q=R%26D&limit=1&page=2", "/all?page=3"]
     project.record(submit(case("c1", planned("Search for ${word} on page ${page}", STATUS))), *map(get, paths))
-    assert [one.get("when") for one in project.recordings] == [None, [{"word": "*", "page": "3"}]]
+    assert [recording.get("when") for recording in project.recordings] == [None, [{"word": "*", "page": "3"}]]
 
     project.write(task, rows="page,word\n3,*\n1,tea\n7,绿茶 #1\n")
     site.received.clear()
     dsh.questions.clear()
     records = project.say()
-    assert [one.path for one in site.received] == [
+    assert [received.path for received in site.received] == [
         paths[2],
         paths[0],
         "/find?q=%E7%BB%BF%E8%8C%B6%20%231&limit=1&page=7",
@@ -145,10 +145,10 @@ def test_no_replay_file_holds_a_secret(dsh, project, site):
     )
     assert "Write that as ${secret:NAME}" in project.chat.said.text
     written = project.file.read_text() + project.suite(only=["c1", "c2", "c3"]).export()
-    assert not [one for one in (dsh.env["DEEPSEEK_BASE_URL"], "w0rd", "Invented", "hunter") if one in written]
+    assert not [secret for secret in (dsh.env["DEEPSEEK_BASE_URL"], "w0rd", "Invented", "hunter") if secret in written]
     site.received.clear()
     assert project.replay() == ["PASS", "PASS", "PASS", "BLOCKED"]
-    sent = [one.body for one in site.received if one.method == "POST"]
+    sent = [received.body for received in site.received if received.method == "POST"]
     assert (sent[1], bool(re.fullmatch(r"p=[A-Z][a-z]{7}\d(%..|.)", sent[2]))) == ("p=Zq7%26w0rd", True)
 
 

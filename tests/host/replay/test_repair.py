@@ -23,7 +23,7 @@ def test_no_planted_fault_passes_in_a_replay_a_repair_or_an_export(dsh, project,
     project.record(submit(*plans), *(step("s1", *calls) for _, calls in CHECKS.values()))
     recorded, healthy = project.file.read_bytes(), site.pages
     assert project.replay(audit=True, workers=2) == ["PASS"] * len(CHECKS)
-    assert {check.audit for one in project.outcome.instances() for check in one.checks} == {"caught"}
+    assert {check.audit for instance in project.outcome.instances() for check in instance.checks} == {"caught"}
     run_settings(checkSeconds=0.5)
     (project.folder / "test_it.py").write_text(project.suite().export(), encoding="utf-8")
     chosen = size("_c1_ or not (_c2_ or _c3_ or _c4_ or _c5_ or _c6_)", "test")
@@ -130,11 +130,13 @@ def test_pytest_repairs_only_when_it_is_told_to(dsh, ordering, site):
 def test_an_action_never_falls_on_a_neighbour(dsh, project, site):
     def shelf(*items):
         rows = (
-            f"<tr><td>{one}<td><form method=post action=/drop/{one}><button>Remove</button></form>" for one in items
+            f"<tr><td>{item}<td><form method=post action=/drop/{item}><button>Remove</button></form>" for item in items
         )
         return f"<table>{''.join(rows)}</table>"
 
-    site.pages |= {"/": shelf("Tea", "Rice")} | {f"/drop/{one}": "<h1>Removed</h1>" for one in ("Tea", "Rice", "Salt")}
+    site.pages |= {"/": shelf("Tea", "Rice")} | {
+        f"/drop/{name}": "<h1>Removed</h1>" for name in ("Tea", "Rice", "Salt")
+    }
     project.write(f'At {site.origin}, remove ${{item}}. The heading is "Removed".', rows="item\nRice\n")
     project.record(
         submit(case("c1", planned("Remove ${item}", 'The heading is "Removed"'))),
@@ -226,5 +228,8 @@ def test_a_locator_never_holds_the_value_that_it_checks(dsh, project, site):
     assert "welcome" not in json.dumps([move.get("target") for move in project.moves]).lower()
     site.pages = {f"/{role}": re.sub("(?i)welcome", "Goodbye", html) for role, html in pages.items()}
     prompts = repairs_with(dsh, ".")
-    results = [(one["status"], one["steps"][0]["checks"][0]["actual"]) for one in project.say().results["instances"]]
+    results = [
+        (instance["status"], instance["steps"][0]["checks"][0]["actual"])
+        for instance in project.say().results["instances"]
+    ]
     assert (results, prompts) == ([("FAIL", "Goodbye")] * 4, [])

@@ -37,7 +37,7 @@ def test_the_shop_example_is_a_real_recording_and_replays_with_no_key(dsh, proje
     run_settings(checkSeconds=0.3)
     with shop() as good, shop("--bug") as bad:
         try:
-            origin, other = (one.stdout.readline().split()[-1] for one in (good, bad))
+            origin, other = (outcome.stdout.readline().split()[-1] for outcome in (good, bad))
             copy_examples(examples, project.folder, usual, origin, recordings=False)
             dsh.reply = True
             (project.folder / "orders.csv").write_text("tea,packs,price,total\nSencha,2,6,12\n")

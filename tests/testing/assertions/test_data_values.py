@@ -15,5 +15,5 @@ def test_a_value_passes_against_itself_and_fails_against_another(tmp_path, site)
     )
     rows = (f'{(n + shift) % len(CODES)},"{code}"\n' for shift in (0, 1) for n, code in enumerate(CODES))
     workspace.write_rows("n,code\n" + "".join(rows))
-    statuses = [one.status for one in workspace.suite().run().instances()]
+    statuses = [instance.status for instance in workspace.suite().run().instances()]
     assert statuses == ["PASS"] * len(CODES) + ["FAIL"] * len(CODES)

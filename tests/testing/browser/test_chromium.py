@@ -20,7 +20,7 @@ def test_it_loads_no_interface_of_its_own_and_keeps_off_what_playwright_switches
             browser = (await chromium.fresh_tabs()).context.browser
             devtools = await browser.new_browser_cdp_session()
             targets = (await devtools.send("Target.getTargets", {"filter": [{}]}))["targetInfos"]
-            assert {one["url"] for one in targets} == {"about:blank"}
+            assert {target["url"] for target in targets} == {"about:blank"}
             async with async_playwright() as playwright:
                 plain = await playwright.chromium.launch(executable_path=chromium.program)
                 assert await switched_off(plain) < await switched_off(browser)

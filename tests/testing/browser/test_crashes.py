@@ -27,9 +27,9 @@ def test_the_next_instance_gets_a_new_one(workspace, monkeypatch, moment):
         monkeypatch.undo()
         devtools = await context.browser.new_browser_cdp_session()
         processes = (await devtools.send("SystemInfo.getProcessInfo"))["processInfo"]
-        (browser := psutil.Process(next(one["id"] for one in processes if one["type"] == "browser"))).kill()
+        (browser := psutil.Process(next(process["id"] for process in processes if process["type"] == "browser"))).kill()
         eventually(lambda: not browser.is_running())
         return await getattr(context, moment)(*args)
 
     monkeypatch.setattr(BrowserContext, moment, after_a_crash)
-    assert [one.status for one in workspace.suite().run().instances()] == ["ERROR", "PASS"]
+    assert [instance.status for instance in workspace.suite().run().instances()] == ["ERROR", "PASS"]

@@ -40,7 +40,10 @@ def test_splitting(tmp_path, name, content, cases, background):
 @pytest.mark.parametrize(
     ("encoding", "text"),
     [
-        *[(one, "- 打开首页，标题应为“商店”\n- 搜索咖啡\n") for one in ("utf-8", "utf-8-sig", "utf-16", "gbk")],
+        *[
+            (encoding, "- 打开首页，标题应为“商店”\n- 搜索咖啡\n")
+            for encoding in ("utf-8", "utf-8-sig", "utf-16", "gbk")
+        ],
         ("cp1252", "- Open the café page\n- It says “Grüße”\n"),
     ],
 )

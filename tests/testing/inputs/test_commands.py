@@ -42,7 +42,7 @@ def workspace(tmp_path_factory):
     ],
 )
 def test_accepted(workspace, name, line, texts):
-    assert [one.text for one in parse_command(name, line, workspace).instances()] == texts
+    assert [instance.text for instance in parse_command(name, line, workspace).instances()] == texts
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ def read(folder, content, task="${user}", name="d.csv"):
 )
 def test_as_spreadsheets_save_it(tmp_path, content, separator, line):
     batch = read(tmp_path, content, "${user}/${code}")
-    assert [one.text for one in batch.instances()] == ["al/007", "bo/8"]
+    assert [instance.text for instance in batch.instances()] == ["al/007", "bo/8"]
     assert (batch.sources[0].separator, batch.sources[0].header_line) == (separator, line)
 
 
@@ -119,7 +119,7 @@ def test_round_trip(tmp_path_factory, data, encoding, separator, newline, quotin
     writer.writerows(row + [""] * padding for row in [*titles, ["user", "b", "c"], *rows])
     batch = read(tmp_path_factory.mktemp("csv"), out.getvalue().replace("\n", newline).encode(encoding))
     assert [list(row.values.values()) for row in batch.rows] == rows
-    assert [one.text for one in batch.instances()] == [row[0] for row in rows]
+    assert [instance.text for instance in batch.instances()] == [row[0] for row in rows]
     assert codecs.lookup(batch.sources[0].encoding).name == encoding.removesuffix("-sig")
 
 

@@ -22,7 +22,7 @@ def test_cases_are_split_then_filled(write):
     cases.unlink()
     data.unlink()
     tasks = ["At h\n\nA 1\n- C", "At i\n\nA ${host}", "At h\n\nB", "At i\n\nB"]
-    assert [one.task for one in batch.instances()] == tasks
+    assert [instance.task for instance in batch.instances()] == tasks
     assert batch.rows[0].values["on"] == "no"
     assert [source.sha256 for source in batch.sources] == digests
 

@@ -12,7 +12,7 @@ from handrail.testing.engine.worker import Worker
 from handrail.testing.inputs import read_batch
 from handrail.testing.plan.model import Plan
 from handrail.testing.settings import RunSettings
-from handrail.testing.store.quarantine import Custody
+from handrail.testing.store.quarantine import RunRegistry
 
 _TOOLS = {
     "test_define_step": lambda worker, args: worker.define(Define(**args)),
@@ -42,7 +42,7 @@ class Workspace:
     def record(self, plans, *steps, secrets=None, **settings):
         batch = read_batch(self.folder / "cases.txt", self.data and self.folder / self.data)
         submission = Submission("handrail test", batch, self.folder)
-        run = Run(submission, secrets or {}, "en", RunSettings(**settings), Custody(self.folder / "testing"))
+        run = Run(submission, secrets or {}, "en", RunSettings(**settings), RunRegistry(self.folder / "testing"))
         run.has_changes = True  # So that no plan is sent back for a doubt.
         run.freeze(run.draft(Plan(plans=plans)), "announced")
 
@@ -68,7 +68,7 @@ class Workspace:
         """Its one API case, in this process."""
         module = {}
         exec(self.suite().export(), module)
-        (test,) = (one for name, one in module.items() if name.startswith("test_"))
+        (test,) = (member for name, member in module.items() if name.startswith("test_"))
         with closing(module["App"](None)) as app:
             test(app, *row)
 
@@ -95,9 +95,9 @@ def verdicts(results):
     """What must not depend on how the instances were shared out."""
     return results["totals"], [
         (
-            one["id"],
-            one["status"],
-            [(c["status"], c["actual"], c["expected"]) for s in one["steps"] for c in s["checks"]],
+            instance["id"],
+            instance["status"],
+            [(c["status"], c["actual"], c["expected"]) for s in instance["steps"] for c in s["checks"]],
         )
-        for one in results["instances"]
+        for instance in results["instances"]
     ]

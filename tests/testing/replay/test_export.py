@@ -81,10 +81,10 @@ def test_a_changed_page_gives_both_the_same_verdict(tmp_path, site):
     )
     site.pages |= dict(zip(paths, changed, strict=True))
     workspace.configure(checkSeconds=1)
-    replayed = [one.status == "PASS" for one in workspace.suite().run(workers=3).instances()]
+    replayed = [instance.status == "PASS" for instance in workspace.suite().run(workers=3).instances()]
     (tmp_path / "test_it.py").write_text(workspace.suite().export(), encoding="utf-8")
     said = plain_pytest(tmp_path, "-vv").stdout
-    exported = [one == "PASSED" for one in re.findall(r"^test_it.py::\w+ (\w+)", said, re.MULTILINE)]
+    exported = [verdict == "PASSED" for verdict in re.findall(r"^test_it.py::\w+ (\w+)", said, re.MULTILINE)]
     assert dict(zip(CASES, replayed, strict=True)) == dict(zip(CASES, passes, strict=True))
     assert dict(zip(CASES, exported, strict=True)) == dict(zip(CASES, passes, strict=True))
 

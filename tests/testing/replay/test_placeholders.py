@@ -64,6 +64,6 @@ def test_an_expected_value_follows_its_own_check(check, row, expected, general):
 
 
 @given(st.text('ab1 .&%"${}茶', max_size=5), st.text("ab1 .茶", max_size=5), st.text("ab1 .", max_size=3))
-def test_filling_gives_back_what_was_done(one, other, around):
-    row, move = {"x": one, "y": other}, typing(f"{around}{one}{around}{other}")
+def test_filling_gives_back_what_was_done(first, other, around):
+    row, move = {"x": first, "y": other}, typing(f"{around}{first}{around}{other}")
     assert filled(Generaliser("Type ${x} and ${y}", row).move(move, "Type", []), row) == move

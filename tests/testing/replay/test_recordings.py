@@ -92,7 +92,7 @@ def test_any_one_changed_value_gives_a_message_or_a_verdict(workspace):
     def check(position, other):
         positions = iter(range(len(leaves)))
         workspace.file.write_text(
-            json.dumps(changed(original, lambda _, one: other if next(positions) == position else one))
+            json.dumps(changed(original, lambda _, original: other if next(positions) == position else original))
         )
         try:
             assert workspace.suite().run().totals["instances"] == 1

@@ -35,7 +35,7 @@ def test_workers_shards_and_xdist_give_the_results_of_one_process(workspace, sit
 
     site.received.clear()
     shards = [cli(workspace, "test", "cases.txt", "--data", "cases.csv", "--shard", f"{i}/2", "--json") for i in (2, 1)]
-    merged = cli(workspace, "report", *(json.loads(one.stdout)["folder"] for one in shards), "--json")
+    merged = cli(workspace, "report", *(json.loads(shard.stdout)["folder"] for shard in shards), "--json")
     assert (merged.returncode, verdicts(json.loads(merged.stdout)), len(site.calls)) == (1, alone, 9)
 
     site.received.clear()

@@ -212,10 +212,12 @@ def mixed_run(folder, picture=NOT_A_PICTURE, **more):
         [CREATE, "Searching for ${title} finds exactly one issue."], ["Login is slow", "R&D plan", "导出失败"]
     )
     instances = [
-        create_issue(one, Recorder(folder, picture), "R&amp;D plan" if one.row == 2 else one.params["title"])
-        if one.case == 1
-        else search(one, Recorder(folder))
-        for one in batch.instances()
+        create_issue(
+            instance, Recorder(folder, picture), "R&amp;D plan" if instance.row == 2 else instance.params["title"]
+        )
+        if instance.case == 1
+        else search(instance, Recorder(folder))
+        for instance in batch.instances()
     ]
     return results_of(batch, instances, **more)
 
@@ -224,8 +226,12 @@ def large_run(folder, count, picture=lambda row: NOT_A_PICTURE):
     """Only the last instance fails."""
     batch = _batch([CREATE], [f"Issue {number}" for number in range(1, count + 1)])
     instances = [
-        create_issue(one, Recorder(folder, picture(one.row)), "Other" if one.row == count else one.params["title"])
-        for one in batch.instances()
+        create_issue(
+            instance,
+            Recorder(folder, picture(instance.row)),
+            "Other" if instance.row == count else instance.params["title"],
+        )
+        for instance in batch.instances()
     ]
     return results_of(batch, instances)
 

@@ -15,7 +15,7 @@ AWKWARD = st.text("a1 `|\\*_[]()<>&;#~!\n", min_size=1, max_size=14)
 
 
 def case_of(folder, id, language="en"):
-    return manual_case(next(one for one in mixed_run(folder).instances if one.id == id), language)
+    return manual_case(next(instance for instance in mixed_run(folder).instances if instance.id == id), language)
 
 
 def cell(content):
@@ -129,7 +129,8 @@ def test_a_value_is_rendered_exactly(value):
     tokens = cell(markdown.code(value))
     assert {token.type for token in tokens} <= {"text", "code_inline"}
     assert (
-        "".join(one.content if one.type == "code_inline" else "\n" * one.content.count("↵") for one in tokens) == value
+        "".join(token.content if token.type == "code_inline" else "\n" * token.content.count("↵") for token in tokens)
+        == value
     )
 
 

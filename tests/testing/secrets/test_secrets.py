@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from handrail.testing.engine.origins import origin_or_none, origins_in
 from handrail.testing.plan.batch import Batch, Case, Row
-from handrail.testing.secrets.secret_extraction import Lifter
+from handrail.testing.secrets.secret_extraction import SecretExtractor
 from handrail.testing.secrets.vault import Vault
 
-LIFTED = """
+EXTRACTED = """
 Sign in with password <hunter22>.
 Sign in with the password "<open sesame>" and go on
 Use a wrong password, <nope1234>. It fails
@@ -42,19 +42,19 @@ Open the password /reset page
 """
 
 
-@pytest.mark.parametrize("marked", LIFTED.strip().splitlines())
+@pytest.mark.parametrize("marked", EXTRACTED.strip().splitlines())
 def test_what_counts_as_a_password(marked):
-    lifter = Lifter()
-    lifted = lifter.text(marked.replace("<", "").replace(">", ""))
-    for name, value in lifter.secrets.items():
-        lifted = lifted.replace(f"${{secret:{name}}}", f"<{value}>")
-    assert lifted == marked
+    extractor = SecretExtractor()
+    extracted = extractor.text(marked.replace("<", "").replace(">", ""))
+    for name, value in extractor.secrets.items():
+        extracted = extracted.replace(f"${{secret:{name}}}", f"<{value}>")
+    assert extracted == marked
 
 
 def test_a_column_is_secret_by_its_name_or_by_its_place():
     values = {"user": "tester", "PW": "first-one", "API Key": "second-one", "密码": "", "password_confirm": "3"}
     batch = Batch(cases=[Case(text="As ${user} with password ${pw}")], rows=[Row(values=values, line=2)])
-    (instance,) = Lifter().batch(batch).instances()
+    (instance,) = SecretExtractor().batch(batch).instances()
     assert instance.params == {
         "user": "tester",
         "PW": "${secret:1}",

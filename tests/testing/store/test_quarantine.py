@@ -7,47 +7,47 @@ import pytest
 
 from handrail.core.errors import UserError
 from handrail.core.language import Text
-from handrail.testing.store.quarantine import Custody, Statement
+from handrail.testing.store.quarantine import RunRegistry, Statement
 from tests.host.harness import has_ended
 from tests.testing.driving import WELL, drive
 
 
 @pytest.mark.parametrize(("moves", "is_quarantined"), [(["define"], False), (["define", "get"], True)])
 def test_a_run_whose_owner_died_is_sealed(tmp_path, site, moves, is_quarantined):
-    run, custody = drive(tmp_path, site, moves), Custody(tmp_path / "home")
-    assert custody.quarantine() is None
+    run, registry = drive(tmp_path, site, moves), RunRegistry(tmp_path / "home")
+    assert registry.quarantine() is None
     run.claim.lock.release()
-    assert bool(custody.quarantine()) == is_quarantined
+    assert bool(registry.quarantine()) == is_quarantined
     assert json.loads((run.folder / "results.json").read_bytes())["complete"] is False
 
 
 def test_release_is_refused_during_a_run_or_if_the_quarantine_has_changed(tmp_path, site):
-    run, custody = drive(tmp_path, site, WELL), Custody(tmp_path / "home")
-    custody.impose(run.claim.holding, Text.plain("first"))
-    shown = custody.quarantine()
+    run, registry = drive(tmp_path, site, WELL), RunRegistry(tmp_path / "home")
+    registry.impose(run.claim.resources, Text.plain("first"))
+    shown = registry.quarantine()
     with pytest.raises(UserError, match="still running"):
-        custody.release(shown)
+        registry.release(shown)
     run.seal()
-    custody.impose(run.claim.holding, Text.plain("second"))
+    registry.impose(run.claim.resources, Text.plain("second"))
     with pytest.raises(UserError, match="has changed"):
-        custody.release(shown)
-    custody.release(custody.quarantine())
-    assert custody.quarantine() is None
+        registry.release(shown)
+    registry.release(registry.quarantine())
+    assert registry.quarantine() is None
 
 
 @pytest.mark.parametrize("is_the_same", [True, False])
 def test_release_closes_the_runs_browser_and_no_other_whatever_the_clock_says(tmp_path, monkeypatch, is_the_same):
-    custody, boot = Custody(tmp_path), psutil.boot_time()
+    registry, boot = RunRegistry(tmp_path), psutil.boot_time()
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as child:
-        browser, claim = psutil.Process(child.pid), custody.claim(tmp_path / "run")
+        browser, claim = psutil.Process(child.pid), registry.claim(tmp_path / "run")
         claim.note_browser(child.pid)
         if not is_the_same:
-            claim.holding.browsers = [(child.pid, "0.00")]
-        custody.impose(claim.holding, Text.plain("It hangs"))
+            claim.resources.browsers = [(child.pid, "0.00")]
+        registry.impose(claim.resources, Text.plain("It hangs"))
         claim.give_up()
         for module in (psutil, psutil._psplatform):
             monkeypatch.setattr(module, "boot_time", lambda: boot + 3600)
-        custody.release(custody.quarantine())
+        registry.release(registry.quarantine())
         assert has_ended(browser) == is_the_same
         child.kill()
 

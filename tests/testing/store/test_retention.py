@@ -4,7 +4,7 @@ import pytest
 
 from handrail.api import tidy
 from handrail.core.language import Text
-from handrail.testing.store.quarantine import Custody, Holding
+from handrail.testing.store.quarantine import RunRegistry, RunResources
 from tests.host.harness import contents
 from tests.testing.replay.rig import squares
 
@@ -36,10 +36,10 @@ def test_what_handrail_did_not_write_stays(workspace, tmp_path_factory):
 
 
 def test_a_live_run_and_the_one_behind_a_quarantine_stay(workspace):
-    custody = Custody(workspace.folder / "testing")
+    registry = RunRegistry(workspace.folder / "testing")
     (plain,), live, held, latest = workspace.runs, *(workspace.suite().run().folder for _ in range(3))
-    claim = custody.claim(live)
-    custody.impose(Holding(folder=str(held)), Text.plain("It hangs"))
+    claim = registry.claim(live)
+    registry.impose(RunResources(folder=str(held)), Text.plain("It hangs"))
     workspace.configure(keepRuns=1)
     tidy(workspace=workspace.folder, dsh_home=workspace.folder)
     claim.give_up()

@@ -12,8 +12,10 @@ def add_check(run: Run, proposal: Proposal) -> None:
     """It becomes a step of its own, which can only read."""
     if run.revisions >= run.settings.max_revisions:
         raise Refused(f"A run takes at most {run.settings.max_revisions} added checks.")
-    chosen = [one for one in run.unplanned if {one.id, f"c{one.case}"} & set(proposal.instances)]
-    if not run.plan or set(proposal.instances) - {name for one in chosen for name in (one.id, f"c{one.case}")}:
+    chosen = [instance for instance in run.unplanned if {instance.id, f"c{instance.case}"} & set(proposal.instances)]
+    if not run.plan or set(proposal.instances) - {
+        name for instance in chosen for name in (instance.id, f"c{instance.case}")
+    }:
         raise Refused("Name instances of the frozen plan.")
     for instance in chosen:
         _require_room(instance, run.words(instance), proposal)

@@ -67,7 +67,7 @@ def plan_text(run: Run, plan: Plan, *, for_review: bool) -> str:
     """Markdown. A review shows every instance filled in; an announcement shows each plan once."""
     batch, language, instances = run.batch, run.results.language, run.results.instances
     counts = _COUNTS.format(cases=len(batch.cases), rows=len(batch.rows), instances=len(instances))
-    name = run.vault.hide(", ".join(one.name for one in plan.plans))[:120]
+    name = run.vault.hide(", ".join(case_plan.name for case_plan in plan.plans))[:120]
     parts: list[Text | str] = [_TITLE.format(name=_escaped(name))]
     parts += [Text.lines(counts, *[_HOW_TO_ANSWER] * for_review, separator=" ")]
     parts += [markdown.block(run.vault.hide(run.results.command))] * for_review + list(map(_source, batch.sources))
@@ -90,7 +90,11 @@ def closing_text(results: Results, report: Path, link: str | None = None) -> str
     lines += [_REPLAYED.format(calls=results.model_calls, **totals)] * bool(totals["replayed"])
     lines += [_AUDITED.format(**totals)] * bool(totals["checksAudited"])
     is_small = totals["instances"] <= _MOST_DETAILED
-    notable = (one for one in results.instances if one.status != "PASS" or one.unrecorded or "repaired" in one.tally)
+    notable = (
+        instance
+        for instance in results.instances
+        if instance.status != "PASS" or instance.unrecorded or "repaired" in instance.tally
+    )
     shown = results.instances if is_small else list(notable)[:_MOST_DETAILED]
     details = [line for instance in shown for line in result_lines(instance, results.language)]
     lines += details[:_MOST_LINES] + [_MORE] * (not is_small or len(details) > _MOST_LINES)
@@ -132,7 +136,9 @@ def _by_status(totals: dict[str, int]) -> dict[str, int]:
 def _operands(check: Check, language: Language) -> str:
     if check.binding is None or check.status == "NOT_RUN":
         return ""
-    actual, expected = (_one_line(json.dumps(one, ensure_ascii=False)) for one in (check.actual, check.expected))
+    actual, expected = (
+        _one_line(json.dumps(operand, ensure_ascii=False)) for operand in (check.actual, check.expected)
+    )
     return _OPERANDS.format(actual=actual, comparator=check.binding.comparator, expected=expected).of(language)
 
 

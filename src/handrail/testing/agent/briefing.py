@@ -5,7 +5,7 @@ import json
 from pydantic import JsonValue
 
 from handrail.testing.assertions.comparators import json_type
-from handrail.testing.engine.instance_run import Progress
+from handrail.testing.engine.instance_run import InstanceRun
 from handrail.testing.engine.run import Run
 from handrail.testing.store.results import InstanceResult, Step
 
@@ -22,9 +22,9 @@ def task(run: Run) -> str:
     lines = [run.results.command.partition("\n")[0], "Plan this test, and submit the plan with test_submit_plan."]
     lines.append(setting(run))
     unplanned = run.unplanned
-    for number in dict.fromkeys(one.case for one in unplanned):
+    for number in dict.fromkeys(instance.case for instance in unplanned):
         lines += ["", f"Case c{number}:", batch.cases[number - 1].text]
-    if rows := sorted({one.row for one in unplanned if one.row}):
+    if rows := sorted({instance.row for instance in unplanned if instance.row}):
         lines += [
             "",
             f"Each case runs once for each of {len(rows)} data rows. One plan with the placeholders serves all,",
@@ -42,34 +42,34 @@ def setting(run: Run) -> str:
     return run.vault.hide("\n".join(lines + ["", "Background for every case:", background] * bool(background)))
 
 
-def position(progress: Progress, *, in_full: bool) -> str:
+def position(instance_run: InstanceRun, *, in_full: bool) -> str:
     """The current step. `in_full` adds the instance's task and its further steps."""
-    run, instance, step = progress.run, progress.instance, progress.step
+    run, instance, step = instance_run.run, instance_run.instance, instance_run.step
     lines = []
     if in_full:
         lines += [f"Instance {instance.id}, with a fresh browser if it needs one: {instance.text}"]
         lines += [f"Its data: {_json(run.vault.redact({**instance.params}))}"] * bool(instance.params)
         lines += [f"Origins: {', '.join(run.origins(instance)) or 'none is known'}"]
     lines += [f"Current step: {_step(step)}"]
-    later = [one for one in instance.steps if one.status == "PENDING"]
-    lines += [f"Then {_step(one)}" for one in (later if in_full else ())]
+    later = [other for other in instance.steps if other.status == "PENDING"]
+    lines += [f"Then {_step(upcoming)}" for upcoming in (later if in_full else ())]
     return run.vault.hide("\n".join(lines))
 
 
-def state(progress: Progress) -> str:
-    step = progress.step
-    lines = [position(progress, in_full=True), f"Phase: {step.phase}. Defined as: {step.kind or 'not yet'}."]
-    lines += [f"Check {one.id} is bound to {one.binding.actual}." for one in step.checks if one.binding]
-    for (step_id, output), observation in progress.observations.items():
-        is_hidden = step_id == step.id and progress.has_unbound_checks
+def state(instance_run: InstanceRun) -> str:
+    step = instance_run.step
+    lines = [position(instance_run, in_full=True), f"Phase: {step.phase}. Defined as: {step.kind or 'not yet'}."]
+    lines += [f"Check {check.id} is bound to {check.binding.actual}." for check in step.checks if check.binding]
+    for (step_id, output), observation in instance_run.observations.items():
+        is_hidden = step_id == step.id and instance_run.has_unbound_checks
         lines.append(
-            f"Observed {step_id}.{output}: {observed(progress.run, observation.value, only_shape=is_hidden)[:300]}"
+            f"Observed {step_id}.{output}: {observed(instance_run.run, observation.value, only_shape=is_hidden)[:300]}"
         )
     todo = (
         "define it"
         if not step.kind
         else "act, bind the checks, capture"
-        if progress.has_unbound_checks
+        if instance_run.has_unbound_checks
         else "act, capture"
     )
     return "\n".join([*lines, f"Next: {todo}, then finish the step."])
@@ -77,7 +77,7 @@ def state(progress: Progress) -> str:
 
 def observed(run: Run, value: JsonValue, *, only_shape: bool) -> str:
     if isinstance(value, dict) and isinstance(headers := value.get("headers"), dict):
-        value = {**value, "headers": {name: one for name, one in headers.items() if name not in _DULL_HEADERS}}
+        value = {**value, "headers": {name: header for name, header in headers.items() if name not in _DULL_HEADERS}}
     value = run.vault.redact(_beginning(value))
     text = _json(_shape(value) if only_shape else value)
     return text[:_LONGEST_VALUE] + "… (cut)" * (len(text) > _LONGEST_VALUE)

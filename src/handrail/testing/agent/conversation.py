@@ -16,8 +16,8 @@ from handrail.core.host import Host
 from handrail.core.language import Text
 from handrail.core.support.tasks import Background
 from handrail.testing.agent import announcements, briefing
-from handrail.testing.agent.model_driver import Steering
-from handrail.testing.agent.replay_driver import Replaying
+from handrail.testing.agent.model_driver import ModelDriver
+from handrail.testing.agent.replay_driver import ReplayDriver
 from handrail.testing.engine.run import Run
 from handrail.testing.engine.worker import Worker
 from handrail.testing.errors import Refused
@@ -81,8 +81,8 @@ class Conversation:
         self._events = events
         self._review = review
         self._tasks = Background()
-        self.steering = Steering(self)
-        self._replaying = Replaying(self)
+        self.model_driver = ModelDriver(self)
+        self._replay_driver = ReplayDriver(self)
 
     @property
     def is_planning(self) -> bool:
@@ -94,10 +94,10 @@ class Conversation:
 
     @property
     def needs_the_model(self) -> bool:
-        return self.has_model and not self._replaying.is_on
+        return self.has_model and not self._replay_driver.is_on
 
     async def start(self) -> None:
-        await (self.steering.start() if self.has_model else self._replaying.start())
+        await (self.model_driver.start() if self.has_model else self._replay_driver.start())
 
     # The plan, and the person's words
 
@@ -105,8 +105,8 @@ class Conversation:
         plan = await asyncio.to_thread(self.run.draft, proposed)
         text = await asyncio.to_thread(announcements.plan_text, self.run, plan, for_review=self._review)
         self._require_planning()
-        self.steering.skips_the_reply = True
-        self.steering.budget.stop()
+        self.model_driver.skips_the_reply = True
+        self.model_driver.budget.stop()
         if not self._review:
             await self.host.show(self.session, Text.plain(text))
             return await self._freeze(plan, "announced")
@@ -123,7 +123,7 @@ class Conversation:
         return await self._freeze(plan, "approved")
 
     async def ask(self, question: str) -> str:
-        with self.steering.budget.paused():
+        with self.model_driver.budget.paused():
             answer = await self.host.ask(self.session, question)
         return f"The person says: {await self._hear(answer)}" if answer else _UNANSWERED
 
@@ -140,7 +140,7 @@ class Conversation:
             if self.run.drafting.forget_recordings() and self.has_model:
                 await self.host.notice(self.session, Text.plain(briefing.task(self.run)))
             self.phase, self.run.has_changes = "planning", True
-            self.steering.expect_a_plan()
+            self.model_driver.expect_a_plan()
         shown = self.run.amend(words)
         for name in REFERENCE.findall(words):
             if name not in self.run.vault and (value := await self.host.secret(name)):
@@ -169,11 +169,11 @@ class Conversation:
 
     async def next_work(self) -> str:
         """What the model is to do, after any recordings are played. Call this whenever a step may have ended."""
-        if self._replaying.has_work:
-            self.steering.budget.stop()
-            await self._replaying.play()
-        progress = self.worker.progress
-        return self.steering.assign(progress) if progress else await self._end()
+        if self._replay_driver.has_work:
+            self.model_driver.budget.stop()
+            await self._replay_driver.play()
+        instance_run = self.worker.instance_run
+        return self.model_driver.assign(instance_run) if instance_run else await self._end()
 
     def in_background(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         async def guarded() -> None:
@@ -195,7 +195,7 @@ class Conversation:
         elif event.how == "stopped" and self.phase in _STOPPABLE:
             self.in_background(self._stop())
         elif event.how == "failed" and self.phase in _STOPPABLE and self.needs_the_model:
-            self.in_background(self.steering.turn_failed(event.error))
+            self.in_background(self.model_driver.turn_failed(event.error))
 
     def stop(self) -> None:
         """As the Stop button does, whether or not a turn is running."""
@@ -211,14 +211,14 @@ class Conversation:
 
     def _halt(self) -> None:
         self.run.halt(Finding(status="CANCELLED", reason=STOPPED))
-        self._replaying.stop()
+        self._replay_driver.stop()
 
     async def _stop(self) -> None:
         if not self.has_ended:  # The last step may have finished while the turn was being ended.
             self._halt()
             self.phase = "stopping"
-            await (self._replaying.play() if self._replaying.is_on else self.steering.stop())
-        await self.steering.go_on(STOPPED)
+            await (self._replay_driver.play() if self._replay_driver.is_on else self.model_driver.stop())
+        await self.model_driver.go_on(STOPPED)
 
     # Ending
 
@@ -243,8 +243,8 @@ class Conversation:
 
     async def close(self) -> None:
         """Let go of everything, and record nothing."""
-        self._replaying.close()
-        self.steering.budget.stop()
+        self._replay_driver.close()
+        self.model_driver.budget.stop()
         with suppress(UserError, OSError):
             await self.worker.close()
         self.run.claim.lock.release()
@@ -256,7 +256,7 @@ class Conversation:
     async def _end(self) -> str:
         if not self.has_ended:
             self.phase = "ending"
-            self.steering.budget.stop()
+            self.model_driver.budget.stop()
             # A Stop that comes now must not leave the run half sealed.
             await asyncio.shield(self.in_background(self._seal()))
         return _OVER

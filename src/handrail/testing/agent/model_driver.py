@@ -8,7 +8,7 @@ from handrail.core.events import ModelAnswered
 from handrail.core.language import Text
 from handrail.testing.agent import briefing
 from handrail.testing.agent.budget import Budget
-from handrail.testing.engine.instance_run import Progress
+from handrail.testing.engine.instance_run import InstanceRun
 from handrail.testing.replay.player import SLOW_STEP, STOPPED, UNCLEAN
 from handrail.testing.store.results import Finding, Step
 
@@ -24,7 +24,7 @@ _GAVE_UP = Text("The model stopped before the step was done.", "模型在步骤�
 _TURN_FAILED = Text("The model's turn failed: {error}", "模型的回合失败：{error}")
 
 
-class Steering:
+class ModelDriver:
     def __init__(self, conversation: "Conversation") -> None:
         self._conversation = conversation
         self._run, self._worker = conversation.run, conversation.worker
@@ -49,12 +49,12 @@ class Steering:
         self._reminders = 0
         self.budget.start(self._run.settings.planning_seconds)
 
-    def assign(self, progress: Progress) -> str:
+    def assign(self, instance_run: InstanceRun) -> str:
         """The current step as the model is told it. A new step has a new budget and new reminders."""
-        if progress.step is not self._step:
-            self._step, self._reminders = progress.step, 0
-            self.budget.start(self._run.settings.seconds_for(progress.step.phase))
-        return briefing.position(progress, in_full=progress.step is progress.instance.steps[0])
+        if instance_run.step is not self._step:
+            self._step, self._reminders = instance_run.step, 0
+            self.budget.start(self._run.settings.seconds_for(instance_run.step.phase))
+        return briefing.position(instance_run, in_full=instance_run.step is instance_run.instance.steps[0])
 
     # What the model does
 
@@ -76,7 +76,7 @@ class Steering:
             return
         self._reminders += 1
         if self._reminders <= _MOST_REMINDERS[conversation.phase]:
-            todo = briefing.position(self._worker.here, in_full=False) if self._run.plan else _PLAN_NOW
+            todo = briefing.position(self._worker.active, in_full=False) if self._run.plan else _PLAN_NOW
             await self._instruct(f"The test is not finished. Go on with the tools.\n{todo}")
         elif conversation.phase == "planning":
             await conversation.call_off("ERROR", _NO_PLAN)
@@ -107,7 +107,7 @@ class Steering:
         if not conversation.has_ended:  # Whoever else was waiting for a replay may have ended the run.
             conversation.phase, self._step, self.skips_the_reply = "running", None, True
             work = await conversation.next_work()
-            if self._worker.progress:
+            if self._worker.instance_run:
                 await conversation.host.interrupt(conversation.session, f"{reason.en}\n{work}")
                 return
         await conversation.leave()
@@ -127,7 +127,7 @@ class Steering:
         await self._worker.cut_short(status, reason, timed_out=timed_out)
 
     async def _cut_all_short(self, reason: Text) -> None:
-        while self._worker.progress:
+        while self._worker.instance_run:
             await self._cut_short("ERROR", reason)
 
     async def _instruct(self, text: str) -> None:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from handrail.testing.agent.conversation import Conversation
 
 
-class Replaying:
+class ReplayDriver:
     def __init__(self, conversation: "Conversation") -> None:
         self._conversation = conversation
         ask = partial(conversation.host.conversations.complete, conversation.session)
@@ -62,4 +62,4 @@ class Replaying:
             await conversation.release()
         elif conversation.phase == "planning":  # The person wants the recorded plan changed.
             conversation.has_model = True
-            await conversation.steering.start()
+            await conversation.model_driver.start()

@@ -62,8 +62,8 @@ class Tools:
     @tool("test_current")
     async def current(self, call: ToolCall, args: Arguments) -> str:
         """The phase, the current step with its checks, the observations so far, and what to do next."""
-        if self._worker.progress:
-            return briefing.state(self._worker.progress)
+        if self._worker.instance_run:
+            return briefing.state(self._worker.instance_run)
         return await self._conversation.next_work() if self._run.plan else briefing.task(self._run)
 
     @tool("test_define_step")
@@ -84,9 +84,12 @@ class Tools:
     @tool("test_page")
     async def page(self, call: ToolCall, args: Look) -> Output:
         """Show the whole page again, search it, or take a screenshot. It is no operation."""
-        if not (visit := self._worker.visit):
+        if not (browser_session := self._worker.browser_session):
             raise Refused("No page is open.")
-        text, jpeg = await visit.look(args.search, args.part), await visit.picture() if args.screenshot else None
+        text, jpeg = (
+            await browser_session.look(args.search, args.part),
+            await browser_session.picture() if args.screenshot else None,
+        )
         return Output(text, Picture(jpeg) if jpeg else None)
 
     @tool("test_bind_check")
@@ -99,10 +102,10 @@ class Tools:
     async def capture(self, call: ToolCall, args: Read) -> str:
         """Have Handrail read a value from the page, or send an HTTP request. If you do not know a reply's fields,
         capture it before binding: you are then shown its shape without its values."""
-        progress = self._worker.here
-        name = f"{progress.step.id}.{args.output}"
+        instance_run = self._worker.active
+        name = f"{instance_run.step.id}.{args.output}"
         value = await self._worker.capture(args)
-        is_early = args.kind == "http" and bool(progress.current) and progress.has_unbound_checks
+        is_early = args.kind == "http" and bool(instance_run.current) and instance_run.has_unbound_checks
         shown = await asyncio.to_thread(briefing.observed, self._run, value, only_shape=is_early)
         return (
             f"{name} has this shape (values are hidden until all checks are bound): {shown}"
@@ -137,42 +140,45 @@ class Tools:
         return str(conversation.outcome[0].totals) if isinstance(conversation.outcome, tuple) else "Your part is done."
 
     async def _news(self) -> str:
-        return await self._worker.visit.news() if self._worker.visit else ""
+        return await self._worker.browser_session.news() if self._worker.browser_session else ""
 
     async def _end_step(self, end: Callable[[], Awaitable[None]]) -> Output:
-        conversation, progress = self._conversation, self._worker.here
-        step, steps = progress.step, progress.instance.steps
+        conversation, instance_run = self._conversation, self._worker.active
+        step, steps = instance_run.step, instance_run.instance.steps
         await end()
         # Calls that follow were meant for the next step, so they stand only if that is where the run is.
-        passed_over = any(one.status != "PENDING" and not one.started for one in steps)
-        conversation.steering.skips_the_reply |= passed_over or step.status == "ERROR"
-        text = f"{briefing.outcome(self._run, progress.instance, step)}\n{await conversation.next_work()}"
+        passed_over = any(other.status != "PENDING" and not other.started for other in steps)
+        conversation.model_driver.skips_the_reply |= passed_over or step.status == "ERROR"
+        text = f"{briefing.outcome(self._run, instance_run.instance, step)}\n{await conversation.next_work()}"
         return Output(text, ends_turn=conversation.phase == "over" and not conversation.is_attended)
 
 
 def tools_of(conversation: Conversation) -> Sequence[Tool]:
     """Each behind the rules that hold for all of them."""
 
-    def supervised(one: Tool) -> Callable[[ToolCall, Arguments], Awaitable[Reply]]:
+    def supervised(declared_tool: Tool) -> Callable[[ToolCall, Arguments], Awaitable[Reply]]:
         async def run(call: ToolCall, args: Arguments) -> Reply:
-            if conversation.steering.skips_the_reply:
+            if conversation.model_driver.skips_the_reply:
                 raise UserError(_SKIPPED)
             if conversation.phase in ("stopping", "ending"):
                 raise UserError(_STOPPING)
             if not conversation.needs_the_model:
                 raise UserError(_REPLAYING)
             try:
-                if conversation.phase == "over" and one.name != "test_finish":
+                if conversation.phase == "over" and declared_tool.name != "test_finish":
                     raise Refused("The run is over.")
-                return await one.body(call, args)
+                return await declared_tool.body(call, args)
             except (LedgerFailed, OSError) as error:
                 conversation.break_down(error)
                 raise
             except (Refused, Failed, Unusable) as error:
-                conversation.steering.skips_the_reply = True
+                conversation.model_driver.skips_the_reply = True
                 then = f"\n{await conversation.next_work()}" if isinstance(error, Unusable) else ""
                 raise UserError(Text.plain(conversation.run.vault.hide(str(error))[:8000] + then)) from None
 
         return run
 
-    return [dataclasses.replace(one, body=supervised(one)) for one in declared([Tools(conversation)], Tool)]
+    return [
+        dataclasses.replace(declared_tool, body=supervised(declared_tool))
+        for declared_tool in declared([Tools(conversation)], Tool)
+    ]

@@ -44,16 +44,20 @@ class Checking:
 
     @property
     def holds(self) -> bool:
-        return all(one.compute(self.observations).status == "PASS" for one in self.bound.values())
+        return all(expectation.compute(self.observations).status == "PASS" for expectation in self.bound.values())
 
     def of(self, output: str) -> list[Expectation]:
         key = (self.step.id, output)
-        return [one for one in self.bound.values() if any(each.key == key for each in one.references)]
+        return [
+            expectation
+            for expectation in self.bound.values()
+            if any(each.key == key for each in expectation.references)
+        ]
 
     def bind(self, call: Call | None, bind: Bind) -> Check:
         """A check that is given another instance's observation gets no binding, and is an ERROR."""
         step = self.step
-        check = next((one for one in step.checks if one.id == bind.check), None)
+        check = next((candidate for candidate in step.checks if candidate.id == bind.check), None)
         if check is None or check.binding or check.status != "NOT_RUN":
             raise Refused("That check is bound, and stays as it is." if check else "The step has no such check.")
         own = f"{self.instance.id}."
@@ -92,17 +96,19 @@ class Checking:
 
     def require_complete(self) -> None:
         if self.has_unbound:
-            unbound = next(one for one in self.step.checks if not one.binding)
+            unbound = next(check for check in self.step.checks if not check.binding)
             raise Refused(f"Check {unbound.id} is not bound yet.")
-        references = [one for expectation in self.bound.values() for one in expectation.references]
-        if missing := [one.output for one in references if one.key not in self.observations]:
+        references = [reference for expectation in self.bound.values() for reference in expectation.references]
+        if missing := [reference.output for reference in references if reference.key not in self.observations]:
             raise Refused(f"{missing[0]} has not been captured. Capture it, or fail the step.")
 
     def evaluate(self, *, even_unobserved: bool) -> Iterator[Check]:
         """The bound checks in written order, each as it gets its verdict."""
         for check in self.step.checks:
             expectation = self.bound.get(check.id)
-            if expectation and (even_unobserved or all(one.key in self.observations for one in expectation.references)):
+            if expectation and (
+                even_unobserved or all(reference.key in self.observations for reference in expectation.references)
+            ):
                 self._judge(check, expectation)
                 yield check
 
@@ -112,9 +118,11 @@ class Checking:
         reveal, (actual, *others) = self.run.vault.reveal, references
         if others and others[0].key == actual.key:
             raise Refused("The expected value cannot come from the observation under test.")
-        for one in references:
-            if one.step != self.step.id and one.key not in self.observations:
-                raise Refused(f"{one.step}.{one.output} was never observed. Only the current step can capture.")
+        for reference in references:
+            if reference.step != self.step.id and reference.key not in self.observations:
+                raise Refused(
+                    f"{reference.step}.{reference.output} was never observed. Only the current step can capture."
+                )
         if isinstance(bind.expected, str):
             bind = bind.model_copy(update={"expected": reveal(bind.expected)})
         literal, sentence, words = (
@@ -133,18 +141,22 @@ class Checking:
     def _was_written_since(self, output: str) -> bool:
         step = self.step
         call = self.observations[step.id, output].capture.call
-        return any(one.writes and one.call > call for one in step.operations)
+        return any(operation.writes and operation.call > call for operation in step.operations)
 
     def _judge(self, check: Check, expectation: Expectation) -> None:
         observations = self.observations
         outcome = expectation.compute(observations)
-        is_secret = any(SECRET_KEY.search(part) for one in expectation.references for part in one.path[-1:])
+        is_secret = any(SECRET_KEY.search(part) for reference in expectation.references for part in reference.path[-1:])
         check.status, check.reason = outcome.status, outcome.reason
         if self.run.settings.audit and outcome.status == "PASS":
             check.audit = "caught" if can_fail(expectation, observations, outcome) else "missed"
-        check.actual, check.expected = (self._operand(one, is_secret) for one in (outcome.actual, outcome.expected))
-        observed = [observations[one.key] for one in expectation.references if one.key in observations]
-        check.evidence = [evidence for one in observed for evidence in one.capture.evidence]
+        check.actual, check.expected = (
+            self._operand(operand, is_secret) for operand in (outcome.actual, outcome.expected)
+        )
+        observed = [
+            observations[reference.key] for reference in expectation.references if reference.key in observations
+        ]
+        check.evidence = [evidence for observation in observed for evidence in observation.capture.evidence]
 
     def _operand(self, value: JsonValue, is_secret: bool) -> JsonValue:
         if is_secret and value and value is not True:

@@ -22,26 +22,26 @@ def json_type(value: JsonValue) -> str:
     return names.get(type(value), "null")
 
 
-def equal(one: JsonValue, other: JsonValue) -> bool:
+def equal(left: JsonValue, other: JsonValue) -> bool:
     """Unlike in Python, `true` is not `1`, at any depth."""
-    if isinstance(one, list) and isinstance(other, list):
-        return len(one) == len(other) and all(map(equal, one, other))
-    if isinstance(one, dict) and isinstance(other, dict):
-        return one.keys() == other.keys() and all(equal(item, other[key]) for key, item in one.items())
-    return json_type(one) == json_type(other) and one == other
+    if isinstance(left, list) and isinstance(other, list):
+        return len(left) == len(other) and all(map(equal, left, other))
+    if isinstance(left, dict) and isinstance(other, dict):
+        return left.keys() == other.keys() and all(equal(item, other[key]) for key, item in left.items())
+    return json_type(left) == json_type(other) and left == other
 
 
-def total(one: Number, other: Number) -> Number:
+def total(left: Number, other: Number) -> Number:
     """As on paper, where 0.7 and 0.1 make 0.8."""
-    exact = Decimal(str(one)) + Decimal(str(other))
+    exact = Decimal(str(left)) + Decimal(str(other))
     return int(exact) if exact.is_finite() and exact == int(exact) else float(exact)
 
 
 def _typed(actual: str, expected: str, holds: Callable[[Any, Any], object]) -> Callable[[JsonValue, JsonValue], bool]:
-    def compare(one: JsonValue, other: JsonValue) -> bool:
-        if actual not in ("any", json_type(one)) or expected not in ("any", json_type(other)):
+    def compare(left: JsonValue, other: JsonValue) -> bool:
+        if actual not in ("any", json_type(left)) or expected not in ("any", json_type(other)):
             raise Incomparable
-        return bool(holds(one, other))
+        return bool(holds(left, other))
 
     return compare
 
@@ -93,7 +93,7 @@ def _shows(text: str, number: object) -> bool:
 def _is_another_number(actual: JsonValue, number: Any) -> bool:
     """Neither "0 items" nor "Total: $0.00" is other than 0."""
     shown = re.findall(r"\d+(?:,\d{3})*(?:\.\d+)?", actual) if isinstance(actual, str) else []
-    return _differs(actual, number) and all(float(one.replace(",", "")) != abs(float(number)) for one in shown)
+    return _differs(actual, number) and all(float(item.replace(",", "")) != abs(float(number)) for item in shown)
 
 
 COMPARE: dict[Comparator, Callable[[JsonValue, JsonValue], bool]] = {

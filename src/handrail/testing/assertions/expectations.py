@@ -95,7 +95,7 @@ class Expectation:
         if not isinstance(actual, list) or not actual:
             return Outcome("INCONCLUSIVE", _NO_ITEMS, actual, stated) if actual == [] else self._unfit(actual, stated)
         each = [self._compare(*self._operands(item, is_typed, values[1:], observations)) for item in actual]
-        worst = next((one for one in each if one.status != "PASS"), each[0])
+        worst = next((outcome for outcome in each if outcome.status != "PASS"), each[0])
         return Outcome(worst.status, worst.reason, actual, worst.expected)
 
     def _presence(self, observation: Observation) -> Outcome:

@@ -59,7 +59,7 @@ def require_fitting(bind: Bind, check: str, read: Read) -> None:
     if (
         (named := wording.quotations(check))
         and not wording.is_an_inventory(check)
-        and not any(one.casefold() in spelled.casefold() for one in named)
+        and not any(word.casefold() in spelled.casefold() for word in named)
     ):
         raise Refused(f"The check is about {named[-1]!r}, so the target's name or text must hold that.")
     claim = claim_of(check)

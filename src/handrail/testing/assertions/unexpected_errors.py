@@ -12,7 +12,7 @@ from handrail.testing.tracing import states_status
 
 
 def has_done_anything(step: Step) -> bool:
-    return any(one.state == "succeeded" for one in _real_operations(step)) or any(
+    return any(operation.state == "succeeded" for operation in _real_operations(step)) or any(
         capture.state == "observed" for capture in step.captures
     )
 
@@ -21,16 +21,24 @@ def overlooked(step: Step, words: str, judges: Callable[[str], Sequence[Expectat
     """`judges` gives the checks on an output."""
     operations = _real_operations(step)
     for position, operation in enumerate(operations, 1):
-        later = [one for one in operations[position:] if one.writes or not operation.writes]
-        if operation.state != "succeeded" and not any(one.state == "succeeded" for one in later):
+        later = [following for following in operations[position:] if following.writes or not operation.writes]
+        if operation.state != "succeeded" and not any(following.state == "succeeded" for following in later):
             return f"The operation {operation.description!r} did not succeed."
         if (status := _status(operation)) < 400 or states_status(words, status):
             continue
-        checks = [one for capture in step.captures if capture.call == operation.call for one in judges(capture.output)]
-        if any(one.actual.path == ("status",) or (status < 500 and not one.is_negative) for one in checks):
+        checks = [
+            expectation
+            for capture in step.captures
+            if capture.call == operation.call
+            for expectation in judges(capture.output)
+        ]
+        if any(
+            expectation.actual.path == ("status",) or (status < 500 and not expectation.is_negative)
+            for expectation in checks
+        ):
             continue
         is_gone = step.phase == "cleanup" and status in (404, 410) and not operation.writes
-        was_put_right = not checks and any(0 < _status(one) < 400 for one in later)
+        was_put_right = not checks and any(0 < _status(following) < 400 for following in later)
         if not (is_gone or was_put_right):
             return f"The request {operation.description!r} got the status {status}, which the task does not expect."
     return None
@@ -38,16 +46,22 @@ def overlooked(step: Step, words: str, judges: Callable[[str], Sequence[Expectat
 
 def has_nothing_to_clean(instance: InstanceResult, observations: Sequence[Observation]) -> bool:
     """`observations` are the clean-up step's. A 404 for a removal may only mean that its address was wrong."""
-    writes = [one for step in instance.steps for one in step.operations if one.writes and one.sent]
-    looks = [one.value for one in observations if all(write.call != one.capture.call for write in writes)]
+    writes = [
+        operation for step in instance.steps for operation in step.operations if operation.writes and operation.sent
+    ]
+    looks = [
+        observation.value
+        for observation in observations
+        if all(write.call != observation.capture.call for write in writes)
+    ]
     return all(400 <= _status(write) < 500 for write in writes) or any(map(_shows_absence, looks))
 
 
 def _real_operations(step: Step) -> list[Operation]:
     return [
-        one
-        for one in step.operations
-        if one.action != "wait" or one.state != "succeeded" or wording.WAIT.search(step.text)
+        operation
+        for operation in step.operations
+        if operation.action != "wait" or operation.state != "succeeded" or wording.WAIT.search(step.text)
     ]
 
 

@@ -13,7 +13,7 @@ from handrail.testing.browser.tabs import Tabs
 from handrail.testing.errors import Failed
 
 if TYPE_CHECKING:
-    from handrail.testing.video.writer import Film
+    from handrail.testing.video.writer import VideoWriter
 
 _INTERVAL = 0.1
 _QUALITY = 70
@@ -27,8 +27,8 @@ class Frame:
 
 
 class Camera:
-    def __init__(self, tabs: Tabs, film: "Film | None") -> None:
-        self._tabs, self._film = tabs, film
+    def __init__(self, tabs: Tabs, writer: "VideoWriter | None") -> None:
+        self._tabs, self._writer = tabs, writer
         self._page: Page | None = None
         self._latest: Frame | None = None
         self._count = 0
@@ -49,9 +49,9 @@ class Camera:
 
     def stop(self) -> None:
         """Before the tabs are closed."""
-        if self._film:
+        if self._writer:
             self._shoot()
-            self._film.end(is_whole=self.is_on)
+            self._writer.end(is_whole=self.is_on)
         self._following.cancel()
 
     async def _follow(self) -> None:
@@ -69,16 +69,18 @@ class Camera:
             with suppress(Error):
                 await behind.screencast.stop()
         try:
-            await page.screencast.start(on_frame=partial(self._take, page), quality=_QUALITY, size=page.viewport_size)
+            await page.screencast.start(
+                on_frame=partial(self._receive, page), quality=_QUALITY, size=page.viewport_size
+            )
         except Error:
             if not page.is_closed():
                 raise
 
-    def _take(self, page: Page, frame: ScreencastFrame) -> None:
+    def _receive(self, page: Page, frame: ScreencastFrame) -> None:
         if page is self._page:
             self._count += 1
             self._latest = Frame(frame["data"], self._count, time.time())
 
     def _shoot(self) -> None:
-        if self._film and (frame := self.frame):
-            self._film.add(frame.jpeg)
+        if self._writer and (frame := self.frame):
+            self._writer.add(frame.jpeg)

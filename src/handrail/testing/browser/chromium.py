@@ -74,7 +74,7 @@ class Chromium:
         )
         self._devtools = await self._browser.new_browser_cdp_session()
         processes = (await self._devtools.send("SystemInfo.getProcessInfo"))["processInfo"]
-        self.pid = next(one["id"] for one in processes if one["type"] == "browser")
+        self.pid = next(process["id"] for process in processes if process["type"] == "browser")
 
     async def _connect(self, endpoint: str, path: str | None) -> None:
         """The server's browser reaches this machine's own ports through the connection."""

@@ -22,14 +22,14 @@ _FIELDS = ("textbox", "searchbox", "combobox", "spinbutton", "checkbox", "radio"
 
 
 @dataclass(frozen=True, slots=True)
-class Lasting:
+class StableSelector:
     target: Target
     """The one that was given, if there is no better."""
     role: str
 
 
 @dataclass(frozen=True, slots=True)
-class _Standing:
+class _Match:
     """The element among all that a target matches."""
 
     count: int
@@ -40,31 +40,31 @@ class _Standing:
     """Those of them that say which row or panel it is in."""
 
 
-class Chooser:
+class SelectorChooser:
     def __init__(self, finder: Finder, words: str, values: Sequence[str] | None, *, hidden_too: bool) -> None:
         """`values` are what is read from the element and what is expected of it, or None if it is only acted on."""
         self._finder, self._words, self._hidden_too = finder, words.casefold(), hidden_too
         self._is_read = values is not None
         self._values = [" ".join(value.casefold().split()) for value in values or () if len(value.strip()) > 1]
 
-    async def choose(self, found: Found, given: Target) -> Lasting:
+    async def choose(self, found: Found, given: Target) -> StableSelector:
         traits, handle = await found.locator.evaluate(_TRAITS), await found.locator.element_handle()
         role = found.role or traits["role"]
         role = "heading" if re.fullmatch(r"h\d", role) else role
-        standings = []
+        matches = []
         for base in self._bases(found, given, role, traits):
-            if standing := await self._standing(base, handle):
-                if target := self._plainly(base, standing):
-                    return Lasting(target, role)
-                standings.append((base, standing))
-        return Lasting(await self._somehow(standings, traits, handle) or given, role)
+            if match := await self._match(base, handle):
+                if target := self._unambiguous(base, match):
+                    return StableSelector(target, role)
+                matches.append((base, match))
+        return StableSelector(await self._fallback(matches, traits, handle) or given, role)
 
     async def choose_css(self, element: Locator) -> str | None:
         """For an element to search in."""
         traits, handle = await element.evaluate(_TRAITS), await element.element_handle()
         scoped = (f"{scope} {traits['tag']}" for scope in traits["scopes"][:_MOST_SCOPES])
         for css in (*traits["selectors"], traits["tag"], *scoped, traits["path"]):
-            if (standing := await self._standing(Target(css=css), handle)) and standing.count == 1:
+            if (match := await self._match(Target(css=css), handle)) and match.count == 1:
                 return str(css)
         return None
 
@@ -96,39 +96,39 @@ class Chooser:
         return (
             Target(**base)
             for base in bases
-            if self._is_blind(base.get("name") or base.get("text") or base.get("css", ""))
+            if self._holds_no_value(base.get("name") or base.get("text") or base.get("css", ""))
         )
 
-    def _plainly(self, base: Target, standing: _Standing) -> Target | None:
+    def _unambiguous(self, base: Target, match: _Match) -> Target | None:
         """It is the only match, or the only one beside something that the task names."""
         if base.index is not None:
             return base
-        if standing.count > 1:
-            return next((_beside(base, text) for text in standing.texts if self._is_said(text)), None)
+        if match.count > 1:
+            return next((_beside(base, text) for text in match.texts if self._is_said(text)), None)
         if base.css.isalpha():
             return None
-        marks = [one for one in standing.marks if self._is_said(one)]
-        marks += [one for one in standing.marks if not self._is_read and _is_steady(one)]
+        marks = [mark for mark in match.marks if self._is_said(mark)]
+        marks += [mark for mark in match.marks if not self._is_read and _is_steady(mark)]
         return _beside(base, marks[0]) if marks else base
 
-    async def _somehow(
-        self, standings: list[tuple[Target, _Standing]], traits: dict[str, Any], handle: ElementHandle
+    async def _fallback(
+        self, matches: list[tuple[Target, _Match]], traits: dict[str, Any], handle: ElementHandle
     ) -> Target | None:
-        for base, standing in standings:
-            if marks := [one for one in standing.marks if _is_steady(one) and standing.count > 1 and not self._is_read]:
+        for base, match in matches:
+            if marks := [mark for mark in match.marks if _is_steady(mark) and match.count > 1 and not self._is_read]:
                 return _beside(base, marks[0])
-            for scope in filter(self._is_blind, traits["scopes"][:_MOST_SCOPES]):
-                inside = await self._standing(scoped := base.model_copy(update={"within": scope}), handle)
+            for scope in filter(self._holds_no_value, traits["scopes"][:_MOST_SCOPES]):
+                inside = await self._match(scoped := base.model_copy(update={"within": scope}), handle)
                 if inside and inside.count == 1:
                     return scoped
-        for base, standing in standings:
-            if texts := list(filter(_is_steady, standing.texts)):
+        for base, match in matches:
+            if texts := list(filter(_is_steady, match.texts)):
                 return _beside(base, texts[0])
-        for base, standing in standings[:1]:
-            return base.model_copy(update={"index": standing.index, "among": standing.count})
-        return path if await self._standing(path := Target(css=traits["path"]), handle) else None
+        for base, match in matches[:1]:
+            return base.model_copy(update={"index": match.index, "among": match.count})
+        return path if await self._match(path := Target(css=traits["path"]), handle) else None
 
-    async def _standing(self, target: Target, handle: ElementHandle) -> _Standing | None:
+    async def _match(self, target: Target, handle: ElementHandle) -> _Match | None:
         with suppress(Failed, Refused, Error):
             groups, before = await self._finder.groups(target, self._hidden_too), 0
             for group, count in groups:
@@ -137,19 +137,21 @@ class Chooser:
                         around = await group.evaluate_all(SURROUNDINGS)
                         own = around.pop(index)
                         shared = {text for other in around for text in other["texts"]}
-                        texts = [one for one in own["texts"] if one not in shared and self._is_usable(one)]
-                        marks = [one for one in texts if one in own["marks"]]
-                        return _Standing(sum(count for _, count in groups), before + index, texts, marks)
+                        texts = [text for text in own["texts"] if text not in shared and self._is_usable(text)]
+                        marks = [text for text in texts if text in own["marks"]]
+                        return _Match(sum(count for _, count in groups), before + index, texts, marks)
                 before += count
         return None
 
     def _is_usable(self, text: str) -> bool:
-        return len(text) <= _LONGEST and any(map(str.isalnum, text)) and self._is_blind(text)
+        return len(text) <= _LONGEST and any(map(str.isalnum, text)) and self._holds_no_value(text)
 
-    def _is_blind(self, spelled: str) -> bool:
+    def _holds_no_value(self, spelled: str) -> bool:
         """A target that held the value would take a wrong value for a missing element."""
         spelled = spelled.casefold()
-        return not spelled or not any(states_text(spelled, one) or states_text(one, spelled) for one in self._values)
+        return not spelled or not any(
+            states_text(spelled, value) or states_text(value, spelled) for value in self._values
+        )
 
     def _is_said(self, text: str) -> bool:
         return len(text) > 1 and states_text(self._words, text.casefold())

@@ -12,15 +12,15 @@ from handrail.core.errors import UserError
 from handrail.core.support.masking import MASK
 from handrail.testing import tracing
 from handrail.testing.assertions.observations import Observation
-from handrail.testing.browser.action_recording import Noter
+from handrail.testing.browser.action_recording import ActionRecorder
 from handrail.testing.browser.actions import ACTIONS, NEED_A_TARGET, Ready
 from handrail.testing.browser.readings import MAY_FIND_NOTHING, read_once
 from handrail.testing.browser.tabs import Tabs
 from handrail.testing.browser.targets import Finder, Found, NoMatch, explained
 from handrail.testing.browser.view import View
 from handrail.testing.engine.arguments import Action, Read, Target
-from handrail.testing.engine.instance_run import Progress
-from handrail.testing.engine.sending import address, filling, recorded
+from handrail.testing.engine.instance_run import InstanceRun
+from handrail.testing.engine.sending import address, recorded, substitution_for
 from handrail.testing.errors import Failed, Missed, Refused
 from handrail.testing.inputs import workspace_file
 from handrail.testing.store.results import Call, Capture, Operation
@@ -29,40 +29,43 @@ _POLL_SECONDS = 0.1
 _REACTION_SECONDS = 2
 
 
-class Visit:
-    def __init__(self, tabs: Tabs, progress: Progress) -> None:
-        self.tabs, self._progress = tabs, progress
-        self._vault = progress.run.vault
+class BrowserSession:
+    def __init__(self, tabs: Tabs, instance_run: InstanceRun) -> None:
+        self.tabs, self._instance_run = tabs, instance_run
+        self._vault = instance_run.run.vault
         self._last_action = 0.0
         self._has_only_arrived = False
         self._view = View(tabs, self._vault)
         self.finder = Finder(tabs, self._view, self._vault)
-        self.noter = Noter(tabs, self.finder, progress)
+        self.action_recorder = ActionRecorder(tabs, self.finder, instance_run)
 
     async def act(self, call: Call, action: Action) -> None:
-        progress, tabs = self._progress, self.tabs
+        instance_run, tabs = self._instance_run, self.tabs
         if action.action in NEED_A_TARGET and not action.target:
             raise Refused(f"{action.action} needs a target.")
         if action.optional and not await self._pops_up(action):
-            progress.note(action)
+            instance_run.note(action)
             return
         self._require_whole_value(action.text)
-        url = address(progress, action.url) if action.action == "navigate" else ""
+        url = address(instance_run, action.url) if action.action == "navigate" else ""
         files = list(map(self._upload, action.files))
         fields = {"action": action.action, "description": action.description, "writes": action.writes}
-        with progress.operating(call, **fields, **recorded(progress, action)) as operation, explained():
+        with instance_run.operating(call, **fields, **recorded(instance_run, action)) as operation, explained():
             found = await self._find(action, operation)
             to = await self._until_found(action.to) if action.to else None
             noted = action
-            if progress.is_recorded:
-                noted = await self.noter.action(action, found, has_only_arrived=self._has_only_arrived)
-            fill = filling(progress, (found.origin if found else None) or "no site")
+            if instance_run.is_recorded:
+                noted = await self.action_recorder.action(action, found, has_only_arrived=self._has_only_arrived)
+            fill = substitution_for(instance_run, (found.origin if found else None) or "no site")
             text, options = fill.text(action.text), list(map(fill.text, action.options))
             ready = Ready(
                 tabs, action.model_copy(update={"url": url, "text": text, "options": options}), found, to, files
             )
-            tabs.dialog_answer = action.dialog, filling(progress, tabs.origin or "no site").text(action.dialog_text)
-            progress.send(operation)
+            tabs.dialog_answer = (
+                action.dialog,
+                substitution_for(instance_run, tabs.origin or "no site").text(action.dialog_text),
+            )
+            instance_run.send(operation)
             if operation.writes or action.action == "navigate":
                 tabs.forget_outcomes()
             try:
@@ -71,7 +74,7 @@ class Visit:
                 if operation.writes:
                     self._last_action = time.monotonic()
                 self._has_only_arrived = action.action == "navigate"
-                if progress.step.replayed:
+                if instance_run.step.replayed:
                     # Its next move waits for its own element, and a new document holds no stale one.
                     await tabs.settle(briefly=action.action == "type", briefly_if_loaded_after=began)
                 else:
@@ -81,34 +84,34 @@ class Visit:
             if (
                 tabs.status >= 500
                 and action.action != "wait"
-                and not tracing.states_status(progress.words, tabs.status)
+                and not tracing.states_status(instance_run.words, tabs.status)
             ):
                 raise Failed(f"The page came with the status {tabs.status}.")
-        progress.note(noted, is_password=bool(found and found.input_type == "password" and action.text))
+        instance_run.note(noted, is_password=bool(found and found.input_type == "password" and action.text))
 
     async def capture(self, call: Call, read: Read) -> JsonValue:
         """Polls until the checks on this output hold, or their time is up."""
-        progress, given, role = self._progress, read, ""
+        instance_run, given, role = self._instance_run, read, ""
         source = read.model_dump(exclude_defaults=True, exclude={"output", "why", "kind"})
-        with progress.capturing(call, read, source) as capture, explained():
-            expectations = progress.expectations_of(read.output)
+        with instance_run.capturing(call, read, source) as capture, explained():
+            expectations = instance_run.expectations_of(read.output)
             is_counted = read.kind in MAY_FIND_NOTHING
-            if any(one.is_negative for one in expectations) or (is_counted and not expectations):
+            if any(expectation.is_negative for expectation in expectations) or (is_counted and not expectations):
                 await self._prepare_for_absence(read)
-                if is_counted and read.target and any(one.is_negative for one in expectations):
+                if is_counted and read.target and any(expectation.is_negative for expectation in expectations):
                     # Anything like it counts against its absence.
                     read = read.model_copy(update={"target": read.target.model_copy(update={"partial": True})})
             value, element = await self._poll(read, capture)
             if element and read.target:
-                describe = self.finder.recall if progress.step.replayed else self.finder.describe
+                describe = self.finder.recall if instance_run.step.replayed else self.finder.describe
                 found = await describe(element, read.target)
                 capture.element = found.element
                 if found.input_type == "password" and read.kind == "value":
                     self._vault.learn(str(value))
-            if progress.is_recorded:
-                given, role = await self.noter.read(given)
-            await progress.observe(capture, value, await self.picture(element))
-        progress.note(given, was=role)
+            if instance_run.is_recorded:
+                given, role = await self.action_recorder.read(given)
+            await instance_run.observe(capture, value, await self.picture(element))
+        instance_run.note(given, was=role)
         return value
 
     async def look_at_all(self) -> str:
@@ -122,7 +125,7 @@ class Visit:
                 changes = await self._view.changes()
         except Failed as error:
             changes = str(error)
-        return "\n".join([*(self._vault.hide(one)[:300] for one in self.tabs.take_news()), changes])
+        return "\n".join([*(self._vault.hide(news)[:300] for news in self.tabs.take_news()), changes])
 
     async def look(self, search: str, part: int) -> str:
         with explained():
@@ -140,7 +143,7 @@ class Visit:
 
     async def cookies(self, url: str) -> list[tuple[str, str]]:
         with explained():
-            return [(one["name"], one["value"]) for one in await self.tabs.context.cookies(url)]
+            return [(cookie["name"], cookie["value"]) for cookie in await self.tabs.context.cookies(url)]
 
     async def _pops_up(self, action: Action) -> bool:
         if action.action != "click" or not action.target:
@@ -157,7 +160,7 @@ class Visit:
             return None
         try:
             locator = await self._until_found(target, action.action)
-            is_known = self._progress.step.replayed and action.action != "upload" and "\n" not in action.text
+            is_known = self._instance_run.step.replayed and action.action != "upload" and "\n" not in action.text
             found = await (self.finder.recall if is_known else self.finder.describe)(locator, target)
         except BaseException:
             self._hide_typing(action, operation, is_secret="passw" in f"{action.description}{target}".lower())
@@ -180,26 +183,30 @@ class Visit:
                 return await self.finder.one(target, hidden_too=action == "upload")
             except Missed as miss:
                 # A model can look again, but a recording can only wait.
-                if time.monotonic() > deadline or not (isinstance(miss, NoMatch) or self._progress.step.replayed):
+                if time.monotonic() > deadline or not (isinstance(miss, NoMatch) or self._instance_run.step.replayed):
                     miss.target = target
                     raise
             await asyncio.sleep(_POLL_SECONDS)
 
     async def _poll(self, read: Read, capture: Capture) -> tuple[JsonValue, Locator | None]:
-        progress, deadline = self._progress, time.monotonic() + self.tabs.settings.check_seconds
-        expectations = progress.expectations_of(read.output)
+        instance_run, deadline = self._instance_run, time.monotonic() + self.tabs.settings.check_seconds
+        expectations = instance_run.expectations_of(read.output)
         while True:
             is_last = time.monotonic() > deadline
             try:
                 value, element = await read_once(self.tabs, self.finder, read)
             except (Failed, Error) as error:
-                if read.kind == "texts" and isinstance(error, NoMatch) and any(one.is_negative for one in expectations):
+                if (
+                    read.kind == "texts"
+                    and isinstance(error, NoMatch)
+                    and any(expectation.is_negative for expectation in expectations)
+                ):
                     return [], None
                 if is_last:
                     raise
             else:
-                trial = {**progress.observations, (progress.step.id, read.output): Observation(capture, value)}
-                if is_last or all(one.compute(trial).status != "FAIL" for one in expectations):
+                trial = {**instance_run.observations, (instance_run.step.id, read.output): Observation(capture, value)}
+                if is_last or all(expectation.compute(trial).status != "FAIL" for expectation in expectations):
                     return value, element
             await asyncio.sleep(_POLL_SECONDS)
 
@@ -210,7 +217,7 @@ class Visit:
             self._last_action + min(_REACTION_SECONDS, self.tabs.settings.check_seconds) - time.monotonic()
         )
         await self.tabs.settle(thoroughly=True)
-        words, status = self._progress.words, max(self.tabs.status, self.tabs.server_error)
+        words, status = self._instance_run.words, max(self.tabs.status, self.tabs.server_error)
         if status >= 400 and not tracing.states_status(words, status):
             raise Failed(f"The page or its data came with the status {status}, so what it lacks proves nothing.")
         target = read.target
@@ -224,21 +231,21 @@ class Visit:
         if self.finder.has_matched(target) or await self.finder.count(target, hidden_too=True):
             return True
         spelled = self._vault.reveal(target.name or target.text or target.css)
-        return not spelled or tracing.states_text(self._progress.words.casefold(), spelled.casefold())
+        return not spelled or tracing.states_text(self._instance_run.words.casefold(), spelled.casefold())
 
     def _require_whole_value(self, text: str) -> None:
-        for column, value in self._progress.instance.params.items():
+        for column, value in self._instance_run.instance.params.items():
             if (
                 "\n" in value.strip()
                 and text.strip() == value.strip().splitlines()[0].strip()
-                and value in self._progress.step.text
+                and value in self._instance_run.step.text
             ):
                 raise Refused(f"That is only the first line of {column}. Type all of it: {value!r}")
 
     def _upload(self, name: str) -> Path:
-        if Path(name).name not in self._progress.words:
+        if Path(name).name not in self._instance_run.words:
             raise Refused(f"The task does not name the file {name}.")
         try:
-            return workspace_file(self._progress.run.workspace, name)
+            return workspace_file(self._instance_run.run.workspace, name)
         except UserError as error:
             raise Refused(str(error)) from None

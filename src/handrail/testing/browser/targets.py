@@ -152,7 +152,7 @@ class Finder:
 
     def _locator(self, scope: Frame | Locator, target: Target) -> Locator:
         spelled = map(self._vault.reveal, (target.name, target.text))
-        name, text = (as_a_part(one) if one and target.partial else one for one in spelled)
+        name, text = (as_a_part(spelling) if spelling and target.partial else spelling for spelling in spelled)
         if target.css:
             return scope.locator(f"css={target.css}")
         if text:

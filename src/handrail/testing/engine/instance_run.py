@@ -47,7 +47,7 @@ _INTENTIONS = frozenset(
 _NOTHING_SENT = Text("Nothing had been sent, so there is nothing to clean up.", "尚未发送任何操作，无需清理。")
 
 
-class Progress:
+class InstanceRun:
     _checking: Checking
     """The current step's."""
 
@@ -59,10 +59,10 @@ class Progress:
         self.in_flight: Operation | None = None
         self.was_refused_approval = False
         self.has_gone_wrong = False
-        self.recording = run.library.of(instance)
+        self.recording = run.recordings.of(instance)
         self.moves: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
         """What has worked in each step, for a recording."""
-        self.mended: dict[tuple[str, int], dict[str, Any]] = {}
+        self.repaired: dict[tuple[str, int], dict[str, Any]] = {}
         """The new targets of a recording's moves, by step and position."""
         self._reads: dict[tuple[str, str], Read] = {}
         self._ids = itertools.count(1)
@@ -87,7 +87,7 @@ class Progress:
 
     @property
     def is_recorded(self) -> bool:
-        return self.run.library.is_recording and not self.step.replayed
+        return self.run.recordings.is_recording and not self.step.replayed
 
     def note(self, move: Arguments, **more: object) -> None:
         if self.current and self.is_recorded:
@@ -117,7 +117,8 @@ class Progress:
         self._record("check.bound" if check.binding else "check.evaluated", check, self.step)
         if binding := check.binding:
             actual, other = (
-                one.removeprefix(f"{self.step.id}.") for one in (binding.actual, binding.expected_from or "")
+                reference.removeprefix(f"{self.step.id}.")
+                for reference in (binding.actual, binding.expected_from or "")
             )
             self.note(bind, actual=actual, expected_from=other)
 
@@ -138,7 +139,7 @@ class Progress:
             is_blocked = self.was_refused_approval or give_up.because == "precondition"
             self.end_step("BLOCKED" if is_blocked else "ERROR", reason)
             return
-        seen = [one for (step, _), one in self.observations.items() if step == self.step.id]
+        seen = [observation for (step, _), observation in self.observations.items() if step == self.step.id]
         if self.step.phase != "cleanup" or not unexpected_errors.has_nothing_to_clean(self.instance, seen):
             raise Refused(
                 "Only a clean-up step can be skipped, and only after a capture shows that the thing is not there."
@@ -151,10 +152,10 @@ class Progress:
             self._record("check.evaluated", check, step)
         step.status, step.reason, step.ended = status, reason, self._now()
         self._record("step.timed_out" if timed_out else "step.finished", step, step)
-        went_wrong = status != "SUCCEEDED" or any(one.required and one.status != "PASS" for one in step.checks)
+        went_wrong = status != "SUCCEEDED" or any(check.required and check.status != "PASS" for check in step.checks)
         if went_wrong and step.phase != "cleanup" and (status == "CANCELLED" or not is_optional(step)):
             self.has_gone_wrong = True
-            ahead = [one for one in self.instance.steps if one.phase != "cleanup"]
+            ahead = [other for other in self.instance.steps if other.phase != "cleanup"]
             self._pass_over(ahead, "CANCELLED" if status == "CANCELLED" else "BLOCKED")
         self._advance()
 
@@ -170,7 +171,7 @@ class Progress:
         settle(self.instance, findings)
         if self.instance.status == "PASS":
             try:
-                self.run.library.learn(self)
+                self.run.recordings.learn(self)
             except Unrecordable as why:
                 reason = {"en": self.run.vault.hide(why.text.en), "zh": self.run.vault.hide(why.text.zh)}
                 self.run.record("replay.declined", reason, instance=self.instance.id)

@@ -28,7 +28,7 @@ def origin_of(url: str) -> str:
 
 def origins_in(text: str) -> list[str]:
     """In the order of the text. `localhost:3000` and `www.example.com` count without their scheme."""
-    found = [(one.start(), one[0]) for one in _START.finditer(text)]
+    found = [(start.start(), start[0]) for start in _START.finditer(text)]
     for bare in _BARE.finditer(text):
         found.append((bare.start(), f"{'https' if bare[0].lower().startswith('www') else 'http'}://{bare[0]}"))
     return [origin for _, url in sorted(found) if (origin := origin_or_none(url))]

@@ -13,7 +13,7 @@ from pydantic import JsonValue
 from handrail import __version__
 from handrail.core.support.http import http_client
 from handrail.testing.engine.arguments import Request
-from handrail.testing.engine.substitution import Filling
+from handrail.testing.engine.substitution import Substitution
 from handrail.testing.errors import Failed, Refused, Unsettled
 
 MAX_REPLY_BYTES = 10_000_000
@@ -35,7 +35,9 @@ class Http:
     async def close(self) -> None:
         await self._client.aclose()
 
-    def build(self, request: Request, url: str, fill: Filling, cookies: Iterable[tuple[str, str]]) -> httpx2.Request:
+    def build(
+        self, request: Request, url: str, fill: Substitution, cookies: Iterable[tuple[str, str]]
+    ) -> httpx2.Request:
         headers = {name.lower(): fill.text(value) for name, value in request.headers.items()}
         if auth := request.auth:
             basic = base64.b64encode(f"{fill.text(auth.user)}:{fill.text(auth.password)}".encode()).decode()
@@ -87,7 +89,9 @@ def _parsed(text: str) -> JsonValue:
         value: JsonValue = json.loads(text.removeprefix("\ufeff"), parse_constant=str)
         level = [value]
         for _ in range(_DEEPEST):
-            inner = (one.values() if isinstance(one, dict) else one for one in level if isinstance(one, list | dict))
+            inner = (
+                item.values() if isinstance(item, dict) else item for item in level if isinstance(item, list | dict)
+            )
             if not (level := list(chain.from_iterable(inner))):
                 return value
     return text

@@ -19,14 +19,14 @@ from handrail.testing.errors import Refused
 from handrail.testing.plan.batch import Batch, Instance
 from handrail.testing.plan.drafting import Drafting
 from handrail.testing.plan.model import CasePlan, Plan
-from handrail.testing.replay.recording_store import Library
-from handrail.testing.secrets.secret_extraction import Lifter
+from handrail.testing.replay.recording_store import RecordingStore
+from handrail.testing.secrets.secret_extraction import SecretExtractor
 from handrail.testing.secrets.vault import REFERENCE, Vault
 from handrail.testing.settings import RunSettings
 from handrail.testing.store.follower import Follower
 from handrail.testing.store.history import digest_of, insert_step, publish, result_for, write_json
 from handrail.testing.store.ledger import Ledger
-from handrail.testing.store.quarantine import Custody
+from handrail.testing.store.quarantine import RunRegistry
 from handrail.testing.store.results import FORMAT, Addition, Finding, InstanceResult, Part, Results, Step
 from handrail.testing.store.retention import new_run_folder, prune
 from handrail.testing.store.statuses import settle
@@ -62,9 +62,9 @@ class Submission:
 
     def __init__(self, command: str, batch: Batch, workspace: Path, part: Part | None = None) -> None:
         self.part = part or Part()
-        self.lifter = Lifter()
-        self.batch = self.lifter.batch(batch)
-        self.command = self.lifter.text(command)
+        self.extractor = SecretExtractor()
+        self.batch = self.extractor.batch(batch)
+        self.command = self.extractor.text(command)
         self.workspace = workspace
 
     @property
@@ -72,7 +72,7 @@ class Submission:
         """Those whose values must be looked up."""
         texts = [self.batch.background, *(case.text for case in self.batch.cases)]
         texts += [value for row in self.batch.rows for value in row.values.values()]
-        return {name for text in texts for name in REFERENCE.findall(text)} - self.lifter.secrets.keys()
+        return {name for text in texts for name in REFERENCE.findall(text)} - self.extractor.secrets.keys()
 
 
 class Run:
@@ -84,17 +84,17 @@ class Run:
         named_secrets: Mapping[str, str],
         language: Language,
         settings: RunSettings,
-        custody: Custody,
+        registry: RunRegistry,
         clock: Clock = time.time,
         *,
         is_lean: bool = False,
     ) -> None:
         """A lean run holds no instance but those under way, so it can only be replayed."""
-        self.batch, self.workspace, self._lifter = submission.batch, submission.workspace, submission.lifter
-        self.settings, self.clock, self._custody = settings, clock, custody
-        self.vault = Vault({**named_secrets, **self._lifter.secrets})
+        self.batch, self.workspace, self._extractor = submission.batch, submission.workspace, submission.extractor
+        self.settings, self.clock, self._registry = settings, clock, registry
+        self.vault = Vault({**named_secrets, **self._extractor.secrets})
         self.vault.learn(unquote(urlsplit(settings.base_url or "").password or ""))
-        self.library = Library(submission, self.vault, settings)
+        self.recordings = RecordingStore(submission, self.vault, settings)
         self._amendments: list[str] = []
         self.drafting = Drafting(self, submission.part)
         self.folder = new_run_folder(runs_folder(self.workspace, settings), clock())
@@ -129,7 +129,7 @@ class Run:
         self._ledger = Ledger(self.folder, clock)
         self._save("input", self.batch.stored(self.vault))
         self.record("run.started", self.results.stored(self.vault, without={"totals"}), durable=True)
-        self.claim = custody.claim(self.folder)
+        self.claim = registry.claim(self.folder)
         self.count = submission.part.count(self.batch)
         instances = map(result_for, () if submission.part.on_demand else submission.part.of(self.batch))
         self.results.instances = [] if is_lean else list(instances)
@@ -148,9 +148,9 @@ class Run:
 
     def amend(self, words: str) -> str:
         """Add an answer or a request for changes. Returns it as the model may see it."""
-        self._amendments.append(lifted := self._lifter.text(words))
-        self.vault.add(self._lifter.secrets)
-        hidden = self.vault.hide(lifted)
+        self._amendments.append(extracted := self._extractor.text(words))
+        self.vault.add(self._extractor.secrets)
+        hidden = self.vault.hide(extracted)
         self.record("run.amended", {"words": hidden})
         return hidden
 
@@ -170,7 +170,7 @@ class Run:
         if name not in REFERENCE.findall(words) or name not in self.vault:
             raise Refused(f"The task names no secret {name}, or it has no value.")
         # It belongs to the site that was named last before it, or else to the first.
-        before = [origins_in(words[: one.start()]) for one in REFERENCE.finditer(words) if one[1] == name]
+        before = [origins_in(words[: found.start()]) for found in REFERENCE.finditer(words) if found[1] == name]
         near = [origin for named in before for origin in named[-1:] or origins_in(words)[:1]]
         return self.settings.secret_origins.get(name) or [*near, *self._base]
 
@@ -183,8 +183,10 @@ class Run:
     @property
     def unplanned(self) -> list[InstanceResult]:
         """The instances that are left to a model."""
-        is_strict = self.settings.replay == "strict" and self.library.file
-        return [] if is_strict else [one for one in self.results.instances if not self.library.of(one)]
+        is_strict = self.settings.replay == "strict" and self.recordings.file
+        return (
+            [] if is_strict else [instance for instance in self.results.instances if not self.recordings.of(instance)]
+        )
 
     def draft(self, plan: Plan | None) -> Plan:
         """From the model's plan for the instances that have no recording, the plan for all."""
@@ -192,7 +194,7 @@ class Run:
             raise Refused("The plan is frozen and cannot be replaced.")
         whole = self.drafting.complete(plan)
         self.record("plan.drafted", self._save("plan-draft", self._stored(whole)))
-        self.drafted = [result_for(self.batch.instance(one.id)) for one in self.results.instances]
+        self.drafted = [result_for(self.batch.instance(instance.id)) for instance in self.results.instances]
         whole.apply_to(self.drafted)
         return whole
 
@@ -202,7 +204,7 @@ class Run:
         return plan
 
     def require_clear(self) -> None:
-        self._custody.require_clear()
+        self._registry.require_clear()
 
     def freeze(self, plan: Plan, how: Literal["approved", "announced"]) -> None:
         stored = self._save("plan", self._stored(plan))
@@ -216,7 +218,7 @@ class Run:
         insert_step(instance, step)
 
     def _stored(self, plan: Plan) -> dict[str, JsonValue]:
-        return {"plans": [one.stored(self.vault) for one in plan.plans]}
+        return {"plans": [case_plan.stored(self.vault) for case_plan in plan.plans]}
 
     def _save(self, name: str, content: dict[str, JsonValue]) -> dict[str, JsonValue]:
         write_json(self.folder / f"{name}.json", {"version": FORMAT, "kind": name, **content})
@@ -258,7 +260,7 @@ class Run:
 
     def quarantine(self, reason: Text) -> None:
         self._is_quarantined = True
-        self._custody.impose(self.claim.holding, reason)
+        self._registry.impose(self.claim.resources, reason)
         self.record("run.quarantined", {"reason": reason.en}, durable=True)
         self.halt(Finding(status="BLOCKED", reason=reason))
 
@@ -270,17 +272,17 @@ class Run:
         results, report = follower.outcome() if follower else publish(self.folder, whole=not self._is_lean)
         self.record("state.saved", {"sha256": digest_of(self.folder / "results.json")}, durable=True)
         if not self.results.part.on_demand:  # The runs of one pytest session are yet to be merged.
-            prune(self.folder.parent, self.settings.keep_runs, self._custody, self.folder)
+            prune(self.folder.parent, self.settings.keep_runs, self._registry, self.folder)
         self.claim.give_up()
         return results, report
 
     def _save_recordings(self) -> None:
-        if not self.library.has_news:
+        if not self.recordings.has_news:
             return
         try:
-            with self._custody.recordings_lock():
-                self.library.save()
-            note = _SAVED.format(file=self.library.file)
+            with self._registry.recordings_lock():
+                self.recordings.save()
+            note = _SAVED.format(file=self.recordings.file)
         except (OSError, UserError) as error:
             note = _UNSAVED.format(error=error.text if isinstance(error, UserError) else error)
         self.record("replay.saved", {"en": note.en, "zh": note.zh})

@@ -7,48 +7,50 @@ from urllib.parse import urljoin
 from pydantic import JsonValue
 
 from handrail.testing.engine.arguments import Action, Request
-from handrail.testing.engine.instance_run import Progress
+from handrail.testing.engine.instance_run import InstanceRun
 from handrail.testing.engine.origins import origin_of
-from handrail.testing.engine.substitution import Filling
+from handrail.testing.engine.substitution import Substitution
 from handrail.testing.errors import Refused
 
 
-def filling(progress: Progress, origin: str | None = None) -> Filling:
-    run = progress.run
-    return Filling(run.vault, progress.observations, partial(run.origins_of_secret, progress.instance), origin)
+def substitution_for(instance_run: InstanceRun, origin: str | None = None) -> Substitution:
+    run = instance_run.run
+    return Substitution(
+        run.vault, instance_run.observations, partial(run.origins_of_secret, instance_run.instance), origin
+    )
 
 
-def address(progress: Progress, url: str) -> str:
+def address(instance_run: InstanceRun, url: str) -> str:
     """Absolute, filled in, and within the step's origins."""
-    origins = progress.step.origins
+    origins = instance_run.step.origins
     # A password such as `admin` can also be part of the site's name.
-    site = re.sub(r"//[^/@]*@", "//", _absolute(progress, filling(progress).address(url)), count=1)
-    origin = origin_of(progress.run.vault.reveal(site))
-    filled = _absolute(progress, filling(progress, origin).address(url)) if origin in origins else ""
+    site = re.sub(r"//[^/@]*@", "//", _absolute(instance_run, substitution_for(instance_run).address(url)), count=1)
+    origin = origin_of(instance_run.run.vault.reveal(site))
+    filled = _absolute(instance_run, substitution_for(instance_run, origin).address(url)) if origin in origins else ""
     if not filled or origin_of(filled) != origin:
         raise Refused(f"{origin} is outside the step's origins: {', '.join(origins)}.")
     return filled
 
 
-def recorded(progress: Progress, sent: Action | Request) -> dict[str, JsonValue]:
+def recorded(instance_run: InstanceRun, sent: Action | Request) -> dict[str, JsonValue]:
     """An operation's `input` and `template`."""
     template = sent.model_dump(exclude_defaults=True, exclude={"action", "description"})
     if isinstance(sent, Request):
         template = {"method": sent.method.upper()} | {
-            key.replace("json_body", "json"): one for key, one in template.items()
+            key.replace("json_body", "json"): item for key, item in template.items()
         }
-    filled = filling(progress).data(template)
+    filled = substitution_for(instance_run).data(template)
     assert isinstance(filled, dict)
     has_references = filled != template
     if sent.url:
-        filled["url"] = _absolute(progress, filling(progress).address(sent.url))
-    progress.run.vault.learn_from(filled | {"cookies": None})  # That key only says whose are sent.
+        filled["url"] = _absolute(instance_run, substitution_for(instance_run).address(sent.url))
+    instance_run.run.vault.learn_from(filled | {"cookies": None})  # That key only says whose are sent.
     return {"input": filled, "template": template if has_references else None}
 
 
-def _absolute(progress: Progress, url: str) -> str:
+def _absolute(instance_run: InstanceRun, url: str) -> str:
     """A path lies below `baseUrl`, whether or not it repeats that address's own path."""
-    first, base = progress.step.origins[0], progress.run.settings.base_url
+    first, base = instance_run.step.origins[0], instance_run.run.settings.base_url
     joined = urljoin(first, url)
     if "://" in url.partition("?")[0] or not base or origin_of(base) != first:
         return joined

@@ -17,7 +17,7 @@ _ANY_REFERENCE = re.compile(rf"{REFERENCE.pattern}|\$\{{({STEP_ID}\.[^{{}}]+)\}}
 
 
 @dataclass(frozen=True, slots=True)
-class Filling:
+class Substitution:
     """For one destination. With no `origin`, secrets stay references, which is how an input is recorded."""
 
     vault: Vault

@@ -158,8 +158,8 @@ def _fullness(record: Header) -> int:
     return sum(any(map(str.isalpha, name)) for name in record.names)
 
 
-def _likeness(one: str, other: str) -> float:
-    return SequenceMatcher(None, shortened(one).casefold(), shortened(other).casefold()).ratio()
+def _likeness(first: str, other: str) -> float:
+    return SequenceMatcher(None, shortened(first).casefold(), shortened(other).casefold()).ratio()
 
 
 def _listed(columns: list[str]) -> str:

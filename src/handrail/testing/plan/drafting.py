@@ -17,7 +17,7 @@ class Drafting:
     def __init__(self, run: "Run", part: Part) -> None:
         self._run = run
         self._has_doubted = False
-        self._recorded = [self._checked(plan, first) for plan, first in run.library.plans(part.of(run.batch))]
+        self._recorded = [self._checked(plan, first) for plan, first in run.recordings.plans(part.of(run.batch))]
 
     def complete(self, plan: Plan | None) -> Plan:
         """The model's plan is for the instances that have no recording."""
@@ -30,7 +30,7 @@ class Drafting:
 
     def forget_recordings(self) -> bool:
         """Whether it had any. A plan that the person wants changed is not the recorded one."""
-        self._run.library.forget()
+        self._run.recordings.forget()
         had_any, self._recorded = bool(self._recorded), []
         return had_any
 
@@ -41,14 +41,16 @@ class Drafting:
             self._require_sound(alone, [result_for(first)])
             self._require_whole(alone, [result_for(first)], with_doubts=False)
         except Refused as error:
-            raise damaged(self._run.library.file, self._run.vault.hide(str(error)).rstrip(".")) from None
+            raise damaged(self._run.recordings.file, self._run.vault.hide(str(error)).rstrip(".")) from None
         return recorded
 
     def _require_sound(self, plan: Plan, instances: list[InstanceResult]) -> None:
         words, hide = self._run.words, self._run.vault.hide
         # The model has seen the words with their secrets hidden.
-        require_sound(plan, instances, lambda one: f"{words(one)}\n{hide(words(one))}")
+        require_sound(plan, instances, lambda instance: f"{words(instance)}\n{hide(words(instance))}")
 
     def _require_whole(self, plan: Plan, instances: list[InstanceResult], *, with_doubts: bool) -> None:
-        cases = {one.case: self._run.vault.hide(self._run.batch.cases[one.case - 1].text) for one in instances}
+        cases = {
+            instance.case: self._run.vault.hide(self._run.batch.cases[instance.case - 1].text) for instance in instances
+        }
         require_whole(plan, instances, cases, with_doubts=with_doubts)

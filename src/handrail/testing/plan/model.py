@@ -71,7 +71,7 @@ class Plan(Arguments):
 
     def assignments(self, instances: Sequence[InstanceResult]) -> Iterator[tuple[InstanceResult, CasePlan]]:
         """Each instance that it covers, with its plan."""
-        return ((one, plan) for one in instances if (plan := self.of(one)))
+        return ((instance, plan) for instance in instances if (plan := self.of(instance)))
 
     def of(self, instance: Instance) -> CasePlan | None:
         return self._by_id.get(instance.id) or self._by_id.get(f"c{instance.case}")
@@ -85,7 +85,7 @@ def require_sound(plan: Plan, instances: Sequence[InstanceResult], words: Callab
     """It must cover each instance once, and expect nothing that is not in the person's `words`."""
     _refuse(_coverage_faults(plan, instances))
     pairs = plan.assignments(instances)
-    _refuse(f"c{one.case}: {fault}" for one, its in pairs for fault in _inventions(its.steps_for(one), words(one)))
+    _refuse(f"c{pair.case}: {fault}" for pair, its in pairs for fault in _inventions(its.steps_for(pair), words(pair)))
 
 
 def require_whole(
@@ -129,7 +129,9 @@ def invention(check: str, words: str) -> str | None:
     value = wording.claim_of(check).value
     if isinstance(value, Number) and not states_number(words, value):
         return str(value)
-    return next((one for one in wording.quotations(check) if one.casefold() not in words.casefold()), None)
+    return next(
+        (quotation for quotation in wording.quotations(check) if quotation.casefold() not in words.casefold()), None
+    )
 
 
 def _is_work(step: PlannedStep) -> bool:
@@ -145,12 +147,12 @@ def _checks(step: PlannedStep, instance: Instance) -> list[Check]:
 
 
 def _coverage_faults(plan: Plan, instances: Sequence[Instance]) -> Iterator[str]:
-    cases = {name: one.case for one in instances for name in (one.id, f"c{one.case}")}
-    counts = Counter(name for one in plan.plans for name in one.covers)
+    cases = {name: instance.case for instance in instances for name in (instance.id, f"c{instance.case}")}
+    counts = Counter(name for case_plan in plan.plans for name in case_plan.covers)
     yield from (f"There is no case or instance {name}." for name in counts if name not in cases)
-    for one in plan.plans:
-        if len({cases[name] for name in one.covers if name in cases}) > 1:
-            yield f"{', '.join(one.covers)} are different cases, and each needs a plan of its own."
+    for case_plan in plan.plans:
+        if len({cases[name] for name in case_plan.covers if name in cases}) > 1:
+            yield f"{', '.join(case_plan.covers)} are different cases, and each needs a plan of its own."
     for instance in instances:
         if (count := sum(counts[name] for name in {instance.id, f"c{instance.case}"})) != 1:
             yield f"{instance.id} is covered {count} times, and must be covered once."

@@ -22,7 +22,7 @@ from handrail.testing.engine.run import Submission
 from handrail.testing.plan.batch import Instance
 from handrail.testing.replay import identifiers
 from handrail.testing.replay.placeholders import MADE_UP, filled, spelled
-from handrail.testing.replay.recording_store import Library
+from handrail.testing.replay.recording_store import RecordingStore
 from handrail.testing.replay.recordings import Move, RecordedCase, RecordedStep, damaged, writes
 from handrail.testing.secrets.vault import Vault
 from handrail.testing.settings import RunSettings
@@ -71,17 +71,17 @@ _READINGS = {
 
 def exported(submission: Submission, settings: RunSettings) -> str:
     named = {name: value for name in submission.named_secrets if (value := os.environ.get(name))}
-    vault = Vault(named | submission.lifter.secrets)
-    library = Library(submission, vault, settings.model_copy(update={"replay": "strict"}))
+    vault = Vault(named | submission.extractor.secrets)
+    recordings = RecordingStore(submission, vault, settings.model_copy(update={"replay": "strict"}))
     served: dict[int, tuple[RecordedCase, list[Instance]]] = {}
     for instance in submission.part.of(submission.batch):
-        if not (recording := library.of(instance)):
+        if not (recording := recordings.of(instance)):
             raise UserError(_UNRECORDED.format(instance=instance.id))
         served.setdefault(id(recording), (recording, []))[1].append(instance)
     try:
-        tests = ["\n".join(_Test(*one, settings, vault).lines()) for one in served.values()]
+        tests = ["\n".join(_Test(*served_case, settings, vault).lines()) for served_case in served.values()]
     except (LookupError, ValueError) as error:  # A move refers to something that is not there.
-        raise damaged(library.file, repr(error)) from None
+        raise damaged(recordings.file, repr(error)) from None
     return "\n\n\n".join([_support(settings), *tests]) + "\n"
 
 
@@ -97,7 +97,9 @@ def _support(settings: RunSettings) -> str:
         "SURROUNDINGS": f'r"""{(scripts / "surroundings.js").read_text(encoding="utf-8")}"""',
     }
     source = Path(__file__).with_name("support.py").read_text(encoding="utf-8").partition("\n")[2]
-    source = re.sub(r"^([A-Z_]+) = [\"\d].*", lambda one: f"{one[1]} = {constants[one[1]]}", source, flags=re.MULTILINE)
+    source = re.sub(
+        r"^([A-Z_]+) = [\"\d].*", lambda found: f"{found[1]} = {constants[found[1]]}", source, flags=re.MULTILINE
+    )
     source = re.sub(r"(?:^from handrail.*\n)+", lambda _: _borrowed(), source, flags=re.MULTILINE)
     return f"{_HEADING}\n{source.replace('  # noqa: F401', '').rstrip()}"
 
@@ -124,9 +126,9 @@ class _Test:
         first, steps = self._first, self._recording.steps
         if first.params:
             yield "@pytest.mark.parametrize(\n    'row',\n    ["
-            for one in self._instances:
-                values = ", ".join(f"{column!r}: {self._cell(value)}" for column, value in one.params.items())
-                yield f"        pytest.param({{{values}}}, id={one.id!r}),"
+            for instance in self._instances:
+                values = ", ".join(f"{column!r}: {self._cell(value)}" for column, value in instance.params.items())
+                yield f"        pytest.param({{{values}}}, id={instance.id!r}),"
             yield "    ],\n)"
         name = re.sub(r"[^a-z\d]+", "_", f"{first.id} {self._recording.name}".lower()).strip("_")[:70]
         yield f"def test_{name}(app{', row' * bool(first.params)}):"
@@ -152,7 +154,7 @@ class _Test:
             yield f"app.origin = {origin}"
         binds = [move for move in step.moves if "check" in move]
         last_read = {(step.id, move["output"]): at for at, move in enumerate(step.moves) if "output" in move}
-        due = [max(last_read.get(one.key, -1) for one in _references(bind, step)) for bind in binds]
+        due = [max(last_read.get(reference.key, -1) for reference in _references(bind, step)) for bind in binds]
         for position, move in enumerate(step.moves):
             if writes(move):
                 yield from self._guards(move, step)
@@ -214,7 +216,7 @@ class _Test:
             request["headers"] = request.get("headers", {}) | {"Authorization": f"Bearer {auth['token']}"}
         names = {"json_body": "json", "form": "data", "body": "content"}
         options = [
-            f"{names.get(key, key)}={self._value(one, as_text=key != 'json_body')}" for key, one in request.items()
+            f"{names.get(key, key)}={self._value(part, as_text=key != 'json_body')}" for key, part in request.items()
         ]
         if auth and "token" not in auth:
             options.append(f"auth=({self._text(auth.get('user', ''))}, {self._text(auth.get('password', ''))})")
@@ -265,7 +267,7 @@ class _Test:
     def _is_negative(self, bind: Move, step: RecordedStep) -> bool:
         actual, *others = _references(bind, step)
         binds = (Bind(**filled(bind, instance.params)) for instance in self._instances)
-        return any(Expectation(one, actual, others[0] if others else None, False, False).is_negative for one in binds)
+        return any(Expectation(bind, actual, others[0] if others else None, False, False).is_negative for bind in binds)
 
     def _stated_status(self) -> int | str:
         task = self._first.task
@@ -290,9 +292,11 @@ class _Test:
 
     def _value(self, value: Any, *, as_text: bool = False) -> str:
         if isinstance(value, dict):
-            return "{" + ", ".join(f"{key!r}: {self._value(one, as_text=as_text)}" for key, one in value.items()) + "}"
+            return (
+                "{" + ", ".join(f"{key!r}: {self._value(item, as_text=as_text)}" for key, item in value.items()) + "}"
+            )
         if isinstance(value, list):
-            return "[" + ", ".join(self._value(one, as_text=as_text) for one in value) + "]"
+            return "[" + ", ".join(self._value(item, as_text=as_text) for item in value) + "]"
         if not isinstance(value, str):
             return repr(value)
         whole = not as_text and _ANY_PLACEHOLDER.fullmatch(value)

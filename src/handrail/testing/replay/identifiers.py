@@ -69,7 +69,9 @@ def marks_of_picked(move: Move, seen: Seen, given: Collection[str]) -> dict[str,
             continue
         if isinstance(fields, dict):
             marks |= {
-                f"{item}.{key}": one for key, one in fields.items() if isinstance(one, str) and one and one in given
+                f"{item}.{key}": field
+                for key, field in fields.items()
+                if isinstance(field, str) and field and field in given
             }
     return marks
 

@@ -78,7 +78,8 @@ def columns_in(value: Any, params: Mapping[str, str]) -> set[str]:
 
 def shape_of(password: str) -> str:
     return "".join(
-        "9" if one.isdigit() else "A" if one.isupper() else "a" if one.isalpha() else "!" for one in password
+        "9" if character.isdigit() else "A" if character.isupper() else "a" if character.isalpha() else "!"
+        for character in password
     )
 
 
@@ -90,7 +91,9 @@ def filled(move: Move, params: Mapping[str, str], made_up: dict[str, str] | None
         if column:
             return _SPELLINGS[spelling](params[column])
         if made_up is not None and (shape := MADE_UP.fullmatch(found[1])):
-            return made_up.setdefault(found[1], "".join(secrets.choice(_ALPHABETS.get(one, one)) for one in shape[1]))
+            return made_up.setdefault(
+                found[1], "".join(secrets.choice(_ALPHABETS.get(character, character)) for character in shape[1])
+            )
         return found[0]
 
     def change(_: str, text: Any) -> Any:
@@ -141,13 +144,17 @@ class Generaliser:
 
     def _binding(self, move: Move, check: str) -> Move:
         general = dict(move)
-        named = [one for one in self.used if one in columns_in(check, self._params)]
-        parts = {self._params[one]: f"${{{one}}}" for one in named if not self._params[one].lstrip("-").isdecimal()}
+        named = [candidate for candidate in self.used if candidate in columns_in(check, self._params)]
+        parts = {
+            self._params[candidate]: f"${{{candidate}}}"
+            for candidate in named
+            if not self._params[candidate].lstrip("-").isdecimal()
+        }
         output, *path = move["actual"].split(".")
         general["actual"] = ".".join([output, *path[:1], *(parts.get(part, part) for part in path[1:])])
         if "expected" in move:
             wanted = as_json(as_text(move["expected"]))
-            same = [one for one in named if equal(as_json(self._params[one]), wanted)]
+            same = [candidate for candidate in named if equal(as_json(self._params[candidate]), wanted)]
             general["expected"] = (
                 self._text("", self._params[same[0]], [check], set())
                 if same
@@ -192,7 +199,7 @@ class Generaliser:
     def _is_in_an_address(self, value: str) -> bool:
         """Where the person wrote it into one, a value goes in as it is."""
         words = (word for word in self._task.split() if re.search(r"[/?][^\u3000-\uffff]*\$\{", word))
-        return any(self._params[one] == value for word in words for one in columns_in(word, self._params))
+        return any(self._params[candidate] == value for word in words for candidate in columns_in(word, self._params))
 
     def _origins(self, value: str, before: str, after: str, sources: list[str], is_doubtful: bool) -> set[str | None]:
         """The columns that it may have come from. None stands for the person's own words, or the model's."""
@@ -218,8 +225,10 @@ class Generaliser:
             yield origin, fill(source[:start], self._params), fill(source[end:], self._params)
 
 
-def _in_common(one: str, other: str) -> int:
-    return next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+def _in_common(first: str, other: str) -> int:
+    return next(
+        (at for at, (a, b) in enumerate(zip(first, other, strict=False)) if a != b), min(len(first), len(other))
+    )
 
 
 def _as_a_word(text: str) -> str:

@@ -9,14 +9,14 @@ from handrail.core.support.settings import explain
 from handrail.testing.assertions import unexpected_errors
 from handrail.testing.assertions.comparators import equal
 from handrail.testing.engine.arguments import Action, Bind, Define, GiveUp, Read
-from handrail.testing.engine.instance_run import Progress
-from handrail.testing.engine.sending import filling
+from handrail.testing.engine.instance_run import InstanceRun
+from handrail.testing.engine.sending import substitution_for
 from handrail.testing.engine.worker import Worker
 from handrail.testing.errors import Failed, Missed, Refused, Unusable
 from handrail.testing.replay import identifiers
 from handrail.testing.replay.placeholders import filled
 from handrail.testing.replay.recordings import Move, RecordedStep, parsed
-from handrail.testing.replay.repair import Ask, Mender
+from handrail.testing.replay.repair import Ask, Repairer
 from handrail.testing.store.results import Finding
 
 STOPPED = Text("The person stopped the run.", "用户停止了测试。")
@@ -35,106 +35,108 @@ class Player:
     def __init__(self, worker: Worker, ask: Ask | None = None) -> None:
         """Without `ask`, nothing is repaired."""
         self._worker, self._run = worker, worker.run
-        self._mender = Mender(worker, ask if worker.run.settings.replay != "strict" else None)
+        self._repairer = Repairer(worker, ask if worker.run.settings.replay != "strict" else None)
         self._made_up: dict[str, str] = {}
         self._stops = 0
         self._step: asyncio.Task[None] | None = None
 
     @property
     def has_work(self) -> bool:
-        return bool(self._worker.progress and self._worker.progress.recording)
+        return bool(self._worker.instance_run and self._worker.instance_run.recording)
 
     async def play(self) -> None:
         """Until no instance is left, or the next has no recording."""
-        while (progress := self._worker.progress) and (recording := progress.recording):
+        while (instance_run := self._worker.instance_run) and (recording := instance_run.recording):
             self._made_up = {}
-            for one in (one for one in recording.steps if one.addition):
-                self._run.add_step(progress.instance, one.step_for(progress.instance, one.id, "business"), one.addition)
+            for added in (step for step in recording.steps if step.addition):
+                self._run.add_step(
+                    instance_run.instance, added.step_for(instance_run.instance, added.id, "business"), added.addition
+                )
             steps = recording.by_id
-            while progress.current:
-                await self._supervise(progress, steps[progress.step.id])
+            while instance_run.current:
+                await self._supervise(instance_run, steps[instance_run.step.id])
             await self._worker.move_on()
 
     def stop(self) -> None:
         """The clean-up still runs, unless this is the second time."""
         self._stops += 1
         self._run.halt(Finding(status="CANCELLED", reason=STOPPED))
-        progress = self._worker.progress
-        if self._step and progress and progress.current and self._is_stopped(progress):
+        instance_run = self._worker.instance_run
+        if self._step and instance_run and instance_run.current and self._is_stopped(instance_run):
             self._step.cancel()
 
-    def _is_stopped(self, progress: Progress) -> bool:
-        return self._stops > (progress.step.phase == "cleanup")
+    def _is_stopped(self, instance_run: InstanceRun) -> bool:
+        return self._stops > (instance_run.step.phase == "cleanup")
 
-    async def _supervise(self, progress: Progress, recorded: RecordedStep) -> None:
-        step = progress.step
+    async def _supervise(self, instance_run: InstanceRun, recorded: RecordedStep) -> None:
+        step = instance_run.step
         seconds = self._run.settings.seconds_for(step.phase)
-        if not self._is_stopped(progress):
+        if not self._is_stopped(instance_run):
             step.replayed = True
-            self._step = task = asyncio.create_task(self._play_step(progress, recorded))
+            self._step = task = asyncio.create_task(self._play_step(instance_run, recorded))
             try:
                 await asyncio.wait([task], timeout=seconds)
             finally:
                 task.cancel()
             if task.done() and not task.cancelled():
                 task.result()
-        if progress.current is not step:
+        if instance_run.current is not step:
             return
-        if not self._is_stopped(progress):
+        if not self._is_stopped(instance_run):
             await self._worker.cut_short("ERROR", SLOW_STEP.format(seconds=seconds), timed_out=True)
         elif step.phase == "cleanup":
             await self._worker.cut_short("ERROR", UNCLEAN)
         else:
             await self._worker.cut_short("CANCELLED", STOPPED)
 
-    async def _play_step(self, progress: Progress, recorded: RecordedStep) -> None:
-        step = progress.step
+    async def _play_step(self, instance_run: InstanceRun, recorded: RecordedStep) -> None:
+        step = instance_run.step
         try:
             if (
                 step.phase == "cleanup"
-                and progress.has_gone_wrong
-                and unexpected_errors.has_nothing_to_clean(progress.instance, [])
+                and instance_run.has_gone_wrong
+                and unexpected_errors.has_nothing_to_clean(instance_run.instance, [])
             ):
-                progress.end_step("SKIPPED", _NOTHING_TO_CLEAN)
+                instance_run.end_step("SKIPPED", _NOTHING_TO_CLEAN)
                 return
             if recorded.kind:
-                progress.define(Define(step=step.id, kind=recorded.kind, origins=recorded.origins))
+                instance_run.define(Define(step=step.id, kind=recorded.kind, origins=recorded.origins))
             for position, move in enumerate(recorded.moves):
-                await self._make(progress, position, move)
+                await self._make(instance_run, position, move)
             if recorded.skipped:
-                progress.give_up(
+                instance_run.give_up(
                     GiveUp(reason=_NOTHING_TO_CLEAN.of(self._run.results.language), because="nothing_to_clean")
                 )
             elif recorded.moves and not step.checks and all(move.get("optional") for move in recorded.moves):
-                progress.end_step("SUCCEEDED")
+                instance_run.end_step("SUCCEEDED")
             else:
-                progress.finish()
+                instance_run.finish()
         except (Refused, Failed, Unusable) as error:
-            if progress.current is step:
+            if instance_run.current is step:
                 is_unfit = isinstance(error, Refused) and not unexpected_errors.has_done_anything(step)
-                progress.end_step("ERROR", _UNFIT.format(error=error) if is_unfit else Text.plain(str(error)))
+                instance_run.end_step("ERROR", _UNFIT.format(error=error) if is_unfit else Text.plain(str(error)))
 
-    async def _make(self, progress: Progress, position: int, recorded: Move) -> None:
-        move = filled(recorded, progress.instance.params, self._made_up)
+    async def _make(self, instance_run: InstanceRun, position: int, recorded: Move) -> None:
+        move = filled(recorded, instance_run.instance.params, self._made_up)
         if any("" in (move.get(key) or {}).values() for key in ("target", "to")):
             raise Refused("An empty value would make its target match other elements.")
         made = _parsed(move)
         if not isinstance(made, Bind) and made.writes:
-            _require_ours(progress, move)
-        mend = await self._mender.known(recorded, move, position)
+            _require_ours(instance_run, move)
+        repair = await self._repairer.known(recorded, move, position)
         try:
-            await self._do(progress, _parsed(move | mend) if mend else made)
+            await self._do(instance_run, _parsed(move | repair) if repair else made)
         except Missed as miss:
-            await self._do(progress, _parsed(move | await self._mender.mend(recorded, move, position, miss)))
+            await self._do(instance_run, _parsed(move | await self._repairer.repair(recorded, move, position, miss)))
 
-    async def _do(self, progress: Progress, made: Action | Bind | Read) -> None:
+    async def _do(self, instance_run: InstanceRun, made: Action | Bind | Read) -> None:
         match made:
             case Action():
                 await self._worker.act(made)
             case Read():
                 await self._worker.capture(made)
             case Bind():
-                progress.bind(None, made)
+                instance_run.bind(None, made)
 
 
 def _parsed(move: Move) -> Action | Bind | Read:
@@ -144,10 +146,10 @@ def _parsed(move: Move) -> Action | Bind | Read:
         raise Refused(explain(error)) from None
 
 
-def _require_ours(progress: Progress, move: Move) -> None:
+def _require_ours(instance_run: InstanceRun, move: Move) -> None:
     """If the test made nothing this time, the newest item of a list is somebody else's."""
     for reference, wanted in move.get("provided", {}).items():
-        if not equal(filling(progress).data(f"${{{reference}}}"), wanted):
+        if not equal(substitution_for(instance_run).data(f"${{{reference}}}"), wanted):
             raise Failed(_NOT_OURS.format(item=reference.rpartition(".")[0]))
-    if progress.has_gone_wrong and "provided" not in move and identifiers.is_by_position(move):
+    if instance_run.has_gone_wrong and "provided" not in move and identifiers.is_by_position(move):
         raise Failed(_NOT_OURS.format(item="the item at that position"))

@@ -17,7 +17,7 @@ from handrail.testing.store.results import Step
 from handrail.testing.tracing import states_text
 
 if TYPE_CHECKING:
-    from handrail.testing.engine.instance_run import Progress
+    from handrail.testing.engine.instance_run import InstanceRun
 
 _SECRET = Text(
     "it would hold a password or token. Write that as ${secret:NAME}",
@@ -31,15 +31,15 @@ _ELUSIVE = Text("an element of the step {step} cannot be found again", "步骤 {
 
 
 class Recorder:
-    def __init__(self, progress: "Progress", generaliser: Generaliser) -> None:
-        self._progress, self._run, self._generaliser = progress, progress.run, generaliser
+    def __init__(self, instance_run: "InstanceRun", generaliser: Generaliser) -> None:
+        self._instance_run, self._run, self._generaliser = instance_run, instance_run.run, generaliser
         self._seen: dict[tuple[str, str], Observation] = {}
-        self._given = {*wording.quotations(progress.instance.task), *progress.instance.params.values()}
+        self._given = {*wording.quotations(instance_run.instance.task), *instance_run.instance.params.values()}
         self._made_up: dict[str, str] = {}
         self._has_written = False
 
     def steps(self) -> list[RecordedStep]:
-        instance = self._progress.instance
+        instance = self._instance_run.instance
         planned = {name: step for name, _, step in self._run.plan_of(instance).numbered()}
         return [self._step(step, planned.get(step.id) or _added(step)) for step in instance.steps]
 
@@ -51,7 +51,7 @@ class Recorder:
             addition=step.addition,
             kind=step.kind,
             origins=self._origins(step),
-            moves=[self.general(self._lasting(move, step), planned.action, checks) for move in self._needed(step)],
+            moves=[self.general(self._replayable(move, step), planned.action, checks) for move in self._needed(step)],
             skipped=step.status == "SKIPPED",
         )
 
@@ -60,14 +60,18 @@ class Recorder:
         return general
 
     def _origins(self, step: Step) -> list[str]:
-        named = [one for one in self._run.origins(self._progress.instance) if one not in self._run.approved_origins]
+        named = [
+            origin
+            for origin in self._run.origins(self._instance_run.instance)
+            if origin not in self._run.approved_origins
+        ]
         if foreign := [origin for origin in step.origins if origin not in named]:
             raise Unrecordable(_FOREIGN.format(origin=foreign[0]))
         return step.origins if step.origins[:1] != named[:1] else []
 
     def _needed(self, step: Step) -> Iterator[Move]:
         """Without what the model read only for itself, and the requests that it had to correct."""
-        noted = self._progress.moves
+        noted = self._instance_run.moves
         moves, sent = noted[step.id], "\n".join(texts_in([*noted.values()]))
         bound = {
             Reference.parse(move[side], name).key
@@ -80,18 +84,20 @@ class Recorder:
         def is_needed(move: Move) -> bool:
             if "output" not in move or (step.id, move["output"]) in bound or f"${{{step.id}.{move['output']}" in sent:
                 return True
-            reply = self._progress.observations[step.id, move["output"]].value
+            reply = self._instance_run.observations[step.id, move["output"]].value
             return isinstance(reply, dict) and reply.get("status") in range(400)
 
         return iter(moves if step.status == "SKIPPED" else list(filter(is_needed, moves)) or moves)
 
-    def _lasting(self, move: Move, step: Step) -> Move:
+    def _replayable(self, move: Move, step: Step) -> Move:
         if any(
             "ref" in move.get(key, ()) or isinstance(move.get(key, {}).get("within"), int) for key in ("target", "to")
         ):
             raise Unrecordable(_ELUSIVE.format(step=step.id))
         is_password = (move := dict(move)).pop("is_password", False)
-        move = identifiers.with_references(move, self._seen, self._progress.words, follows_a_write=self._has_written)
+        move = identifiers.with_references(
+            move, self._seen, self._instance_run.words, follows_a_write=self._has_written
+        )
         if base := self._run.settings.base_url:
             move = changed(
                 move, lambda key, url: _relative(url, base) if key == "url" and step.origins[0] in base else url
@@ -104,7 +110,7 @@ class Recorder:
         if is_password:
             move["text"] = self._invented(move["text"])
         if "output" in move:
-            self._seen[step.id, move["output"]] = self._progress.observations[step.id, move["output"]]
+            self._seen[step.id, move["output"]] = self._instance_run.observations[step.id, move["output"]]
         return move
 
     def _without_secrets(self, key: str, value: Any) -> Any:
@@ -121,7 +127,7 @@ class Recorder:
         """As for "sign in with a wrong password". One that the person gave is theirs, and must be a reference."""
         if not password or "${" in password:
             return password
-        if states_text(self._progress.words, password):
+        if states_text(self._instance_run.words, password):
             raise Unrecordable(_SECRET)
         return self._made_up.setdefault(password, f"${{made-up-{len(self._made_up) + 1}:{shape_of(password)}}}")
 

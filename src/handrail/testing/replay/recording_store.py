@@ -27,13 +27,13 @@ from handrail.testing.settings import RunSettings
 from handrail.testing.tracing import as_json, as_text
 
 if TYPE_CHECKING:
-    from handrail.testing.engine.instance_run import Progress
+    from handrail.testing.engine.instance_run import InstanceRun
     from handrail.testing.engine.run import Submission
 
 Key = tuple[str, str]
 
 _MOST_TYPED_TASKS = 50
-_LIFTED = re.compile(r"\$\{secret:\d+\}")
+_EXTRACTED = re.compile(r"\$\{secret:\d+\}")
 
 _AMENDED = Text(
     "it rests on what you said in the conversation. Put that into the case",
@@ -45,7 +45,7 @@ _UNMARKED = Text(
 )
 
 
-class Shelf:
+class CaseRecordings:
     """One case's recordings. A row gets the one that names the most of its values."""
 
     def __init__(self, recordings: Iterable[RecordedCase] = ()) -> None:
@@ -59,17 +59,17 @@ class Shelf:
     def find(self, row: Mapping[str, str]) -> RecordedCase | None:
         for columns in sorted(self._by_columns, key=len, reverse=True):
             if found := self._by_columns[columns].get(
-                tuple(row.get(column_for(one, row) or one, "") for one in columns)
+                tuple(row.get(column_for(column, row) or column, "") for column in columns)
             ):
                 return found
         return None
 
     def add(self, recording: RecordedCase, values: dict[str, str]) -> None:
         """For the rows with these values, in place of whatever they had."""
-        for old in [one for one in self.recordings if values in (one.when or [{}])]:
-            old.when = [one for one in old.when if one != values]
-            self.recordings = [one for one in self.recordings if one is not old or old.when]
-        same = next((one for one in self.recordings if one.when and _way(one) == _way(recording)), None)
+        for old in [kept for kept in self.recordings if values in (kept.when or [{}])]:
+            old.when = [row for row in old.when if row != values]
+            self.recordings = [kept for kept in self.recordings if kept is not old or old.when]
+        same = next((kept for kept in self.recordings if kept.when and _behaviour(kept) == _behaviour(recording)), None)
         if not (same and values):
             self.recordings.append(same := recording.model_copy(update={"when": []}))
         same.when = same.when + [values] * bool(values)
@@ -80,7 +80,7 @@ class Shelf:
 
 
 @dataclass(frozen=True, slots=True)
-class Take:
+class NewRecording:
     """A new recording, and the row that it was made with."""
 
     recording: RecordedCase
@@ -88,10 +88,10 @@ class Take:
     """The values that the case uses."""
     pinned: dict[str, str]
     """Those for which it has no placeholder, so that they may have decided the path."""
-    mends: RecordedCase | None = None
+    repairs: RecordedCase | None = None
 
 
-class Library:
+class RecordingStore:
     def __init__(self, submission: "Submission", vault: Vault, settings: RunSettings) -> None:
         self._batch, self._part, self._vault, self._mode = submission.batch, submission.part, vault, settings.replay
         sources = self._batch.sources if settings.replay != "off" else []
@@ -99,21 +99,21 @@ class Library:
         self.is_recording = bool(self.file) and settings.replay != "strict"
         self._names = [self._secret_names(case.text) for case in self._batch.cases]
         self._keys = [self._key(number) for number in range(len(self._batch.cases))]
-        self._takes: defaultdict[Key, list[Take]] = defaultdict(list)
+        self._added: defaultdict[Key, list[NewRecording]] = defaultdict(list)
         self._proven: set[int] = set()
-        self._shelves: dict[int, Shelf] = {}
+        self._by_case: dict[int, CaseRecordings] = {}
         stored = _by_key(read_recordings(self.file)) if self.file else {}
         for number, key in enumerate(self._keys if settings.replay != "record" else ()):
             if key in stored:
                 own = {theirs: ours for ours, theirs in self._names[number].items()}
-                self._shelves[number + 1] = Shelf(_renamed(one, own) for one in stored[key])
+                self._by_case[number + 1] = CaseRecordings(_renamed(recording, own) for recording in stored[key])
 
     def of(self, instance: Instance) -> RecordedCase | None:
-        shelf = self._shelves.get(instance.case)
-        return shelf.find(self._row(instance)) if shelf else None
+        of_case = self._by_case.get(instance.case)
+        return of_case.find(self._row(instance)) if of_case else None
 
     def forget(self) -> None:
-        self._shelves.clear()
+        self._by_case.clear()
 
     def plans(self, instances: Iterable[Instance]) -> list[tuple[CasePlan, Instance]]:
         """Those of the instances that have a recording, each with the first that it covers."""
@@ -133,22 +133,22 @@ class Library:
     def generaliser(self, instance: Instance) -> Generaliser:
         return Generaliser(f"{self._batch.background}\n{self._batch.cases[instance.case - 1].text}", instance.params)
 
-    def learn(self, progress: "Progress") -> None:
+    def learn(self, instance_run: "InstanceRun") -> None:
         """From an instance that has passed."""
-        instance, old = progress.instance, progress.recording
-        if old and not progress.mended:
+        instance, old = instance_run.instance, instance_run.recording
+        if old and not instance_run.repaired:
             self._proven.add(id(old))
         elif self.is_recording:
-            take = self._take(progress, old)
-            self._takes[self._keys[instance.case - 1]].append(take)
+            new = self._new_recording(instance_run, old)
+            self._added[self._keys[instance.case - 1]].append(new)
 
-    def _take(self, progress: "Progress", old: RecordedCase | None) -> Take:
-        instance, run = progress.instance, progress.run
+    def _new_recording(self, instance_run: "InstanceRun", old: RecordedCase | None) -> NewRecording:
+        instance, run = instance_run.instance, instance_run.run
         generaliser, key = self.generaliser(instance), self._keys[instance.case - 1]
         if run.words(instance) != instance.task:
             raise Unrecordable(_AMENDED)
-        recorder = Recorder(progress, generaliser)
-        steps = [_mended(step, progress, recorder) for step in old.steps] if old else recorder.steps()
+        recorder = Recorder(instance_run, generaliser)
+        steps = [_repaired(step, instance_run, recorder) for step in old.steps] if old else recorder.steps()
         if key != self._key(instance.case - 1) or self._vault.hide(instance.task).count(MASK) > instance.task.count(
             MASK
         ):
@@ -161,11 +161,11 @@ class Library:
         in_plan = columns_in([[step.action, step.checks, step.optional_checks] for step in steps], instance.params)
         row = {column: value for column, value in self._row(instance).items() if column in generaliser.used}
         free = (in_moves & in_plan) - generaliser.unsure
-        return Take(recording, row, {column: row[column] for column in row if column not in free}, old)
+        return NewRecording(recording, row, {column: row[column] for column in row if column not in free}, old)
 
     @property
     def has_news(self) -> bool:
-        return bool(self._takes)
+        return bool(self._added)
 
     def save(self) -> None:
         """Read the file again, since another run may have added to it."""
@@ -173,17 +173,17 @@ class Library:
         stored = _by_key(read_recordings(self.file))
         # A later instance may have shown that an earlier one's words hold a password.
         safe = set(map(self._key, range(len(self._keys))))
-        for key, takes in (one for one in self._takes.items() if one[0] in safe):
-            shelf = Shelf(() if self._replaces(key) else stored.pop(key, ()))
-            ways = Counter(_way(take.recording) for take in takes)
-            for take in sorted(takes, key=lambda take: (len(take.pinned), -ways[_way(take.recording)])):
-                self._shelve(shelf, take)
-            stored[key] = shelf.recordings
+        for key, added in (entry for entry in self._added.items() if entry[0] in safe):
+            of_case = CaseRecordings(() if self._replaces(key) else stored.pop(key, ()))
+            behaviours = Counter(_behaviour(new.recording) for new in added)
+            for new in sorted(added, key=lambda new: (len(new.pinned), -behaviours[_behaviour(new.recording)])):
+                self._merge(of_case, new)
+            stored[key] = of_case.recordings
         is_typed = self._batch.sources[0].separator is not None
         keys = list(stored)[-_MOST_TYPED_TASKS:] if is_typed else dict.fromkeys(self._keys)
         if recordings := [recording for key in keys for recording in stored.get(key, ())]:
             write_recordings(self.file, recordings)
-        if self._takes.keys() - safe:
+        if self._added.keys() - safe:
             raise Unrecordable(_UNMARKED)
 
     def _replaces(self, key: Key) -> bool:
@@ -191,23 +191,23 @@ class Library:
         is_whole = self._part.shard == (1, 1) and not any("r" in name for name in self._part.only or ())
         return self._mode == "record" and is_whole
 
-    def _shelve(self, shelf: Shelf, take: Take) -> None:
-        found = shelf.find(take.row)
-        if found and _way(found, take.row) == _way(take.recording, take.row):
+    def _merge(self, of_case: CaseRecordings, new: NewRecording) -> None:
+        found = of_case.find(new.row)
+        if found and _behaviour(found, new.row) == _behaviour(new.recording, new.row):
             return
-        if found and take.mends and id(take.mends) not in self._proven and not take.pinned.keys() - _pins(found):
-            self._proven.add(id(take.mends))  # A further row that was repaired in another way gets its own.
-            shelf.recordings[shelf.recordings.index(found)].steps = take.recording.steps
+        if found and new.repairs and id(new.repairs) not in self._proven and not new.pinned.keys() - _pins(found):
+            self._proven.add(id(new.repairs))  # A further row that was repaired in another way gets its own.
+            of_case.recordings[of_case.recordings.index(found)].steps = new.recording.steps
         else:
-            shelf.add(take.recording, take.row if found else take.pinned)
+            of_case.add(new.recording, new.row if found else new.pinned)
 
     def _row(self, instance: Instance) -> dict[str, str]:
-        return {column: _LIFTED.sub(MASK, self._vault.hide(value)) for column, value in instance.params.items()}
+        return {column: _EXTRACTED.sub(MASK, self._vault.hide(value)) for column, value in instance.params.items()}
 
     def _secret_names(self, case: str) -> dict[str, str]:
         """Passwords that are written out are numbered through the batch, but in a recording only through its case."""
-        lifted = dict.fromkeys(_LIFTED.findall(f"{self._batch.background}\n{case}"))
-        return {name: f"${{secret:{number}}}" for number, name in enumerate(lifted, 1)}
+        extracted = dict.fromkeys(_EXTRACTED.findall(f"{self._batch.background}\n{case}"))
+        return {name: f"${{secret:{number}}}" for number, name in enumerate(extracted, 1)}
 
     def _key(self, number: int) -> Key:
         case, background = (
@@ -228,7 +228,7 @@ def _pins(recording: RecordedCase) -> set[str]:
     return {column for values in recording.when for column in values}
 
 
-def _way(recording: RecordedCase, row: Mapping[str, str] | None = None) -> str:
+def _behaviour(recording: RecordedCase, row: Mapping[str, str] | None = None) -> str:
     """What it does, apart from how that is worded."""
 
     def plain(move: dict[str, Any]) -> dict[str, Any]:
@@ -238,9 +238,9 @@ def _way(recording: RecordedCase, row: Mapping[str, str] | None = None) -> str:
     return line_of([(step.id, step.origins, step.skipped, list(map(plain, step.moves))) for step in recording.steps])
 
 
-def _mended(step: RecordedStep, progress: "Progress", recorder: Recorder) -> RecordedStep:
+def _repaired(step: RecordedStep, instance_run: "InstanceRun", recorder: Recorder) -> RecordedStep:
     moves = [
-        move | recorder.general(progress.mended.get((step.id, position), {}), step.action, [])
+        move | recorder.general(instance_run.repaired.get((step.id, position), {}), step.action, [])
         for position, move in enumerate(step.moves)
     ]
     return step.model_copy(update={"moves": moves})

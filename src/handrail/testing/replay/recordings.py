@@ -100,9 +100,9 @@ class RecordedCase(Storable):
     def plan(self, covers: list[str]) -> CasePlan:
         setup, steps, cleanup = (
             [
-                PlannedStep(**one.model_dump(include={*PlannedStep.model_fields}))
-                for one in self.steps
-                if one.id[0] == letter
+                PlannedStep(**step.model_dump(include={*PlannedStep.model_fields}))
+                for step in self.steps
+                if step.id[0] == letter
             ]
             for letter in "psz"
         )
@@ -159,6 +159,8 @@ def _lines(entry: dict[str, Any], indent: str) -> Iterator[str]:
             fields.append(f"{indent}  {line_of(key)}: {line_of(value)}")
             continue
         inner = f"{indent}    "
-        items = (inner + line_of(one) if key in ("moves", "when") else "\n".join(_lines(one, inner)) for one in value)
+        items = (
+            inner + line_of(item) if key in ("moves", "when") else "\n".join(_lines(item, inner)) for item in value
+        )
         fields.append("\n".join([f"{indent}  {line_of(key)}: [", ",\n".join(items), f"{indent}  ]"]))
     yield from (f"{indent}{{", ",\n".join(fields), f"{indent}}}")

@@ -16,7 +16,7 @@ from handrail.testing.tracing import states_status, states_text
 
 if TYPE_CHECKING:
     from handrail.core.modes import Completion
-    from handrail.testing.browser.session import Visit
+    from handrail.testing.browser.session import BrowserSession
 
 Ask = Callable[[str, str, int], Awaitable["Completion | None"]]
 """Given the guidance, the prompt and the most tokens: the model's answer, or None if there is none."""
@@ -26,59 +26,61 @@ _MOST_TOKENS = 300
 _ROLELESS = ("", "generic", "paragraph", "strong", "emphasis", "code")
 
 
-class Mender:
+class Repairer:
     def __init__(self, worker: Worker, ask: Ask | None) -> None:
         self._worker, self._run, self._ask = worker, worker.run, ask
-        self._mends: dict[tuple[int, str], tuple[Move, str]] = {}
+        self._repairs: dict[tuple[int, str], tuple[Move, str]] = {}
         """By the recorded move and its filled-in target, so that a thousand rows need one answer."""
 
     async def known(self, recorded: Move, move: Move, position: int) -> Move:
         """What has mended this move before, if it is needed again."""
-        if not (self._mends and (visit := self._worker.visit)):
+        if not (self._repairs and (browser_session := self._worker.browser_session)):
             return {}
-        mend, problem = self._mends.get(_identity(recorded, move), ({}, ""))
-        for key, target in mend.items():
-            if await visit.finder.is_there(Target(**move[key])) or not await visit.finder.is_there(Target(**target)):
+        repair, problem = self._repairs.get(_identity(recorded, move), ({}, ""))
+        for key, target in repair.items():
+            if await browser_session.finder.is_there(Target(**move[key])) or not await browser_session.finder.is_there(
+                Target(**target)
+            ):
                 return {}
-        return self._noted(move, position, mend, problem) if mend else {}
+        return self._noted(move, position, repair, problem) if repair else {}
 
-    async def mend(self, recorded: Move, move: Move, position: int, miss: Missed) -> Move:
+    async def repair(self, recorded: Move, move: Move, position: int, miss: Missed) -> Move:
         """The move's new target. Nothing of the move has been sent."""
-        visit, old = self._worker.visit, parsed(move)
+        browser_session, old = self._worker.browser_session, parsed(move)
         key = "to" if move.get("to") and miss.target == Target(**move["to"]) else "target"
-        if key not in move or not visit or not isinstance(old, Action | Read):
+        if key not in move or not browser_session or not isinstance(old, Action | Read):
             raise miss
         problem = f"{line_of(move[key])}: {miss}"
         if not self._ask:
             raise Failed(f"{problem} Strict replay repairs nothing.")
         lost = Target(**move[key])
-        if obstacle := await self._obstacle(visit, old, lost):
+        if obstacle := await self._obstacle(browser_session, old, lost):
             raise Failed(f"{problem} It is not repaired, since {obstacle}.")
-        if mend := await self.known(recorded, move, position):  # The page had not drawn it at the first look.
-            return mend
-        step = self._worker.here.step
-        prompt = f"Step: {step.text}\nMove: {line_of(move)}\nIts `{key}` failed: {miss}\n\n{await visit.look_at_all()}"
+        if repair := await self.known(recorded, move, position):  # The page had not drawn it at the first look.
+            return repair
+        step = self._worker.active.step
+        prompt = f"Step: {step.text}\nMove: {line_of(move)}\nIts `{key}` failed: {miss}\n\n{await browser_session.look_at_all()}"
         for _ in range(_ATTEMPTS):
             try:
-                new = await visit.noter.lasting(await self._proposal(prompt, problem), old)
-                target = await _anchored(visit, new.target, lost.beside)
+                new = await browser_session.action_recorder.stable_selector(await self._proposal(prompt, problem), old)
+                target = await _anchored(browser_session, new.target, lost.beside)
                 self._require_alike(old, lost, move.get("was", ""), target, new.role)
             except (Refused, Missed) as error:
                 refusal = str(error)
                 prompt += f"\n\nYour answer was refused: {refusal}"
                 continue
-            mend = {key: target.model_dump(exclude_defaults=True)}
-            self._mends[_identity(recorded, move)] = mend, problem
-            return self._noted(move, position, mend, problem)
+            repair = {key: target.model_dump(exclude_defaults=True)}
+            self._repairs[_identity(recorded, move)] = repair, problem
+            return self._noted(move, position, repair, problem)
         raise Failed(f"{problem} The model's repair was refused: {refusal}")
 
-    async def _obstacle(self, visit: "Visit", move: Action | Read, target: Target) -> str | None:
-        status = max(visit.tabs.status, visit.tabs.server_error)
-        if status >= 400 and not states_status(self._worker.here.words, status):
+    async def _obstacle(self, browser_session: "BrowserSession", move: Action | Read, target: Target) -> str | None:
+        status = max(browser_session.tabs.status, browser_session.tabs.server_error)
+        if status >= 400 and not states_status(self._worker.active.words, status):
             return f"the page or its data came with the status {status}"
         if isinstance(move, Read) and move.kind in ("visible", "count"):
             return "whether it is there is what the check is about"
-        return "the element is there twice" if await visit.finder.has_twins(target) else None
+        return "the element is there twice" if await browser_session.finder.has_twins(target) else None
 
     async def _proposal(self, prompt: str, problem: str) -> Target:
         assert self._ask
@@ -101,25 +103,25 @@ class Mender:
         is_anchored = bool(old.beside) and new.beside == old.beside  # As when a table has become a list.
         if isinstance(move, Read) and was not in _ROLELESS and role != was and not is_anchored:
             raise Refused(f"The value was read from a {was}, and that is no {was}.")
-        words, said = self._worker.here.words.casefold(), {(new.name or new.text).casefold(), new.beside.casefold()}
+        words, said = self._worker.active.words.casefold(), {(new.name or new.text).casefold(), new.beside.casefold()}
         for name in (old.name or old.text, old.beside):
             if name and states_text(words, name.casefold()) and name.casefold() not in said:
                 raise Refused(f"The task speaks of {name!r}, and that element is not it.")
 
-    def _noted(self, move: Move, position: int, mend: Move, problem: str) -> Move:
-        progress = self._worker.here
-        progress.mended[progress.step.id, position] = mend
+    def _noted(self, move: Move, position: int, repair: Move, problem: str) -> Move:
+        instance_run = self._worker.active
+        instance_run.repaired[instance_run.step.id, position] = repair
         diff = "\n".join(
-            f"{sign} {key}: {line_of(side[key])}" for key in mend for sign, side in (("-", move), ("+", mend))
+            f"{sign} {key}: {line_of(side[key])}" for key in repair for sign, side in (("-", move), ("+", repair))
         )
-        progress.step.repairs.append(Repair(problem=problem, diff=diff))
-        return mend
+        instance_run.step.repairs.append(Repair(problem=problem, diff=diff))
+        return repair
 
 
-async def _anchored(visit: "Visit", target: Target, beside: str) -> Target:
+async def _anchored(browser_session: "BrowserSession", target: Target, beside: str) -> Target:
     """Beside the same text as before, if it still stands there."""
     anchored = target.model_copy(update={"beside": beside})
-    return anchored if beside and not target.beside and await visit.finder.is_there(anchored) else target
+    return anchored if beside and not target.beside and await browser_session.finder.is_there(anchored) else target
 
 
 def _identity(recorded: Move, move: Move) -> tuple[int, str]:

@@ -78,14 +78,16 @@ def exists(value: Any, path: str) -> bool:
     holders = at(value, above) if "*" in above else [at(value, above)]
     assert holders
     assert all(isinstance(holder, dict | list) for holder in holders), f"{above} is no object"
-    (found,) = {name in one if isinstance(one, dict) else -len(one) <= int(name) < len(one) for one in holders}
+    (found,) = {
+        name in holder if isinstance(holder, dict) else -len(holder) <= int(name) < len(holder) for holder in holders
+    }
     return found
 
 
 def holds(actual: Any, comparator: Any, expected: Any, every: bool = False, tolerance: float = 0) -> bool:
     if every:
         items = actual if isinstance(actual, list) else []
-        return bool(items) and all(holds(one, comparator, expected, False, tolerance) for one in items)
+        return bool(items) and all(holds(item, comparator, expected, False, tolerance) for item in items)
     is_number = isinstance(expected, Bare) and json_type(parse(expected)) == "number"
     if isinstance(expected, Bare):
         actual, expected = _with_a_type(actual, comparator, str(expected))
@@ -177,12 +179,12 @@ class App:
     def made_up(self, name: str, shape: str) -> str:
         """A password that the case leaves to the tester."""
         alphabets = {"a": string.ascii_lowercase, "A": string.ascii_uppercase, "9": string.digits, "!": "!#%+-=?@_"}
-        return self._made_up.setdefault(name, "".join(random.choice(alphabets.get(one, one)) for one in shape))
+        return self._made_up.setdefault(name, "".join(random.choice(alphabets.get(part, part)) for part in shape))
 
     def all(self, index: int | None = None, among: int | None = None, within: str = "", **target: Any) -> list[Locator]:
         """Every match, in any frame."""
         scopes = [self.one(css=within)] if within else self.page.frames
-        found = [one for scope in scopes for one in self._matches(scope, **target)]
+        found = [match for scope in scopes for match in self._matches(scope, **target)]
         assert among in (None, len(found)), f"{len(found)} elements match {target}"
         return found if index is None else found[index : index + 1]
 
@@ -245,7 +247,7 @@ class App:
         request = self.http.build_request(method, self.url(address), **options)
         if cookies == "browser":
             jar = self.page.context.cookies(str(request.url))
-            request.headers["cookie"] = "; ".join(f"{one['name']}={one['value']}" for one in jar)
+            request.headers["cookie"] = "; ".join(f"{cookie['name']}={cookie['value']}" for cookie in jar)
         elif cookies == "none" and "cookie" not in map(str.lower, options.get("headers", ())):
             request.headers.pop("cookie", None)
         had_written = self.has_written

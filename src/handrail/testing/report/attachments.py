@@ -29,8 +29,11 @@ class Attachments:
 
     def add(self, instance: InstanceResult) -> list[str]:
         """The paths of its evidence. That of checks that went wrong comes first, and that of a pass last."""
-        has_passed, evidence = instance.status == "PASS", {one.path: one.sha256 for one in _evidence_of(instance)}
-        wrong = {one.path for check in instance.checks if check.status != "PASS" for one in check.evidence}
+        has_passed, evidence = (
+            instance.status == "PASS",
+            {evidence.path: evidence.sha256 for evidence in _evidence_of(instance)},
+        )
+        wrong = {evidence.path for check in instance.checks if check.status != "PASS" for evidence in check.evidence}
         for path, digest in evidence.items():
             self._by_urgency[2 if has_passed else 0 if path in wrong else 1].add(f"{digest} {path}".encode())
         return list(evidence)

@@ -42,7 +42,7 @@ class Junit:
         yield b"  </testsuite>\n</testsuites>\n"
 
     def _add(self, case: Element) -> None:
-        self._outcomes.update(one.tag for one in case.iter())
+        self._outcomes.update(element.tag for element in case.iter())
         indent(case, level=2)
         text = _FORBIDDEN.sub(lambda found: f"\\u{ord(found[0]):04x}", tostring(case, encoding="unicode"))
         self._cases.add(f"    {text}\n".encode())

@@ -46,5 +46,9 @@ def _read_at(capture: Capture, step: Step) -> int:
     if capture.kind != "http":
         return capture.id
     captures = [other.id for other in step.captures if other.kind == "http" and other.call == capture.call]
-    requests = [one.id for one in step.operations if one.action == "request" and one.call == capture.call]
+    requests = [
+        operation.id
+        for operation in step.operations
+        if operation.action == "request" and operation.call == capture.call
+    ]
     return max(capture.id, dict(zip(captures, requests, strict=False)).get(capture.id, 0))

@@ -103,7 +103,9 @@ def _given(value: JsonValue) -> dict[str, JsonValue]:
     """The keys that say something, as an empty JSON body does."""
     if not isinstance(value, dict):
         return {}
-    return {key: one for key, one in value.items() if one is not None and (key == "json" or one not in ("", {}, []))}
+    return {
+        key: item for key, item in value.items() if item is not None and (key == "json" or item not in ("", {}, []))
+    }
 
 
 def _container(within: JsonValue) -> dict[str, JsonValue]:

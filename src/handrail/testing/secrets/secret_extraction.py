@@ -27,7 +27,7 @@ _SECRET_COLUMN = re.compile(
 _UNLIKE_A_WORD = re.compile(r"[^a-zA-Z/-]|[a-z][A-Z]")
 
 
-class Lifter:
+class SecretExtractor:
     def __init__(self) -> None:
         self.secrets: dict[str, str] = {}
         self._names: dict[str, str] = {}
@@ -40,7 +40,7 @@ class Lifter:
         columns = batch.rows[0].values if batch.rows else {}
         secret = {column_for(name, columns) for name in self._columns} | set(filter(_SECRET_COLUMN.search, columns))
         rows = [
-            Row(line=row.line, values={k: self._lift(v) if k in secret else v for k, v in row.values.items()})
+            Row(line=row.line, values={k: self._extract(v) if k in secret else v for k, v in row.values.items()})
             for row in batch.rows
         ]
         return Batch(cases=cases, background=background, rows=rows, sources=batch.sources)
@@ -48,13 +48,15 @@ class Lifter:
     def text(self, text: str) -> str:
         for pattern in (_IN_ADDRESS, _IN_HEADER, _AFTER, _BEFORE):
             # In "Invalid token: expired" or `${secret:NAME}`, the word is only part of something else.
-            inside = {at for one in (*QUOTED.finditer(text), *REFERENCE.finditer(text)) for at in range(*one.span())}
+            inside = {
+                at for quoted in (*QUOTED.finditer(text), *REFERENCE.finditer(text)) for at in range(*quoted.span())
+            }
             spans = [span for found in pattern.finditer(text) if (span := _secret_in(found, inside))]
             for start, end in reversed(spans):
-                text = text[:start] + self._lift(text[start:end]) + text[end:]
+                text = text[:start] + self._extract(text[start:end]) + text[end:]
         return text
 
-    def _lift(self, value: str) -> str:
+    def _extract(self, value: str) -> str:
         if placeholder := PLACEHOLDER.fullmatch(value):
             self._columns.add(placeholder[1])
         if not value or "${" in value:

@@ -119,7 +119,7 @@ class Vault:
         if found := self._forms and self._forms_in(text):
             forms = "|".join([REFERENCE.pattern, *map(re.escape, sorted(found, key=len, reverse=True))])
             text = re.sub(forms, lambda form: found.get(form[0], form[0]), text)
-        return _IN_TEXT.sub(lambda one: one[0] if "${" in one[0] else (one[1] or "") + MASK, text)
+        return _IN_TEXT.sub(lambda found: found[0] if "${" in found[0] else (found[1] or "") + MASK, text)
 
     def _forms_in(self, text: str) -> dict[str, str]:
         lengths = self._lengths.get

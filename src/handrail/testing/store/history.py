@@ -104,7 +104,7 @@ def result_for(instance: Instance) -> InstanceResult:
 def insert_step(instance: InstanceResult, step: Step) -> None:
     """After the step that it names, and after those already added there."""
     assert step.addition
-    position = [one.id for one in instance.steps].index(step.addition.after) + 1
+    position = [other.id for other in instance.steps].index(step.addition.after) + 1
     while position < len(instance.steps) and instance.steps[position].addition:
         position += 1
     instance.steps.insert(position, step)
@@ -213,7 +213,7 @@ class History:
         return instance
 
     def _verified(self, instance: InstanceResult) -> InstanceResult:
-        for evidence in (one for step in instance.steps for capture in step.captures for one in capture.evidence):
+        for evidence in (kept for step in instance.steps for capture in step.captures for kept in capture.evidence):
             if fault := _fault(self._folder, evidence.path, evidence.sha256):
                 raise UserError(fault)
         instance.recording = video = self._videos.get(instance.id)
@@ -224,7 +224,9 @@ class History:
     def _change(self, step: Step, subject: str, payload: Event) -> None:
         match subject:
             case "step":
-                vars(step).update(one for one in vars(Step.model_validate(payload)).items() if one[0] not in STEP_PARTS)
+                vars(step).update(
+                    field for field in vars(Step.model_validate(payload)).items() if field[0] not in STEP_PARTS
+                )
             case "call":
                 _put(step.calls, Call.model_validate(payload))
             case "operation":

@@ -39,7 +39,7 @@ _STILL_OPEN = Text("The run's browser (process {pid}) did not close.", "该次�
 _BAD_STATEMENT = Text("{file} is not a valid release statement: {reason}", "{file} 不是有效的解除声明：{reason}")
 
 
-class Holding(Storable):
+class RunResources(Storable):
     """A run, and what it has open."""
 
     version: int = FORMAT
@@ -48,7 +48,7 @@ class Holding(Storable):
     """Each one's process id, and its `start_of`."""
 
 
-class Quarantine(Holding):
+class Quarantine(RunResources):
     reason: Reason
     since: str
 
@@ -77,13 +77,13 @@ class Statement(BaseModel):
 
 @dataclass
 class Claim:
-    holding: Holding
+    resources: RunResources
     file: Path
     lock: FileLock
 
     def note_browser(self, pid: int) -> None:
-        self.holding.browsers.append((pid, start_of(psutil.Process(pid))))
-        write_json(self.file, self.holding.stored())
+        self.resources.browsers.append((pid, start_of(psutil.Process(pid))))
+        write_json(self.file, self.resources.stored())
 
     def give_up(self) -> None:
         self.file.unlink(missing_ok=True)
@@ -92,7 +92,7 @@ class Claim:
             Path(self.lock.lock_file).unlink()
 
 
-class Custody:
+class RunRegistry:
     """One for the whole DSH home, since its workspaces may well test the same application."""
 
     def __init__(self, folder: Path, clock: Clock = time.time) -> None:
@@ -106,9 +106,9 @@ class Custody:
             raise UserError(quarantine.text)
 
     def claim(self, run: Path) -> Claim:
-        claim = Claim(Holding(folder=str(run)), self._active / f"{run.name}.json", self._lock(run.name))
+        claim = Claim(RunResources(folder=str(run)), self._active / f"{run.name}.json", self._lock(run.name))
         claim.lock.acquire()
-        write_json(claim.file, claim.holding.stored())
+        write_json(claim.file, claim.resources.stored())
         return claim
 
     def require_inactive(self, run: str) -> None:
@@ -134,14 +134,16 @@ class Custody:
             self._seal(claim)
         return self._recorded()
 
-    def impose(self, holding: Holding, reason: Text) -> None:
+    def impose(self, resources: RunResources, reason: Text) -> None:
         earlier = self._recorded()
-        browsers = (earlier.browsers if earlier else []) + holding.browsers
-        record = Quarantine(folder=holding.folder, browsers=browsers, reason=reason, since=iso(self._clock())).stored()
+        browsers = (earlier.browsers if earlier else []) + resources.browsers
+        record = Quarantine(
+            folder=resources.folder, browsers=browsers, reason=reason, since=iso(self._clock())
+        ).stored()
         write_json(self._file, record)
-        if Path(holding.folder).is_dir():
+        if Path(resources.folder).is_dir():
             with suppress(OSError):
-                write_json(Path(holding.folder, self._file.name), record)
+                write_json(Path(resources.folder, self._file.name), record)
 
     def release(self, shown: Quarantine, statement: Statement | None = None) -> Path:
         """Without a statement, the person has confirmed that the old work has stopped."""
@@ -149,7 +151,7 @@ class Custody:
             raise UserError(_CHANGED)
         for file in self._active.glob("*.json"):
             # One that waits for its review has touched nothing.
-            if Path(Holding.model_validate_json(file.read_bytes()).folder, "plan.json").exists():
+            if Path(RunResources.model_validate_json(file.read_bytes()).folder, "plan.json").exists():
                 self.require_inactive(file.stem)
         for pid, started in shown.browsers:
             _close_browser(pid, started)
@@ -167,17 +169,19 @@ class Custody:
         for file in sorted(self._active.glob("*.json")):
             lock = self._lock(file.stem)
             with suppress(Timeout, FileNotFoundError), lock:
-                yield Claim(Holding.model_validate_json(file.read_bytes()), file, lock)
+                yield Claim(RunResources.model_validate_json(file.read_bytes()), file, lock)
 
     def _seal(self, claim: Claim) -> None:
         try:
-            results, _ = publish(Path(claim.holding.folder))
-            sent = (one.sent for each in results.instances for step in each.steps for one in step.operations)
+            results, _ = publish(Path(claim.resources.folder))
+            sent = (
+                operation.sent for each in results.instances for step in each.steps for operation in step.operations
+            )
             is_harmless = results.complete or not any(sent)
         except (UserError, OSError, ValueError):
             is_harmless = False
         if not is_harmless:
-            self.impose(claim.holding, _DIED)
+            self.impose(claim.resources, _DIED)
         claim.give_up()
 
     def _lock(self, run: str) -> FileLock:

@@ -12,7 +12,7 @@ from handrail.core.language import Text
 from handrail.core.places import RUN_FOLDER
 from handrail.core.support.files import write_atomically
 from handrail.core.support.paths import is_link
-from handrail.testing.store.quarantine import Custody
+from handrail.testing.store.quarantine import RunRegistry
 
 _EXPORTS = r"actual-steps(?:-rebuilt)?\.json|manual-cases(?:-rebuilt)?\.md"
 _OURS = re.compile(
@@ -38,7 +38,7 @@ def new_run_folder(runs: Path, now: float) -> Path:
     return folder
 
 
-def prune(runs: Path, keep: int, custody: Custody, latest: Path | None = None) -> None:
+def prune(runs: Path, keep: int, registry: RunRegistry, latest: Path | None = None) -> None:
     """Only runs that have their report count, so one that is going on elsewhere is safe too."""
     ended = []
     for folder in runs.iterdir():
@@ -46,7 +46,7 @@ def prune(runs: Path, keep: int, custody: Custody, latest: Path | None = None) -
             if RUN_FOLDER.fullmatch(folder.name) and not is_link(str(folder)) and _is_ours(folder):
                 ended.append((folder == latest, folder.name[:19], (folder / "report.html").stat().st_mtime_ns, folder))
     for *_, folder in sorted(ended)[:-keep]:
-        if not custody.is_needed(folder):
+        if not registry.is_needed(folder):
             with suppress(OSError):  # What is in use is left to the next time.
                 _remove(folder)
 

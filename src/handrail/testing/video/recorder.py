@@ -4,35 +4,35 @@ from typing import TYPE_CHECKING
 
 from handrail.core.support.tasks import Background
 from handrail.testing.engine.run import Run
-from handrail.testing.video.writer import Film
+from handrail.testing.video.writer import VideoWriter
 
 if TYPE_CHECKING:
     from handrail.testing.browser.camera import Camera
     from handrail.testing.browser.tabs import Tabs
 
 
-class Studio:
+class VideoRecorder:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._camera: Camera | None = None
-        self._developing = Background()
+        self._encoding = Background()
 
-    def point_at(self, tabs: "Tabs", instance: str) -> None:
+    def start(self, tabs: "Tabs", instance: str) -> None:
         from handrail.testing.browser.camera import Camera
 
         settings = self._run.settings
-        film = Film(self._run, instance) if settings.recording else None
-        if film:
-            self._developing.keep(film.developing)
-        if film or settings.live_view:
-            self._camera = self._run.camera = Camera(tabs, film)
+        writer = VideoWriter(self._run, instance) if settings.recording else None
+        if writer:
+            self._encoding.keep(writer.encoding)
+        if writer or settings.live_view:
+            self._camera = self._run.camera = Camera(tabs, writer)
 
-    def cut(self) -> None:
+    def stop(self) -> None:
         if self._camera:
             self._camera.stop()
             self._camera = None
 
     async def close(self) -> None:
         """Wait for the videos. This is after the last step, so it takes from no budget."""
-        self.cut()
-        await self._developing.finish()
+        self.stop()
+        await self._encoding.finish()

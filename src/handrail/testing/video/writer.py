@@ -28,7 +28,7 @@ _GAPS = Text("Some pictures are missing.", "缺少部分画面。")
 _FAULT = Text("The video could not be written: {error}", "无法写入视频：{error}")
 
 
-class Film:
+class VideoWriter:
     def __init__(self, run: Run, instance: str) -> None:
         self._run, self._instance = run, instance
         self._path = f"evidence/{instance}.mp4"
@@ -36,7 +36,7 @@ class Film:
         self._last: tuple[bytes, float] | None = None
         self._began = 0.0
         self._is_whole = True
-        self.developing = asyncio.create_task(self._develop())
+        self.encoding = asyncio.create_task(self._write())
 
     def add(self, jpeg: bytes) -> None:
         """The same picture is repeated only now and then, so that a still page has a length and can be sought in."""
@@ -55,13 +55,13 @@ class Film:
         if self._last:  # The last picture stays long enough to be seen.
             self._send(self._last[0], time.monotonic() + _HOLD_SECONDS / 2)
         self._waiting.put_nowait(b"")
-        asyncio.get_running_loop().call_later(_SECONDS_TO_FINISH, self.developing.cancel)
+        asyncio.get_running_loop().call_later(_SECONDS_TO_FINISH, self.encoding.cancel)
 
     def _send(self, jpeg: bytes, moment: float) -> None:
         self._last = jpeg, moment
         self._waiting.put_nowait(_HEADER.pack(round((moment - self._began) * 1000), len(jpeg)) + jpeg)
 
-    async def _develop(self) -> None:
+    async def _write(self) -> None:
         self._record("started", Recording(state="failed", reason=_UNFINISHED))
         file = self._run.folder / self._path
         try:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from handrail.core.views import Fragment, View, Visit
 from handrail.testing.views.places import DETAIL
-from handrail.testing.views.standing import Standing
+from handrail.testing.views.standing import RunProgress
 
 if TYPE_CHECKING:
     from handrail.testing.feature import Testing
@@ -19,4 +19,4 @@ class Detail(View):
 
     async def draw(self, visit: Visit) -> Fragment:
         conversation = self._testing.latest(visit.conversation)
-        return Fragment({"run": conversation and await asyncio.to_thread(Standing, conversation)}, refresh=1)
+        return Fragment({"run": conversation and await asyncio.to_thread(RunProgress, conversation)}, refresh=1)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from handrail.core.views import DOCK, Fragment, View, Visit
-from handrail.testing.views.standing import Standing
+from handrail.testing.views.standing import RunProgress
 
 if TYPE_CHECKING:
     from handrail.testing.feature import Testing
@@ -21,7 +21,7 @@ class Dock(View):
         conversation = visit.session and self._testing.latest(visit.session)
         if not conversation or conversation.is_dismissed:
             return Fragment({}, refresh=1)
-        return Fragment({"run": await asyncio.to_thread(Standing, conversation)}, refresh=1)
+        return Fragment({"run": await asyncio.to_thread(RunProgress, conversation)}, refresh=1)
 
     async def act(self, visit: Visit, form: Mapping[str, str]) -> None:
         conversation = self._testing.latest(visit.conversation)

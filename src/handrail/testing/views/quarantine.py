@@ -11,7 +11,7 @@ from handrail.core.language import Text
 from handrail.core.views import Fragment, View, Visit
 from handrail.testing.inputs import workspace_file
 from handrail.testing.settings import STORE, read_settings
-from handrail.testing.store.quarantine import Custody, Statement
+from handrail.testing.store.quarantine import RunRegistry, Statement
 from handrail.testing.views.places import SETTINGS
 
 _CLEAR = Text("Testing is not quarantined.", "测试环境没有被隔离。")
@@ -26,10 +26,10 @@ class QuarantineView(View):
 
     def __init__(self, home: Path) -> None:
         self._home = home
-        self._custody = Custody(home / STORE)
+        self._registry = RunRegistry(home / STORE)
 
     async def draw(self, visit: Visit) -> Fragment:
-        if not (quarantine := await asyncio.to_thread(self._custody.quarantine)):
+        if not (quarantine := await asyncio.to_thread(self._registry.quarantine)):
             return Fragment({}, refresh=3)
         age = time.time() - datetime.fromisoformat(quarantine.since).timestamp()
         is_old = age > read_settings(self._home).cleanup_seconds
@@ -40,11 +40,11 @@ class QuarantineView(View):
         return await asyncio.to_thread(self._release, visit, form)
 
     def _release(self, visit: Visit, form: Mapping[str, str]) -> Text:
-        if not (quarantine := self._custody.quarantine()):
+        if not (quarantine := self._registry.quarantine()):
             raise UserError(_CLEAR)
         named = form.get("statement", "").strip()
         statement = Statement.read(workspace_file(Path(visit.conversation.workspace), named)) if named else None
         if not (statement or form.get("confirmed") == "true"):
             raise UserError(_UNCONFIRMED)
         shown = quarantine.model_copy(update={"since": form.get("since", "")})
-        return _RELEASED.format(record=self._custody.release(shown, statement))
+        return _RELEASED.format(record=self._registry.release(shown, statement))

@@ -16,7 +16,7 @@ from handrail.testing.report.page import policy
 from handrail.testing.settings import STORE, read_settings
 from handrail.testing.store.history import publish
 from handrail.testing.store.ledger import LEDGER
-from handrail.testing.store.quarantine import Custody
+from handrail.testing.store.quarantine import RunRegistry
 from handrail.testing.views.places import DETAIL
 
 _REPORTS = ("report.html", "report-rebuilt.html")
@@ -40,7 +40,7 @@ class Reports(View):
     async def draw(self, visit: Visit) -> Fragment:
         session = visit.conversation
         runs = await asyncio.to_thread(self._listed, session)
-        return Fragment({"runs": [(run, [report_address(session, run, one) for one in has]) for run, has in runs]}, 5)
+        return Fragment({"runs": [(run, [report_address(session, run, name) for name in has]) for run, has in runs]}, 5)
 
     async def act(self, visit: Visit, form: Mapping[str, str]) -> Text:
         return await asyncio.to_thread(self._rebuild, visit.conversation, form.get("run", "").strip())
@@ -63,7 +63,7 @@ class Reports(View):
 
     def _listed(self, session: Session) -> list[tuple[str, list[str]]]:
         """This conversation's runs and those that were rebuilt here, with the reports that each has."""
-        rebuilt = sorted(self._runs(session).glob(f"run-*/{_REPORTS[1]}"), key=lambda one: -one.lstat().st_mtime)
+        rebuilt = sorted(self._runs(session).glob(f"run-*/{_REPORTS[1]}"), key=lambda report: -report.lstat().st_mtime)
         folders = dict.fromkeys([*self._own(session)[:20], *(report.parent for report in rebuilt[:5])])
         return [
             (folder.name, [name for name in _REPORTS if (folder / name).is_file()])
@@ -76,7 +76,7 @@ class Reports(View):
             raise UserError(_NO_OWN_RUN)
         if not (folder := self._folder(session, run)) or not (folder / LEDGER).is_file():
             raise UserError(_NO_RUN.format(run=run[:80]))
-        Custody(self._home / STORE).require_inactive(run)
+        RunRegistry(self._home / STORE).require_inactive(run)
         return _REBUILT.format(report=publish(folder, "-rebuilt")[1])
 
     def _file(self, session: Session, path: str) -> File | None:

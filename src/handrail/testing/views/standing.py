@@ -31,7 +31,9 @@ class Row(NamedTuple):
     @property
     def status(self) -> str:
         """A step that was done says nothing about the result, so a required check that did not pass comes first."""
-        faults = (one.status for one in self.step.checks if one.required and one.status not in ("PASS", "NOT_RUN"))
+        faults = (
+            check.status for check in self.step.checks if check.required and check.status not in ("PASS", "NOT_RUN")
+        )
         return next(faults, self.step.status) if self.step.status == "SUCCEEDED" else self.step.status
 
 
@@ -42,7 +44,7 @@ class Page:
     count: int
 
 
-class Standing:
+class RunProgress:
     """Its texts are the run's own, so a template shows them through `hide`."""
 
     def __init__(self, conversation: "Conversation") -> None:
@@ -64,7 +66,7 @@ class Standing:
 
         instance = self.current.instance if self.current else (self.instances or run.results.instances)[0]
         self.name = title_of(instance.model_copy(update={"text": self.hide(instance.text)}))
-        self.position = self.current and [one.id for one in self.instances].index(instance.id) + 1
+        self.position = self.current and [other.id for other in self.instances].index(instance.id) + 1
         is_at_step = conversation.phase == "running" and self.current
         self.phase = self.current.step.phase if is_at_step and self.current else conversation.phase
 
