@@ -103,9 +103,9 @@ def compared(name, workspace, rounds, *script):
 
 def run():
     with tempfile.TemporaryDirectory() as root, gitea(Path(root, "gitea")) as server:
-        origin, (one, other) = server.origin, (Path(tempfile.mkdtemp(dir=root)) for _ in range(2))
-        yield compared("testing.replay", flow(one, origin), 9, PLAYWRIGHT, origin, find_browser(None), TITLE)
-        workspace = issues(other, origin)
+        origin, (flow_folder, api_folder) = server.origin, (Path(tempfile.mkdtemp(dir=root)) for _ in range(2))
+        yield compared("testing.replay", flow(flow_folder, origin), 9, PLAYWRIGHT, origin, find_browser(None), TITLE)
+        workspace = issues(api_folder, origin)
         for name, count, rounds in (("testing.api_replay", 1000, 5), ("testing.api_replay.10000", 10_000, 1)):
             workspace.write_rows(rows(count))
             yield compared(name, workspace, rounds, HTTPX, origin + ISSUES)

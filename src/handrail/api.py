@@ -130,7 +130,8 @@ class Suite:
     def _submission(self, on_demand: bool = False) -> Submission:
         command = f"handrail test {os.fspath(self.cases)}" + (f" --data {os.fspath(self.data)}" if self.data else "")
         command += "".join(f" --only {name}" for name in self.only)
-        command += f" --shard {self.shard[0]}/{self.shard[1]}" * (self.shard[1] > 1)
+        if self.shard[1] > 1:
+            command += f" --shard {self.shard[0]}/{self.shard[1]}"
         return Submission(command, self._batch, self._workspace, self._part(on_demand))
 
     def _settings(self) -> RunSettings:

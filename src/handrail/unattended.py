@@ -106,7 +106,9 @@ class Unattended:
             return False
         if submission.named_secrets - self._secrets.keys():  # Its credential store may have them.
             return True
-        recordings = RecordingStore(submission, Vault(self._secrets | submission.extractor.secrets), self._settings)
+        recordings = RecordingStore(
+            submission.batch, submission.part, Vault(self._secrets | submission.extractor.secrets), self._settings
+        )
         return not all(map(recordings.of, submission.part.of(submission.batch)))
 
     def _begin(self) -> Run:
@@ -195,9 +197,14 @@ class Unattended:
         self.run, conversations = lead.run, [lead]
         self._stoppers.append(lead.stop)
         self.workers = [lead.worker]
-        while not (driver.alive.done() or all(conversation.phase == "over" for conversation in conversations)):
+        while not (
+            driver.alive.done() or all(conversation.lifecycle.phase == "over" for conversation in conversations)
+        ):
             while lead.run.has_waiting and len(conversations) < workers:
                 conversations.append(await testing.join(await self._session(driver), lead.run, is_attended=False))
                 self._stoppers.append(conversations[-1].stop)
             await asyncio.sleep(_POLL_SECONDS)
-        return next((conversation.outcome for conversation in conversations if conversation.outcome), _HOST_GONE)
+        return next(
+            (conversation.lifecycle.outcome for conversation in conversations if conversation.lifecycle.outcome),
+            _HOST_GONE,
+        )

@@ -185,9 +185,9 @@ def test_a_download_can_be_checked(chat, site):
 def test_a_page_cannot_lead_the_browser_to_another_site(chat, site, way):
     with Site() as other:
         links = {"link": f"href={other.origin}", "redirect": "href=/away", "tab": f"href={other.origin} target=_blank"}
-        site.pages["/"] = f"<p id=out>here</p><a {links.get(way, 'href=#')}>Go</a>" + f"<iframe src={other.origin}>" * (
-            way == "frame"
-        )
+        site.pages["/"] = f"<p id=out>here</p><a {links.get(way, 'href=#')}>Go</a>"
+        if way == "frame":
+            site.pages["/"] += f"<iframe src={other.origin}>"
         site.pages["/away"] = Reply(status=302, headers={"location": other.origin})
         records = run(chat, site, *says("here", act("click", {"role": "link"})))
         assert other.calls == []

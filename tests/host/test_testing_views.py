@@ -163,8 +163,8 @@ def test_a_thousand_steps_keep_their_scroll_and_focus_and_the_dock_stops_the_run
     write_files(workspace, {"rows.csv": "path\n" + "/item\n" * 200})
     held = Held()
     steps = [planned(f"Get ${{path}}, time {word}", "The status is 200") for word in ("a", "b", "c", "d", "e")]
-    one = [bind(1, "r.status", 200), request("r", "/item")]
-    script(app, submit(case("c1", *steps)), held.then(step("s1", *one)), Held().then("Never."))
+    calls = [bind(1, "r.status", 200), request("r", "/item")]
+    script(app, submit(case("c1", *steps)), held.then(step("s1", *calls)), Held().then("Never."))
     send(page, f"/test-data rows.csv GET {site.origin}${{path}}. The status is 200.")
     press(page.locator("[data-plan-review-key]"), "Approve")
     dock = view(page, "test-progress")

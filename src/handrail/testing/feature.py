@@ -52,14 +52,14 @@ class Testing(Feature):
         self._ended: dict[str, Conversation] = {}
         self._tools: set[str] = set()
 
-    def latest(self, session: Session) -> "Conversation | None":
+    def _latest(self, session: Session) -> "Conversation | None":
         """The session's run, or the one that it has just had."""
         return self._conversations.get(session.id) or self._ended.get(session.id)
 
     def views(self) -> Sequence["View"]:
         from handrail.testing.views import views
 
-        return views(self, self._home)
+        return views(self._latest, self._home)
 
     # The person's commands
 
@@ -97,8 +97,8 @@ class Testing(Feature):
 
         submission = await asyncio.to_thread(read)
         conversation = await self.start(session, submission, review=name in ("test-plan", "test-data"))
-        if conversation.closing and not conversation.has_model:
-            return conversation.closing
+        if conversation.lifecycle.closing and not conversation.lifecycle.has_model:
+            return conversation.lifecycle.closing
         run = conversation.run
         task = run.vault.hide(submission.command.partition(" ")[2])
         started = _STARTED.format(task=task, count=len(run.results.instances), folder=run.folder)
@@ -135,21 +135,16 @@ class Testing(Feature):
     ) -> "Conversation":
         """Have this conversation work on the run, beside any others."""
         from handrail.testing.agent.conversation import Conversation
+        from handrail.testing.agent.lifecycle import Lifecycle
         from handrail.testing.agent.tools import GUIDANCE, tools_of
 
-        conversation = Conversation(
-            self._host,
-            self._events,
-            session,
-            run,
-            partial(self._release, session),
-            review=review,
-            is_attended=is_attended,
-        )
+        release = partial(self._release, session)
+        lifecycle = Lifecycle(self._host, self._events, session, run, release, is_attended=is_attended)
+        conversation = Conversation(lifecycle, review=review)
         tools = tools_of(conversation)
         self._tools = {tool.name for tool in tools}
         if not await self._host.confine(session, tools, GUIDANCE):
-            await conversation.close()
+            await conversation.lifecycle.close()
             raise UserError(_BUSY)
         self._conversations[session.id] = conversation
         await conversation.start()
@@ -160,10 +155,10 @@ class Testing(Feature):
         if await self._host.is_busy(session):
             raise UserError(_BUSY)
         if earlier := self._conversations.get(session.id):
-            if earlier.phase not in ("review", "over"):
+            if earlier.lifecycle.phase not in ("review", "over"):
                 raise UserError(_BUSY)
-            if earlier.phase == "review":
-                await earlier.call_off("CANCELLED")
+            if earlier.lifecycle.phase == "review":
+                await earlier.lifecycle.call_off("CANCELLED")
             await self._release(session)
 
     async def _secret(self, name: str) -> str:
@@ -225,20 +220,20 @@ class Testing(Feature):
     async def turn_stopping(self, event: TurnStopping) -> None:
         if conversation := self._conversations.get(event.session.id):
             await conversation.model_driver.turn_stopping()
-            if conversation.phase == "over":
+            if conversation.lifecycle.phase == "over":
                 await self._release(event.session)
 
     @on
     async def turn_ended(self, event: TurnEnded) -> None:
         if conversation := self._conversations.get(event.session.id):
             conversation.turn_ended(event)
-            if conversation.phase == "over":
+            if conversation.lifecycle.phase == "over":
                 await self._release(event.session)
 
     async def close(self) -> None:
         for conversation in self._conversations.values():
-            if conversation.phase != "over":
-                await conversation.close()
+            if conversation.lifecycle.phase != "over":
+                await conversation.lifecycle.close()
 
 
 def _foreign_origins(conversation: "Conversation", call: ToolCall) -> list[str]:

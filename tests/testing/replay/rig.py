@@ -43,7 +43,7 @@ class Workspace:
         batch = read_batch(self.folder / "cases.txt", self.data and self.folder / self.data)
         submission = Submission("handrail test", batch, self.folder)
         run = Run(submission, secrets or {}, "en", RunSettings(**settings), RunRegistry(self.folder / "testing"))
-        run.has_changes = True  # So that no plan is sent back for a doubt.
+        run.drafting.has_changes = True  # So that no plan is sent back for a doubt.
         run.freeze(run.draft(Plan(plans=plans)), "announced")
 
         async def drive():

@@ -67,7 +67,7 @@ def every_view(page):
 
 
 def listed(page):
-    return page.locator(".entries button").evaluate_all("(all) => all.map((one) => one.dataset.id)")
+    return page.locator(".entries button").evaluate_all("(all) => all.map((node) => node.dataset.id)")
 
 
 def downloaded(page, control):
@@ -184,7 +184,7 @@ def test_nothing_overflows_a_phone(page, show, mixed, tmp_path, language, long_w
     page.set_viewport_size({"width": 390, "height": 800})
     show(results.model_copy(update={"language": language}))
     for tab in every_view(page):
-        beyond = "(all) => all.filter((one) => one.getBoundingClientRect().right > 390).map((one) => one.outerHTML)"
+        beyond = "(all) => all.filter((node) => node.getBoundingClientRect().right > 390).map((node) => node.outerHTML)"
         assert page.locator("#app *").evaluate_all(beyond) == [], tab
         assert page.evaluate("document.documentElement.scrollWidth") <= 390, tab
 
@@ -216,7 +216,7 @@ def test_run_info_links_to_the_rebuilt_files(page, show, mixed, tmp_path):
     page.click("#views-info")
     expect(page.get_by_text("Pictures are not redacted")).to_be_visible()
     expect(page.locator(".facts > div", has_text="Model calls")).to_contain_text("14")
-    links = page.get_by_role("link").evaluate_all("(all) => all.map((one) => one.getAttribute('href'))")
+    links = page.get_by_role("link").evaluate_all("(all) => all.map((node) => node.getAttribute('href'))")
     assert links == ["./results-rebuilt.json", "./manual-cases-rebuilt.md", "./junit-rebuilt.xml", "./events.jsonl"]
 
 

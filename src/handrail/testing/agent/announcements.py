@@ -69,8 +69,14 @@ def plan_text(run: Run, plan: Plan, *, for_review: bool) -> str:
     counts = _COUNTS.format(cases=len(batch.cases), rows=len(batch.rows), instances=len(instances))
     name = run.vault.hide(", ".join(case_plan.name for case_plan in plan.plans))[:120]
     parts: list[Text | str] = [_TITLE.format(name=_escaped(name))]
-    parts += [Text.lines(counts, *[_HOW_TO_ANSWER] * for_review, separator=" ")]
-    parts += [markdown.block(run.vault.hide(run.results.command))] * for_review + list(map(_source, batch.sources))
+    if for_review:
+        parts += [
+            Text.lines(counts, _HOW_TO_ANSWER, separator=" "),
+            markdown.block(run.vault.hide(run.results.command)),
+        ]
+    else:
+        parts.append(counts)
+    parts += map(_source, batch.sources)
     shown: set[int] = set()
     for instance, its_plan in plan.assignments(instances):
         if for_review:
@@ -86,9 +92,13 @@ def closing_text(results: Results, report: Path, link: str | None = None) -> str
     totals = results.totals
     statuses = ", ".join(f"{count} {status}" for status, count in _by_status(totals).items())
     overall = _ALL_PASSED.format(count=totals["instances"]) if results.all_passed else statuses
-    lines: list[Text | str] = [_TOTALS.format(statuses=overall, **totals), *[_INCOMPLETE] * (not results.complete)]
-    lines += [_REPLAYED.format(calls=results.model_calls, **totals)] * bool(totals["replayed"])
-    lines += [_AUDITED.format(**totals)] * bool(totals["checksAudited"])
+    lines: list[Text | str] = [_TOTALS.format(statuses=overall, **totals)]
+    if not results.complete:
+        lines.append(_INCOMPLETE)
+    if totals["replayed"]:
+        lines.append(_REPLAYED.format(calls=results.model_calls, **totals))
+    if totals["checksAudited"]:
+        lines.append(_AUDITED.format(**totals))
     is_small = totals["instances"] <= _MOST_DETAILED
     notable = (
         instance
@@ -97,7 +107,9 @@ def closing_text(results: Results, report: Path, link: str | None = None) -> str
     )
     shown = results.instances if is_small else list(notable)[:_MOST_DETAILED]
     details = [line for instance in shown for line in result_lines(instance, results.language)]
-    lines += details[:_MOST_LINES] + [_MORE] * (not is_small or len(details) > _MOST_LINES)
+    lines += details[:_MOST_LINES]
+    if not is_small or len(details) > _MOST_LINES:
+        lines.append(_MORE)
     return Text.lines(
         *lines, "", *filter(None, [results.replay_note]), _WHERE.format(folder=report.parent, report=link or report)
     ).of(results.language)
@@ -123,7 +135,8 @@ def result_lines(instance: InstanceResult, language: Language) -> Iterator[str]:
             yield from (f"      {_one_line(line)}" for line in repair.diff.splitlines())
         for check in step.checks:
             yield f"    {check.status}: {_one_line(check.text)}{_operands(check, language)}"
-            yield from [f"      {_CANNOT_FAIL.of(language)}"] * (check.audit == "missed")
+            if check.audit == "missed":
+                yield f"      {_CANNOT_FAIL.of(language)}"
     yield from (f"  {_one_line(issue.reason.of(language))}" for issue in instance.issues if issue.step is None)
     if instance.unrecorded:
         yield f"  {_UNRECORDED.format(reason=_one_line(instance.unrecorded.of(language))).of(language)}"
@@ -150,7 +163,7 @@ def _instance(run: Run, instance: Instance, plan: CasePlan) -> Iterator[Text | s
     yield f"## {ids}: {words(fill(plan.name, instance.params))}"
     params = _escaped(json.dumps(run.vault.redact({**instance.params}), ensure_ascii=False))
     source = _FROM.format(case=instance.case, line=run.batch.cases[instance.case - 1].line)
-    yield Text.lines(source, *[_ROW.format(row=instance.row, params=params)] * bool(instance.params), separator="")
+    yield Text.lines(source, _ROW.format(row=instance.row, params=params) if instance.params else "", separator="")
     yield from (_heading("task"), markdown.block(run.vault.hide(instance.task)))
     yield from (_heading("approach"), words(fill(plan.approach, instance.params)))
     steps = plan.steps_for(instance)

@@ -39,7 +39,9 @@ def setting(run: Run) -> str:
     base, background = run.settings.base_url, run.batch.background
     lines = [f"The person's language is {'Chinese' if run.results.language == 'zh' else 'English'}."]
     lines += [f"Unless a case says otherwise, the application is at {base}"] if base else []
-    return run.vault.hide("\n".join(lines + ["", "Background for every case:", background] * bool(background)))
+    if background:
+        lines += ["", "Background for every case:", background]
+    return run.vault.hide("\n".join(lines))
 
 
 def position(instance_run: InstanceRun, *, in_full: bool) -> str:
@@ -48,7 +50,8 @@ def position(instance_run: InstanceRun, *, in_full: bool) -> str:
     lines = []
     if in_full:
         lines += [f"Instance {instance.id}, with a fresh browser if it needs one: {instance.text}"]
-        lines += [f"Its data: {_json(run.vault.redact({**instance.params}))}"] * bool(instance.params)
+        if instance.params:
+            lines.append(f"Its data: {_json(run.vault.redact({**instance.params}))}")
         lines += [f"Origins: {', '.join(run.origins(instance)) or 'none is known'}"]
     lines += [f"Current step: {_step(step)}"]
     later = [other for other in instance.steps if other.status == "PENDING"]
@@ -80,7 +83,7 @@ def observed(run: Run, value: JsonValue, *, only_shape: bool) -> str:
         value = {**value, "headers": {name: header for name, header in headers.items() if name not in _DULL_HEADERS}}
     value = run.vault.redact(_beginning(value))
     text = _json(_shape(value) if only_shape else value)
-    return text[:_LONGEST_VALUE] + "… (cut)" * (len(text) > _LONGEST_VALUE)
+    return f"{text[:_LONGEST_VALUE]}… (cut)" if len(text) > _LONGEST_VALUE else text
 
 
 def outcome(run: Run, instance: InstanceResult, step: Step) -> str:
@@ -88,13 +91,14 @@ def outcome(run: Run, instance: InstanceResult, step: Step) -> str:
     for check in step.checks:
         operands = f" (actual {_json(check.actual)[:200]}; {check.reason.en})" if check.reason else ""
         lines.append(f"Check {check.id}: {check.status}{operands * (check.status != 'PASS')}")
-    lines += [f"Instance {instance.id}: {instance.status}."] * bool(instance.ended)
+    if instance.ended:
+        lines.append(f"Instance {instance.id}: {instance.status}.")
     return run.vault.hide(" ".join(lines))
 
 
 def _step(step: Step) -> str:
     checks = "".join(f"\n  check {check.id}: {check.text}" for check in step.checks)
-    return f"{step.id}{' (clean-up)' * (step.phase == 'cleanup')}: {step.text}{checks}"
+    return f"{step.id}{' (clean-up)' if step.phase == 'cleanup' else ''}: {step.text}{checks}"
 
 
 def _beginning(value: JsonValue) -> JsonValue:

@@ -6,13 +6,15 @@ from contextlib import contextmanager
 
 
 class Budget:
-    def __init__(self, spent: Callable[[], object]) -> None:
-        self._spent = spent
+    _spent: Callable[[], object]
+
+    def __init__(self) -> None:
         self._timer: asyncio.TimerHandle | None = None
 
-    def start(self, seconds: float) -> None:
+    def start(self, seconds: float, spent: Callable[[], object]) -> None:
         self.stop()
-        self._timer = asyncio.get_running_loop().call_later(seconds, self._spent)
+        self._spent = spent
+        self._timer = asyncio.get_running_loop().call_later(seconds, spent)
 
     def stop(self) -> None:
         if self._timer:
@@ -25,4 +27,4 @@ class Budget:
         self.stop()
         yield
         if left is not None:
-            self.start(left)
+            self.start(left, self._spent)

@@ -1,19 +1,16 @@
 """A model as a conversation's driver: telling it what is next, reminding it, and cutting it short."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from handrail.core.errors import UserError
 from handrail.core.events import ModelAnswered
 from handrail.core.language import Text
 from handrail.testing.agent import briefing
-from handrail.testing.agent.budget import Budget
+from handrail.testing.agent.lifecycle import Lifecycle
 from handrail.testing.engine.instance_run import InstanceRun
 from handrail.testing.replay.player import SLOW_STEP, STOPPED, UNCLEAN
 from handrail.testing.store.results import Finding, Step
-
-if TYPE_CHECKING:
-    from handrail.testing.agent.conversation import Conversation
 
 _MOST_REMINDERS = {"planning": 1, "running": 2}
 
@@ -25,12 +22,11 @@ _TURN_FAILED = Text("The model's turn failed: {error}", "模型的回合失败�
 
 
 class ModelDriver:
-    def __init__(self, conversation: "Conversation") -> None:
-        self._conversation = conversation
-        self._run, self._worker = conversation.run, conversation.worker
+    def __init__(self, lifecycle: Lifecycle) -> None:
+        self._lifecycle = lifecycle
+        self._run, self._worker = lifecycle.run, lifecycle.worker
         self.skips_the_reply = False
         """The rest of the model's reply was written for a state that no longer holds."""
-        self.budget = Budget(lambda: conversation.in_background(self._time_is_up()))
         self._step: Step | None = None
         self._reminders = 0
         self._stops = 0
@@ -41,48 +37,62 @@ class ModelDriver:
             self.expect_a_plan()
             await self._instruct(briefing.task(self._run))
             return
-        work = await self._conversation.begin()
-        if self._conversation.phase != "over":
+        work = await self.begin()
+        if self._lifecycle.phase != "over":
             await self._instruct(f"The test's plan is frozen. {briefing.setting(self._run)}\n{work}")
 
     def expect_a_plan(self) -> None:
         self._reminders = 0
-        self.budget.start(self._run.settings.planning_seconds)
+        self._start_budget(self._run.settings.planning_seconds)
 
-    def assign(self, instance_run: InstanceRun) -> str:
+    async def begin(self) -> str:
+        self._lifecycle.phase = "running"
+        self._worker.begin()
+        return await self.next_work()
+
+    async def next_work(self) -> str:
+        """What the model is to do, after any recordings are played. Call this whenever a step may have ended."""
+        lifecycle = self._lifecycle
+        if lifecycle.replay_driver.has_work:
+            lifecycle.budget.stop()
+            await lifecycle.replay_driver.play()
+        instance_run = self._worker.instance_run
+        return self._assign(instance_run) if instance_run else await lifecycle.end()
+
+    def _assign(self, instance_run: InstanceRun) -> str:
         """The current step as the model is told it. A new step has a new budget and new reminders."""
         if instance_run.step is not self._step:
             self._step, self._reminders = instance_run.step, 0
-            self.budget.start(self._run.settings.seconds_for(instance_run.step.phase))
+            self._start_budget(self._run.settings.seconds_for(instance_run.step.phase))
         return briefing.position(instance_run, in_full=instance_run.step is instance_run.instance.steps[0])
 
     # What the model does
 
     def asked(self) -> None:
         self.skips_the_reply = False
-        if not self._conversation.has_ended:
+        if not self._lifecycle.has_ended:
             with suppress(UserError):  # The next record that matters meets the same failure.
                 self._run.record("model.asked")
 
     def answered(self, event: ModelAnswered) -> None:
-        if not self._conversation.has_ended:
+        if not self._lifecycle.has_ended:
             with suppress(UserError):
                 self._run.count_tokens(event.input_tokens, event.output_tokens)
 
     async def turn_stopping(self) -> None:
         """The model has stopped calling tools, and the host waits to hear whether that is right."""
-        conversation = self._conversation
-        if conversation.phase not in _MOST_REMINDERS or not conversation.needs_the_model:
+        lifecycle = self._lifecycle
+        if lifecycle.phase not in _MOST_REMINDERS or not lifecycle.needs_the_model:
             return
         self._reminders += 1
-        if self._reminders <= _MOST_REMINDERS[conversation.phase]:
+        if self._reminders <= _MOST_REMINDERS[lifecycle.phase]:
             todo = briefing.position(self._worker.active, in_full=False) if self._run.plan else _PLAN_NOW
             await self._instruct(f"The test is not finished. Go on with the tools.\n{todo}")
-        elif conversation.phase == "planning":
-            await conversation.call_off("ERROR", _NO_PLAN)
+        elif lifecycle.phase == "planning":
+            await lifecycle.call_off("ERROR", _NO_PLAN)
         else:
             await self._worker.cut_short("ERROR", _GAVE_UP)
-            await self._instruct(f"{_GAVE_UP.en}\n{await conversation.next_work()}")
+            await self._instruct(f"{_GAVE_UP.en}\n{await self.next_work()}")
 
     async def turn_failed(self, error: str) -> None:
         reason = _TURN_FAILED.format(error=error)
@@ -103,14 +113,17 @@ class ModelDriver:
 
     async def go_on(self, reason: Text) -> None:
         """Start a turn for the work that is left, if any is."""
-        conversation = self._conversation
-        if not conversation.has_ended:  # Whoever else was waiting for a replay may have ended the run.
-            conversation.phase, self._step, self.skips_the_reply = "running", None, True
-            work = await conversation.next_work()
+        lifecycle = self._lifecycle
+        if not lifecycle.has_ended:  # Whoever else was waiting for a replay may have ended the run.
+            lifecycle.phase, self._step, self.skips_the_reply = "running", None, True
+            work = await self.next_work()
             if self._worker.instance_run:
-                await conversation.host.interrupt(conversation.session, f"{reason.en}\n{work}")
+                await lifecycle.host.interrupt(lifecycle.session, f"{reason.en}\n{work}")
                 return
-        await conversation.leave()
+        await lifecycle.leave()
+
+    def _start_budget(self, seconds: float) -> None:
+        self._lifecycle.budget.start(seconds, lambda: self._lifecycle.in_background(self._time_is_up()))
 
     async def _time_is_up(self) -> None:
         if self._step:
@@ -122,8 +135,8 @@ class ModelDriver:
         await self.go_on(reason)
 
     async def _cut_short(self, status: Literal["CANCELLED", "ERROR"], reason: Text, *, timed_out: bool = False) -> None:
-        self._conversation.phase = "stopping"
-        self.budget.stop()
+        self._lifecycle.phase = "stopping"
+        self._lifecycle.budget.stop()
         await self._worker.cut_short(status, reason, timed_out=timed_out)
 
     async def _cut_all_short(self, reason: Text) -> None:
@@ -131,4 +144,4 @@ class ModelDriver:
             await self._cut_short("ERROR", reason)
 
     async def _instruct(self, text: str) -> None:
-        await self._conversation.host.instruct(self._conversation.session, text)
+        await self._lifecycle.host.instruct(self._lifecycle.session, text)

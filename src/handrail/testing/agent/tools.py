@@ -64,7 +64,7 @@ class Tools:
         """The phase, the current step with its checks, the observations so far, and what to do next."""
         if self._worker.instance_run:
             return briefing.state(self._worker.instance_run)
-        return await self._conversation.next_work() if self._run.plan else briefing.task(self._run)
+        return await self._conversation.model_driver.next_work() if self._run.plan else briefing.task(self._run)
 
     @tool("test_define_step")
     async def define_step(self, call: ToolCall, args: Define) -> str:
@@ -134,10 +134,14 @@ class Tools:
         """The totals. The run finishes by itself with its last step."""
         conversation = self._conversation
         if args.cancel and conversation.has_heard and not self._run.plan:
-            return await conversation.call_off("CANCELLED")
-        if conversation.phase != "over":
+            return await conversation.lifecycle.call_off("CANCELLED")
+        if conversation.lifecycle.phase != "over":
             raise Refused("Work remains. test_current says what.")
-        return str(conversation.outcome[0].totals) if isinstance(conversation.outcome, tuple) else "Your part is done."
+        return (
+            str(conversation.lifecycle.outcome[0].totals)
+            if isinstance(conversation.lifecycle.outcome, tuple)
+            else "Your part is done."
+        )
 
     async def _news(self) -> str:
         return await self._worker.browser_session.news() if self._worker.browser_session else ""
@@ -149,8 +153,10 @@ class Tools:
         # Calls that follow were meant for the next step, so they stand only if that is where the run is.
         passed_over = any(other.status != "PENDING" and not other.started for other in steps)
         conversation.model_driver.skips_the_reply |= passed_over or step.status == "ERROR"
-        text = f"{briefing.outcome(self._run, instance_run.instance, step)}\n{await conversation.next_work()}"
-        return Output(text, ends_turn=conversation.phase == "over" and not conversation.is_attended)
+        text = (
+            f"{briefing.outcome(self._run, instance_run.instance, step)}\n{await conversation.model_driver.next_work()}"
+        )
+        return Output(text, ends_turn=conversation.lifecycle.phase == "over" and not conversation.lifecycle.is_attended)
 
 
 def tools_of(conversation: Conversation) -> Sequence[Tool]:
@@ -160,20 +166,20 @@ def tools_of(conversation: Conversation) -> Sequence[Tool]:
         async def run(call: ToolCall, args: Arguments) -> Reply:
             if conversation.model_driver.skips_the_reply:
                 raise UserError(_SKIPPED)
-            if conversation.phase in ("stopping", "ending"):
+            if conversation.lifecycle.phase in ("stopping", "ending"):
                 raise UserError(_STOPPING)
-            if not conversation.needs_the_model:
+            if not conversation.lifecycle.needs_the_model:
                 raise UserError(_REPLAYING)
             try:
-                if conversation.phase == "over" and declared_tool.name != "test_finish":
+                if conversation.lifecycle.phase == "over" and declared_tool.name != "test_finish":
                     raise Refused("The run is over.")
                 return await declared_tool.body(call, args)
             except (LedgerFailed, OSError) as error:
-                conversation.break_down(error)
+                conversation.lifecycle.break_down(error)
                 raise
             except (Refused, Failed, Unusable) as error:
                 conversation.model_driver.skips_the_reply = True
-                then = f"\n{await conversation.next_work()}" if isinstance(error, Unusable) else ""
+                then = f"\n{await conversation.model_driver.next_work()}" if isinstance(error, Unusable) else ""
                 raise UserError(Text.plain(conversation.run.vault.hide(str(error))[:8000] + then)) from None
 
         return run

@@ -22,26 +22,26 @@ def json_type(value: JsonValue) -> str:
     return names.get(type(value), "null")
 
 
-def equal(left: JsonValue, other: JsonValue) -> bool:
+def equal(left: JsonValue, right: JsonValue) -> bool:
     """Unlike in Python, `true` is not `1`, at any depth."""
-    if isinstance(left, list) and isinstance(other, list):
-        return len(left) == len(other) and all(map(equal, left, other))
-    if isinstance(left, dict) and isinstance(other, dict):
-        return left.keys() == other.keys() and all(equal(item, other[key]) for key, item in left.items())
-    return json_type(left) == json_type(other) and left == other
+    if isinstance(left, list) and isinstance(right, list):
+        return len(left) == len(right) and all(map(equal, left, right))
+    if isinstance(left, dict) and isinstance(right, dict):
+        return left.keys() == right.keys() and all(equal(item, right[key]) for key, item in left.items())
+    return json_type(left) == json_type(right) and left == right
 
 
-def total(left: Number, other: Number) -> Number:
+def total(left: Number, right: Number) -> Number:
     """As on paper, where 0.7 and 0.1 make 0.8."""
-    exact = Decimal(str(left)) + Decimal(str(other))
+    exact = Decimal(str(left)) + Decimal(str(right))
     return int(exact) if exact.is_finite() and exact == int(exact) else float(exact)
 
 
 def _typed(actual: str, expected: str, holds: Callable[[Any, Any], object]) -> Callable[[JsonValue, JsonValue], bool]:
-    def compare(left: JsonValue, other: JsonValue) -> bool:
-        if actual not in ("any", json_type(left)) or expected not in ("any", json_type(other)):
+    def compare(left: JsonValue, right: JsonValue) -> bool:
+        if actual not in ("any", json_type(left)) or expected not in ("any", json_type(right)):
             raise Incomparable
-        return bool(holds(left, other))
+        return bool(holds(left, right))
 
     return compare
 

@@ -11,7 +11,7 @@ from handrail.testing.engine.arguments import Action, Read, Target
 from handrail.testing.engine.instance_run import InstanceRun
 from handrail.testing.errors import Failed
 
-_IS_IN_OVERLAY = "one => !!one.closest('dialog, [role$=dialog], [id*=cookie], [class*=cookie], [id*=consent]')"
+_IS_IN_OVERLAY = "node => !!node.closest('dialog, [role$=dialog], [id*=cookie], [class*=cookie], [id*=consent]')"
 
 
 class ActionRecorder:

@@ -2,18 +2,15 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 from playwright.async_api import Error, Page, ScreencastFrame
 
 from handrail.testing.browser.tabs import Tabs
 from handrail.testing.errors import Failed
-
-if TYPE_CHECKING:
-    from handrail.testing.video.writer import VideoWriter
 
 _INTERVAL = 0.1
 _QUALITY = 70
@@ -27,8 +24,8 @@ class Frame:
 
 
 class Camera:
-    def __init__(self, tabs: Tabs, writer: "VideoWriter | None") -> None:
-        self._tabs, self._writer = tabs, writer
+    def __init__(self, tabs: Tabs, on_picture: Callable[[bytes], None] | None) -> None:
+        self._tabs, self._on_picture = tabs, on_picture
         self._page: Page | None = None
         self._latest: Frame | None = None
         self._count = 0
@@ -49,9 +46,7 @@ class Camera:
 
     def stop(self) -> None:
         """Before the tabs are closed."""
-        if self._writer:
-            self._shoot()
-            self._writer.end(is_whole=self.is_on)
+        self._shoot()
         self._following.cancel()
 
     async def _follow(self) -> None:
@@ -82,5 +77,5 @@ class Camera:
             self._latest = Frame(frame["data"], self._count, time.time())
 
     def _shoot(self) -> None:
-        if self._writer and (frame := self.frame):
-            self._writer.add(frame.jpeg)
+        if self._on_picture and (frame := self.frame):
+            self._on_picture(frame.jpeg)

@@ -74,7 +74,7 @@ async def _of_an_element(tabs: Tabs, element: Locator, read: Read) -> JsonValue:
         case "number":
             label = "|".join(map(re.escape, read.label.split()))
             return plain_number(re.sub(label, "", await element.inner_text()), decimal_comma=read.decimal_comma)
-        case "value" if await element.evaluate("one => /^(checkbox|radio|switch)$/.test(one.role || one.type)"):
+        case "value" if await element.evaluate("box => /^(checkbox|radio|switch)$/.test(box.role || box.type)"):
             return await element.is_checked()
         case "value":
             return await element.input_value()

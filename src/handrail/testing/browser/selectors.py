@@ -74,18 +74,18 @@ class SelectorChooser:
         if role and name and (not self._is_read or role in _FIELDS):
             # The link "Issues 3" is the same link as "Issues 4".
             stem = re.sub(r"[\W\d]*\d[\W\d]*$", "", name)
-            bases += [{"role": role, "name": stem, "partial": True}] * (
-                stem not in ("", name) and not self._is_said(name)
-            )
-            bases += [{"role": role, "name": name}] * (len(name) <= _LONGEST)
-        if not self._is_read:
-            bases += [{"text": text}] * (0 < len(text) <= _LONGEST and not (role and name))
+            if stem not in ("", name) and not self._is_said(name):
+                bases.append({"role": role, "name": stem, "partial": True})
+            if len(name) <= _LONGEST:
+                bases.append({"role": role, "name": name})
+        if not self._is_read and 0 < len(text) <= _LONGEST and not (role and name):
+            bases.append({"text": text})
         # An element that has a name is acted on only under that name.
         if self._is_read or not bases:
-            bases += [{"css": traits["testId"]}] * bool(traits["testId"])
-            bases += [{"role": traits["tag"] if re.fullmatch(r"h\d", traits["tag"]) else role}] * (
-                role in _KNOWN_BY_ROLE
-            )
+            if traits["testId"]:
+                bases.append({"css": traits["testId"]})
+            if role in _KNOWN_BY_ROLE:
+                bases.append({"role": traits["tag"] if re.fullmatch(r"h\d", traits["tag"]) else role})
         if given.ref is None and not isinstance(given.within, int) and (self._is_read or not given.css):
             # "The first row" can be read wherever it is, but an action must not fall on a neighbour.
             bases.append(
@@ -133,7 +133,7 @@ class SelectorChooser:
             groups, before = await self._finder.groups(target, self._hidden_too), 0
             for group, count in groups:
                 with suppress(Error):  # It is in another frame.
-                    if (index := await group.evaluate_all("(all, one) => all.indexOf(one)", handle)) >= 0:
+                    if (index := await group.evaluate_all("(all, element) => all.indexOf(element)", handle)) >= 0:
                         around = await group.evaluate_all(SURROUNDINGS)
                         own = around.pop(index)
                         shared = {text for other in around for text in other["texts"]}

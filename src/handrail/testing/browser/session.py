@@ -137,7 +137,7 @@ class BrowserSession:
             self.tabs.require_allowed()
             if of:
                 with suppress(Error):
-                    await of.evaluate("one => one.scrollIntoView({block: 'nearest', behavior: 'instant'})")
+                    await of.evaluate("node => node.scrollIntoView({block: 'nearest', behavior: 'instant'})")
             return await self.tabs.page.screenshot(type="jpeg", quality=60, caret="initial")
         return None
 

@@ -11,5 +11,5 @@ def as_a_part(text: str) -> re.Pattern[str]:
         return f"[{''.join(forms)}]" if forms[1:] else re.escape(character).replace("/", r"\/")
 
     # The texts of neighbouring elements are run together, as in "WelcomeEdit", so a capital begins a word too.
-    start = r"(?:(?<![a-zA-Z])|(?<=[a-z])(?=[A-Z]))" * (text[0].isascii() and text[0].isalpha())
+    start = r"(?:(?<![a-zA-Z])|(?<=[a-z])(?=[A-Z]))" if text[0].isascii() and text[0].isalpha() else ""
     return re.compile(start + r"\s+".join("".join(map(in_either_case, word)) for word in text.split()))

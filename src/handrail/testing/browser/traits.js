@@ -7,12 +7,12 @@
   const selectors = (node) => {
     const own = [isChosen(node.getAttribute('id') ?? '') && `#${node.getAttribute('id')}`, attribute(node, 'name')]
     const classes = [...node.classList].filter(isChosen).slice(0, 3).map((name) => `.${name}`)
-    return [testId(node), ...own, ...classes, attribute(node, 'type')].filter(Boolean).map((one) => node.localName + one)
+    return [testId(node), ...own, ...classes, attribute(node, 'type')].filter(Boolean).map((part) => node.localName + part)
   }
   const ancestors = []
   for (let node = above(element); node && node !== document.body; node = above(node)) ancestors.push(node)
   const LANDMARK = 'main, nav, header, footer, aside, dialog, form, table'
-  const place = (node) => [...node.parentNode.children].filter((one) => one.localName === node.localName).indexOf(node)
+  const place = (node) => [...node.parentNode.children].filter((sibling) => sibling.localName === node.localName).indexOf(node)
   const ROLES = {
     'h1, h2, h3, h4, h5, h6': 'heading',
     'button, input:is([type=button], [type=submit], [type=reset])': 'button',

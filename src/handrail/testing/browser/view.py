@@ -66,10 +66,8 @@ class View:
         if added:
             told += ["New or changed:", _cut(added, 1)]
         if gone := [line.strip() for line in gone if self._is_gone(line)]:
-            told.append(
-                f"Gone: {'; '.join(gone[:_MOST_GONE])}"
-                + f"; and {len(gone) - _MOST_GONE} more" * bool(gone[_MOST_GONE:])
-            )
+            more = f"; and {len(gone) - _MOST_GONE} more" if len(gone) > _MOST_GONE else ""
+            told.append(f"Gone: {'; '.join(gone[:_MOST_GONE])}{more}")
         return "\n".join(told) or "The page looks the same."
 
     async def whole(self, search: str = "", part: int = 1) -> str:
@@ -96,15 +94,17 @@ class View:
         for frame in tabs.frames():
             with suppress(Error):
                 self._passwords += await frame.locator("input[type=password]").evaluate_all(
-                    "all => all.map(one => one.value)"
+                    "all => all.map(field => field.value)"
                 )
         for password in self._passwords:
             self._vault.learn(password)
         nodes = await tabs.page.aria_snapshot_json(mode="ai", timeout=tabs.settings.load_seconds * 1000)
         pages, self._seen = tabs.context.pages, {}
         self._heading = f"Page {self._short(await tabs.page.title())} at {self._short(tabs.page.url)}"
-        self._heading += f" (status {tabs.status})" * (tabs.status >= 400)
-        self._heading += f" (tab {pages.index(tabs.page) + 1} of {len(pages)})" * (len(pages) > 1)
+        if tabs.status >= 400:
+            self._heading += f" (status {tabs.status})"
+        if len(pages) > 1:
+            self._heading += f" (tab {pages.index(tabs.page) + 1} of {len(pages)})"
         lines = [line for node in nodes for line in self._lines(node, 0, "")]
         self._shown = dict.fromkeys(lines)
         return lines
@@ -144,12 +144,14 @@ class View:
         words += [f"[{state}]" for state in _STATES if node.get(state)]
         if text and text != name:
             is_password = role == "textbox" and text in self._passwords
-            words += ["="] * (role in _CONTROLS or bool(name)) + [MASK if is_password else self._short(text)]
+            if role in _CONTROLS or name:
+                words.append("=")
+            words.append(MASK if is_password else self._short(text))
         return " ".join(words)
 
     def _short(self, text: str) -> str:
         text = self._vault.hide(text)  # Cutting first could leave half a secret.
-        return json.dumps(text[:_LONGEST_TEXT] + "…" * (len(text) > _LONGEST_TEXT), ensure_ascii=False)
+        return json.dumps(f"{text[:_LONGEST_TEXT]}…" if len(text) > _LONGEST_TEXT else text, ensure_ascii=False)
 
 
 def _cut(lines: list[str], part: int) -> str:

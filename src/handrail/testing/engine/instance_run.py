@@ -14,13 +14,14 @@ from handrail.core.feature import Arguments
 from handrail.core.language import Text
 from handrail.core.support.clock import iso
 from handrail.testing.assertions import unexpected_errors
-from handrail.testing.assertions.checking import Checking
 from handrail.testing.assertions.expectations import Expectation
 from handrail.testing.assertions.observations import Observation
 from handrail.testing.engine.arguments import Bind, Define, GiveUp, Read
+from handrail.testing.engine.checking import Checking
 from handrail.testing.engine.origins import origin_of
 from handrail.testing.engine.run import Run
 from handrail.testing.errors import Failed, Refused, Unrecordable, Unsettled
+from handrail.testing.replay.recorder import Trace
 from handrail.testing.store import evidence
 from handrail.testing.store.encoding import to_json
 from handrail.testing.store.history import STEP_PARTS
@@ -171,13 +172,29 @@ class InstanceRun:
         settle(self.instance, findings)
         if self.instance.status == "PASS":
             try:
-                self.run.recordings.learn(self)
+                self._keep_recording()
             except Unrecordable as why:
                 reason = {"en": self.run.vault.hide(why.text.en), "zh": self.run.vault.hide(why.text.zh)}
                 self.run.record("replay.declined", reason, instance=self.instance.id)
         self.run.record("instance.finished", {"findings": stored}, instance=self.instance.id)
         self._is_over = True
         self.run.finished += 1
+
+    def _keep_recording(self) -> None:
+        run, instance = self.run, self.instance
+        if self.recording and not self.repaired:
+            run.recordings.confirm(self.recording)
+        elif run.recordings.is_recording:
+            trace = Trace(
+                instance=instance,
+                plan=run.plan_of(instance),
+                words=run.words(instance),
+                origins=[origin for origin in run.origins(instance) if origin not in run.approved_origins],
+                moves=self.moves,
+                repaired=self.repaired,
+                observations=self.observations,
+            )
+            run.recordings.add(trace, self.recording)
 
     # What a worker records
 

@@ -14,10 +14,10 @@ from handrail.core.errors import UserError
 from handrail.core.language import Language, Text
 from handrail.core.support.clock import Clock, iso
 from handrail.core.support.paths import NATIVE
+from handrail.testing.engine.drafting import Drafting
 from handrail.testing.engine.origins import origin_of, origins_in
 from handrail.testing.errors import Refused
-from handrail.testing.plan.batch import Batch, Instance
-from handrail.testing.plan.drafting import Drafting
+from handrail.testing.plan.batch import Batch, Instance, words_of
 from handrail.testing.plan.model import CasePlan, Plan
 from handrail.testing.replay.recording_store import RecordingStore
 from handrail.testing.secrets.secret_extraction import SecretExtractor
@@ -94,9 +94,9 @@ class Run:
         self.settings, self.clock, self._registry = settings, clock, registry
         self.vault = Vault({**named_secrets, **self._extractor.secrets})
         self.vault.learn(unquote(urlsplit(settings.base_url or "").password or ""))
-        self.recordings = RecordingStore(submission, self.vault, settings)
+        self.recordings = RecordingStore(self.batch, submission.part, self.vault, settings)
         self._amendments: list[str] = []
-        self.drafting = Drafting(self, submission.part)
+        self.drafting = Drafting(self.batch, submission.part, self.recordings, self.vault)
         self.folder = new_run_folder(runs_folder(self.workspace, settings), clock())
         self.results = Results(
             id=self.folder.name,
@@ -119,8 +119,6 @@ class Run:
         self.approved_origins: list[str] = []
         self.workers = self.finished = 0
         self.is_sealed = False
-        self.has_changes = False
-        """The person has asked for changes to a draft, so the next may leave part of the task out."""
         self.revisions = 0
         """The checks that the model has added."""
         self._halt: Finding | None = None
@@ -155,7 +153,7 @@ class Run:
         return hidden
 
     def words(self, instance: Instance) -> str:
-        return "\n".join([instance.task, *self._amendments])
+        return words_of(instance, self._amendments)
 
     @property
     def amendments(self) -> list[str]:
@@ -192,7 +190,7 @@ class Run:
         """From the model's plan for the instances that have no recording, the plan for all."""
         if self.plan:
             raise Refused("The plan is frozen and cannot be replaced.")
-        whole = self.drafting.complete(plan)
+        whole = self.drafting.complete(plan, self.unplanned, self._amendments)
         self.record("plan.drafted", self._save("plan-draft", self._stored(whole)))
         self.drafted = [result_for(self.batch.instance(instance.id)) for instance in self.results.instances]
         whole.apply_to(self.drafted)

@@ -1,7 +1,7 @@
 """What the person submitted: cases, data rows, and the instances that they make."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from handrail.testing.store.storable import Prose, Storable
 
@@ -93,3 +93,8 @@ def fill(template: str, values: Mapping[str, str]) -> str:
         return placeholder[0] if column is None else values[column]
 
     return PLACEHOLDER.sub(value, template)
+
+
+def words_of(instance: Instance, amendments: Sequence[str]) -> str:
+    """All that the person has said about an instance."""
+    return "\n".join([instance.task, *amendments])

@@ -54,7 +54,7 @@ _ACTIONS = {
 }
 _READINGS = {
     "text": "{one}.inner_text().strip()",
-    "texts": "[one.inner_text().strip() for one in {all}]",
+    "texts": "[element.inner_text().strip() for element in {all}]",
     "value": "app.value({one})",
     "attribute": "{one}.get_attribute({attribute})",
     "number": "number({one}.inner_text(), {label}, {decimal_comma})",
@@ -72,7 +72,9 @@ _READINGS = {
 def exported(submission: Submission, settings: RunSettings) -> str:
     named = {name: value for name in submission.named_secrets if (value := os.environ.get(name))}
     vault = Vault(named | submission.extractor.secrets)
-    recordings = RecordingStore(submission, vault, settings.model_copy(update={"replay": "strict"}))
+    recordings = RecordingStore(
+        submission.batch, submission.part, vault, settings.model_copy(update={"replay": "strict"})
+    )
     served: dict[int, tuple[RecordedCase, list[Instance]]] = {}
     for instance in submission.part.of(submission.batch):
         if not (recording := recordings.of(instance)):
@@ -100,7 +102,9 @@ def _support(settings: RunSettings) -> str:
     source = re.sub(
         r"^([A-Z_]+) = [\"\d].*", lambda found: f"{found[1]} = {constants[found[1]]}", source, flags=re.MULTILINE
     )
-    source = re.sub(r"(?:^from handrail.*\n)+", lambda _: _borrowed(), source, flags=re.MULTILINE)
+    source = re.sub(
+        r"(?:^from handrail\S* import (?:\([^)]*\))?.*\n)+", lambda _: _borrowed(), source, flags=re.MULTILINE
+    )
     return f"{_HEADING}\n{source.replace('  # noqa: F401', '').rstrip()}"
 
 
@@ -131,7 +135,7 @@ class _Test:
                 yield f"        pytest.param({{{values}}}, id={instance.id!r}),"
             yield "    ],\n)"
         name = re.sub(r"[^a-z\d]+", "_", f"{first.id} {self._recording.name}".lower()).strip("_")[:70]
-        yield f"def test_{name}(app{', row' * bool(first.params)}):"
+        yield f"def test_{name}(app{', row' if first.params else ''}):"
         yield from _indented([repr(self._recording.case), "seen = {}"])
         work = [line for step in steps if step.id[0] != "z" for line in self._step(step)]
         cleanup = [line for step in steps if step.id[0] == "z" for line in self._step(step)]
@@ -205,7 +209,8 @@ class _Test:
         code = _READINGS[move["kind"]].format(one=f"app.one({keywords})", all=f"app.all({keywords})", **options)
         name = f"seen[{step.id + '.' + move['output']!r}]"
         body = [f"{name} = {f'app.path({code})' if move.get('path_only') else code}"]
-        body += [f"assert {name} is not None"] * (move["kind"] in ("attribute", "dialog"))
+        if move["kind"] in ("attribute", "dialog"):
+            body.append(f"assert {name} is not None")
         yield from ("", "def look():", *_indented(body + [self._assertion(bind, step) for bind in binds]), "")
         yield "app.eventually(look)"
 
@@ -224,10 +229,9 @@ class _Test:
         if step.skipped:
             yield f"assert {name}['status'] in (404, 410) or {name}['body'] == [], 'there is something to clean up'"
         elif not any(bind["actual"].endswith(".status") for bind in binds):
-            stated = [
-                *filter(None, [self._stated_status()]),
-                *[404] * (step.id[0] == "z" and not writes(move)),
-            ]
+            stated = [*filter(None, [self._stated_status()])]
+            if step.id[0] == "z" and not writes(move):
+                stated.append(404)
             yield f"assert {name}['status'] < 400" + "".join(f" or {name}['status'] == {status}" for status in stated)
         yield from (self._assertion(bind, step) for bind in binds)
 
@@ -246,7 +250,7 @@ class _Test:
             right = f"total({right}, {bind['plus']})" if "plus" in bind else right
         elif comparator in (*OF_NUMBERS, "sorted") and not is_typed:
             left = f"comparable({left})"
-        more = ", every=True" * every + (f", tolerance={bind['tolerance']}" if bind.get("tolerance") else "")
+        more = (", every=True" if every else "") + (f", tolerance={bind['tolerance']}" if bind.get("tolerance") else "")
         claim = f"holds({left}, {comparator!r}, {right}{more})"
         return f"assert {claim}, {words!r}" if bind["check"] <= len(step.checks) else f"print({words!r}, {claim})"
 
@@ -307,7 +311,8 @@ class _Test:
         for position, part in enumerate(_ANY_PLACEHOLDER.split(text)):
             code = position % 2 and self._named(part, self._first.params if columns is None else columns)
             if not code:
-                parts += [repr(f"${{{part}}}" if position % 2 else part)] * bool(part or position % 2)
+                if part or position % 2:
+                    parts.append(repr(f"${{{part}}}" if position % 2 else part))
                 continue
             code = f"text_of({code})" if code.startswith(("at(", "seen[", "parse(")) else code
             is_part = in_address and text != f"${{{part}}}" and code.startswith(("text_of(", "secret("))

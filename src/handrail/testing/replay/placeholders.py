@@ -191,7 +191,7 @@ class Generaliser:
             if len(origins) > 1:
                 self.unsure.update(filter(None, origins))
             column = origins.pop() if len(origins) == 1 else None
-            return f"${{{column}{'|' * bool(spelling)}{spelling}}}" if column else found[0]
+            return f"${{{column}{'|' if spelling else ''}{spelling}}}" if column else found[0]
 
         patterns = [*map(_as_a_word, sorted(forms, key=len, reverse=True)), r"\$\{[^{}]*\}", r"%[\dA-F]{2}"]
         return re.sub("|".join(patterns), placeholder, text)
@@ -233,6 +233,10 @@ def _in_common(first: str, other: str) -> int:
 
 def _as_a_word(text: str) -> str:
     """The 1 of `v1`, `1.5` or `127.0.0.1` is not the value 1."""
-    start = r"(?<![a-zA-Z\d])" * bool(re.match(r"[a-zA-Z\d]", text)) + r"(?<!\d\.)" * text[0].isdigit()
-    end = r"(?![a-zA-Z\d])" * bool(re.match(r"[a-zA-Z\d]", text[-1])) + r"(?!\.\d)" * text[-1].isdigit()
+    start = r"(?<![a-zA-Z\d])" if re.match(r"[a-zA-Z\d]", text) else ""
+    if text[0].isdigit():
+        start += r"(?<!\d\.)"
+    end = r"(?![a-zA-Z\d])" if re.match(r"[a-zA-Z\d]", text[-1]) else ""
+    if text[-1].isdigit():
+        end += r"(?!\.\d)"
     return start + re.escape(text) + end

@@ -1,23 +1,21 @@
 """From an instance that passed to its recording."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
 
 from handrail.core.language import Text
 from handrail.core.support.masking import MASK
 from handrail.testing import wording
 from handrail.testing.assertions.observations import Observation, Reference
 from handrail.testing.errors import Unrecordable
-from handrail.testing.plan.model import PlannedStep
+from handrail.testing.plan.model import CasePlan, PlannedStep
 from handrail.testing.replay import identifiers
 from handrail.testing.replay.placeholders import PROSE, Generaliser, changed, shape_of, texts_in
 from handrail.testing.replay.recordings import Move, RecordedStep, writes
-from handrail.testing.secrets.vault import SECRET_KEY
-from handrail.testing.store.results import Step
+from handrail.testing.secrets.vault import SECRET_KEY, Vault
+from handrail.testing.store.results import InstanceResult, Step
 from handrail.testing.tracing import states_text
-
-if TYPE_CHECKING:
-    from handrail.testing.engine.instance_run import InstanceRun
 
 _SECRET = Text(
     "it would hold a password or token. Write that as ${secret:NAME}",
@@ -30,18 +28,42 @@ _FOREIGN = Text(
 _ELUSIVE = Text("an element of the step {step} cannot be found again", "步骤 {step} 中有一个元素无法再次定位")
 
 
+@dataclass(frozen=True, slots=True)
+class Trace:
+    """What an instance did, and what it was allowed."""
+
+    instance: InstanceResult
+    plan: CasePlan
+    words: str
+    """The person's, with secrets as references."""
+    origins: list[str]
+    """Those that need no approval."""
+    moves: Mapping[str, list[Move]]
+    """What has worked, by step."""
+    repaired: Mapping[tuple[str, int], Move]
+    """The new targets of a recording's moves, by step and position."""
+    observations: Mapping[tuple[str, str], Observation]
+
+
 class Recorder:
-    def __init__(self, instance_run: "InstanceRun", generaliser: Generaliser) -> None:
-        self._instance_run, self._run, self._generaliser = instance_run, instance_run.run, generaliser
+    def __init__(self, trace: Trace, generaliser: Generaliser, vault: Vault, base_url: str | None) -> None:
+        self._trace, self._generaliser, self._vault, self._base_url = trace, generaliser, vault, base_url
+        self._words = vault.reveal(trace.words)
         self._seen: dict[tuple[str, str], Observation] = {}
-        self._given = {*wording.quotations(instance_run.instance.task), *instance_run.instance.params.values()}
+        self._given = {*wording.quotations(trace.instance.task), *trace.instance.params.values()}
         self._made_up: dict[str, str] = {}
         self._has_written = False
 
     def steps(self) -> list[RecordedStep]:
-        instance = self._instance_run.instance
-        planned = {name: step for name, _, step in self._run.plan_of(instance).numbered()}
-        return [self._step(step, planned.get(step.id) or _added(step)) for step in instance.steps]
+        planned = {name: step for name, _, step in self._trace.plan.numbered()}
+        return [self._step(step, planned.get(step.id) or _added(step)) for step in self._trace.instance.steps]
+
+    def repaired(self, step: RecordedStep) -> RecordedStep:
+        moves = [
+            move | self._general(self._trace.repaired.get((step.id, position), {}), step.action, [])
+            for position, move in enumerate(step.moves)
+        ]
+        return step.model_copy(update={"moves": moves})
 
     def _step(self, step: Step, planned: PlannedStep) -> RecordedStep:
         checks = [*planned.checks, *planned.optional_checks]
@@ -51,28 +73,24 @@ class Recorder:
             addition=step.addition,
             kind=step.kind,
             origins=self._origins(step),
-            moves=[self.general(self._replayable(move, step), planned.action, checks) for move in self._needed(step)],
+            moves=[self._general(self._replayable(move, step), planned.action, checks) for move in self._needed(step)],
             skipped=step.status == "SKIPPED",
         )
 
-    def general(self, move: Move, action: str, checks: list[str]) -> Move:
+    def _general(self, move: Move, action: str, checks: list[str]) -> Move:
         general: Move = changed(self._generaliser.move(move, action, checks), self._without_secrets)
         return general
 
     def _origins(self, step: Step) -> list[str]:
-        named = [
-            origin
-            for origin in self._run.origins(self._instance_run.instance)
-            if origin not in self._run.approved_origins
-        ]
+        named = self._trace.origins
         if foreign := [origin for origin in step.origins if origin not in named]:
             raise Unrecordable(_FOREIGN.format(origin=foreign[0]))
         return step.origins if step.origins[:1] != named[:1] else []
 
     def _needed(self, step: Step) -> Iterator[Move]:
         """Without what the model read only for itself, and the requests that it had to correct."""
-        noted = self._instance_run.moves
-        moves, sent = noted[step.id], "\n".join(texts_in([*noted.values()]))
+        noted = self._trace.moves
+        moves, sent = noted.get(step.id, []), "\n".join(texts_in([*noted.values()]))
         bound = {
             Reference.parse(move[side], name).key
             for name, its_moves in noted.items()
@@ -84,7 +102,7 @@ class Recorder:
         def is_needed(move: Move) -> bool:
             if "output" not in move or (step.id, move["output"]) in bound or f"${{{step.id}.{move['output']}" in sent:
                 return True
-            reply = self._instance_run.observations[step.id, move["output"]].value
+            reply = self._trace.observations[step.id, move["output"]].value
             return isinstance(reply, dict) and reply.get("status") in range(400)
 
         return iter(moves if step.status == "SKIPPED" else list(filter(is_needed, moves)) or moves)
@@ -95,10 +113,8 @@ class Recorder:
         ):
             raise Unrecordable(_ELUSIVE.format(step=step.id))
         is_password = (move := dict(move)).pop("is_password", False)
-        move = identifiers.with_references(
-            move, self._seen, self._instance_run.words, follows_a_write=self._has_written
-        )
-        if base := self._run.settings.base_url:
+        move = identifiers.with_references(move, self._seen, self._words, follows_a_write=self._has_written)
+        if base := self._base_url:
             move = changed(
                 move, lambda key, url: _relative(url, base) if key == "url" and step.origins[0] in base else url
             )
@@ -110,13 +126,13 @@ class Recorder:
         if is_password:
             move["text"] = self._invented(move["text"])
         if "output" in move:
-            self._seen[step.id, move["output"]] = self._instance_run.observations[step.id, move["output"]]
+            self._seen[step.id, move["output"]] = self._trace.observations[step.id, move["output"]]
         return move
 
     def _without_secrets(self, key: str, value: Any) -> Any:
         if not isinstance(value, str) or (key == "cookies" and value in ("earlier", "browser")):
             return value
-        hidden = self._run.vault.hide(value)
+        hidden = self._vault.hide(value)
         if key not in PROSE and (hidden.count(MASK) > value.count(MASK) or SECRET_KEY.search(key)):
             if hidden.count(MASK) > value.count(MASK) and hidden != MASK:
                 raise Unrecordable(_SECRET)
@@ -127,7 +143,7 @@ class Recorder:
         """As for "sign in with a wrong password". One that the person gave is theirs, and must be a reference."""
         if not password or "${" in password:
             return password
-        if states_text(self._instance_run.words, password):
+        if states_text(self._words, password):
             raise Unrecordable(_SECRET)
         return self._made_up.setdefault(password, f"${{made-up-{len(self._made_up) + 1}:{shape_of(password)}}}")
 

@@ -5,18 +5,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from handrail.core.language import Text
 from handrail.core.support.masking import MASK
 from handrail.testing.errors import Unrecordable
-from handrail.testing.plan.batch import Instance, column_for
+from handrail.testing.plan.batch import Batch, Instance, column_for
 from handrail.testing.plan.model import CasePlan
 from handrail.testing.replay.placeholders import Generaliser, changed, columns_in, filled, without_prose
-from handrail.testing.replay.recorder import Recorder
+from handrail.testing.replay.recorder import Recorder, Trace
 from handrail.testing.replay.recordings import (
     RecordedCase,
-    RecordedStep,
     file_beside,
     line_of,
     read_recordings,
@@ -24,11 +23,8 @@ from handrail.testing.replay.recordings import (
 )
 from handrail.testing.secrets.vault import REFERENCE, Vault
 from handrail.testing.settings import RunSettings
+from handrail.testing.store.results import Part
 from handrail.testing.tracing import as_json, as_text
-
-if TYPE_CHECKING:
-    from handrail.testing.engine.instance_run import InstanceRun
-    from handrail.testing.engine.run import Submission
 
 Key = tuple[str, str]
 
@@ -72,7 +68,8 @@ class CaseRecordings:
         same = next((kept for kept in self.recordings if kept.when and _behaviour(kept) == _behaviour(recording)), None)
         if not (same and values):
             self.recordings.append(same := recording.model_copy(update={"when": []}))
-        same.when = same.when + [values] * bool(values)
+        if values:
+            same.when = [*same.when, values]
         self._index(same, values)
 
     def _index(self, recording: RecordedCase, values: dict[str, str]) -> None:
@@ -92,8 +89,9 @@ class NewRecording:
 
 
 class RecordingStore:
-    def __init__(self, submission: "Submission", vault: Vault, settings: RunSettings) -> None:
-        self._batch, self._part, self._vault, self._mode = submission.batch, submission.part, vault, settings.replay
+    def __init__(self, batch: Batch, part: Part, vault: Vault, settings: RunSettings) -> None:
+        self._batch, self._part, self._vault, self._mode = batch, part, vault, settings.replay
+        self._base_url = settings.base_url
         sources = self._batch.sources if settings.replay != "off" else []
         self.file = file_beside(Path(sources[0].path)) if sources else None
         self.is_recording = bool(self.file) and settings.replay != "strict"
@@ -133,28 +131,27 @@ class RecordingStore:
     def generaliser(self, instance: Instance) -> Generaliser:
         return Generaliser(f"{self._batch.background}\n{self._batch.cases[instance.case - 1].text}", instance.params)
 
-    def learn(self, instance_run: "InstanceRun") -> None:
-        """From an instance that has passed."""
-        instance, old = instance_run.instance, instance_run.recording
-        if old and not instance_run.repaired:
-            self._proven.add(id(old))
-        elif self.is_recording:
-            new = self._new_recording(instance_run, old)
-            self._added[self._keys[instance.case - 1]].append(new)
+    def confirm(self, recording: RecordedCase) -> None:
+        """It has passed with no repair."""
+        self._proven.add(id(recording))
 
-    def _new_recording(self, instance_run: "InstanceRun", old: RecordedCase | None) -> NewRecording:
-        instance, run = instance_run.instance, instance_run.run
+    def add(self, trace: Trace, old: RecordedCase | None) -> None:
+        """From an instance that has passed, with the recording that had to be repaired for it, if any."""
+        new = self._new_recording(trace, old)
+        self._added[self._keys[trace.instance.case - 1]].append(new)
+
+    def _new_recording(self, trace: Trace, old: RecordedCase | None) -> NewRecording:
+        instance = trace.instance
         generaliser, key = self.generaliser(instance), self._keys[instance.case - 1]
-        if run.words(instance) != instance.task:
+        if trace.words != instance.task:
             raise Unrecordable(_AMENDED)
-        recorder = Recorder(instance_run, generaliser)
-        steps = [_repaired(step, instance_run, recorder) for step in old.steps] if old else recorder.steps()
+        recorder = Recorder(trace, generaliser, self._vault, self._base_url)
+        steps = list(map(recorder.repaired, old.steps)) if old else recorder.steps()
         if key != self._key(instance.case - 1) or self._vault.hide(instance.task).count(MASK) > instance.task.count(
             MASK
         ):
             raise Unrecordable(_UNMARKED)
-        plan = run.plan_of(instance)
-        recording = RecordedCase(case="", name=plan.name, approach=plan.approach, steps=steps)
+        recording = RecordedCase(case="", name=trace.plan.name, approach=trace.plan.approach, steps=steps)
         recording = _renamed(recording, self._names[instance.case - 1], self._vault)
         recording.case, recording.background = key
         in_moves = columns_in([without_prose(move) for step in steps for move in step.moves], instance.params)
@@ -236,14 +233,6 @@ def _behaviour(recording: RecordedCase, row: Mapping[str, str] | None = None) ->
         return move | ({"expected": as_json(as_text(move["expected"]))} if "expected" in move else {})
 
     return line_of([(step.id, step.origins, step.skipped, list(map(plain, step.moves))) for step in recording.steps])
-
-
-def _repaired(step: RecordedStep, instance_run: "InstanceRun", recorder: Recorder) -> RecordedStep:
-    moves = [
-        move | recorder.general(instance_run.repaired.get((step.id, position), {}), step.action, [])
-        for position, move in enumerate(step.moves)
-    ]
-    return step.model_copy(update={"moves": moves})
 
 
 def _rename(text: str, names: Mapping[str, str]) -> str:

@@ -33,12 +33,12 @@ class Repairer:
         """By the recorded move and its filled-in target, so that a thousand rows need one answer."""
 
     async def known(self, recorded: Move, move: Move, position: int) -> Move:
-        """What has mended this move before, if it is needed again."""
-        if not (self._repairs and (browser_session := self._worker.browser_session)):
+        """What has repaired this move before, if it is needed again."""
+        if not (self._repairs and (session := self._worker.browser_session)):
             return {}
         repair, problem = self._repairs.get(_identity(recorded, move), ({}, ""))
         for key, target in repair.items():
-            if await browser_session.finder.is_there(Target(**move[key])) or not await browser_session.finder.is_there(
+            if await session.finder.is_there(Target(**move[key])) or not await session.finder.is_there(
                 Target(**target)
             ):
                 return {}
@@ -46,24 +46,26 @@ class Repairer:
 
     async def repair(self, recorded: Move, move: Move, position: int, miss: Missed) -> Move:
         """The move's new target. Nothing of the move has been sent."""
-        browser_session, old = self._worker.browser_session, parsed(move)
+        session, old = self._worker.browser_session, parsed(move)
         key = "to" if move.get("to") and miss.target == Target(**move["to"]) else "target"
-        if key not in move or not browser_session or not isinstance(old, Action | Read):
+        if key not in move or not session or not isinstance(old, Action | Read):
             raise miss
         problem = f"{line_of(move[key])}: {miss}"
         if not self._ask:
             raise Failed(f"{problem} Strict replay repairs nothing.")
         lost = Target(**move[key])
-        if obstacle := await self._obstacle(browser_session, old, lost):
+        if obstacle := await self._obstacle(session, old, lost):
             raise Failed(f"{problem} It is not repaired, since {obstacle}.")
         if repair := await self.known(recorded, move, position):  # The page had not drawn it at the first look.
             return repair
         step = self._worker.active.step
-        prompt = f"Step: {step.text}\nMove: {line_of(move)}\nIts `{key}` failed: {miss}\n\n{await browser_session.look_at_all()}"
+        prompt = (
+            f"Step: {step.text}\nMove: {line_of(move)}\nIts `{key}` failed: {miss}\n\n{await session.look_at_all()}"
+        )
         for _ in range(_ATTEMPTS):
             try:
-                new = await browser_session.action_recorder.stable_selector(await self._proposal(prompt, problem), old)
-                target = await _anchored(browser_session, new.target, lost.beside)
+                new = await session.action_recorder.stable_selector(await self._proposal(prompt, problem), old)
+                target = await _anchored(session, new.target, lost.beside)
                 self._require_alike(old, lost, move.get("was", ""), target, new.role)
             except (Refused, Missed) as error:
                 refusal = str(error)
@@ -74,13 +76,13 @@ class Repairer:
             return self._noted(move, position, repair, problem)
         raise Failed(f"{problem} The model's repair was refused: {refusal}")
 
-    async def _obstacle(self, browser_session: "BrowserSession", move: Action | Read, target: Target) -> str | None:
-        status = max(browser_session.tabs.status, browser_session.tabs.server_error)
+    async def _obstacle(self, session: "BrowserSession", move: Action | Read, target: Target) -> str | None:
+        status = max(session.tabs.status, session.tabs.server_error)
         if status >= 400 and not states_status(self._worker.active.words, status):
             return f"the page or its data came with the status {status}"
         if isinstance(move, Read) and move.kind in ("visible", "count"):
             return "whether it is there is what the check is about"
-        return "the element is there twice" if await browser_session.finder.has_twins(target) else None
+        return "the element is there twice" if await session.finder.has_twins(target) else None
 
     async def _proposal(self, prompt: str, problem: str) -> Target:
         assert self._ask
@@ -118,10 +120,10 @@ class Repairer:
         return repair
 
 
-async def _anchored(browser_session: "BrowserSession", target: Target, beside: str) -> Target:
+async def _anchored(session: "BrowserSession", target: Target, beside: str) -> Target:
     """Beside the same text as before, if it still stands there."""
     anchored = target.model_copy(update={"beside": beside})
-    return anchored if beside and not target.beside and await browser_session.finder.is_there(anchored) else target
+    return anchored if beside and not target.beside and await session.finder.is_there(anchored) else target
 
 
 def _identity(recorded: Move, move: Move) -> tuple[int, str]:

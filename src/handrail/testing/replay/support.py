@@ -229,7 +229,7 @@ class App:
         chooser.value.set_files(files)
 
     def value(self, element: Locator) -> Any:
-        is_box = element.evaluate("one => /^(checkbox|radio|switch)$/.test(one.role || one.type)")
+        is_box = element.evaluate("box => /^(checkbox|radio|switch)$/.test(box.role || box.type)")
         return element.is_checked() if is_box else element.input_value()
 
     def path(self, address: str | None) -> str:

@@ -93,7 +93,10 @@ class Claim:
 
 
 class RunRegistry:
-    """One for the whole DSH home, since its workspaces may well test the same application."""
+    """The active runs and the quarantine.
+
+    There is one for the whole DSH home, since its workspaces may well test the same application.
+    """
 
     def __init__(self, folder: Path, clock: Clock = time.time) -> None:
         self._folder = folder

@@ -210,11 +210,18 @@ class InstanceResult(Instance):
     def tally(self) -> list[str]:
         """The totals that it counts towards, once for each time."""
         counted = ["instances", self.status]
-        counted += ["replayed"] * any(step.replayed for step in self.steps)
-        counted += ["repaired"] * any(step.repairs for step in self.steps)
+        if any(step.replayed for step in self.steps):
+            counted.append("replayed")
+        if any(step.repairs for step in self.steps):
+            counted.append("repaired")
         for check in self.checks:
-            counted += ["checks"] + ["checksExecuted"] * (check.status != "NOT_RUN")
-            counted += ["checksPassed"] * (check.status == "PASS") + ["checksAudited"] * bool(check.audit)
+            counted.append("checks")
+            if check.status != "NOT_RUN":
+                counted.append("checksExecuted")
+            if check.status == "PASS":
+                counted.append("checksPassed")
+            if check.audit:
+                counted.append("checksAudited")
         return counted
 
     @computed_field  # type: ignore[prop-decorator]

@@ -1,4 +1,4 @@
-"""A worker's camera and films, if the settings ask for any."""
+"""A worker's camera and videos, if the settings ask for any."""
 
 from typing import TYPE_CHECKING
 
@@ -15,22 +15,26 @@ class VideoRecorder:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._camera: Camera | None = None
+        self._writer: VideoWriter | None = None
         self._encoding = Background()
 
     def start(self, tabs: "Tabs", instance: str) -> None:
         from handrail.testing.browser.camera import Camera
 
         settings = self._run.settings
-        writer = VideoWriter(self._run, instance) if settings.recording else None
+        self._writer = writer = VideoWriter(self._run, instance) if settings.recording else None
         if writer:
             self._encoding.keep(writer.encoding)
         if writer or settings.live_view:
-            self._camera = self._run.camera = Camera(tabs, writer)
+            self._camera = self._run.camera = Camera(tabs, writer.add if writer else None)
 
     def stop(self) -> None:
         if self._camera:
+            is_whole = self._camera.is_on
             self._camera.stop()
-            self._camera = None
+            if self._writer:
+                self._writer.end(is_whole=is_whole)
+            self._camera = self._writer = None
 
     async def close(self) -> None:
         """Wait for the videos. This is after the last step, so it takes from no budget."""

@@ -1,7 +1,6 @@
 """Testing in the host's web page."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from handrail.core.language import Text
 from handrail.core.support.settings import settings_file
@@ -15,22 +14,20 @@ from handrail.testing.views.dock import Dock
 from handrail.testing.views.header import Header
 from handrail.testing.views.live import Live
 from handrail.testing.views.places import SETTINGS
+from handrail.testing.views.progress import LatestRun
 from handrail.testing.views.quarantine import QuarantineView
 from handrail.testing.views.reports import Reports
-
-if TYPE_CHECKING:
-    from handrail.testing.feature import Testing
 
 _NEXT_RUN = Text("A change takes effect at the next run.", "修改在下一次测试时生效。")
 
 
-def views(testing: "Testing", home: Path) -> list[View]:
+def views(latest: LatestRun, home: Path) -> list[View]:
     labels = Path(__file__).with_name("settings.toml")
     return [
-        Dock(testing),
-        Header(testing),
-        Detail(testing),
-        Live(testing),
+        Dock(latest),
+        Header(latest),
+        Detail(latest),
+        Live(latest),
         Reports(home),
         QuarantineView(home),
         Dependencies(SETTINGS, lambda _: checks(home)),

@@ -1,22 +1,20 @@
 """Every step of the run, set-up and clean-up included, in the sidebar."""
 
 import asyncio
-from typing import TYPE_CHECKING
 
 from handrail.core.views import Fragment, View, Visit
 from handrail.testing.views.places import DETAIL
-from handrail.testing.views.standing import RunProgress
-
-if TYPE_CHECKING:
-    from handrail.testing.feature import Testing
+from handrail.testing.views.progress import LatestRun, RunProgress
 
 
 class Detail(View):
     name, place = "test-detail", DETAIL
 
-    def __init__(self, testing: "Testing") -> None:
-        self._testing = testing
+    def __init__(self, latest: LatestRun) -> None:
+        self._latest = latest
 
     async def draw(self, visit: Visit) -> Fragment:
-        conversation = self._testing.latest(visit.conversation)
-        return Fragment({"run": conversation and await asyncio.to_thread(RunProgress, conversation)}, refresh=1)
+        conversation = self._latest(visit.conversation)
+        return Fragment(
+            {"run": conversation and await asyncio.to_thread(RunProgress, conversation.lifecycle)}, refresh=1
+        )

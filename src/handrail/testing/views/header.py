@@ -1,21 +1,17 @@
 """The run in the title bar, which stays when an approval or a review hides the dock."""
 
-from typing import TYPE_CHECKING
-
 from handrail.core.views import HEADER, Fragment, View, Visit
-
-if TYPE_CHECKING:
-    from handrail.testing.feature import Testing
+from handrail.testing.views.progress import LatestRun
 
 
 class Header(View):
     name, place = "test-header", HEADER
 
-    def __init__(self, testing: "Testing") -> None:
-        self._testing = testing
+    def __init__(self, latest: LatestRun) -> None:
+        self._latest = latest
 
     async def draw(self, visit: Visit) -> Fragment:
-        conversation = visit.session and self._testing.latest(visit.session)
+        conversation = visit.session and self._latest(visit.session)
         if not conversation:
             return Fragment({}, refresh=1)
         run = conversation.run

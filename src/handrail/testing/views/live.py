@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 from handrail.core.calls import Session
 from handrail.core.views import File, Fragment, View, Visit, file_address
 from handrail.testing.views.places import LIVE
+from handrail.testing.views.progress import LatestRun
 
 if TYPE_CHECKING:
     from handrail.testing.browser.camera import Camera
-    from handrail.testing.feature import Testing
 
 _SECONDS_FOR_A_PICTURE = 60
 
@@ -17,8 +17,8 @@ _SECONDS_FOR_A_PICTURE = 60
 class Live(View):
     name, place = "test-live", LIVE
 
-    def __init__(self, testing: "Testing") -> None:
-        self._testing = testing
+    def __init__(self, latest: LatestRun) -> None:
+        self._latest = latest
 
     async def draw(self, visit: Visit) -> Fragment:
         if not (camera := self._camera(visit.conversation)):
@@ -34,6 +34,6 @@ class Live(View):
         return File(frame.jpeg, "image/jpeg") if frame else None
 
     def _camera(self, session: Session) -> "Camera | None":
-        conversation = self._testing.latest(session)
-        is_shown = conversation and conversation.phase != "over" and conversation.run.settings.live_view
+        conversation = self._latest(session)
+        is_shown = conversation and conversation.lifecycle.phase != "over" and conversation.run.settings.live_view
         return conversation.run.camera if conversation and is_shown else None

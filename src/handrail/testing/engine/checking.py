@@ -11,12 +11,12 @@ from handrail.core.language import Text
 from handrail.core.support.masking import MASK
 from handrail.testing import tracing, wording
 from handrail.testing.assertions import fitting
+from handrail.testing.assertions.audit import can_fail
 from handrail.testing.assertions.expectations import Expectation, Observations
 from handrail.testing.assertions.observations import STEP_ID, Reference
 from handrail.testing.engine.arguments import Bind, Read
 from handrail.testing.engine.run import Run
 from handrail.testing.errors import Refused
-from handrail.testing.replay.audit import can_fail
 from handrail.testing.secrets.vault import SECRET_KEY
 from handrail.testing.store.results import Binding, Call, Check, InstanceResult, Step
 

@@ -1,11 +1,12 @@
 """Where a run stands, as the views show it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
+from handrail.core.calls import Session
 from handrail.core.language import Text
 from handrail.testing.agent.announcements import report_address
 from handrail.testing.report.summary import title_of
@@ -13,6 +14,10 @@ from handrail.testing.store.results import InstanceResult, Step
 
 if TYPE_CHECKING:
     from handrail.testing.agent.conversation import Conversation
+    from handrail.testing.agent.lifecycle import Lifecycle
+
+LatestRun = Callable[[Session], "Conversation | None"]
+"""Finds a session's run, or the one that it has just had."""
 
 PAGE = 1000
 """Steps in a list at a time."""
@@ -47,13 +52,13 @@ class Page:
 class RunProgress:
     """Its texts are the run's own, so a template shows them through `hide`."""
 
-    def __init__(self, conversation: "Conversation") -> None:
-        run, outcome = conversation.run, conversation.outcome
+    def __init__(self, lifecycle: "Lifecycle") -> None:
+        run, outcome = lifecycle.run, lifecycle.outcome
         self.id, self.hide = run.results.id, run.vault.hide
-        self.is_over = conversation.phase == "over"
+        self.is_over = lifecycle.phase == "over"
         self.results = outcome[0] if isinstance(outcome, tuple) else None
         self.problem = outcome if isinstance(outcome, Text) else None
-        self.report = self.results and report_address(conversation.session, self.id)
+        self.report = self.results and report_address(lifecycle.session, self.id)
         self.has_live_view = run.settings.live_view and run.camera is not None and not self.is_over
 
         self.instances = (self.results or run.results).instances if run.plan else run.drafted
@@ -67,8 +72,8 @@ class RunProgress:
         instance = self.current.instance if self.current else (self.instances or run.results.instances)[0]
         self.name = title_of(instance.model_copy(update={"text": self.hide(instance.text)}))
         self.position = self.current and [other.id for other in self.instances].index(instance.id) + 1
-        is_at_step = conversation.phase == "running" and self.current
-        self.phase = self.current.step.phase if is_at_step and self.current else conversation.phase
+        is_at_step = lifecycle.phase == "running" and self.current
+        self.phase = self.current.step.phase if is_at_step and self.current else lifecycle.phase
 
         now = _seconds(self.results.ended) if self.results else run.clock()
         self.seconds = None if self.problem else now - _seconds(run.results.started)
