@@ -6,7 +6,7 @@ GUARD_IN_BRIEF = [
     "tests/guard/records",
     "tests/guard/storage",
     "tests/guard/judging/test_policy.py::test_decisions",
-    "tests/guard/checkpoints/test_undo.py::test_damage_is_undone_and_the_undo_can_be_undone",
+    "tests/guard/checkpoints/undo/test_restore.py::test_damage_is_undone_and_the_undo_can_be_undone",
 ]
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from handrail.rehearsal import Call
-from tests.host.harness import has_ended, rule_of
+from tests.host.harness import rule_of
 from tests.waiting import eventually
 from tests.world import write_files
 
@@ -41,8 +41,8 @@ def test_after_an_exit_the_shell_starts_afresh(chat):
 
 def test_a_new_sidecar_does_not_guess_where_the_shell_is(dsh, chat):
     assert rule(chat, "cd ~/Documents") is None
-    (sidecar := dsh.sidecar).kill()
-    eventually(lambda: has_ended(sidecar) and dsh.sidecar)
+    (old := dsh.sidecar).kill()
+    eventually(lambda: dsh.sidecar, lambda sidecar: sidecar not in (None, old))
     assert rule(chat, "rm -r node_modules") == "unknown-action"
     assert rule(chat, f"cd '{chat.workspace}'") is None
     assert rule(chat, "rm -r node_modules") is None

@@ -215,9 +215,9 @@ class TestProtectedPaths:
         configure('{"protectedPath": []}')
         script = chat.turn(Call.bash("rm ~/app/data.json"), Call.bash("ls"))
         assert [rule_of(result) for result in script.results] == ["delete-protected", None]
-        eventually(lambda: "keeps its last valid rules" in chat.history)
+        eventually(lambda: chat.history, lambda history: "keeps its last valid rules" in history)
         assert "protectedPath: Extra inputs" in chat.command("/guard status")
-        assert "protectedPath: Extra inputs" in dsh.log
+        eventually(lambda: dsh.log, lambda log: "protectedPath: Extra inputs" in log)
 
 
 def test_a_faulty_edit_does_not_leave_the_guard_switched_off(chat, configure):
@@ -260,7 +260,7 @@ class TestBreaker:
 
         old = dsh.sidecar
         old.kill()
-        eventually(lambda: dsh.sidecar not in (None, old))
+        eventually(lambda: dsh.sidecar, lambda sidecar: sidecar not in (None, old))
         refused = chat.call(writes[2])
         assert rule_of(refused) == "circuit-breaker"
         assert str(outside) in chat.command("/guard status")
@@ -316,8 +316,10 @@ def test_snapshots_and_the_steps_to_use_them(dsh, chat, configure):
     other = dsh.chat(full_access=True)
     other.call("mv ~/spare ~/gone")
     other.command("/guard snapshot")
-    reasons = {json.loads(meta.read_bytes())["reason"] for meta in snapshots.glob("*/meta.json")}
-    assert reasons == {"agent-created", "protected-write", "turn-end", "request"}
+    eventually(
+        lambda: {json.loads(meta.read_bytes())["reason"] for meta in snapshots.glob("*/meta.json")},
+        equals={"agent-created", "protected-write", "turn-end", "request"},
+    )
     assert f"Copy {snapshots}" in other.call(Call("guard_journal", {"action": "rollback"})).text
 
 

@@ -1,13 +1,12 @@
 """Undoing what the guard could not see coming."""
 
-import os
 from pathlib import Path
 
 import pytest
 
 from handrail.rehearsal import Call
 from tests.host.harness import contents, rule_of
-from tests.waiting import eventually
+from tests.waiting import TIMEOUT, eventually
 from tests.world import COMMITTED, UNCOMMITTED, git, write_files
 
 # The guard cannot follow this: the code is only known once it has been decoded.
@@ -18,10 +17,13 @@ shutil.rmtree('docs'); os.remove('.env.local'); os.remove('latest'); os.symlink(
 open('src/main.py', 'w').write('rewritten'); open('src/config.ts', 'w').write('rewritten')
 os.chmod('run.sh', 0o600); os.makedirs('new/deep'); open('new/deep/file', 'w').write('created')
 """
+# A turn that goes on before its checkpoint has finished cannot be undone exactly.
+UNHURRIED = {"waitMs": TIMEOUT * 1000}
 
 
 @pytest.fixture
-def chat(dsh):
+def chat(dsh, configure):
+    configure({"checkpoints": UNHURRIED})
     chat = dsh.chat(full_access=True)
     write_files(chat.workspace, {**COMMITTED, "run.sh": "#!/bin/sh\n", "tool.py": HIDDEN})
     for args in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]):
@@ -76,8 +78,12 @@ def test_the_slash_command_previews_first(chat):
 
 
 def test_a_turn_includes_the_subagents_that_outlast_it(chat):
+    def once_the_parent_is_done():
+        eventually(lambda: chat.history, lambda history: '"turn/end"' in history)
+        return unseen(DAMAGE)
+
     before = contents(chat.workspace)
-    child = chat.dsh.model.script(Call.bash("sleep 1"), unseen(DAMAGE))
+    child = chat.dsh.model.script(once_the_parent_is_done)
     chat.turn(Call.write("by-the-parent.txt", "new"), Call.subagent(child))
     assert not (chat.workspace / "docs").exists()
     undo(chat)
@@ -106,7 +112,7 @@ def test_it_holds_after_the_sidecar_is_killed(dsh, chat, moment):
     def restart():
         old = dsh.sidecar
         old.kill()
-        eventually(lambda: dsh.sidecar not in (None, old))
+        eventually(lambda: dsh.sidecar, lambda sidecar: sidecar not in (None, old))
         return Call.bash("true")
 
     chat.call("true")
@@ -121,8 +127,8 @@ def test_it_holds_after_the_sidecar_is_killed(dsh, chat, moment):
 
 
 def test_a_file_that_no_checkpoint_holds_is_not_ordinary_work(chat, configure):
-    configure({"checkpoints": {"maxFileBytes": 1000}})
-    (chat.workspace / "video.mov").write_bytes(os.urandom(2000))
+    configure({"checkpoints": UNHURRIED | {"maxFileBytes": 1000}})
+    (chat.workspace / "video.mov").write_bytes(bytes(2000))
     assert rule_of(chat.call("rm video.mov")) == "destructive-delete"
     assert rule_of(chat.call("rm src/draft.py")) is None
     assert "larger than maxFileBytes (1): video.mov" in chat.command("/guard status")

@@ -2,7 +2,12 @@ import shutil
 
 import pytest
 
-from tests.guard.checkpoints.rig import Rig
+from tests.guard.checkpoints.rig import Rig, extend_deadlines
+
+
+@pytest.fixture(autouse=True)
+def generous_deadlines(monkeypatch):
+    extend_deadlines(monkeypatch.setattr)
 
 
 @pytest.fixture

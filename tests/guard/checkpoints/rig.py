@@ -7,10 +7,12 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
-from handrail.guard.checkpoints import Checkpoints, CheckpointSettings
+from handrail.guard.checkpoints import Checkpoints, CheckpointSettings, recorder, worker
+from handrail.guard.checkpoints.tree import SECOND, TICK
+from tests.waiting import TIMEOUT, eventually
 from tests.world import write_files
 
 REPOSITORY = Path(__file__).parents[3]
@@ -36,11 +38,11 @@ def disk_use(folder):
     return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
 
 
-def until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
+def extend_deadlines(patch=setattr):
+    """Deadlines that no setting reaches. The test of one shortens it again."""
+    patch(worker, "_URGENT", TIMEOUT)
+    patch(worker, "_CLOSING", TIMEOUT)
+    patch(recorder, "_GRACE", TIMEOUT * SECOND)
 
 
 class Rig:
@@ -94,9 +96,27 @@ class Rig:
         unheld = self.run(self.checkpoints.secure(self.workspace, "s", [str(self.folder / name) for name in names]))
         return [os.path.relpath(path, self.folder).replace(os.sep, "/") for path in unheld]
 
-    def idle_until(self, condition):
-        """Let the event loop run."""
-        self.run(asyncio.to_thread(until, condition))
+    def eventually(self, *args, **options):
+        """With the event loop running meanwhile."""
+        return self.run(asyncio.to_thread(eventually, *args, **options))
+
+    def next_tick(self):
+        """Wait until the disk's time stamps tell whatever is written next from all that has happened so far."""
+        later, probe = time.time_ns() + TICK, self.root / "tick"
+
+        def stamp():
+            probe.write_text("x")
+            return probe.stat().st_mtime_ns
+
+        eventually(stamp, lambda stamped: stamped > later)
+
+    def next_heartbeat(self):
+        """Wait until the store knows that the running turn was alive after all that has happened so far."""
+        later = time.time_ns() + TICK
+        with closing(self.cli._archive(self.workspace)) as archive:
+            eventually(
+                lambda: self.run(asyncio.sleep(0)) or archive.ledger.open_turns()[0].alive, lambda alive: alive > later
+            )
 
     @property
     def cli(self):
@@ -117,7 +137,13 @@ class Rig:
 
     def child(self, script):
         """Another process, with a `rig` of its own on the same folders."""
-        prelude = f"import os, time\nfrom tests.guard.checkpoints.rig import *\nrig = Rig(Path({str(self.root)!r}))\n"
+        prelude = f"""
+from tests.guard.checkpoints.rig import *
+from handrail.guard.checkpoints import service
+extend_deadlines()
+service._HEARTBEAT = 0.05
+rig = Rig(Path({str(self.root)!r}))
+"""
         return subprocess.Popen(
             [sys.executable, "-c", prelude + script], cwd=REPOSITORY, stdout=subprocess.PIPE, text=True
         )
@@ -133,7 +159,7 @@ class Brake:
         def slow(path):
             if path == str(folder) and threading.current_thread() is not threading.main_thread():
                 self.reached.set()
-                self.lifted.wait(60)
+                self.lifted.wait(TIMEOUT)
             return scandir(path)
 
         monkeypatch.setattr(os, "scandir", slow)

@@ -6,8 +6,10 @@ import time
 
 import pytest
 
-from tests.guard.checkpoints.rig import many_files, until
+from handrail.guard.checkpoints import recorder
+from tests.guard.checkpoints.rig import many_files
 from tests.systems import WINDOWS, WINE, posix_only
+from tests.waiting import eventually
 
 DIE_AT = """
 real, calls = os.{call}, iter(range({count}))
@@ -74,7 +76,7 @@ def test_a_turn_killed_during_its_last_checkpoint_is_undone(project):
     before = project.picture()
     script = f"rig.begin(); rig.shell('chmod 755 d0000; {DAMAGE}')" + DIE_AT.format(call="open", count=30) + "rig.end()"
     killed(project, script)
-    time.sleep(0.05)
+    project.next_tick()
     project.write({"own": "person"})
     project.undo()
     assert project.text("own") == "person"
@@ -95,14 +97,23 @@ def test_a_killed_first_checkpoint_never_makes_old_files_look_new(project):
     assert project.picture() == before
 
 
-def test_a_turn_with_no_end_is_undone_up_to_when_it_died(project):
-    killed(project, "rig.begin(); rig.shell('rm -r d0001; echo agent | tee top made d0002/*'); os.kill(os.getpid(), 9)")
-    time.sleep(1.6)
+def test_a_turn_with_no_end_is_undone_up_to_when_it_died(project, monkeypatch):
+    monkeypatch.setattr(recorder, "_GRACE", 0)
+    work = "rig.begin(); rig.shell('rm -r d0001; echo agent | tee top made d0002/*')"
+    killed(project, work + "; rig.next_heartbeat(); os.kill(os.getpid(), 9)")
+    project.next_tick()
     project.write({"top": "person", "own/file": "person"})
     assert "interrupted" in project.undo()
     assert (project.text("top"), project.text("own/file")) == ("person", "person")
     assert all(project.text(name) == text for name, text in many_files(200).items())
     assert not (project.folder / "made").exists()
+
+
+def test_what_a_turn_wrote_soon_after_its_last_heartbeat_is_undone_too(rig):
+    killed(rig, "rig.begin(); rig.next_tick(); rig.write({'late': 'agent'}); os.kill(os.getpid(), 9)")
+    assert rig.text("late") == "agent"
+    rig.undo()
+    assert rig.picture() == {}
 
 
 def test_a_new_sidecar_takes_over_the_turn(project):
@@ -131,7 +142,7 @@ while True:
     for _ in range(size(2, 40)):
         with rig.child(script) as child:
             child.stdout.readline()
-            time.sleep(chance.uniform(0, 0.3))
+            time.sleep(chance.uniform(0, 0.3))  # It waits for nothing: any moment must do.
             child.kill()
             child.stdout.read()  # Ends when the shell that it started has ended too.
         rig.undo()
@@ -149,9 +160,9 @@ for n in range({turns}):
     assert "failed" not in rig.status()
 rig.close()
 """
-    with rig.child(script) as first, rig.child(script) as other:
-        until(lambda: rig.plan() and first.poll() is not None and other.poll() is not None)
-        assert (first.wait(), other.wait()) == (0, 0)
+    with rig.child(script) as first, rig.child(script) as second:
+        eventually(lambda: (rig.plan(), first.poll(), second.poll()), lambda seen: None not in seen)
+        assert (first.wait(), second.wait()) == (0, 0)
     assert len(os.listdir(rig.folder)) == len({name.split("/")[0] for name in before}) + 2 * turns
     for checkpoint in rig.history():
         rig.undo(checkpoint.id)

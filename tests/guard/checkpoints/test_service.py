@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import time
 
 import pytest
 
@@ -16,7 +15,7 @@ FILES = {"top": "top", "slow/x": "x", "slow/far/edited": "1", "slow/far/moved": 
 def hasty(make_rig):
     rig = make_rig(wait_ms=0)
     rig.write(FILES)
-    time.sleep(0.05)
+    rig.next_tick()
     return rig
 
 
@@ -24,7 +23,7 @@ def overrun(rig, monkeypatch):
     """Begin a turn, and go on while its first checkpoint is held up short of `slow/far`."""
     brake = Brake(monkeypatch, rig.folder / "slow")
     rig.run(rig.checkpoints.begin_turn(rig.workspace, "s"))
-    rig.idle_until(brake.reached.is_set)
+    rig.eventually(brake.reached.is_set)
     rig.ready()
     return brake
 
@@ -32,7 +31,8 @@ def overrun(rig, monkeypatch):
 def finish(rig, brake):
     brake.lifted.set()
     rig.end()
-    rig.idle_until(lambda: "has not ended" not in rig.history()[0].reason.en and "not finished" not in rig.status())
+    rig.eventually(lambda: rig.history()[0].reason.en, lambda reason: "has not ended" not in reason)
+    rig.eventually(rig.status, lambda status: "not finished" not in status)
 
 
 def test_nothing_is_deleted_because_the_first_checkpoint_had_not_reached_it(hasty, monkeypatch):
@@ -63,7 +63,7 @@ def test_a_slow_rescan_does_not_restore_a_version_older_than_the_turn(make_rig, 
     with yesterday.turn():
         pass
     hasty.write({"slow/far/edited": "person", "slow/far/own": "person"})
-    time.sleep(0.05)
+    hasty.next_tick()
     brake = overrun(hasty, monkeypatch)
     hasty.shell("echo ' agent' >> slow/far/edited; rm slow/far/moved")
     finish(hasty, brake)
@@ -72,13 +72,13 @@ def test_a_slow_rescan_does_not_restore_a_version_older_than_the_turn(make_rig, 
 
 
 def test_a_stuck_workspace_holds_up_neither_its_calls_nor_another_workspace(hasty, monkeypatch):
-    monkeypatch.setattr(worker, "_URGENT", 0.2)
+    monkeypatch.setattr(worker, "_URGENT", 0.01)
     brake = overrun(hasty, monkeypatch)
     assert hasty.secure("top") == ["top"]
     other = hasty.root / "other"
     other.mkdir()
     hasty.run(hasty.checkpoints.begin_turn(str(other), "t"))
-    hasty.idle_until(lambda: "cover 1 files" in hasty.checkpoints.status(str(other)).en)
+    hasty.eventually(lambda: hasty.checkpoints.status(str(other)).en, lambda status: "cover 1 files" in status)
     finish(hasty, brake)
 
 
@@ -93,15 +93,6 @@ def test_overlapping_conversations_each_have_their_turn(rig):
     assert "Another conversation" in rig.undo(second.id)
     assert sorted(rig.picture()) == ["first", "third"]
     rig.undo(first.id)
-    assert rig.picture() == {}
-
-
-def test_a_crash_late_in_a_long_turn_leaves_all_of_it_undoable(rig):
-    script = "rig.begin(); rig.run(asyncio.sleep(2.2)); rig.write({'late': 'agent'}); os.kill(os.getpid(), 9)"
-    with rig.child(script) as child:
-        child.wait()
-    assert rig.text("late") == "agent"
-    rig.undo()
     assert rig.picture() == {}
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from handrail.guard.checkpoints import tree
+from handrail.guard.checkpoints import service, tree
 from tests.guard.checkpoints.rig import many_files
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="inotify")
@@ -48,13 +48,14 @@ def test_dependencies_and_departed_folders_take_no_watches(rig):
 
 
 @linux
-def test_an_idle_workspace_gives_up_its_watches(make_rig):
+def test_an_idle_workspace_gives_up_its_watches(make_rig, monkeypatch):
+    monkeypatch.setattr(service, "_HEARTBEAT", 0.01)
     now = [time.time()]
     rig, others = make_rig(clock=lambda: now[0]), watches()
     with rig.turn():
         assert watches() == others + 1
     now[0] += 3600
-    rig.idle_until(lambda: watches() == others)
+    rig.eventually(watches, equals=others)
     rig.write({"by-person": "1"})
     with rig.turn():
         rig.write({"by-agent": "1"})
@@ -87,7 +88,7 @@ def test_a_rewrite_with_its_old_size_and_time_is_found_after_a_restart(make_rig)
     first = make_rig()
     first.write({"a": "old"})
     was = (first.folder / "a").stat()
-    time.sleep(0.05)
+    first.next_tick()
     first.begin()
     first.close()
     first.write({"a": "new"})
@@ -99,7 +100,7 @@ def test_a_rewrite_with_its_old_size_and_time_is_found_after_a_restart(make_rig)
 
 
 def test_a_rewrite_within_one_tick_of_a_coarse_clock_is_found(rig, monkeypatch):
-    second = time.time_ns() // tree.SECOND * tree.SECOND + 60 * tree.SECOND
+    second = time.time_ns() // tree.SECOND * tree.SECOND + 3600 * tree.SECOND
     lstat = os.lstat
 
     def coarse(path, **options):

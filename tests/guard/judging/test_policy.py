@@ -18,10 +18,17 @@ from handrail.effects import Analyser, limits
 from handrail.guard.judging import walking
 from handrail.guard.settings import GuardSettings
 from handrail.guard.setup import Setup
+from handrail.guard.storage import liveness
 from tests.corpus.cases import FOLDER, load
 from tests.systems import WINDOWS as ON_WINDOWS
 from tests.systems import needs_links
 from tests.world import git, write_files
+
+
+@pytest.fixture(autouse=True)
+def dsh_is_running(monkeypatch):
+    """Its storage counts as just written, however long ago the world was built."""
+    monkeypatch.setattr(liveness, "RECENT_SECONDS", float("inf"))
 
 
 def ruling(places, call, **settings):

@@ -1,6 +1,5 @@
 import hashlib
 import json
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -13,7 +12,7 @@ ENTRY = Entry("bash", "delete", ("/项目/a",), "s", "/项目", "broad", "ask", 
 
 @pytest.fixture
 def lines(tmp_path):
-    journal = Journal(tmp_path, time.time)
+    journal = Journal(tmp_path, lambda: 0)
     for _ in range(3):
         journal.settle(ENTRY, journal.open(ENTRY, durable=True), "ran")
     return (tmp_path / "journal.jsonl").read_text().splitlines(keepends=True)
@@ -44,19 +43,19 @@ def test_it_is_for_the_owner_alone(lines, tmp_path):
 )
 def test_verification_names_the_first_broken_record(lines, tmp_path, damage, health):
     (tmp_path / "journal.jsonl").write_text("".join(damage(lines)))
-    assert Journal(tmp_path, time.time).verify() == health
+    assert Journal(tmp_path, lambda: 0).verify() == health
 
 
 def test_a_torn_last_line_costs_only_itself(lines, tmp_path):
     (tmp_path / "journal.jsonl").write_text("".join(lines)[:-30])
-    journal = Journal(tmp_path, time.time)
+    journal = Journal(tmp_path, lambda: 0)
     assert journal.open(ENTRY, durable=False) == 6
     assert journal.verify() == Health(6, 1, None)
 
 
 def test_several_writers_keep_one_chain(tmp_path, size):
     count = size(200, 5000)
-    journals = [Journal(tmp_path, time.time) for _ in range(2)]
+    journals = [Journal(tmp_path, lambda: 0) for _ in range(2)]
     with ThreadPoolExecutor(4) as pool:
         numbers = list(pool.map(lambda index: journals[index % 2].open(ENTRY, durable=False), range(count)))
     assert sorted(numbers) == list(range(1, count + 1))
