@@ -9,7 +9,8 @@ import pytest
 
 from handrail.guard.storage.registry import registry_file, space_name
 from handrail.rehearsal import Call
-from tests.host.harness import code_of, contents, rule_of
+from tests.host.harness import Chat, code_of, contents, rule_of
+from tests.waiting import eventually
 
 
 @dataclass
@@ -24,8 +25,12 @@ class Moved:
 def moved(dsh):
     chat = dsh.chat()
     chat.delegate("true")
+    space = dsh.home / "sessions" / space_name(str(chat.workspace))
+    # The host writes a subagent's log in its own time, and the tests compare these files.
+    (child,) = (Chat(dsh, chat.workspace, folder.name) for folder in space.iterdir() if folder.name != chat.session)
+    eventually(lambda: child.history, lambda history: '"turn/end"' in history)
     new = chat.workspace.rename(dsh.user_home / "moved")
-    return Moved(chat.workspace, new, dsh.home / "sessions" / space_name(str(chat.workspace)), registry_file(dsh.home))
+    return Moved(chat.workspace, new, space, registry_file(dsh.home))
 
 
 def rename_all(moved):
