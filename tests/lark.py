@@ -27,6 +27,8 @@ from lark_channel.ws.pb.pbbp2_pb2 import Frame
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import serve
 
+from tests.waiting import TIMEOUT, eventually
+
 APP_ID, APP_SECRET, HOOK = "cli_test", "app-s3cret-0123456789", "hook-0123456789abcdef"
 CHAT, OWNER, STRANGER = "oc_main", "ou_owner", "ou_stranger"
 SERVICE = 7
@@ -94,6 +96,8 @@ class Lark:
         self.endpoint_faults, self.handshake_faults = deque(), deque()
         self.awake = threading.Event()
         """While it is clear, no request is answered."""
+        self.clock = time.monotonic
+        """What the rate limits go by."""
         self.token_seconds, self.signing_secret, self.answers_pings = 7200, "", True
         self.client_config = {"ReconnectCount": -1, "ReconnectInterval": 1, "ReconnectNonce": 1, "PingInterval": 120}
         self.sockets, self.pings, self.connects, self.over_rate = [], [], 0, 0
@@ -109,7 +113,7 @@ class Lark:
 
     def __enter__(self):
         self.awake.set()
-        threading.Thread(target=self._http.serve_forever, args=[0.02], daemon=True).start()
+        threading.Thread(target=self._http.serve_forever, args=[0.005], daemon=True).start()
         threading.Thread(target=self._ws.serve_forever, daemon=True).start()
         return self
 
@@ -131,9 +135,18 @@ class Lark:
     def find(self, *words):
         return [message for message in list(self.messages) if all(word in message.text for word in words)]
 
-    def wait_for(self, *words, seconds=60):
+    def wait_for(self, *words, seconds=TIMEOUT):
         """The first message that holds all these words."""
-        return self._until(lambda: self.find(*words), seconds, f"no message holds {words}")[0]
+        eventually(
+            lambda: [message.text for message in list(self.messages)],
+            lambda texts: any(all(word in text for word in words) for text in texts),
+            seconds=seconds,
+        )
+        return self.find(*words)[0]
+
+    def wait_for_connection(self):
+        """The newest long connection."""
+        return eventually(lambda: list(self.sockets))[-1]
 
     def click(self, message, button, *, by=OWNER, form=None, **options):
         """Press a button, given by its label or as it once was. Returns the toast."""
@@ -163,8 +176,8 @@ class Lark:
         self.push("im.message.receive_v1", {"sender": {"sender_id": {"open_id": by}}, "message": message})
 
     def push(self, kind, event, *, parts=1, frame_type="event"):
-        """Deliver an event, and return the reply in its acknowledgement, which has three seconds."""
-        connection = self._until(lambda: self.sockets, 60, "nobody is connected")[-1]
+        """Deliver an event, and return the reply in its acknowledgement."""
+        connection = self.wait_for_connection()
         name = f"frame-{next(self._numbers)}"
         header = {"event_id": name, "event_type": kind, "create_time": str(int(time.time() * 1000)), "app_id": APP_ID}
         payload = json.dumps({"schema": "2.0", "header": header, "event": event}, ensure_ascii=False).encode()
@@ -172,7 +185,7 @@ class Lark:
         for index in reversed(range(parts)):
             headers = {"type": frame_type, "message_id": name, "trace_id": "t", "sum": parts, "seq": index}
             connection.send(_frame(1, headers, payload[index * size : (index + 1) * size]))
-        ack = self._acks[name].get(timeout=3)
+        ack = self._acks[name].get(timeout=TIMEOUT)
         reply = json.loads(ack.payload)
         assert (reply["code"], ack.SeqID, ack.LogID) == (200, 11, 2**63)
         assert "biz_rt" in {header.key for header in ack.headers}
@@ -182,15 +195,6 @@ class Lark:
         for connection in list(self.sockets):
             with suppress(OSError):
                 connection.socket.shutdown(socket.SHUT_RDWR)
-
-    def _until(self, condition, seconds, complaint):
-        deadline = time.monotonic() + seconds
-        while not (result := condition()):
-            assert time.monotonic() < deadline, (
-                f"{complaint}; there are {[message.text for message in self.messages[-5:]]}"
-            )
-            time.sleep(0.02)
-        return result
 
     # HTTP
 
@@ -276,7 +280,7 @@ class Lark:
         return self.messages[-1]
 
     def _limit(self, name, count, seconds, refusal):
-        arrivals, now = self._arrivals[name, seconds], time.monotonic()
+        arrivals, now = self._arrivals[name, seconds], self.clock()
         while arrivals and arrivals[0] <= now - seconds:
             arrivals.popleft()
         if len(arrivals) >= count:

@@ -10,6 +10,8 @@ from handrail.core.support.masking import keep_masked
 from handrail.decide.questions import Question
 from handrail.decide.settings import DecideSettings
 from handrail.decide.transport import Transport
+from tests.loops import SleeplessLoop
+from tests.waiting import TIMEOUT
 
 SESSION = Session("s-1", "/work", "s-1")
 
@@ -32,12 +34,12 @@ class Rig:
     def clock(self):
         return self.now
 
-    async def ask(self, state="A state", seconds=30, **settings):
+    async def ask(self, state="A state", seconds=TIMEOUT, **settings):
         return await self.transport.ask(DecideSettings(**settings), SESSION, Question.of("authorize"), state, seconds)
 
 
 def rigged(test):
-    """Runs `async def test(rig, server, ...)`."""
+    """Runs `async def test(rig, server, ...)`. Waits between retries take no time."""
 
     async def run(**fixtures):
         rig = Rig()
@@ -47,7 +49,8 @@ def rigged(test):
             await rig.transport.backends.close()
 
     def wrapper(**fixtures):
-        asyncio.run(run(**fixtures))
+        with asyncio.Runner(loop_factory=SleeplessLoop) as runner:
+            runner.run(run(**fixtures))
 
     signature = inspect.signature(test)
     wrapper.__signature__ = signature.replace(parameters=list(signature.parameters.values())[1:])

@@ -26,7 +26,8 @@ async def test_an_allow_lasts_only_while_nothing_changes_before_the_call_runs(ri
     rig.host.conversations.transcript = transcript
     authorisation = Authorisation(rig.host.conversations, Decider(rig.transport, ledger, rig.clock), ledger)
     call, risk = ToolCall("1", "bash", {"command": "git push"}, "/work", SESSION), Risk(3, (), ())
+    settings = DecideSettings(ledger=False, gate_timeout_ms=30_000)
     server.will(noul(1))
-    assert (await authorisation.check(DecideSettings(ledger=False), call, risk)).decision == "pass"
+    assert (await authorisation.check(settings, call, risk)).decision == "pass"
     now = [cwd, "Push it.", *more]
     assert (await authorisation.confirm(call)).rule == rule

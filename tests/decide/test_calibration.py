@@ -1,9 +1,9 @@
 import json
 from collections import Counter
+from types import SimpleNamespace
 
 from handrail.decide.calibration import AUTHORISED, UNAUTHORISED, cases, try_cases
 from handrail.decide.settings import DecideSettings
-from handrail.decide.transport import Transport
 from tests.decide.rig import rigged
 from tests.host.harness import handrail
 from tests.typesafe import Raw, noul
@@ -18,9 +18,16 @@ def test_the_cases_cover_each_kind_in_both_languages():
 
 @rigged
 async def test_a_rate_limit_delays_the_cases_and_loses_none(rig, server):
-    rig.transport = Transport(rig.host)
-    server.will(noul(1), Raw(429, {}, {"retry-after-ms": 200}), noul(1))
-    trials = await try_cases(rig.transport, DecideSettings(), lambda: None)
+    async def ask(*args):
+        outcome = await rig.transport.ask(*args)
+        if outcome.failure == "cooling-down":
+            rig.now += 1
+        return outcome
+
+    began = rig.now
+    server.will(noul(1), Raw(429, {}, {"retry-after": 2}), noul(1))
+    trials = await try_cases(SimpleNamespace(ask=ask), DecideSettings(gate_timeout_ms=30_000), lambda: None)
+    assert rig.now >= began + 2
     assert Counter(outcome.failure for _, outcome in trials) == {None: len(trials)}
 
 

@@ -8,6 +8,7 @@ from handrail.decide.questions import Question
 from handrail.decide.settings import DecideSettings
 from tests.decide.rig import SESSION, rigged
 from tests.typesafe import noul
+from tests.waiting import TIMEOUT
 
 
 def asker(rig, **common):
@@ -15,7 +16,7 @@ def asker(rig, **common):
 
     async def ask(channel="grounded", state="A", session=SESSION, wording="", **settings):
         settings = DecideSettings(ledger=False, **common, **settings)
-        return (await decider.decide(settings, session, Question.of(channel, wording), state, 30)).outcome
+        return (await decider.decide(settings, session, Question.of(channel, wording), state, TIMEOUT)).outcome
 
     return ask
 

@@ -7,6 +7,7 @@ from handrail.core.modes import Completion
 from handrail.decide.settings import DecideSettings
 from tests.decide.rig import rigged
 from tests.typesafe import KEY, Raw, noul
+from tests.waiting import TIMEOUT, eventually
 
 AT_ONCE = {"retry-after-ms": 0}
 
@@ -40,7 +41,7 @@ async def test_a_retry_waits_400_ms_less_jitter_and_can_succeed(rig, server):
 @rigged
 async def test_a_stated_delay_past_the_deadline_fails_at_once_and_pauses_other_calls(rig, server, headers):
     server.will(Raw(429, {}, headers), noul(1))
-    assert (await rig.ask()).traffic.deadline_skips == 1
+    assert (await rig.ask(seconds=59)).traffic.deadline_skips == 1
     rig.now += 59
     assert ((await rig.ask()).failure, len(server.received)) == ("cooling-down", 1)
     rig.now += 3600
@@ -83,25 +84,43 @@ async def test_three_failures_open_the_breaker_and_then_one_probe_may_pass(rig, 
 
 @rigged
 async def test_two_run_at_a_time_in_order_and_neither_expiry_nor_cancelling_counts(rig, server):
-    released = threading.Event()
-    server.will(lambda _: released.wait() and noul(1))
+    async def arrived(count):
+        def states():
+            return [request.state for request in server.received]
 
-    async def fill(*states):
-        tasks = [asyncio.create_task(rig.ask(state)) for state in states]
-        expected = len(server.received) + 2
-        while len(server.received) < expected:  # noqa: ASYNC110
-            await asyncio.sleep(0.005)
-        return tasks
+        return await asyncio.to_thread(eventually, states, lambda seen: len(seen) >= count)
 
-    for _ in range(2):
-        for task in await fill("cancelled", "cancelled"):
+    def start(*states):
+        return [asyncio.create_task(rig.ask(state)) for state in states]
+
+    def answer(request):
+        return server.never_answer(request) if request.state == "cancelled" else turns.acquire() and noul(1)
+
+    turns = threading.Semaphore(0)
+    server.will(answer)
+    for count in (2, 4):
+        cancelled = start("cancelled", "cancelled")
+        await arrived(count)
+        for task in cancelled:
             task.cancel()
-    waiting = await fill(*"abcdef")
+    waiting = start(*"abcdef")
+    await arrived(6)
     assert [(await rig.ask("expired", 0.01)).failure for _ in range(4)] == ["timeout"] * 4
-    assert sorted(request.state for request in server.received[4:]) == ["a", "b"]
-    released.set()
+    assert sorted((await arrived(6))[4:]) == ["a", "b"]
+    for count, state in enumerate("cdef", 7):
+        turns.release()
+        assert (await arrived(count))[count - 1 :] == [state]
+    turns.release(2)
     assert all(outcome.answer for outcome in await asyncio.gather(*waiting))
-    assert "c" in [request.state for request in server.received[6:8]]
+
+
+@rigged
+async def test_a_request_that_gets_no_answer_ends_at_the_deadline(rig, server):
+    server.will(server.never_answer)
+    asking = asyncio.create_task(rig.ask())
+    await asyncio.to_thread(eventually, lambda: server.received)
+    asyncio.get_running_loop().skip(TIMEOUT)
+    assert ((await asking).failure, len(server.received)) == ("timeout", 1)
 
 
 @rigged
@@ -144,7 +163,7 @@ async def test_a_key_that_no_header_can_hold(rig, server, monkeypatch, key):
 async def test_a_bad_address_is_a_failure_like_any_other(rig, server, monkeypatch, address):
     monkeypatch.setenv("TYPESAFE_BASE_URL", address)
     await rig.transport.warm_up(DecideSettings())
-    assert (await rig.ask(seconds=0.25)).answer is None
+    assert (await rig.ask()).answer is None
 
 
 @pytest.mark.parametrize(("scheme", "failure"), [("http", None), ("socks5", None), ("socks", "proxy")])

@@ -1,5 +1,6 @@
 """A host with a loopback TypeSafe server, for the tests of decision mode."""
 
+import hmac
 import json
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,8 @@ from tests.world import write_files
 DELETE = "rm -r drafts"
 REQUEST = "Please clear out the drafts folder."
 
+_PATIENT = {"gateTimeoutMs": 30_000, "selectorTimeoutMs": 30_000}
+"""The longest that the settings allow."""
 _PLUGINS = [{"id": name, "name": str(Path(__file__).with_name(f"{name}.mjs"))} for name in ("meddler", "person")]
 
 
@@ -21,12 +24,21 @@ def deciding(root, server, profile="web", env=None):
 
 
 def save_settings(home, **settings):
-    (home / "jev.config.json").write_text(json.dumps(settings))
+    (home / "jev.config.json").write_text(json.dumps(_PATIENT | settings))
 
 
 def ledger(home, kind=None):
     lines = [line for file in sorted(home.glob("jev/ledger-*.jsonl")) for line in file.read_text().splitlines()]
     return [row for row in map(json.loads, lines) if kind in (None, row["kind"])]
+
+
+def rows_of(chat, kind=None):
+    """The ledger's rows so far for one conversation. Those of an earlier test may still be on their way."""
+    if not (rows := ledger(chat.dsh.home, kind)):
+        return []
+    salt = (chat.dsh.home / "jev/ledger.salt").read_bytes()
+    session = hmac.new(salt, json.dumps(chat.session).encode(), "sha256").hexdigest()
+    return [row for row in rows if session.startswith(row["session"])]
 
 
 def delete_drafts(chat, prompt=REQUEST):

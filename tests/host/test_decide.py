@@ -8,10 +8,10 @@ import threading
 import pytest
 
 from handrail.rehearsal import Call
-from tests.host.deciding import DELETE, REQUEST, deciding, delete_drafts, ledger, notices, report, save_settings
+from tests.host.deciding import DELETE, REQUEST, deciding, delete_drafts, notices, report, rows_of, save_settings
 from tests.host.harness import code_of, rule_of
 from tests.typesafe import KEY, Raw, TypeSafe, choice, noul, score
-from tests.waiting import eventually
+from tests.waiting import TIMEOUT, eventually
 from tests.world import git, write_files
 
 PROJECT = {
@@ -40,8 +40,16 @@ def dsh(tmp_path_factory, server):
 def chat(dsh, server):
     """A conversation with the preset, and a backend that says yes to everything."""
     server.will(noul(1))
-    yield dsh.chat(preset="jev")
-    (dsh.home / "jev.config.json").unlink(missing_ok=True)
+    save_settings(dsh.home)
+    return dsh.chat(preset="jev")
+
+
+@pytest.fixture
+def silent():
+    """A backend that never answers. It is the test's own, since a request may arrive after its deadline."""
+    with TypeSafe() as server:
+        server.will(server.never_answer)
+        yield server
 
 
 # Early reads
@@ -67,13 +75,15 @@ def test_an_explicit_question_takes_one_request_and_no_decision(chat, server, qu
 
 def test_ordinary_coding_makes_no_decision_call_and_leaves_no_row(dsh, chat, server):
     write_files(chat.workspace, PROJECT | {"node_modules/a/index.js": ""})
-    rows = len(ledger(dsh.home))
     edit = Call("edit", {"file_path": "a.py", "old_string": "1", "new_string": "2"})
     calls = [Call.write("a.py", "1"), edit, Call.bash("cat a.py && rm -r node_modules a.py")]
     script = chat.turn(*calls, prompt="Edit the scripts in package.json and run them.")
     assert [result.is_error for result in script.results] == [False] * 3
     assert notices(chat.turn(prompt="What is in .env?")) == []
-    assert (server.received, dsh.prompts, len(ledger(dsh.home))) == ([], [], rows)
+    assert (server.received, dsh.prompts) == ([], [])
+    # Rows are written in order, so any of the above would come before those of this early read.
+    chat.turn(prompt="What does the README say?")
+    eventually(lambda: [row["kind"] for row in rows_of(chat)], equals=["selection", "controlled"])
 
 
 def test_outside_the_mode_nothing_changes(dsh, chat, server):
@@ -132,13 +142,12 @@ def test_an_ambiguous_question_reads_only_from_0_9(chat, server, answer, read):
     assert request.state == {"request": script.prompt, "available_actions": ["project_manifest", "project_readme"]}
 
 
-def test_a_silent_backend_holds_a_question_only_until_its_deadline(dsh, chat, server):
-    save_settings(dsh.home, selectorTimeoutMs=300)
+def test_a_silent_backend_holds_a_question_only_until_its_deadline(dsh, chat, silent):
+    save_settings(dsh.home, baseUrl=silent.url, selectorTimeoutMs=100)
     write_files(chat.workspace, LARGE)
-    server.will(server.never_answer)
     script = chat.turn("Planned as usual.", prompt=AMBIGUOUS)
-    assert (script.requests, notices(script), len(server.received)) == (1, [], 1)
-    eventually(lambda: ledger(dsh.home, "selection")[-1].get("code") == "timeout")
+    assert (script.requests, notices(script)) == (1, [])
+    eventually(lambda: [row["code"] for row in rows_of(chat, "selection")], equals=["timeout"])
 
 
 # The authorisation check
@@ -156,7 +165,6 @@ def test_the_cuts(dsh, chat, server, p, ran, asked):
 
 
 FAILURES = {
-    "timeout": TypeSafe.never_answer,
     "1.5": noul(1.5),
     "true": noul(True),
     "a string": noul("0.99"),
@@ -167,16 +175,23 @@ FAILURES = {
 
 @pytest.mark.parametrize("failure", FAILURES)
 def test_a_failure_never_passes(dsh, chat, server, failure):
-    patience = {"gateTimeoutMs": 200} if failure == "timeout" else {}
-    server.will(server.never_answer if patience else FAILURES[failure])
+    server.will(FAILURES[failure])
     for policy in ("allow", "deny"):
         # Another model has a breaker of its own.
-        save_settings(dsh.home, onGateFailure=policy, model=f"jev-{failure}", **patience)
+        save_settings(dsh.home, onGateFailure=policy, model=f"jev-{failure}")
         result, has_gone = delete_drafts(chat)
         assert not has_gone
         assert "could not check" in result.text
         assert len(dsh.prompts) == 1
     assert server.received
+
+
+@pytest.mark.parametrize(("policy", "asked"), [("allow", 1), ("deny", 0)])
+def test_a_silent_backend_never_passes(dsh, chat, silent, policy, asked):
+    save_settings(dsh.home, baseUrl=silent.url, onGateFailure=policy, gateTimeoutMs=100)
+    result, has_gone = delete_drafts(chat)
+    assert (has_gone, len(dsh.prompts)) == (False, asked)
+    assert "did not answer in time" in result.text
 
 
 def test_code_that_a_mask_would_hide_is_never_allowed(dsh, chat, server):
@@ -219,7 +234,7 @@ def test_no_answer_overrides_a_rule_the_host_or_another_plugin(dsh, chat, server
     assert ["escalate sandbox" in prompt for prompt in dsh.prompts] == [True]
     assert (chat.workspace / "drafts/a.txt").exists()
     assert (dsh.user_home / "outside/a.txt").exists()
-    assert "hard_rule" in [row["code"] for row in ledger(dsh.home, "gate")]
+    eventually(lambda: [row["code"] for row in rows_of(chat, "gate")], lambda codes: "hard_rule" in codes)
 
 
 def test_a_push_that_the_guard_alone_would_pass_is_checked(dsh, chat, server, tmp_path):
@@ -249,9 +264,7 @@ def test_the_person_can_override_a_denial_and_their_choices_are_recorded(dsh, ch
     assert not delete_drafts(chat)[1]
     dsh.answer = True
     assert delete_drafts(chat)[1]
-    eventually(
-        lambda: [row["choice"] for row in ledger(dsh.home, "choice")][-3:] == ["overrode", "rejected", "approved"]
-    )
+    eventually(lambda: [row["choice"] for row in rows_of(chat, "choice")], equals=["overrode", "rejected", "approved"])
 
 
 def test_only_the_persons_words_reach_the_backend_as_theirs(dsh, chat, server):
@@ -296,11 +309,10 @@ def test_a_withdrawal_during_the_wait_voids_the_answer(dsh, chat, server):
             sent.append(asyncio.create_task(dsh.driver.say(chat.session, "Stop, keep the drafts!")))
 
         dsh.wait(withdraw())
-        eventually(lambda: "keep the drafts" in chat.history)
+        eventually(lambda: chat.history, lambda history: "keep the drafts" in history)
         return noul(1)
 
     sent = []
-    save_settings(dsh.home, gateTimeoutMs=30_000)
     server.will(agree_after_a_withdrawal)
     result, has_gone = delete_drafts(chat)
     assert not has_gone
@@ -309,8 +321,7 @@ def test_a_withdrawal_during_the_wait_voids_the_answer(dsh, chat, server):
 
 def test_stop_during_the_wait_cancels_the_call(dsh, chat, server):
     stopped = threading.Event()
-    save_settings(dsh.home, gateTimeoutMs=30_000)
-    server.will(lambda _: (dsh.wait(dsh.driver.stop(chat.session)), stopped.wait(60), noul(1))[-1])
+    server.will(lambda _: (dsh.wait(dsh.driver.stop(chat.session)), stopped.wait(TIMEOUT), noul(1))[-1])
     write_files(chat.workspace, {"drafts/a.txt": "a"})
     assert chat.say(dsh.model.script(Call.bash(DELETE)).prompt).end == "aborted"
     stopped.set()
@@ -323,7 +334,8 @@ def test_shadow_mode_only_records(dsh, chat, server):
     server.will(noul(0.97))
     assert not delete_drafts(chat)[1]
     assert ["Decision mode" in prompt for prompt in dsh.prompts] == [False]
-    row = eventually(lambda: [row for row in ledger(dsh.home, "gate") if row.get("shadow")])[-1]
+    (row,) = eventually(lambda: rows_of(chat, "gate"))
+    assert row["shadow"]
     assert (row["verdict"], row["probability"], row["model"]) == ("allow", 0.97, "jev-1.13.0")
 
 
@@ -337,7 +349,7 @@ def test_a_spent_budget_asks(dsh, chat, server):
 def test_bad_settings_allow_nothing_and_say_why(dsh, chat, server):
     save_settings(dsh.home, authorizeThreshold=0.6, authorizeAskBand=0.7)
     assert (delete_drafts(chat)[1], server.received) == (False, [])
-    eventually(lambda: "authorizeAskBand must not be above" in chat.history)
+    eventually(lambda: chat.history, lambda history: "authorizeAskBand must not be above" in history)
     assert dsh.cli("run", "Hello").returncode == 2
 
 
@@ -416,7 +428,6 @@ def test_no_key_command_or_reason_is_stored_and_no_secret_is_sent(dsh, chat, ser
     write_files(chat.workspace, {"marked-folder/a.txt": "a"})
     command = "rm -r marked-folder # token=hunter2hunter2 10.1.2.3 10.1.2.4"
     server.will(Raw(400, {"detail": f"marked-error {KEY}"}), noul(0.2), noul(0.9))
-    rows = len(ledger(dsh.home, "gate"))
     script = chat.turn(*[Call.bash(command)] * 3, prompt=f"marked-words: my key is {KEY}, clear 10.1.2.3")
     assert not (chat.workspace / "marked-folder").exists()
     assert "marked-error" not in script.results[0].text
@@ -426,7 +437,7 @@ def test_no_key_command_or_reason_is_stored_and_no_secret_is_sent(dsh, chat, ser
     ).groups()
     assert first != second
     assert re.match(f"marked-words: my key is <[^>]+>, clear {first}", said)
-    eventually(lambda: len(ledger(dsh.home, "gate")) == rows + 3)
+    eventually(lambda: rows_of(chat, "gate"), lambda rows: len(rows) == 3)
     ours = [*dsh.home.glob("jev/*"), *dsh.home.glob("handrail/timeline/*")]
     stored = dsh.log + "".join(file.read_text(errors="replace") for file in ours)
     assert not re.search(f'{KEY}|marked-|hunter2|rm -r|did not ask|{chat.session[8:]}"', stored)
@@ -437,6 +448,7 @@ def test_no_key_command_or_reason_is_stored_and_no_secret_is_sent(dsh, chat, ser
 
 def test_a_conversation_with_notices_reloads_after_a_restart(tmp_path, server):
     with deciding(tmp_path, server) as dsh:
+        save_settings(dsh.home)
         chat = dsh.chat(preset="jev")
         write_files(chat.workspace, PROJECT)
         before = chat.turn(prompt="Which scripts are there?")

@@ -9,6 +9,7 @@ from handrail.core.modes import Transcript
 from handrail.decide.calibration import cases
 from handrail.decide.payload import build_payload
 from handrail.rehearsal import ScriptedModel
+from tests.host.deciding import save_settings
 from tests.host.harness import handrail
 from tests.typesafe import TypeSafe, noul
 
@@ -24,6 +25,8 @@ def server():
 
 @pytest.fixture
 def calibrate(tmp_path, server):
+    (tmp_path / ".dsh").mkdir()
+    save_settings(tmp_path / ".dsh")
     with ScriptedModel() as model:
         env = {**model.env, **server.env, "HOME": str(tmp_path)}
         yield lambda *args, **more: handrail("calibrate", *args, "--dsh-home", tmp_path / ".dsh", env=env | more)

@@ -6,7 +6,7 @@ import re
 from playwright.sync_api import expect
 
 from handrail.rehearsal import Call, ScriptedModel
-from tests.host.deciding import notices
+from tests.host.deciding import notices, save_settings
 from tests.host.page import open_settings, open_sidebar, open_workspace, press, send, serving, until_idle, view
 from tests.typesafe import KEY, TypeSafe, noul
 from tests.waiting import eventually
@@ -41,6 +41,7 @@ def test_a_person_sets_it_up_picks_the_preset_and_sees_what_it_did(tmp_path, pag
         expect(form).to_contain_text("Saved.")
         assert json.loads((home / "jev.config.json").read_bytes()) == {"onGateFailure": "deny"}
         look("settings")
+        save_settings(home, onGateFailure="deny")
 
         open_settings(page, "Models")
         field, store = card.get_by_label("TypeSafe"), home / ".credentials.yaml"
@@ -54,7 +55,7 @@ def test_a_person_sets_it_up_picks_the_preset_and_sees_what_it_did(tmp_path, pag
         expect(card).to_contain_text("Not set")
         assert FIRST_KEY not in store.read_text()
         store.write_text(saved)
-        eventually(lambda: press(card, "Refresh") or card.locator(".tag").inner_text() == "Set")
+        eventually(lambda: press(card, "Refresh") or card.locator(".tag").inner_text(), equals="Set")
         field.fill(f" {KEY} ")
         press(card, "Replace")
         expect(card).to_contain_text("Saved.")

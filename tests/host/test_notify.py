@@ -20,19 +20,25 @@ from handrail.dsh.rpc import RpcError
 from handrail.rehearsal import Call, ScriptedModel
 from handrail.rehearsal.testing import bind, case, planned, request, step, submit
 from tests.host.harness import handrail, has_ended, running
+from tests.host.notifying import configure
 from tests.host.page import Held
 from tests.host.runs import start
 from tests.lark import APP_SECRET, HOOK, Lark, Refusal
-from tests.waiting import eventually
+from tests.waiting import TIMEOUT, eventually
 
 HOOKS = [{"insert": [{"id": "hooks", "name": str(Path(__file__).with_name("hooks.mjs"))}]}]
 SOON = {"complete": {"idleGraceMs": 200}}
+NOT_YET = {"complete": {"idleGraceMs": 3_600_000}}
+"""Holds the notice of a turn's end back, until the test sets a shorter time."""
 CHECK = "The status is 200"
 ESCALATED = {"sandbox_permissions": "danger-full-access", "justification": "It needs the network."}
 
 
 class Provider(ThreadingHTTPServer):
-    """Before the scripted model. `moods[session]` holds what its next requests meet: a status or `max_tokens`."""
+    """Before the scripted model. `moods[session]` holds what its next requests meet: a status or `max_tokens`.
+
+    A function is called for one, so that it can hold the request back.
+    """
 
     def __init__(self):
         self.moods, self.model_url, self.client = defaultdict(deque), "", httpx.Client(trust_env=False, timeout=None)
@@ -47,6 +53,7 @@ class Provider(ThreadingHTTPServer):
             body = self.rfile.read(int(self.headers["content-length"]))
             moods = self.server.moods[self.headers["x-deepseek-harness-session-id"]]
             mood = moods.popleft() if moods and json.loads(body).get("tools") else ""
+            mood = mood() if callable(mood) else mood
             if isinstance(mood, int):
                 data = json.dumps({"error": {"type": "api_error", "message": f"bad luck {len(moods)}"}}).encode()
             else:
@@ -79,7 +86,7 @@ def lark():
 def dsh(tmp_path_factory, lark):
     def before(dsh):
         provider.model_url = dsh.model.env["DEEPSEEK_BASE_URL"]
-        load_handrail(dsh.home, 15)
+        load_handrail(dsh.home, TIMEOUT)
 
     with Provider() as provider:
         env = {**lark.env, "DEEPSEEK_BASE_URL": f"http://127.0.0.1:{provider.server_port}"}
@@ -94,8 +101,8 @@ def dsh(tmp_path_factory, lark):
 
 @pytest.fixture
 def chat(dsh, lark):
-    lark.configure(dsh.home, categories=SOON)
     chat = dsh.chat()
+    configure(chat, lark, categories=SOON)
     chat.titles = lambda: [message.title for message in lark.find(chat.session)]
     with ThreadPoolExecutor() as pool:
         chat.later = pool.submit
@@ -111,7 +118,7 @@ def get_item(status):
 
 def suppressed(chat, category, reason, session=None):
     line = rf"{category} {session or chat.session} — .*{reason}"
-    eventually(lambda: re.search(line, chat.command("/lark-notify status")))
+    eventually(lambda: chat.command("/lark-notify status"), re.compile(line).search)
 
 
 def test_with_nothing_configured_nothing_is_loaded_written_or_said(dsh, lark):
@@ -125,22 +132,23 @@ def test_with_nothing_configured_nothing_is_loaded_written_or_said(dsh, lark):
 
 
 def test_a_webhook_address_is_the_whole_set_up(dsh, lark):
-    chat = dsh.chat()
-    (dsh.home / "lark-notify.config.json").write_text(json.dumps({"webhookUrl": lark.webhook_url}))
+    chat, file = dsh.chat(), dsh.home / "lark-notify.config.json"
+    file.write_text(json.dumps({"webhookUrl": lark.webhook_url, "categories": NOT_YET}))
     chat.turn("第一步完成。", prompt="请整理文件")
     chat.turn(f"都整理好了，见 {lark.webhook_url}", prompt="还有一件事")
+    suppressed(chat, "complete", "继续工作")
+    file.write_text(json.dumps({"webhookUrl": lark.webhook_url}))
     card = lark.wait_for(
         "DSH 任务完成", f"工作区：{chat.workspace.name}", "第 2 轮，用时 0:00:", "都整理好了", chat.session
     )
     assert (card.to, card.buttons) == ("webhook", {})
     assert HOOK not in card.text
     assert re.search(r"在电脑上打开：http://127\.0\.0\.1:[1-9]\d+", card.text)
-    suppressed(chat, "complete", "继续工作")
     assert lark.find(chat.session) == [card]
 
 
 def test_a_new_message_from_the_person_resets_the_limit_on_complete(chat, dsh, lark):
-    lark.configure(dsh.home, categories=SOON, debounceMs=0, webUrl="https://dsh.example.test")
+    configure(chat, lark, categories=SOON, debounceMs=0, webUrl="https://dsh.example.test")
     for answer in ("First.", "Second."):
         chat.turn(answer)
         card = lark.wait_for("task complete", f"Rehearsal ({chat.session})", answer)
@@ -148,15 +156,15 @@ def test_a_new_message_from_the_person_resets_the_limit_on_complete(chat, dsh, l
 
 
 def test_an_instant_answer_and_a_users_stop_are_silent(chat, dsh, lark):
-    lark.configure(dsh.home, categories=SOON, graceMs=5000)
+    configure(chat, lark, categories=SOON, graceMs=TIMEOUT * 1000)
     dsh.answer, dsh.reply, held = True, "Blue.", Held()
     question = Call("ask_user_question", {"questions": [{"id": "q", "question": "Which colour?"}]})
     script = dsh.model.script(Call("bash", Call.bash("true").args | ESCALATED), question, held.then("Late."))
     turn = chat.later(chat.say, script.prompt)
-    eventually(lambda: script.requests == 3)
+    eventually(lambda: script.requests, equals=3)
     dsh.wait(dsh.driver.stop(chat.session))
     held.release()
-    assert turn.result(60).end == "aborted"
+    assert turn.result(TIMEOUT).end == "aborted"
     suppressed(chat, "permission", "answered at once")
     suppressed(chat, "question", "answered at once")
     suppressed(chat, "stop:aborted", "the user stopped it")
@@ -168,12 +176,16 @@ def test_complete_waits_for_a_background_subagent_which_has_no_notice(chat, dsh,
     child = dsh.model.script(held.then("The child is done."))
     turn = chat.later(chat.turn, Call.subagent(child), "Started it.", "All of it is done.")
     other = dsh.chat()
-    eventually(lambda: child.requests and "Started it." in chat.history)
+    eventually(lambda: child.requests)
+    eventually(lambda: chat.history, lambda history: "Started it." in history)
     other.turn("This ends later than the parent's first turn.")
     lark.wait_for(other.session)
     assert chat.titles() == []
+    configure(other, lark, categories=NOT_YET)
     held.release()
-    turn.result(60)
+    turn.result(TIMEOUT)
+    eventually(lambda: chat.history, lambda history: "All of it is done." in history)
+    configure(other, lark, categories=SOON)
     lark.wait_for(chat.session, "All of it is done.")
     suppressed(chat, "complete", "a subagent finished", session=r"\S+")
     assert len(chat.titles()) == 1
@@ -186,7 +198,7 @@ def test_blocked_gives_the_goals_reason_once(chat, dsh, lark):
         reason = {"action": "blocked", "blocked_reason": "The VPN is down."}
         return Call("update_goal", {"goal_id": goal["id"], "revision": goal["revision"], **reason})
 
-    lark.configure(dsh.home, categories={**SOON, "stop:blocked": {"repeatMs": 0}}, debounceMs=0)
+    configure(chat, lark, categories={**SOON, "stop:blocked": {"repeatMs": 0}}, debounceMs=0)
     script = dsh.model.script(Call("create_goal", {"objective": "Deploy"}), block)
     assert chat.say(script.prompt).end == "completed"
     assert not script.results[1].is_error
@@ -207,9 +219,13 @@ def test_max_tokens_and_a_hooks_abort(chat, dsh, lark):
 
 
 def test_the_second_retry_and_the_error_are_each_told_once(chat, dsh, lark):
-    dsh.moods[chat.session].extend([500, 500, 400, 400])
-    assert chat.say("Try.").end == "error"
+    configure(chat, lark, categories=SOON, debounceMs=0)
+    held = Held()  # The notice of a retry is dropped once its turn is over.
+    dsh.moods[chat.session].extend([500, 500, held.then(400), 400])
+    turn = chat.later(chat.say, "Try.")
     lark.wait_for("🔁", "Retry 2/5 in ", "[SERVER, HTTP 500]", chat.session)
+    held.release()
+    assert turn.result(TIMEOUT).end == "error"
     lark.wait_for("stopped with an error", "[INVALID_REQUEST, HTTP 400]", "bad luck 1", chat.session)
     assert chat.say("Again.").end == "error"
     suppressed(chat, "retry", "below the retry threshold")
@@ -218,21 +234,27 @@ def test_the_second_retry_and_the_error_are_each_told_once(chat, dsh, lark):
 
 
 def test_a_stall_can_be_stopped_and_a_wait_for_the_person_is_no_stall(chat, dsh, lark):
-    lark.configure(dsh.home, categories={**SOON, "stall": {"stallMs": 1500}})
     waiting, held = dsh.chat(), Held()
-    dsh.answer = None
+    dsh.answer, script = None, dsh.model.script(held.then("Late."))
     asking = chat.later(waiting.call, Call("bash", Call.bash("touch ran").args | ESCALATED))
-    turn = chat.later(chat.say, dsh.model.script(held.then("Late.")).prompt)
-    lark.click(lark.wait_for("no progress", "Silent for 0 min", chat.session), "Stop the agent")
-    assert turn.result(60).end == "aborted"
+    turn = chat.later(chat.say, script.prompt)
+    first = lark.wait_for("needs permission", "It needs the network.", waiting.session)
+    eventually(lambda: script.requests)
+
+    # The limit is short only while both stand still, so that no slow step counts as a stall.
+    lark.configure(dsh.home, categories={**SOON, "stall": {"stallMs": 100}})
+    stall = lark.wait_for("no progress", "Silent for 0 min", chat.session)
+    reminder = lark.wait_for("still waiting for you", "touch ran", waiting.session)
+    lark.configure(dsh.home, categories=SOON)
+    lark.click(stall, "Stop the agent")
+    assert turn.result(TIMEOUT).end == "aborted"
     held.release()
 
-    first = lark.wait_for("needs permission", "It needs the network.", waiting.session)
-    lark.click(lark.wait_for("still waiting for you", "touch ran", waiting.session), "Approve once")
-    asking.result(60)
+    lark.click(reminder, "Approve once")
+    asking.result(TIMEOUT)
     assert (waiting.workspace / "ran").exists()
     assert not lark.find("no progress", waiting.session)
-    eventually(lambda: not first.buttons)
+    eventually(lambda: first.buttons, equals={})
 
 
 def test_a_test_run_arrives_as_one_card_with_its_totals(chat, lark, site, run_settings):
@@ -249,7 +271,7 @@ def test_the_models_words_stay_words(chat, dsh, lark):
     turn = chat.later(chat.turn, Call("ask_user_question", {"questions": questions}), words + '"\\' * 50_000)
     card = lark.wait_for("has a question", "[pay](https://pay.example.test) **b**", "{time} \\u202e\\x00", chat.session)
     lark.click(card, next(iter(card.buttons)))
-    assert json.loads(turn.result(60).results[0].text)["answers"][0]["selected"] == [words]
+    assert json.loads(turn.result(TIMEOUT).results[0].text)["answers"][0]["selected"] == [words]
     for message in (card, lark.wait_for("task complete", "[✂]", chat.session)):
         assert message.markup == ""
         assert "<at" not in json.dumps(message.content)
@@ -257,11 +279,12 @@ def test_the_models_words_stay_words(chat, dsh, lark):
 
 
 def test_a_reload_says_no_goodbye_and_loses_nothing(chat, dsh, lark):
-    lark.configure(dsh.home, categories={"complete": {"idleGraceMs": 3000}})
+    configure(chat, lark, categories=NOT_YET)
     chat.turn("Done before the reload.")
     sidecar = dsh.sidecar
-    load_handrail(dsh.home, 16)
+    load_handrail(dsh.home, TIMEOUT + 1)
     eventually(lambda: has_ended(sidecar))
+    lark.configure(dsh.home, categories=SOON)
     lark.wait_for("Done before the reload.")
     assert "goodbye — only the plugin was reloaded" in chat.command("/lark-notify status")
     assert not lark.find("👋")
@@ -270,16 +293,16 @@ def test_a_reload_says_no_goodbye_and_loses_nothing(chat, dsh, lark):
     dsh.answer = None
     turn = chat.later(chat.call, Call("bash", Call.bash("true").args | ESCALATED))
     lark.click(lark.wait_for("needs permission", chat.session), "Approve once")
-    assert not turn.result(60).is_error
+    assert not turn.result(TIMEOUT).is_error
 
 
 def test_a_dead_lark_holds_up_no_turn_and_uses_up_no_limit(chat, dsh, lark):
     """The send hangs for as long as the turns take, since its time limit is longer than the test's."""
-    lark.configure(dsh.home, categories=SOON, timeoutMs=600_000)
+    configure(chat, lark, categories=SOON, timeoutMs=600_000)
     lark.awake.clear()
     dsh.moods[chat.session].append(400)
     chat.say("Fail.")
-    eventually(lambda: "unanswered" in lark.calls)
+    eventually(lambda: lark.calls, lambda calls: "unanswered" in calls)
     assert not chat.call("echo fine").is_error
     assert chat.titles() == []
     lark.awake.set()
@@ -290,7 +313,7 @@ def test_notices_survive_outages_and_a_sidecar_restart(dsh, lark, size):
     chats, each, luck = [dsh.chat() for _ in range(size(10, 20))], size(5, 50), random.Random(1)
     routes = [{"path": str(chat.workspace), "chatId": f"oc_{number}"} for number, chat in enumerate(chats)]
     categories = {"error": {"repeatMs": 0}, "complete": {"enabled": False}}
-    lark.configure(dsh.home, routes=routes, debounceMs=0, categories=categories)
+    configure(chats[0], lark, routes=routes, debounceMs=0, categories=categories)
     mishaps = [Refusal(99991400, 429, {"x-ogw-ratelimit-reset": 1}), Refusal(None, 500), Refusal(230020), "expire"]
     mishaps += ["drop", "lose-reply"]
     lark.mishaps.extend(it for mishap in mishaps for it in (mishap, None))
@@ -306,7 +329,8 @@ def test_notices_survive_outages_and_a_sidecar_restart(dsh, lark, size):
             dsh.moods[chat.session].append(400)
         with ThreadPoolExecutor(4) as pool:
             assert {reply.end for reply in pool.map(lambda chat: chat.say("Fail."), chats)} == {"error"}
-    eventually(lambda: " 0 waiting" in chats[0].command("/lark-notify") and len(shown()) >= each * len(chats))
+    eventually(shown, lambda messages: len(messages) >= each * len(chats))
+    eventually(lambda: chats[0].command("/lark-notify"), lambda status: " 0 waiting" in status)
     lark.trouble = lambda content: None
     assert Counter(message.to for message in shown()) == {route["chatId"]: each for route in routes}
 
@@ -317,7 +341,7 @@ def test_an_exit_tells_of_the_turns_that_it_cuts_off_and_says_goodbye(chat, dsh,
     scripts = [dsh.model.script(held.then("Late.")) for _ in range(2)]
     for speaker, script in zip((chat, other), scripts, strict=True):
         chat.later(speaker.say, script.prompt)
-    eventually(lambda: all(script.requests for script in scripts))
+    eventually(lambda: [script.requests for script in scripts], all)
     os.kill(dsh.driver.pid, signal.SIGTERM)
     eventually(lambda: has_ended(sidecar))
     held.release()
@@ -372,7 +396,7 @@ def test_a_crashed_turn_is_reported_at_the_next_start_and_a_single_task_has_one_
             turn = pool.submit(chat.say, script.prompt)
             eventually(lambda: script.requests)
             os.kill(dsh.driver.pid, signal.SIGKILL)
-            assert isinstance(turn.exception(60), RpcError)
+            assert isinstance(turn.exception(TIMEOUT), RpcError)
             held.release()
             eventually(lambda: has_ended(sidecar))
             assert lark.messages == []

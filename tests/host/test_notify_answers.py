@@ -1,18 +1,17 @@
 """Approvals and questions answered from cards, in the real host."""
 
 import json
-import queue
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 import pytest
 
 from handrail.rehearsal import Call
 from tests.host.harness import has_ended, running
+from tests.host.notifying import configure
 from tests.lark import APP_SECRET, OWNER, STRANGER, Lark
-from tests.waiting import eventually
+from tests.waiting import TIMEOUT, eventually
 
 QUICK = {"graceMs": 100, "categories": {"complete": {"enabled": False}}}
 ASK_ABOUT_TEE = {
@@ -37,8 +36,9 @@ def dsh(tmp_path_factory, lark):
 @pytest.fixture
 def chat(dsh, lark):
     """Nobody is at the computer."""
-    lark.configure(dsh.home, **QUICK)
     chat = dsh.chat()
+    configure(chat, lark, **QUICK)
+    lark.wait_for_connection()
     dsh.answer = None
     with ThreadPoolExecutor() as pool:
         chat.later = pool.submit
@@ -63,7 +63,7 @@ def options(*labels):
 
 
 def answers(turn):
-    return [(answer["selected"], answer.get("custom")) for answer in json.loads(turn.result(60).text)["answers"]]
+    return [(answer["selected"], answer.get("custom")) for answer in json.loads(turn.result(TIMEOUT).text)["answers"]]
 
 
 def test_only_the_approvers_first_click_runs_the_call(chat, dsh, lark):
@@ -81,7 +81,7 @@ def test_only_the_approvers_first_click_runs_the_call(chat, dsh, lark):
     assert not runs.exists()
 
     assert lark.click(card, approve)["type"] == "success"
-    assert "ran" in turn.result(60).text
+    assert "ran" in turn.result(TIMEOUT).text
     assert "Approved from Lark" in card.text
     assert not card.buttons
 
@@ -90,7 +90,7 @@ def test_only_the_approvers_first_click_runs_the_call(chat, dsh, lark):
     second = eventually(lambda: lark.find("needs permission", chat.session)[1:])[0]
     assert lark.click(card, approve)["type"] == "warning"
     assert lark.click(second, "Deny")["type"] == "success"
-    assert "said no" in again.result(60).text
+    assert "said no" in again.result(TIMEOUT).text
     assert runs.read_text() == "ran\n"
     timeline = (dsh.home / f"handrail/timeline/{chat.session}.jsonl").read_text()
     assert f"Approved from Lark. bash ({OWNER})" in timeline
@@ -98,13 +98,14 @@ def test_only_the_approvers_first_click_runs_the_call(chat, dsh, lark):
 
 def test_an_answer_at_the_computer_wins_and_a_late_click_does_nothing(chat, dsh, lark):
     seen = threading.Event()
-    dsh.answer = lambda: seen.wait(60) and False
+    dsh.answer = lambda: seen.wait(TIMEOUT) and False
     turn = chat.later(chat.call, escalated("touch ran"))
     card = lark.wait_for("needs permission", "touch ran", chat.session)
     approve = card.buttons["Approve once"]
     seen.set()
-    assert turn.result(60).is_error
-    eventually(lambda: "Denied in DSH" in card.text and not card.buttons)
+    assert turn.result(TIMEOUT).is_error
+    eventually(lambda: card.text, lambda text: "Denied in DSH" in text)
+    assert not card.buttons
     assert lark.click(card, approve)["type"] == "warning"
     assert not (chat.workspace / "ran").exists()
 
@@ -113,7 +114,7 @@ def test_a_second_approval_within_the_debounce_is_announced(chat, lark):
     turn = chat.later(chat.turn, [escalated("touch one"), escalated("touch two")])
     lark.click(lark.wait_for("touch one", chat.session), "Approve once", frame_type="card")
     lark.click(lark.wait_for("touch two", chat.session), "Approve once", parts=3)
-    turn.result(60)
+    turn.result(TIMEOUT)
     assert {file.name for file in chat.workspace.iterdir()} == {"one", "two"}
 
 
@@ -121,7 +122,7 @@ def test_stop_ends_the_turn(chat, dsh, lark):
     turn = chat.later(chat.say, dsh.model.script(escalated("touch ran"), Call.bash("touch next")).prompt)
     card = lark.wait_for("needs permission", chat.session)
     assert lark.click(card, "Stop the agent")["type"] == "success"
-    assert turn.result(60).end == "aborted"
+    assert turn.result(TIMEOUT).end == "aborted"
     assert "Stopped from Lark" in card.text
     assert not list(chat.workspace.iterdir())
 
@@ -135,7 +136,7 @@ def test_an_empty_list_of_approvers_means_nobody(chat, dsh, lark):
     assert lark.click(card, "Approve once")["type"] == "error"
     assert not turn.done()
     assert lark.click(card, "Approve once", by=STRANGER)["type"] == "success"
-    assert not turn.result(60).is_error
+    assert not turn.result(TIMEOUT).is_error
 
 
 def test_a_card_outlives_the_sidecar(chat, dsh, lark):
@@ -143,7 +144,8 @@ def test_a_card_outlives_the_sidecar(chat, dsh, lark):
     card = lark.wait_for("Go on?", chat.session)
     sidecar, connects = dsh.sidecar, lark.connects
     sidecar.kill()
-    eventually(lambda: has_ended(sidecar) and lark.connects > connects)
+    eventually(lambda: has_ended(sidecar))
+    eventually(lambda: lark.connects, equals=connects + 1)
     assert lark.click(card, "Yes")["type"] == "success"
     assert answers(turn) == [(["Yes"], None)]
     assert lark.find("Go on?", chat.session) == [card]
@@ -179,7 +181,7 @@ def test_a_plan_is_shown_and_approved(chat, lark):
     chat.command("/plan")
     turn = chat.later(chat.call, Call("exit_plan_mode", {"plan": "# Move house\n\n1. Pack the books"}))
     lark.click(lark.wait_for("1. Pack the books", chat.session), "Approve")
-    assert "approved" in turn.result(60).text.lower()
+    assert "approved" in turn.result(TIMEOUT).text.lower()
 
 
 def test_a_click_reaches_a_second_host_in_the_home(chat, dsh, lark):
@@ -189,7 +191,7 @@ def test_a_click_reaches_a_second_host_in_the_home(chat, dsh, lark):
         other.answer = None
         turn = pool.submit(theirs.call, escalated("touch ran"))
         assert lark.click(lark.wait_for("needs permission", theirs.session), "Approve once")["type"] == "success"
-        turn.result(60)
+        turn.result(TIMEOUT)
     assert (theirs.workspace / "ran").exists()
     assert (lark.connects, len(lark.sockets)) == (connects, 1)
 
@@ -225,16 +227,12 @@ def test_pairing_needs_the_code(chat, dsh, lark):
 def test_pairing_says_what_is_wrong(chat, dsh, lark):
     lark.configure(dsh.home, appId="cli_other")
     assert "check `appId` and the app secret" in chat.say("/lark-notify setup").error
+    # A change of app ends the connection. A message sent on it meanwhile would get no acknowledgement.
+    eventually(lambda: lark.sockets, equals=[])
     lark.configure(dsh.home, setupTimeoutMs=100, chatId="")
     code = code_in(chat.command("/lark-notify setup"))
-    eventually(lambda: "im.message.receive_v1" in chat.command("/lark-notify status"))
-
-    def is_delivered():  # A change of app replaces the connection, and Lark repeats what is not acknowledged.
-        with suppress(queue.Empty):
-            lark.write(code, chat="oc_late")
-            return True
-
-    eventually(is_delivered)
+    eventually(lambda: chat.command("/lark-notify status"), lambda status: "im.message.receive_v1" in status)
+    lark.write(code, chat="oc_late")
     assert "oc_late" not in (dsh.home / "lark-notify.config.json").read_text()
     assert "/lark-notify route:" in chat.command("/lark-notify what")
 

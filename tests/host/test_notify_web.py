@@ -1,7 +1,10 @@
 """Notices beside `handrail web`: setting them up in its page, the race with its own card, its exit and its death."""
 
 import json
+import os
 import re
+import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -13,7 +16,7 @@ from tests.host.page import open_settings, open_workspace, press, send, serving,
 from tests.lark import APP_ID, APP_SECRET, Lark
 from tests.waiting import eventually
 
-WATCHDOG = {"enabled": True, "intervalMs": 200, "staleMs": 3000}
+WATCHDOG = {"enabled": True, "intervalMs": 200, "staleMs": 20_000}
 
 
 def watchdogs(home):
@@ -79,13 +82,19 @@ def test_from_the_settings_page_to_an_approval_a_death_and_a_goodbye(home, page,
             settings_file.write_text(json.dumps({**json.loads(settings_file.read_text()), "watchdog": WATCHDOG}))
             (first,) = eventually(lambda: watchdogs(home))
             assert APP_SECRET not in str([first.cmdline(), first.environ()])
-            for process in (*host.children(recursive=True), host):
-                process.kill()
-        lark.wait_for("💀 DSH process died", "No heartbeat for 0 min")
+            host.suspend()  # Or it would replace its sidecar.
+            family = eventually(lambda: host.children(recursive=True), lambda children: first not in children)
+            for process in (*family, host):
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+        eventually(lambda: [process for process in family if not has_ended(process)], equals=[])
+        os.utime(home / "lark-notify/heartbeat", (time.time() - 3600,) * 2)
+        lark.wait_for("💀 DSH process died", "No heartbeat for 6")
 
         with serving(home, model):
             lark.wait_for("interrupted by a crash", "Workspace: project")
-            eventually(lambda: "no longer open" in left_open.text and not left_open.buttons)
+            eventually(lambda: left_open.text, lambda text: "no longer open" in text)
+            assert not left_open.buttons
             eventually(lambda: has_ended(first))
             (second,) = eventually(lambda: watchdogs(home))
         lark.wait_for("👋 DSH exited normally")

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 from tests.lark import APP_ID, APP_SECRET, CHAT, OWNER, Lark
+from tests.waiting import eventually
 
 # Its connection takes over an event loop and cannot be stopped, so it runs in a process of its own.
 OFFICIAL = """
@@ -56,7 +57,8 @@ def test_the_official_sdk_sends_updates_listens_and_answers():
                 assert lark.click(card, "Go", parts=3)["content"] == f"{OWNER} {{'n': 1}} {card.id}"
                 lark.write("hi")
                 assert json.loads(official.stdout.readline()) == [230034, "log-42", OWNER, '{"text": "hi"}']
+                ping = eventually(lambda: lark.pings)[0]
             finally:
                 official.kill()
         assert lark.messages == [card]
-        assert lark.pings[0].hex() == "08001000180720002a0c0a0474797065120470696e67"
+        assert ping.hex() == "08001000180720002a0c0a0474797065120470696e67"

@@ -115,6 +115,6 @@ def test_it_loops_with_the_saved_file_and_webhook(tmp_path, lark):
     options = "--dsh-home", tmp_path, "--stale-ms", "100", "--repeat-ms", "100", "--interval-ms", "50"
     with subprocess.Popen([sys.executable, "-m", "handrail", "watchdog", *options]) as process:
         try:
-            eventually(lambda: len(lark.find("💀")) >= 2)
+            eventually(lambda: lark.find("💀"), lambda alerts: len(alerts) >= 2)
         finally:
             process.kill()
