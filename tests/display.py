@@ -104,6 +104,9 @@ class Display:
         """Of the active window."""
         return self.run("xdotool", "getactivewindow", "getwindowname", check=False)
 
+    def await_title(self, part):
+        return eventually(self.title, lambda title: part in title)
+
     @contextmanager
     def connected(self):
         with self.entered(), closing(xlib.Display()) as connection:
@@ -125,7 +128,7 @@ class Display:
         file = self.home / name
         file.write_text("")
         with self.start("mousepad", "--disable-server", file, env=env) as process:
-            eventually(lambda: name in self.title())
+            self.await_title(name)
             process.file, process.window = file, int(self.xdotool("getactivewindow"))
             field = eventually(lambda: self._text_field(process.pid))
             process.text = lambda: self._ask(field, "Text", "GetText", "ii", 0, -1)
@@ -138,7 +141,7 @@ class Display:
         self.run("blender", "-b", "--factory-startup", "--python-expr", _BLENDER_PREFERENCES)
         with self.start("blender", "-noaudio", *args) as process:
             process.idle = lambda: _until_idle(psutil.Process(process.pid))
-            eventually(lambda: "Blender" in self.title())
+            self.await_title("Blender")
             process.idle()
             yield process
 

@@ -21,8 +21,9 @@ from handrail.desktop.feature import Desktop
 from handrail.desktop.input import devices
 from handrail.desktop.screen import Screen
 from handrail.effects import Analyser
-from tests.desktop.screen.fake import Fake
+from tests.desktop.screen.fake import Fake, FakeTimer
 from tests.host.desk import audit, configure
+from tests.waiting import TIMEOUT
 
 
 class Rig:
@@ -35,12 +36,13 @@ class Rig:
         self.home, self.workspace = self.user_home / ".dsh", self.user_home / "work"
         self.workspace.mkdir(parents=True, exist_ok=True)
         self.session = Session("s-1", str(self.workspace), "s-1")
-        self.fake, self.events = Fake(), Events()
+        self.timer = FakeTimer()
+        self.fake, self.events = Fake(timer=self.timer), Events()
         self.now, self.answer, self.prompts = 1_800_000_000.0, True, []
         self._loop, self._ids = loop, itertools.count()
 
     def wait(self, work):
-        return asyncio.run_coroutine_threadsafe(work, self._loop).result(60)
+        return asyncio.run_coroutine_threadsafe(work, self._loop).result(TIMEOUT)
 
     def command(self, line, session=None):
         return self.wait(self.desktop.desktop_hand(session or self.session, line)).en
@@ -78,7 +80,7 @@ class Rig:
 
     async def start(self):
         places = Places(str(self.user_home), str(self.home), (), {})
-        self.desktop, analyse = Desktop(places, self, self.events, lambda: self.now), Analyser(places)
+        self.desktop, analyse = Desktop(places, self, self.events, lambda: self.now, self.timer), Analyser(places)
         self._gate = Gate(lambda call: analyse(self.desktop.spelled_out(call)), [self.desktop], self, self.events)
         self._tools = {tool.name: tool for tool in declared([self.desktop], Tool)}
         for handler in declared([self.desktop], Handler):
@@ -93,7 +95,7 @@ def rigged(root, settings, *grants):
     configure(rig.home, settings)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HOME", str(rig.user_home))
-        patch.setattr(devices, "open_screen", lambda: Screen(rig.fake))
+        patch.setattr(devices, "open_screen", lambda timer: Screen(rig.fake, timer))
         patch.setattr(devices, "listen", rig.fake.listen)
         rig.wait(rig.start())
         try:

@@ -35,7 +35,8 @@ def restart_sidecar(dsh, settings=None):
     if settings is not None:
         configure(dsh.home, settings)
     (old := dsh.sidecar).kill()
-    eventually(lambda: has_ended(old) and "halted" in dsh.wait(dsh.driver.execute("desktop_hand_status", {})))
+    eventually(lambda: has_ended(old))
+    eventually(lambda: dsh.wait(dsh.driver.execute("desktop_hand_status", {})), lambda reply: "halted" in reply)
 
 
 def granted(dsh, *grants, **options):

@@ -9,7 +9,7 @@ from handrail.testing.browser.installed import find_browser
 from tests.display import Display
 from tests.host.desk import audit, code_in, hand, parsed, turn
 from tests.host.page import open_workspace, send, serving, session_of
-from tests.waiting import eventually
+from tests.waiting import TIMEOUT, eventually
 
 STEPS = [
     hand("move_mouse", x=400, y=300),  # Keys go to the area under the pointer.
@@ -49,8 +49,8 @@ def headed_page(playwright, display):
     browser = playwright.chromium.launch(executable_path=find_browser(None), **options)
     context = browser.new_context(locale="en-US", no_viewport=True)
     context.add_init_script("Object.defineProperty(Navigator.prototype, 'onLine', {get: () => true})")
-    context.set_default_timeout(60_000)
-    expect.set_options(timeout=60_000)
+    context.set_default_timeout(TIMEOUT * 1000)
+    expect.set_options(timeout=TIMEOUT * 1000)
     return context.new_page()
 
 
@@ -65,9 +65,9 @@ def test_a_cube_is_modelled_and_saved_with_its_chords_approved_by_real_clicks(tm
     ):
         page = headed_page(playwright, display)
         open_workspace(page, url, workspace)
-        eventually(lambda: "DeepSeek Harness" in display.title())
+        display.await_title("DeepSeek Harness")
         browser = display.xdotool("getactivewindow")
-        send(page, "/desktop-hand authorize input 10 200")
+        send(page, "/desktop-hand authorize input 120 200")
         expect(page.get_by_text("actions 0/200")).to_be_visible()
         at_the_host = [hand("click", x=600, y=500), hand("press_key", keys="enter"), hand("type_text", text="yes")]
         assert list(map(code_in, turn(page, model, at_the_host))) == ["host-window"] * 3
@@ -105,7 +105,7 @@ def test_a_cube_is_modelled_and_saved_with_its_chords_approved_by_real_clicks(tm
             display.xdotool("windowactivate", "--sync", its_window, "mousemove", 400, 300, "key", "Pause")
             eventually((flag := home / "desktop-hand/emergency-stop.json").exists)
             send(page, "/desktop-hand resume")
-            eventually(lambda: not flag.exists())
+            eventually(flag.exists, equals=False)
             assert Path(parsed(*turn(page, model, in_blender(ABOVE_THE_STATUS_BAR)))["path"]).read_bytes() == before
 
         check = ["--python-exit-code", 1, "--python-expr", CHECK]

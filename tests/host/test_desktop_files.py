@@ -301,13 +301,13 @@ def test_a_files_budget(dsh):
     deletions = [hand("delete_path", path=f"work/{name}.txt") for name in "abc"]
     assert "file mutation authorization is missing, expired or exhausted: " in chat.call(deletions[0]).text
     assert not dsh.prompts
-    chat.command("/desktop-hand authorize files 1 2")
+    chat.command("/desktop-hand authorize files 60 2")
     missing, *_, third = chat.turn([hand("delete_path", path="nothing"), *deletions]).results
     assert code_in(missing) == "not-found"
     assert "action budget exhausted (used 2/2)" in third.text
     assert [file.name for file in (chat.workspace / "work").iterdir()] == ["c.txt"]
     assert status(chat)["files grant"].endswith("actions 2/2")
-    assert "actions 0/2" in chat.command("/desktop-hand authorize files 1 2")
+    assert "actions 0/2" in chat.command("/desktop-hand authorize files 60 2")
     chat.command("/desktop-hand revoke")
     assert codes(chat, deletions[2], hand("read_file", file_path="work/c.txt")) == ["grant-missing", None]
     kinds = [
@@ -413,7 +413,7 @@ def test_the_configured_delete_modes_and_zones_beat_direct_mode(dsh, trash):
 def test_parallel_subagents_cannot_overspend(dsh, size):
     agents = size(5, 50)
     restart_sidecar(dsh, {"approval": {"fileMutations": "grant"}})
-    chat = granted(dsh, "files 5 7")
+    chat = granted(dsh, "files 60 7")
     writes = [hand("write_file", file_path=f"out/{number}.txt", content="x") for number in range(50)]
     scripts = [dsh.model.script(writes[number::agents]) for number in range(agents)]
     for first in range(0, agents, 5):
@@ -446,6 +446,6 @@ def test_old_records_go_when_a_conversation_opens(dsh, trash):
     for file in old:
         os.utime(file, (0, 0))
     later = granted(dsh, "files", workspace=chat.workspace)
-    eventually(lambda: not any(file.exists() for file in old))
+    eventually(lambda: [file for file in old if file.exists()], equals=[])
     use(later, "restore_path", trash_id=meta.parent.name)
     assert (chat.workspace / "work/a.txt").read_text() == "a"

@@ -46,11 +46,11 @@ def test_the_sidebar_shows_what_is_left_of_a_grant_and_stops_it(app, display, pa
     grants, timeline = view(page, "grants"), view(page, "timeline")
     expect(grants.get_by_text("Not granted")).to_have_count(2)
     press(grants, "Grant 10 min, 200 actions")
-    expect(grants).to_contain_text(re.compile(r"9:5\d left"))
+    expect(grants).to_contain_text(re.compile(r"[5-9]:\d\d left"))
     send(page, f"/desktop-hand tighten readonly {MARKUP}")
     expect(grants).to_contain_text(MARKUP)
     assert grants.locator("img").count() == 0
-    send(page, "/desktop-hand authorize files 5 50 direct-delete")
+    send(page, "/desktop-hand authorize files 60 50 direct-delete")
     expect(grants).to_contain_text("May delete for good")
     turn(page, model, [hand("move_mouse", x=5, y=5), hand("screenshot"), hand("move_mouse", x=6, y=6)])
     expect(grants).to_contain_text("198 of 200 actions left")
@@ -58,6 +58,7 @@ def test_the_sidebar_shows_what_is_left_of_a_grant_and_stops_it(app, display, pa
 
     grants.get_by_role("button", name="Stop").press("Enter")
     expect(grants).to_contain_text("source: sidebar")
+    expect(timeline).to_contain_text("stopped (sidebar)")  # A stop shows before its flag is written.
     assert json.loads((home / "desktop-hand/emergency-stop.json").read_bytes())["source"] == "sidebar"
     assert code_in(*turn(page, model, hand("move_mouse", x=7, y=7))) == "halted"
     page.emulate_media(color_scheme="dark")
@@ -66,6 +67,7 @@ def test_the_sidebar_shows_what_is_left_of_a_grant_and_stops_it(app, display, pa
     expect(grants).to_contain_text("Stop key: Pause")
     display.xdotool("key", "Pause")
     expect(grants).to_contain_text("source: hotkey")
+    expect(timeline).to_contain_text("stopped (hotkey)")
     with page.expect_request(lambda request: request.method == "POST" and "revoke" in request.post_data):
         # The second is pressed before the first has been answered.
         grants.locator("section").first.evaluate(

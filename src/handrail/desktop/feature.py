@@ -35,7 +35,7 @@ from handrail.desktop.input.injector import Injector
 from handrail.desktop.input.observer import Observer
 from handrail.desktop.pipeline import PREFIX, Pipeline
 from handrail.desktop.refusals import Refusal, as_refusals
-from handrail.desktop.screen import why_unavailable
+from handrail.desktop.screen import Timer, why_unavailable
 from handrail.desktop.settings import STORE
 from handrail.desktop.tools import routes
 
@@ -58,13 +58,15 @@ _ZONES_UNKNOWN = Text(
 class Desktop(Feature):
     guidance = Path(__file__).with_name("guidance.md").read_text(encoding="utf-8").strip()
 
-    def __init__(self, places: Places, host: Host, events: Events, clock: Clock = time.time) -> None:
+    def __init__(
+        self, places: Places, host: Host, events: Events, clock: Clock = time.time, timer: Timer = time
+    ) -> None:
         self._host = host
         self._loop = loop = asyncio.get_running_loop()
         self._authority = authority = Authority(
             places, host.pid, clock, lambda noted: asyncio.run_coroutine_threadsafe(events.publish(noted), loop)
         )
-        self._devices = devices = Devices(authority.settings.emergency.hotkey, self._hotkey_pressed)
+        self._devices = devices = Devices(authority.settings.emergency.hotkey, self._hotkey_pressed, timer)
         self._controls = Controls(authority, devices)
         windows = ProtectedWindows(authority.settings.input.sensitive_title_patterns, host.pid)
         observer = Observer(authority, devices, windows)

@@ -45,13 +45,13 @@ def test_an_action_needs_the_latest_grant_of_its_conversation_and_mode_with_time
 
 
 def test_a_grant_expires_and_stays_on_show(rig):
-    rig.command("authorize input 1 200")
-    rig.now += 59.9
+    rig.command("authorize input 10 200")
+    rig.now += 599.5
     assert rig.call("move_mouse", x=1, y=1)["actionsUsed"] == 1
-    rig.now += 0.1
+    rig.now += 0.5
     assert rig.call("move_mouse", x=2, y=2) == "grant-expired"
-    assert "expired at 2027-01-15T08:01:00.000Z" in rig.said
-    assert "input grant: expires 2027-01-15T08:01:00.000Z, actions 1/200" in rig.command("status")
+    assert "expired at 2027-01-15T08:10:00.000Z" in rig.said
+    assert "input grant: expires 2027-01-15T08:10:00.000Z, actions 1/200" in rig.command("status")
     assert rig.fake.at == (1, 1)
 
 

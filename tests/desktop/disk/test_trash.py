@@ -205,6 +205,7 @@ def test_items_are_purged_only_if_the_person_has_set_their_days(start):
     rig.now += 2 * 86_400 - 100
     rig.wait(rig.events.publish(SessionOpened(rig.session)))
     index = rig.home / "desktop-hand/trash/index.jsonl"
-    eventually(lambda: lines_of(index)[-1]["action"] == "purge")
+    eventually(lambda: lines_of(index)[-1]["action"], equals="purge")
+    rig.call("write_file", file_path="after the pruning", content="")
     assert not os.path.exists(old["trashPath"])
     assert json.loads(Path(new["trashPath"], "meta.json").read_bytes())["id"] == new["trashId"]

@@ -1,13 +1,12 @@
 """What decides whether input is sent. tests/host sends it to real windows."""
 
 import dataclasses
-import threading
 
 import pytest
 from filelock import FileLock
 
 from handrail.desktop.access.protected_windows import ProtectedWindows
-from handrail.desktop.input import injector, screen_changes
+from handrail.desktop.input import injector
 from handrail.desktop.screen import Element, Rect, Window
 from tests.desktop.screen.fake import EDITOR
 
@@ -162,29 +161,30 @@ def test_input_waits_for_another_process(rig, monkeypatch):
 
 
 def test_look_waits_for_an_answer_that_comes_after_the_button_is_drawn(rig):
-    timer = threading.Timer(0.4, rig.fake.windows.insert, [0, DIALOG])
-    rig.fake.after_event = lambda event: event[0] == "up" and timer.start()
+    def open_dialog():
+        rig.fake.windows.insert(0, DIALOG)
+
+    rig.fake.after_event = lambda event: event[0] == "up" and rig.timer.after(0.8, open_dialog)
     seen = rig.call("click", x=150, y=150, look=True)
     assert (seen["window"], seen["changed"], seen["settled"]) == ("Save as", True, True)
 
 
 @pytest.mark.parametrize(("corner", "outcome"), [(10, (False, True)), (150, (True, False))])
-def test_look_minds_only_the_window_that_got_the_input(rig, monkeypatch, corner, outcome):
+def test_look_minds_only_the_window_that_got_the_input(rig, corner, outcome):
     def animated(area):
         rig.fake.patches = [Rect(corner, corner, 20, 1 + len(frames) % 50)]
         frames.append(area)
         return grab(area)
 
     frames, grab, rig.fake.grab = [], rig.fake.grab, animated
-    monkeypatch.setattr(screen_changes, "MOVING_SECONDS", 0.5 if corner > 100 else 60)
     seen = rig.call("move_mouse", x=300, y=300, look=True)
     assert (seen["changed"], seen["settled"]) == outcome
 
 
 def test_a_stop_during_a_screenshots_wait_takes_no_picture(rig):
-    (stopping := threading.Timer(0.1, rig.command, ["stop"])).start()
+    rig.timer.after(1, lambda: rig.command("stop"))
     assert rig.call("screenshot", wait_ms=10_000) == "halted"
-    stopping.join()
+    assert rig.timer.now == pytest.approx(1, abs=0.1)
     assert not list(rig.workspace.iterdir())
 
 
@@ -193,6 +193,6 @@ def test_look_does_not_take_a_busy_applications_old_picture_for_its_answer(rig):
         rig.fake.patches, rig.fake.busy = [Rect(150, 150, 50, 50)], False
 
     rig.fake.busy = True
-    threading.Timer(0.5, wake).start()
+    rig.timer.after(10, wake)
     seen = rig.call("move_mouse", x=300, y=300, look=True)
     assert (seen["changed"], seen["settled"]) == (True, True)

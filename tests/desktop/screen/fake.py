@@ -1,11 +1,31 @@
 """A provider with no screen behind it. Use it as `Screen(Fake())`, then read and change its attributes."""
 
+import math
 import time
 from dataclasses import dataclass, field
 
 from handrail.desktop.screen import Element, Point, Rect, Window
 
 EDITOR = Window(1, "notes.txt - Editor", 100, "Editor", Rect(100, 100, 600, 400))
+
+
+class FakeTimer:
+    """Its time passes only when something sleeps on it, and then at once."""
+
+    def __init__(self):
+        self.now, self._due, self._action = 0.0, math.inf, None
+
+    def after(self, seconds, action):
+        self._due, self._action = self.now + seconds, action
+
+    def monotonic(self):
+        return self.now
+
+    def sleep(self, seconds):
+        self.now += seconds
+        if self.now >= self._due:
+            self._due = math.inf
+            self._action()
 
 
 @dataclass
@@ -36,6 +56,7 @@ class Fake:
     listeners: list = field(default_factory=list)
     busy: bool = False
     """While true, the application never catches up."""
+    timer: object = time
     focus_stuck: bool = False
     after_event: object = None
     """Called with each event."""
@@ -100,7 +121,7 @@ class Fake:
 
     def catch_up(self, window):
         while self.busy:
-            time.sleep(0.002)
+            self.timer.sleep(0.002)
             yield 0
 
     def listen(self, chord, pressed):

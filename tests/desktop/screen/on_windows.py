@@ -14,8 +14,9 @@ from handrail.desktop.checks import checks
 from handrail.desktop.input.devices import Devices
 from handrail.desktop.screen import listen, open_screen
 from handrail.desktop.screen.windows import windows
-from tests.desktop.screen.contract import RealContract, becomes, refusal
+from tests.desktop.screen.contract import RealContract, refusal
 from tests.systems import WINE
+from tests.waiting import TIMEOUT, eventually
 
 user32 = ctypes.WinDLL("user32")
 user32.CreateWindowExW.restype = user32.FindWindowExW.restype = HWND
@@ -48,7 +49,7 @@ def notepad(file):
     file.write_text("")
     with subprocess.Popen(["notepad.exe", file]) as process:
         try:
-            becomes(find, True)
+            eventually(find)
             process.text, process.clear = text, lambda: user32.SendMessageW(HWND(process.field), WM_SETTEXT, 0, "")
             yield process
         finally:
@@ -69,7 +70,7 @@ class Stage:
         events, shown = [], Future()
         thread = threading.Thread(target=self._watch, args=(area, events, shown), daemon=True)
         thread.start()
-        shown.result(60)
+        shown.result(TIMEOUT)
         try:
             yield events
         finally:
@@ -124,7 +125,7 @@ class TestWindows(RealContract):
             assert "higher privileges" in str(refusal(action, argument))
         monkeypatch.undo()
         screen.type("ok")
-        becomes(stage.editor.text, "ok")
+        eventually(stage.editor.text, equals="ok")
 
     def test_nothing_is_typed_while_the_person_holds_ctrl(self, screen):
         switch("Control", True)
@@ -152,7 +153,7 @@ class TestWindows(RealContract):
             switch("Control", True)
             stage.tap("Break")
             switch("Control", False)
-            assert heard.wait(60)
+            assert heard.wait(TIMEOUT)
 
     def test_elements_are_listed_or_their_absence_is_explained(self, screen):
         if WINE:

@@ -8,7 +8,7 @@ import pytest
 
 from handrail.desktop.screen import Element, Point, Rect, Screen
 from tests.desktop.screen.contract import Contract, refusal
-from tests.desktop.screen.fake import EDITOR, Fake
+from tests.desktop.screen.fake import EDITOR, Fake, FakeTimer
 
 
 class Stage:
@@ -106,13 +106,14 @@ def test_a_fault_in_a_drag_lets_go_and_is_explained():
 
 
 def test_a_busy_application_is_not_settled():
-    screen = Screen(Fake(busy=True))
-    assert screen.settle(screen.capture(), timeout=0.05)[1:] == (False, False)
+    timer = FakeTimer()
+    screen = Screen(Fake(busy=True, timer=timer), timer)
+    assert screen.settle(screen.capture())[1:] == (False, False)
 
 
 def test_activation_is_verified():
     fake = Fake(windows=[replace(EDITOR, id=2), EDITOR], focus_stuck=True)
-    assert not Screen(fake).activate(EDITOR, timeout=0.02)
+    assert not Screen(fake, FakeTimer()).activate(EDITOR)
 
 
 def test_an_untitled_menu_counts_as_its_applications_window():

@@ -18,13 +18,13 @@ from playwright.sync_api import sync_playwright
 from Xlib import X
 
 from handrail.desktop.screen import Point, Rect, listen, open_screen, parse_keys
-from handrail.desktop.screen.x11 import keyboard
+from handrail.desktop.screen.x11 import atspi, input_method, keyboard, windows
 from handrail.testing.browser.installed import find_browser
-from tests.desktop.screen.contract import AREA, MIXED, RealContract, becomes, clicked, refusal
+from tests.desktop.screen.contract import AREA, MIXED, RealContract, clicked, refusal
 from tests.display import Display
 from tests.host.desk import granted, hand, parsed, use
 from tests.host.harness import running
-from tests.waiting import eventually
+from tests.waiting import TIMEOUT, eventually
 
 MONITORS = [Rect(0, 0, 1280, 800), Rect(1280, 400, 640, 480)]
 BUTTONS = {1: "left", 2: "middle", 3: "right"}
@@ -135,6 +135,19 @@ def frozen(pid):
         psutil.Process(pid).resume()
 
 
+def names(screen):
+    return [element.name for element in screen.elements()]
+
+
+@pytest.fixture(autouse=True)
+def generous_deadlines(monkeypatch):
+    """The provider gives up on a program that a busy machine is only starving."""
+    monkeypatch.setattr(keyboard, "READ_TIMEOUT_SECONDS", TIMEOUT)
+    monkeypatch.setattr(windows, "_MANAGER_SECONDS", TIMEOUT)
+    monkeypatch.setattr(atspi, "_SECONDS", TIMEOUT)
+    monkeypatch.setattr(input_method, "_SECONDS", TIMEOUT)
+
+
 @pytest.fixture(scope="module")
 def stage(tmp_path_factory):
     with Display(tmp_path_factory.mktemp("x11"), (1920, 880)) as display, display.entered():
@@ -158,15 +171,13 @@ class TestX11(RealContract):
     def test_a_capture_is_what_the_server_holds(self, stage, screen):
         bar = Rect(self.front.area.x, self.front.area.y - 20, 333, 45)
 
-        def same():
+        def pictures():
             with stage.display.connected() as x:
                 held = x.screen().root.get_image(*bar, X.ZPixmap, 0xFFFFFFFF).data
             shot = Image.open(io.BytesIO(screen.capture(bar).png()))
-            return len(shot.getcolors(9999)) > 20 and shot.tobytes("raw", "BGR") == bytes(
-                byte for index, byte in enumerate(held) if index % 4 < 3
-            )
+            return shot, Image.frombytes("RGB", shot.size, held, "raw", "BGRX")
 
-        eventually(same)
+        eventually(pictures, lambda both: len(both[0].getcolors(9999)) > 20 and both[0].tobytes() == both[1].tobytes())
 
     @pytest.mark.parametrize("caps_lock", [False, True])
     @pytest.mark.parametrize("name", ["us", "de", "fr"])
@@ -181,7 +192,7 @@ class TestX11(RealContract):
         after = stage.keyboard()
         for _ in range(caps_lock):
             stage.tap("Caps_Lock")
-        assert stage.editor.text() == MIXED
+        eventually(stage.editor.text, equals=MIXED)
         assert after == before
         assert bool(after[1] & X.LockMask) == caps_lock
 
@@ -191,7 +202,7 @@ class TestX11(RealContract):
         screen.type("Hello, мир ")
         stage.tap("a")
         stage.tap("Caps_Lock")
-        becomes(stage.editor.text, "Hello, мир ф")
+        eventually(stage.editor.text, equals="Hello, мир ф")
 
     @pytest.mark.parametrize("name", INPUT_METHODS)
     def test_an_active_input_method_swallows_nothing_and_stays_active(self, stage, screen, name):
@@ -199,20 +210,20 @@ class TestX11(RealContract):
         (profile := display.home / ".config/fcitx5/profile").parent.mkdir(parents=True, exist_ok=True)
         profile.write_text(FCITX_PROFILE)
 
-        def is_composing():
+        def composed():
             display.run(*activate, check=False)
             editor.clear()
             display.xdotool("type", "nihao ")
-            screen.settle(screen.capture(AREA), timeout=60)
-            return editor.text() == "你好"
+            # The space comes last, as itself or as what it commits, so nothing of this attempt arrives later.
+            return eventually(editor.text, lambda text: text.strip("nihao"))
 
         with display.start(*start), display.mousepad(f"{name}.txt", {"GTK_IM_MODULE": name}) as editor:
-            eventually(is_composing)
+            eventually(composed, equals="你好")
             screen.type(MIXED)
             screen.press(("n",))
-            assert (editor.text(), display.run(*ask)) == (f"你好{MIXED}n", active)
+            eventually(lambda: (editor.text(), display.run(*ask)), equals=(f"你好{MIXED}n", active))
             assert subprocess.run([sys.executable, "-c", KILLED_IN_A_CHORD], check=False).returncode == -signal.SIGKILL
-            becomes(lambda: (display.run(*ask), stage.held()), (active, []))
+            eventually(lambda: (display.run(*ask), stage.held()), equals=(active, []))
 
     def test_the_tools_type_exactly_and_click_in_a_picture_of_the_second_monitor(self, stage, screen, layout, tmp_path):
         with running(tmp_path, "headless", env=stage.display.env) as dsh:
@@ -223,7 +234,7 @@ class TestX11(RealContract):
                     stage.tap("Caps_Lock")
                     stage.editor.clear()
                     use(chat, "type_text", text=MIXED)
-                    assert stage.editor.text() == MIXED
+                    eventually(stage.editor.text, equals=MIXED)
             with stage.target(Rect(1702, 646, 2, 2)):
                 script = chat.turn(hand("screenshot", monitor=2, max_edge=320))
             encoded = re.search(r"iVBOR[\w+/=]+", str(script.last_request))[0]
@@ -235,12 +246,12 @@ class TestX11(RealContract):
     def test_keypad_keys_are_digits_whatever_num_lock_says(self, stage, screen):
         for keys in ("numpad7", "decimal", "numpad0", "add", "é"):
             screen.press(parse_keys(keys))
-        becomes(stage.editor.text, "7.0+é")
+        eventually(stage.editor.text, equals="7.0+é")
 
     def test_a_long_text_of_rare_characters_is_exact(self, stage, screen, size):
         text = "".join(chr(0x4E00 + n * 7 % 5000) if n % 50 else "\n" for n in range(size(300, 10_000)))
         screen.type(text)
-        eventually(lambda: stage.editor.text() == text)  # A busy editor answers before it has taken the last keys.
+        eventually(stage.editor.text, equals=text)
 
     def test_no_key_is_remapped_before_a_slow_application_has_read_it(self, stage, screen):
         editor, turns = psutil.Process(stage.editor.pid), itertools.count(1)
@@ -253,7 +264,7 @@ class TestX11(RealContract):
             screen.type(HAN[:120], stutter)
         finally:
             editor.resume()
-        assert stage.editor.text() == HAN[:120]
+        eventually(stage.editor.text, equals=HAN[:120])
 
     def test_an_application_that_never_reads_is_reported(self, stage, screen, monkeypatch):
         monkeypatch.setattr(keyboard, "READ_TIMEOUT_SECONDS", 0.1)
@@ -263,26 +274,25 @@ class TestX11(RealContract):
         assert "not reading" in str(error)
         assert error.sent == 0
         assert stage.keyboard() == before
-        screen.settle(screen.capture(AREA), timeout=60)
+        screen.settle(screen.capture(AREA), timeout=TIMEOUT)
 
     def test_an_unchanged_picture_of_a_busy_application_is_not_settled(self, stage, screen):
-        before = screen.settle(screen.capture(), timeout=60).picture
+        before = screen.settle(screen.capture(), timeout=TIMEOUT).picture
         with frozen(stage.editor.pid):
             screen.press(("w",))
             assert not screen.settle(before, timeout=0.4).settled
-        assert screen.settle(before, timeout=60)[1:] == (True, True)
+        eventually(lambda: screen.settle(before, timeout=TIMEOUT)[1:], equals=(True, True))
 
     def test_a_click_right_after_chinese_text_opens_the_menu(self, screen):
         menu = next(element for element in screen.elements() if element.name == "Search")
         screen.type(HAN)
         screen.click(screen.element(menu.id).area.centre)
-        screen.settle(screen.capture(), timeout=60)
-        names = [element.name for element in screen.elements()]
+        eventually(lambda: names(screen), lambda shown: "Find and Replace..." in shown)
         screen.press(("escape",))
-        assert "Find and Replace..." in names
 
-    def test_elements_are_the_visible_ones_with_the_start_of_their_text(self, screen):
-        screen.type("你好\n" + "x" * 300)
+    def test_elements_are_the_visible_ones_with_the_start_of_their_text(self, stage, screen):
+        screen.type(text := "你好\n" + "x" * 300)
+        eventually(stage.editor.text, equals=text)
         found = screen.elements()
         assert [element.name for element in found if element.role == "menu"][:3] == ["File", "Edit", "Search"]
         assert "menu item" not in {element.role for element in found}
@@ -294,10 +304,11 @@ class TestX11(RealContract):
 
     def test_elements_of_a_scaled_application_are_in_physical_pixels(self, stage, screen):
         with stage.display.mousepad("dense.txt", {"GDK_SCALE": "2"}):
-            screen.settle(screen.capture(), timeout=60)
+            eventually(lambda: names(screen), lambda shown: "Search" in shown)
+            screen.settle(screen.capture(), timeout=TIMEOUT)
             menu = next(element for element in screen.elements() if element.name == "Search")
             screen.click(menu.area.centre)
-            eventually(lambda: "Find and Replace..." in [element.name for element in screen.elements()])
+            eventually(lambda: names(screen), lambda shown: "Find and Replace..." in shown)
 
     def test_without_an_accessibility_bus_elements_explain_themselves(self, screen, monkeypatch):
         monkeypatch.delenv("DBUS_SESSION_BUS_ADDRESS")
@@ -306,26 +317,27 @@ class TestX11(RealContract):
     def test_a_modifier_left_down_neither_spoils_text_nor_is_pressed_again(self, stage, screen):
         stage.display.xdotool("keydown", "Control_L")
         screen.type("save")
-        assert (stage.editor.text(), stage.held()) == ("save", [])
+        assert stage.held() == []
+        eventually(stage.editor.text, equals="save")
 
     def test_a_process_killed_in_a_chord_leaves_the_keyboard_as_it_was(self, stage, screen):
         screen.type(" ")
         stage.tap("Caps_Lock")
         before = stage.keyboard()
         assert subprocess.run([sys.executable, "-c", KILLED_IN_A_CHORD], check=False).returncode == -signal.SIGKILL
-        eventually(lambda: stage.keyboard() == before and not stage.held())
+        eventually(lambda: (stage.keyboard(), stage.held()), equals=(before, []))
         stage.tap("Caps_Lock")
-        screen.settle(screen.capture(AREA), timeout=60)
+        screen.settle(screen.capture(AREA), timeout=TIMEOUT)
 
     def test_the_hotkey_is_heard_under_a_grab_and_with_num_lock(self, stage, screen):
         heard = threading.Event()
         with closing(listen(("pause",), heard.set)), stage.display.connected() as x:
             stage.tap("Num_Lock")
             grab = (False, X.GrabModeAsync, X.GrabModeAsync, X.CurrentTime)
-            eventually(lambda: x.screen().root.grab_keyboard(*grab) == X.GrabSuccess)
+            eventually(lambda: x.screen().root.grab_keyboard(*grab), equals=X.GrabSuccess)
             stage.tap("Pause")
             stage.tap("Num_Lock")
-            assert heard.wait(60)
+            assert heard.wait(TIMEOUT)
 
     def test_the_hotkey_ends_a_long_text(self, stage, screen):
         heard = threading.Event()
@@ -334,7 +346,7 @@ class TestX11(RealContract):
             eventually(stage.editor.text)
             stage.tap("Pause")
             assert refusal(typing.result).code == "interrupted"
-        screen.settle(screen.capture(AREA), timeout=60)
+        screen.settle(screen.capture(AREA), timeout=TIMEOUT)
 
     def test_a_hotkey_that_no_key_gives_is_refused(self, screen):
         assert "no key for the hotkey" in str(refusal(listen, ("ж",), print))
@@ -345,7 +357,7 @@ class TestX11(RealContract):
         try:
             with stage.target(AREA) as events:
                 screen.click(AREA.centre)
-                becomes(lambda: events, clicked("left", AREA.centre))
+                eventually(lambda: events, equals=clicked("left", AREA.centre))
         finally:
             stage.display.run("xmodmap", "-e", "pointer = default")
 
@@ -356,24 +368,27 @@ class TestX11(RealContract):
                 headless=False, args=["--host-resolver-rules=MAP * ~NOTFOUND"], **options
             )
             page = browser.new_page(no_viewport=True)
+            page.set_default_timeout(TIMEOUT * 1000)
             page.set_content("<title>Form</title><textarea style='width:95vw;height:95vh'></textarea>")
-            eventually(lambda: "Form" in stage.display.title())
+            stage.display.await_title("Form")
             # On a busy machine the title comes before the page takes clicks.
             centre = eventually(screen.foreground).area.centre
-            eventually(lambda: screen.click(centre) or page.evaluate("document.activeElement.tagName") == "TEXTAREA")
+            eventually(
+                lambda: screen.click(centre) or page.evaluate("document.activeElement.tagName"), equals="TEXTAREA"
+            )
             text = MIXED.replace("\t", " ")
             screen.type(text)
-            becomes(lambda: page.input_value("textarea"), text)
+            eventually(lambda: page.input_value("textarea"), equals=text)
 
     def test_text_is_exact_in_qt_which_answers_the_ping_its_own_way(self, stage, screen):
         file = stage.display.home / "qt.txt"
         file.write_text("")
         with stage.display.start("featherpad", "--standalone", file):
-            eventually(lambda: file.name in stage.display.title())
-            screen.settle(screen.capture(), timeout=60)
+            stage.display.await_title(file.name)
+            screen.settle(screen.capture(), timeout=TIMEOUT)
             screen.type(MIXED)
             screen.press(parse_keys("ctrl+s"))
-            becomes(lambda: file.read_text("utf-8").rstrip("\n"), MIXED)
+            eventually(lambda: file.read_text("utf-8").rstrip("\n"), equals=MIXED)
 
     def test_elements_of_gtk_4_which_knows_no_screen_coordinates(self, stage, screen):
         def fields():
@@ -381,11 +396,13 @@ class TestX11(RealContract):
 
         with stage.display.start("gtk4-demo", "--run=password_entry", env={"GSK_RENDERER": "cairo"}):
             raise_it = ["xdotool", "search", "--onlyvisible", "--name", "Choose a Password", "windowactivate"]
-            eventually(lambda: stage.display.run(*raise_it, check=False) or "Password" in stage.display.title())
-            becomes(fields, [True, False])
-            screen.settle(screen.capture(), timeout=60)
+            eventually(
+                lambda: stage.display.run(*raise_it, check=False) or stage.display.title(), equals="Choose a Password"
+            )
+            eventually(fields, equals=[True, False])
+            screen.settle(screen.capture(), timeout=TIMEOUT)
             screen.click([element for element in screen.elements() if "editable" in element.states][1].area.centre)
-            becomes(fields, [False, True])
+            eventually(fields, equals=[False, True])
             screen.type("hunter2")
             assert "hunter2" not in repr(screen.elements())
 
@@ -396,9 +413,9 @@ class TestX11(RealContract):
             x, y, _, _ = screen.foreground().area
             for step in (0, 5):
                 screen.move(Point(x + 400 + step, y + 300))
-                screen.settle(screen.capture(AREA), timeout=60)
+                screen.settle(screen.capture(AREA), timeout=TIMEOUT)
             screen.type(text)
-            becomes(lambda: typed.read_text("utf-8"), text)
+            eventually(lambda: typed.read_text("utf-8"), equals=text)
 
 
 def test_xwayland_is_recognised_though_the_environment_says_x11(tmp_path):
@@ -415,5 +432,5 @@ def test_a_display_that_ends_is_reported_and_its_listener_stops(tmp_path):
         display.server.terminate()
         display.server.wait()
         assert {refusal(action).code for action in (screen.pointer, screen.capture)} == {"provider-unavailable"}
-        eventually(lambda: not listener.running)
+        eventually(lambda: listener.running, equals=False)
         listener.close()

@@ -1,15 +1,17 @@
 """The screen and the hotkey listener, each started when it is first needed."""
 
 import threading
+import time
 from collections.abc import Callable
 
 from handrail.core.language import Text
-from handrail.desktop.screen import Listener, Screen, ScreenError, listen, open_screen, parse_keys
+from handrail.desktop.screen import Listener, Screen, ScreenError, Timer, listen, open_screen, parse_keys
 
 
 class Devices:
-    def __init__(self, hotkey: str, pressed: Callable[[], None]) -> None:
+    def __init__(self, hotkey: str, pressed: Callable[[], None], timer: Timer = time) -> None:
         self.hotkey = hotkey
+        self.timer = timer
         self.listener_error: Text | None = None
         """Why the listener could not start."""
         self._pressed = pressed
@@ -27,7 +29,7 @@ class Devices:
 
     def screen(self) -> Screen:
         with self._lock:
-            self._screen = self._screen or open_screen()
+            self._screen = self._screen or open_screen(self.timer)
             return self._screen
 
     def shut_down(self) -> None:

@@ -1,7 +1,6 @@
 """Sending input: only to the window that was judged, one action at a time, each charged and audited."""
 
 import re
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -22,7 +21,7 @@ from handrail.desktop.arguments import Batch, Input, Move
 from handrail.desktop.input.devices import Devices
 from handrail.desktop.input.gestures import Gesture, Gestures, parse_step
 from handrail.desktop.input.observer import Observer
-from handrail.desktop.input.screen_changes import ChangeDetector, wait_for
+from handrail.desktop.input.screen_changes import ChangeDetector, sleep, wait_for
 from handrail.desktop.plans import Plan, Result, quoted
 from handrail.desktop.refusals import Refusal, as_refusals
 from handrail.desktop.screen import Point, Screen, Stop, Window
@@ -141,9 +140,8 @@ class Injector:
     @contextmanager
     def _exclusive(self, call: ToolCall, cancelled: Stop) -> Iterator[tuple[Screen, Stop]]:
         """The screen to this call alone, and what ends its input early."""
-        authority, deadline = self._authority, time.monotonic() + PROMPT_SECONDS
-        while self.open_prompts and time.monotonic() < deadline:
-            time.sleep(0.01)
+        authority = self._authority
+        sleep(self._devices.timer, PROMPT_SECONDS, lambda: not self.open_prompts)
         grant = self._require_clear(call)
         self._devices.listen()
 

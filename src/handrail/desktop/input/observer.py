@@ -113,7 +113,7 @@ class Observer:
 
     def screenshot(self, call: ToolCall, args: Screenshot, cancelled: Stop) -> feature.Output:
         if args.wait_ms:
-            sleep(args.wait_ms / 1000, lambda: cancelled() or bool(self._authority.emergency_stop))
+            sleep(self._devices.timer, args.wait_ms / 1000, lambda: cancelled() or bool(self._authority.emergency_stop))
             self._authority.require(call.session, "input")
         screen, area = self._devices.screen(), Rect(*args.region) if args.region else None
         if args.monitor:

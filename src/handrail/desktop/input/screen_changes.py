@@ -1,10 +1,9 @@
 """Waiting for an application's answer to some input."""
 
-import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from handrail.desktop.screen import Picture, Rect, Screen, ScreenError, Stop, Window
+from handrail.desktop.screen import Picture, Rect, Screen, ScreenError, Stop, Timer, Window
 
 QUIET_SECONDS = 1.0
 """A pressed button is drawn at once, and the dialog closes or the page arrives some time later."""
@@ -14,10 +13,10 @@ MOVING_SECONDS = 5
 """How long a picture that keeps moving is watched, once the application has caught up."""
 
 
-def sleep(seconds: float, stop: Stop) -> None:
-    deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline and not stop():
-        time.sleep(0.01)
+def sleep(timer: Timer, seconds: float, stop: Stop) -> None:
+    deadline = timer.monotonic() + seconds
+    while timer.monotonic() < deadline and not stop():
+        timer.sleep(0.01)
 
 
 def wait_for(screen: Screen, stop: Stop) -> None:
@@ -39,17 +38,17 @@ class ChangeDetector:
 
     def outcome(self, stop: Stop, *, linger: bool) -> tuple[bool, bool]:
         """Whether anything has changed, and whether it has come to rest."""
-        screen, front, latest = self._screen, self._front, self._before
+        screen, timer, front, latest = self._screen, self._screen.timer, self._front, self._before
         wait_for(screen, stop)
-        start = quiet_since = time.monotonic()
+        start = quiet_since = timer.monotonic()
         while True:
-            latest, has_moved, settled = screen.settle(latest, stop, start + MOVING_SECONDS - time.monotonic())
+            latest, has_moved, settled = screen.settle(latest, stop, start + MOVING_SECONDS - timer.monotonic())
             if is_new := (now_in_front := screen.foreground()) != front:
                 front = now_in_front
                 if self._is_hosts(front):
                     return True, True
                 latest = self._capture(front)
-            now, changed = time.monotonic(), front != self._front or latest.differs(self._before)
+            now, changed = timer.monotonic(), front != self._front or latest.differs(self._before)
             if has_moved or is_new:
                 quiet_since = now
             quiet_needed = (QUIET_SECONDS if changed else SILENT_SECONDS) if linger else 0

@@ -6,6 +6,7 @@ from handrail.desktop.screen.model import Button, Element, Point, Rect, ScreenEr
 from handrail.desktop.screen.opening import listen, open_screen, why_unavailable
 from handrail.desktop.screen.picture import MAX_EDGE, Frame, Picture
 from handrail.desktop.screen.provider import Listener
+from handrail.desktop.screen.timer import Timer
 
 __all__ = [
     "MAX_EDGE",
@@ -22,6 +23,7 @@ __all__ = [
     "ScreenError",
     "Stop",
     "Target",
+    "Timer",
     "Window",
     "listen",
     "open_screen",

@@ -11,6 +11,7 @@ from handrail.desktop.screen.keys import Chord, typable
 from handrail.desktop.screen.model import Button, Element, Point, Rect, ScreenError, Window, reporting
 from handrail.desktop.screen.picture import Picture
 from handrail.desktop.screen.provider import Listener, Provider
+from handrail.desktop.screen.timer import Timer
 
 Stop = Callable[[], bool]
 """Asked every few milliseconds during an action; true ends it with the code `interrupted`."""
@@ -60,7 +61,8 @@ def _anywhere(window: Window | None) -> bool:
 class Screen:
     """Every method blocks, may be called from any thread, and leaves no key or button down however it ends."""
 
-    def __init__(self, provider: Provider) -> None:
+    def __init__(self, provider: Provider, timer: Timer = time) -> None:
+        self.timer = timer
         self.name = provider.name
         self._provider = provider
         self._lock = threading.RLock()
@@ -121,8 +123,8 @@ class Screen:
         with self._exclusive(stop) as provider:
             if not self._in_front(window):
                 provider.activate(window)
-            deadline = time.monotonic() + timeout
-            while not self._in_front(window) and time.monotonic() < deadline:
+            deadline = self.timer.monotonic() + timeout
+            while not self._in_front(window) and self.timer.monotonic() < deadline:
                 self._pause(_STEP_SECONDS, stop)
             return self._in_front(window)
 
@@ -176,10 +178,10 @@ class Screen:
     def settle(self, before: Picture, stop: Stop = _never, timeout: float = 15) -> Look:
         """Wait until the application has caught up and the area of `before` stands still."""
         with self._exclusive(stop):
-            deadline = time.monotonic() + timeout
+            deadline = self.timer.monotonic() + timeout
             self._catch_up(deadline, stop)
             latest, settled = self.capture(before.area), False
-            while not settled and time.monotonic() < deadline:
+            while not settled and self.timer.monotonic() < deadline:
                 self._pause(_STILL_SECONDS, stop)
                 caught_up = self._catch_up(deadline, stop)
                 previous, latest = latest, self.capture(before.area)
@@ -211,7 +213,7 @@ class Screen:
 
     def _pause(self, seconds: float, stop: Stop) -> None:
         for _ in range(round(seconds / _STEP_SECONDS)):
-            time.sleep(_STEP_SECONDS)
+            self.timer.sleep(_STEP_SECONDS)
             self._check(stop)
 
     @contextmanager
@@ -253,7 +255,7 @@ class Screen:
             with closing(self._provider.catch_up(window)) as waiting:
                 for _ in waiting:
                     self._check(stop)
-                    if time.monotonic() > deadline:
+                    if self.timer.monotonic() > deadline:
                         return False
         return True
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections.abc import Callable
 from contextlib import closing
 
@@ -10,6 +11,7 @@ from handrail.desktop.screen.actions import Screen
 from handrail.desktop.screen.keys import Chord
 from handrail.desktop.screen.model import WAYLAND, ScreenError, reporting
 from handrail.desktop.screen.provider import Listener, Provider
+from handrail.desktop.screen.timer import Timer
 
 _OTHER_SYSTEM = Text(
     "The screen tools need Windows, or Linux with X11, and this is {system}. The file tools still work.",
@@ -43,8 +45,8 @@ def open_provider() -> Provider:
         return Native()
 
 
-def open_screen() -> Screen:
-    return Screen(open_provider())
+def open_screen(timer: Timer = time) -> Screen:
+    return Screen(open_provider(), timer)
 
 
 def listen(chord: Chord, pressed: Callable[[], None]) -> Listener:
