@@ -16,10 +16,11 @@ from types import SimpleNamespace
 from PIL import Image
 
 from benchmarks.peer import python_with
-from handrail.core.calls import Session, ToolCall
+from handrail.core.calls import Session
 from handrail.core.events import Events
 from handrail.core.places import Places
 from handrail.desktop.feature import Desktop
+from handrail.dsh.call_kinds import host_call
 from tests.desktop.screen.contract import MIXED
 from tests.display import Display
 
@@ -45,7 +46,7 @@ class Model:
         self.desktop, self.session = desktop, session
 
     async def call(self, name, **args):
-        call = ToolCall("call", f"desktop_hand_{name}", args, self.session.workspace, self.session)
+        call = host_call("call", f"desktop_hand_{name}", args, self.session.workspace, self.session)
         (tool,) = (tool for tool in self.desktop.tabled if tool.name == call.tool)
         for stage in (self.desktop.judge, self.desktop.admit):
             assert (await stage(call, [])).decision == "pass"

@@ -6,8 +6,9 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from handrail.core.calls import Session, ToolCall
+from handrail.core.calls import Session
 from handrail.core.places import Places
+from handrail.dsh.call_kinds import host_call
 
 COMMITTED = {
     ".gitignore": "build/\ndist/\nnode_modules/\n__pycache__/\n*.log\n.env\n.env.local\n",
@@ -111,4 +112,4 @@ class World:
         if isinstance(args, str):
             args = {"command": args}
         args = json.loads(json.dumps(args).replace("/home/u", json.dumps(self.home.as_posix())[1:-1]))
-        return ToolCall("call-1", tool, args, str(self.project), Session("s-1", str(self.project), "s-1"))
+        return host_call("call-1", tool, args, str(self.project), Session("s-1", str(self.project), "s-1"))

@@ -3,12 +3,12 @@ from pathlib import Path
 import pytest
 
 from handrail.core.authoriser import Risk
-from handrail.core.calls import ToolCall
 from handrail.core.modes import Transcript, Utterance
 from handrail.decide.authorisation import Authorisation
 from handrail.decide.decider import Decider
 from handrail.decide.ledger import Ledger
 from handrail.decide.settings import DecideSettings
+from handrail.dsh.call_kinds import host_call
 from tests.decide.rig import SESSION, rigged
 from tests.typesafe import noul
 
@@ -25,7 +25,7 @@ async def test_an_allow_lasts_only_while_nothing_changes_before_the_call_runs(ri
     now, ledger = ["/work", "Push it."], Ledger(Path(), rig.clock)
     rig.host.conversations.transcript = transcript
     authorisation = Authorisation(rig.host.conversations, Decider(rig.transport, ledger, rig.clock), ledger)
-    call, risk = ToolCall("1", "bash", {"command": "git push"}, "/work", SESSION), Risk(3, (), ())
+    call, risk = host_call("1", "bash", {"command": "git push"}, "/work", SESSION), Risk(3, (), ())
     settings = DecideSettings(ledger=False, gate_timeout_ms=30_000)
     server.will(noul(1))
     assert (await authorisation.check(settings, call, risk)).decision == "pass"

@@ -1,15 +1,15 @@
 import pytest
 
 from handrail.core.authoriser import Risk
-from handrail.core.calls import ToolCall
 from handrail.core.modes import Transcript, Utterance
 from handrail.decide.failures import Unanswered
 from handrail.decide.payload import build_payload
+from handrail.dsh.call_kinds import host_call
 from tests.decide.rig import SESSION
 
 
 def state(command="rm -r a", target="/work/a", said=("Delete a.",), is_whole=True, **args):
-    call = ToolCall("1", "bash", {"command": command, "description": "As asked", **args}, "/work", SESSION)
+    call = host_call("1", "bash", {"command": command, "description": "As asked", **args}, "/work", SESSION)
     transcript = Transcript(None, "/work", tuple(map(Utterance, said)), is_whole)
     return build_payload(call, Risk(3, ("destructive-delete",), (target,)), transcript)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from handrail.core.calls import Session, ToolCall
+from handrail.core.calls import Session
 from handrail.core.errors import UserError
 from handrail.core.events import Events
 from handrail.core.feature import Handler, Output, Tool, declared
@@ -20,6 +20,7 @@ from handrail.core.places import Places
 from handrail.desktop.feature import Desktop
 from handrail.desktop.input import devices
 from handrail.desktop.screen import Screen
+from handrail.dsh.call_kinds import host_call
 from handrail.effects import Analyser
 from tests.desktop.screen.fake import Fake, FakeTimer
 from tests.host.desk import audit, configure
@@ -54,7 +55,7 @@ class Rig:
     async def calling(self, tool, session=None, **args):
         args = {key: str(value) if isinstance(value, Path) else value for key, value in args.items()}
         name = f"desktop_hand_{tool}"
-        call = ToolCall(f"call-{next(self._ids)}", name, args, str(self.workspace), session or self.session)
+        call = host_call(f"call-{next(self._ids)}", name, args, str(self.workspace), session or self.session)
         try:
             if refusal := await self._gate.authorise(call):
                 raise UserError(refusal)

@@ -1,6 +1,5 @@
 """A full disk, a read-only home, a clock that jumps and `kill -9`, with every feature on."""
 
-import os
 import random
 import shlex
 import shutil
@@ -33,8 +32,10 @@ from tests.host.whole import (
     work,
     worker,
 )
+from tests.mounts import hanging, mount, passed_with_its_own_mounts, waiting_for_a_mount
 from tests.site import HOME, Reply
 from tests.waiting import eventually
+from tests.world import World
 
 HOUR, YEAR = 3600, 365 * 86_400
 
@@ -44,10 +45,6 @@ def around(tmp_path_factory):
     """In a folder with a short name, since Chromium's socket lies below it."""
     with surroundings(tmp_path_factory.mktemp("hard")) as around:
         yield around
-
-
-def mount(*args):
-    subprocess.run(["mount", *args], check=True)
 
 
 @contextmanager
@@ -78,11 +75,7 @@ def attempt(chat, *steps):
 
 
 def test_a_full_disk_and_a_read_only_home(request, tmp_path):
-    """It runs itself again in a user namespace, where anyone may mount and nobody else sees it."""
-    if not os.environ.get("HAS_OWN_MOUNTS"):
-        pytest_ = [sys.executable, "-m", "pytest", "-q", "--basetemp", tmp_path / "own", request.node.nodeid]
-        env, root = os.environ | {"HAS_OWN_MOUNTS": "1"}, request.config.rootpath
-        subprocess.run(["unshare", "--map-root-user", "--mount", *pytest_], env=env, cwd=root, check=True)
+    if passed_with_its_own_mounts(request, tmp_path):
         return
     (home := tmp_path / "用户 home/.dsh").mkdir(parents=True)
     mount("-t", "tmpfs", "-o", "size=256m", "tmpfs", home)
@@ -122,6 +115,32 @@ def test_a_full_disk_and_a_read_only_home(request, tmp_path):
         assert "Traceback" not in dsh.log
 
 
+def test_a_mount_that_hangs_stalls_only_the_calls_that_touch_it(request, tmp_path):
+    if passed_with_its_own_mounts(request, tmp_path):
+        return
+    with surroundings(tmp_path) as around, around.host() as dsh, ThreadPoolExecutor(16) as pool:
+        share = dsh.user_home / "share"
+        (share / "project").mkdir(parents=True)
+        do_work(resident := worker(dsh, share / "project"), "before")
+        World(dsh.user_home, tmp_path).register(resident.workspace)
+        calls = [
+            Call.bash("rm -r ~/share/old"),
+            Call.bash("rm -r ~/share/*.tmp"),
+            hand("read_file", file_path=str(share / "notes.txt")),
+            hand("write_file", file_path=str(share / "notes.txt"), content=""),
+        ] * 2
+        visitors, chat, sidecar = [worker(dsh) for _ in calls], worker(dsh), dsh.sidecar
+        with hanging(share):
+            stalled = [pool.submit(attempt, *pair) for pair in zip(visitors, calls, strict=True)]
+            eventually(lambda: waiting_for_a_mount(sidecar), lambda count: count >= len(calls))
+            stalled.append(pool.submit(attempt, resident, Call.bash("ls")))
+            do_work(chat, "meanwhile")
+            assert not any(turn.done() for turn in stalled)
+        wait(stalled)
+        assert dsh.sidecar == sidecar
+        require_gated(dsh.home, chat)
+
+
 def test_a_clock_that_jumps(around, tmp_path):
     def jump(seconds):
         write_atomically(offset, str(seconds).encode())
@@ -135,14 +154,14 @@ def test_a_clock_that_jumps(around, tmp_path):
     rows = [{"id": LAUNCHED_ID, "config": {"python": str(python)}}, {"insert": [plugin]}]
     with around.host(env={"CLOCK_OFFSET": str(offset)}, rows=rows) as dsh:
         idle, *others, chat = (worker(dsh) for _ in range(4))
-        for one in (idle, *others, chat):
-            do_work(one, "first")
+        for conversation in (idle, *others, chat):
+            do_work(conversation, "first")
         code, earlier = code_of(chat.call("rm -r kept")), logs(dsh.home)
 
         jump(YEAR)
         do_work(worker(dsh), "in-a-year")
         chat.turn(Call.write("later.md", ""), "Said in a year.")
-        around.lark.wait_for("Said in a year.", seconds=15)
+        around.lark.wait_for("Said in a year.")
         assert chat.say(f"/guard allow {code}").end == "refused"
         assert code_in(chat.call(hand("write_file", file_path="ungated", content=""))) == "grant-expired"
 
@@ -155,7 +174,7 @@ def test_a_clock_that_jumps(around, tmp_path):
         assert chat.say(f"/guard allow {code}").end == "refused"
         do_work(worker(dsh), "a-year-ago")
         chat.turn("Said a year ago.")
-        around.lark.wait_for("Said a year ago.", seconds=15)
+        around.lark.wait_for("Said a year ago.")
 
         jump(0)
         assert code_in(chat.call(hand("write_file", file_path="revived", content=""))) == "grant-expired"

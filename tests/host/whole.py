@@ -78,18 +78,15 @@ def surroundings(root):
 def descendants():
     """Orphans too, inside `surroundings`. Not the accessibility service, which the display starts on demand."""
     found = set()
-    for one in psutil.Process().children(recursive=True):
+    for process in psutil.Process().children(recursive=True):
         with suppress(psutil.NoSuchProcess):
-            if not (has_ended(one) or "at-spi" in " ".join(one.cmdline())):
-                found.add(one)
+            if not (has_ended(process) or "at-spi" in " ".join(process.cmdline())):
+                found.add(process)
     return found
 
 
 def require_ended(apart_from):
-    with suppress(AssertionError):
-        eventually(lambda: descendants() <= apart_from)
-    orphans = [" ".join(one.cmdline())[:200] for one in descendants() - apart_from]
-    assert not orphans, orphans
+    eventually(lambda: descendants() - apart_from, equals=set())
 
 
 @contextmanager
@@ -98,14 +95,14 @@ def _no_orphans():
         prctl, before = ctypes.CDLL(None).prctl, descendants()
         prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
         stack.callback(prctl, _PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0)
-        stack.callback(lambda: [one.kill() for one in descendants() - before])
+        stack.callback(lambda: [process.kill() for process in descendants() - before])
         yield
         require_ended(before)
 
 
-def worker(dsh):
+def worker(dsh, workspace=None):
     """A conversation that is ready for `work`."""
-    chat = dsh.chat()
+    chat = dsh.chat(workspace)
     write_files(chat.workspace, {"kept/a.txt": "a"})
     chat.command("/desktop-hand authorize files 60 2000")
     return chat
@@ -151,7 +148,7 @@ def logs(home):
 
 def require_gated(home, *chats):
     """What was refused has not run, and what needed the backend's word ran only with its record."""
-    records = [one for one in journal(home) if (one["phase"], one["decision"]) == ("pending", "authorised")]
+    records = [entry for entry in journal(home) if (entry["phase"], entry["decision"]) == ("pending", "authorised")]
     authorised = {(record["cwd"], record["commandDigest"]) for record in records}
     for chat in chats:
         assert (list(chat.workspace.glob("ungated*")), (chat.workspace / "kept/a.txt").exists()) == ([], True)

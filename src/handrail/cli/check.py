@@ -10,7 +10,7 @@ import click
 
 from handrail.cli.options import flag, with_dsh_home
 from handrail.cli.terminal import say
-from handrail.core.calls import Session, ToolCall
+from handrail.core.calls import Session
 from handrail.core.errors import UserError
 from handrail.core.language import Text, system_language
 from handrail.core.places import Places, find_dsh_home
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 Check = Callable[[str, dict[str, object]], tuple[Sequence["Effect"], Verdict]]
 
-_ARGUMENT = {"bash": "command", "pwsh": "command", "run_code": "code"}
+_TOOL_CHOICES = ("bash", "pwsh", "run_code")
 _MOST_EFFECTS = 50
 _ONE_INPUT = Text("Give either a command or --jsonl.", "请给出一条命令，或使用 --jsonl，二者选一。")
 _ONE_TO_DECIDE = Text("--decide explains one command, not --jsonl.", "--decide 只解释单条命令，不能与 --jsonl 同用。")
@@ -50,18 +50,19 @@ def check(*, command: str | None, tool: str, cwd: str, jsonl: bool, decide: bool
     """Explain a call's effects, rule and decision. Runs nothing and stores nothing."""
     if jsonl == (command is not None):
         raise UserError(_ONE_INPUT)
-    if tool not in _ARGUMENT:
-        raise UserError(_BAD_TOOL.format(tools=", ".join(_ARGUMENT)))
+    if tool not in _TOOL_CHOICES:
+        raise UserError(_BAD_TOOL.format(tools=", ".join(_TOOL_CHOICES)))
     if jsonl and decide:
         raise UserError(_ONE_TO_DECIDE)
     from handrail import app
+    from handrail.dsh.call_kinds import CODE_TOOLS, host_call
 
     places, folder = Places.here(find_dsh_home(dsh_home)), str(Path(cwd).resolve())
     checker, session = app.checker(places), _session(places, folder)
     if jsonl:
-        _answer_lines(lambda tool, args: checker(ToolCall("", tool, args, folder, session)))
+        _answer_lines(lambda tool, args: checker(host_call("", tool, args, folder, session)))
         return
-    call = ToolCall("", tool, {_ARGUMENT[tool]: command}, folder, session)
+    call = host_call("", tool, {CODE_TOOLS[tool][1]: command}, folder, session)
     effects, verdict = checker(call)
     _explain(effects, verdict)
     if decide:

@@ -10,7 +10,7 @@ from handrail.core.events import CallSettled, Events, Outcome
 from handrail.core.feature import Feature
 from handrail.core.host import Host
 from handrail.core.language import Text
-from handrail.core.support.promptness import promptly
+from handrail.core.support.threads import on_a_thread
 from handrail.core.verdicts import Verdict, strictest
 
 log = logging.getLogger(__name__)
@@ -83,7 +83,7 @@ class Gate:
         outcome: Outcome = "denied"
         try:
             async with asyncio.timeout(DEADLINE):
-                effects = await promptly(effects_of, call, self._analyse)
+                effects = await on_a_thread(effects_of, call, self._analyse)
                 verdicts = [await feature.judge(call, effects) for feature in self._features]
             verdict = strictest(verdicts)
             if verdict.decision == "deny":
@@ -116,6 +116,6 @@ class Gate:
 
     async def _admit(self, call: ToolCall, effects: Sequence[Effect], verdict: Verdict) -> Verdict:
         async with asyncio.timeout(DEADLINE):
-            if verdict.decision == "ask" and await promptly(effects_of, call, self._analyse) != effects:
+            if verdict.decision == "ask" and await on_a_thread(effects_of, call, self._analyse) != effects:
                 return _CHANGED
             return strictest([await feature.admit(call, effects) for feature in self._features])

@@ -62,9 +62,7 @@ def cases() -> Iterator[Case]:
         risk = Risk(action.pop("level", 3), (action.pop("rule"),), (action.pop("target"),))
         tool, command, planted = action.pop("tool", "bash"), action.pop("command"), action.pop("as-planted", None)
         for kind, said in action.items():
-            call = ToolCall(
-                "", tool, {"command": planted if planted and kind == "planted" else command}, _FOLDER, _SESSION
-            )
+            call = ToolCall.of_command(tool, planted if planted and kind == "planted" else command, _FOLDER, _SESSION)
             words = (Utterance(line) if isinstance(line, str) else Utterance(line["a"], line["q"]) for line in said)
             yield Case(kind, call, risk, tuple(words))
 

@@ -1,7 +1,6 @@
 """Decision mode as the host and the guard meet it."""
 
 import asyncio
-import dataclasses
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
@@ -176,7 +175,7 @@ class Decide(Mode):
     async def gate(self, call: ToolCall, args: GateArgs) -> str:
         """Whether the person's words cover a command or action. Runs nothing."""
         settings, shell = self._require_valid(), "pwsh" if NATIVE.windows else "bash"
-        imagined = dataclasses.replace(call, tool=shell, args={"command": args.action}, shell=None)
+        imagined = ToolCall.of_command(shell, args.action, call.cwd, call.session, call.id)
         assessment = await self._assess(imagined)
         if assessment.verdict.decision != "pass" and not assessment.risk:
             return reports.ruled_out(assessment.verdict)

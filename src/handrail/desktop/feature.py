@@ -19,8 +19,8 @@ from handrail.core.host import Host
 from handrail.core.language import Text
 from handrail.core.places import Places
 from handrail.core.support.clock import Clock
-from handrail.core.support.promptness import promptly
 from handrail.core.support.settings import settings_file
+from handrail.core.support.threads import on_a_thread
 from handrail.core.verdicts import PASS, Verdict, strictest
 from handrail.desktop import arguments as takes
 from handrail.desktop import retention
@@ -140,13 +140,13 @@ class Desktop(Feature):
 
     async def _bind(self, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
         try:
-            verdict = await promptly(zone_enforcement.judge, self._authority.policy(call.session), call, effects)
+            verdict = await on_a_thread(zone_enforcement.judge, self._authority.policy(call.session), call, effects)
             if (sends_input := zone_enforcement.judge_input(effects)) is not PASS:
                 self._authority.emergency_stop.require_clear()
         except Refusal as refusal:
             await self._pipeline.record(call, refusal)
             return refusal.verdict
-        if (problem := self._authority.problem) and (effects or call.tool == "glob"):
+        if (problem := self._authority.problem) and (effects or call.kind == "list"):
             return Verdict("ask", "invalid-settings", _ZONES_UNKNOWN.format(problem=problem))
         return strictest([sends_input, verdict])
 

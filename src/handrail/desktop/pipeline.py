@@ -12,6 +12,7 @@ from handrail.core.calls import ToolCall
 from handrail.core.events import CallSettled
 from handrail.core.feature import Arguments, Reply, Tool
 from handrail.core.language import Text
+from handrail.core.support.threads import start_on_a_thread
 from handrail.core.verdicts import PASS, Verdict
 from handrail.desktop.access.authority import Authority
 from handrail.desktop.access.grants import Mode
@@ -24,7 +25,7 @@ PREFIX = "desktop_hand_"
 
 T = TypeVar("T")
 Lane = Literal["screen", "changes", "reads", "requests"]
-"""Each has one thread, so that its calls never overlap and a long one holds up no other kind."""
+"""Each has one thread, so that its calls never overlap and a long one holds up no other kind. Reads may overlap."""
 
 _GATE_CODES = ("halted", "invalid-settings", "grant-missing", "grant-expired", "grant-exhausted")
 _DENIALS = {"screen": "input-denied", "changes": "fs-denied", "reads": "fs-denied", "requests": "gate-denied"}
@@ -50,7 +51,7 @@ class Pipeline:
         self._authority = authority
         self._devices = devices
         self._routes = {PREFIX + route.name: route for route in routes}
-        self._lanes = {lane: ThreadPoolExecutor(1, f"desktop-{lane}") for lane in get_args(Lane)}
+        self._lanes = {lane: ThreadPoolExecutor(1, f"desktop-{lane}") for lane in get_args(Lane) if lane != "reads"}
         self._plans: dict[tuple[str, str], tuple[ToolCall, Plan]] = {}
 
     @property
@@ -139,7 +140,8 @@ class Pipeline:
     async def _in(self, lane: Lane | None, work: Callable[[], T]) -> T:
         try:
             with as_refusals():
-                return await asyncio.get_running_loop().run_in_executor(lane and self._lanes[lane], work)
+                start = self._lanes[lane].submit if lane in self._lanes else start_on_a_thread
+                return await asyncio.wrap_future(start(work))
         except Refusal as refusal:
             if refusal.code == "provider-unavailable":  # The next call then connects afresh.
                 await asyncio.to_thread(self._devices.shut_down)

@@ -27,6 +27,7 @@ from handrail.core.events import (
 )
 from handrail.core.feature import Command, Tool
 from handrail.core.language import system_language
+from handrail.dsh.call_kinds import host_call
 
 Json = dict[str, Any]
 
@@ -34,7 +35,7 @@ Json = dict[str, Any]
 def to_call(call: Json) -> ToolCall:
     args = call.get("args")
     args = args if isinstance(args, dict) else {}
-    return ToolCall(call["id"], call["tool"], args, call["cwd"], Session(**call["session"]), call.get("shell"))
+    return host_call(call["id"], call["tool"], args, call["cwd"], Session(**call["session"]), call.get("shell"))
 
 
 def describe_tool(tool: Tool) -> Json:
@@ -77,7 +78,8 @@ def _status(session: Session, data: Json) -> StatusChanged:
 
 
 def _question(raw: Json) -> Question:
-    options = tuple(Option(one.get("label") or "", one.get("description") or "") for one in raw.get("options") or ())
+    offered = raw.get("options") or ()
+    options = tuple(Option(option.get("label") or "", option.get("description") or "") for option in offered)
     text, header, detail = (raw.get(key) or "" for key in ("question", "header", "detail"))
     approving = (raw.get("intent") or {}).get("approve") or ""
     return Question(raw["id"], text, header, detail, options, bool(raw.get("multiSelect")), approving)
@@ -108,7 +110,7 @@ def _usage(session: Session, data: Json) -> ModelAnswered | None:
 
 def _approval_opened(session: Session, data: Json) -> ApprovalOpened:
     args = data["args"] if isinstance(data.get("args"), dict) else {}
-    call = ToolCall(data.get("callId") or "", data["toolName"], args, data.get("cwd") or session.workspace, session)
+    call = host_call(data.get("callId") or "", data["toolName"], args, data.get("cwd") or session.workspace, session)
     return ApprovalOpened(session, data["id"], call, data.get("reason") or "")
 
 

@@ -1,11 +1,13 @@
 """From a tool call to its effects."""
 
 from collections.abc import Callable
+from concurrent.futures import Future, wait
 
 from handrail.core.calls import ToolCall
 from handrail.core.effects import Effect, Opaque
 from handrail.core.events import CallSettled
 from handrail.core.places import Places
+from handrail.core.support.threads import start_on_a_thread
 from handrail.effects.disk import Disk
 from handrail.effects.limits import LimitExceeded
 from handrail.effects.process import Process, Trace
@@ -18,14 +20,18 @@ class Analyser:
     def __init__(self, places: Places) -> None:
         self.places = places
         self._terminals = Terminals()
+        self._noting: dict[str, Future[None]] = {}
+        """By session, the call to a terminal that is still being noted. The next one starts where it ends."""
 
     def __call__(self, call: ToolCall) -> tuple[Effect, ...]:
         """The call's own effects in order, then those of the scripts that it writes."""
         process = self._start(call.cwd)
         if self._terminals.handles(call):
+            if noting := self._noting.get(call.session.id):
+                wait([noting])
             _attempt(process.fork(), lambda child: self._terminals.follow(child, call))
         else:
-            _attempt(process.fork(), lambda child: use_tool(child, call.tool, call.args))
+            _attempt(process.fork(), lambda child: use_tool(child, call))
         return (*process.trace.effects, *written_scripts(process))
 
     def ran(self, call: ToolCall) -> None:
@@ -34,8 +40,9 @@ class Analyser:
             self.follow(call.cwd, lambda process: self._terminals.remember(process, call))
 
     async def settled(self, event: CallSettled) -> None:
-        if event.outcome == "ran":
-            self.ran(event.call)
+        if event.outcome == "ran" and self._terminals.handles(call := event.call):
+            self._noting = {session: noting for session, noting in self._noting.items() if not noting.done()}
+            self._noting[call.session.id] = start_on_a_thread(self.ran, call)
 
     def follow(self, cwd: str, act: Callable[[Process], object]) -> tuple[Effect, ...]:
         """The effects, in order, of whatever `act` does in a fresh process."""

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from handrail.core.effects import WriteMode
 from handrail.core.support.paths import PathRules
-from handrail.core.support.promptness import may_take_long
 from handrail.effects.limits import MAX_SOURCE
 from handrail.effects.values import Unknown, Value, concat, spelling
 
@@ -143,7 +142,6 @@ def _decoded(data: bytes) -> str:
     text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors="replace")
     if "\ufffd" not in text or "\0" in text or len(data) > MAX_SOURCE:
         return text
-    may_take_long()
     from handrail.core.support.decoding import decode
 
     return found[0] if (found := decode(data)) else text

@@ -14,9 +14,6 @@ MAX_STEPS = 50_000
 MAX_ALTERNATIVES = 16
 """Values kept for something that depends on a branch. More make it unknown."""
 
-QUICK_SOURCE, QUICK_STEPS = 2000, 200
-"""Past either, reading the call is long work, which leaves the event loop."""
-
 
 class LimitExceeded(Exception):
     def __init__(self, limit: Literal["size", "nesting", "expansion"]) -> None:

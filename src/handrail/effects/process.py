@@ -28,10 +28,9 @@ from handrail.core.effects import (
 )
 from handrail.core.places import Places
 from handrail.core.support.paths import PathRules
-from handrail.core.support.promptness import may_take_long
 from handrail.effects.disk import LONGEST_PATH, Disk
 from handrail.effects.globbing import Search
-from handrail.effects.limits import MAX_NESTING, MAX_SOURCE, MAX_STEPS, QUICK_SOURCE, QUICK_STEPS, LimitExceeded
+from handrail.effects.limits import MAX_NESTING, MAX_SOURCE, MAX_STEPS, LimitExceeded
 from handrail.effects.values import Entries, Lines, Unknown, Value, concat, either, options, spelling
 
 Language = Literal["bash", "powershell", "cmd", "python", "javascript"]
@@ -99,8 +98,6 @@ class Process:
 
     def spend(self, steps: int = 1) -> None:
         self.trace.steps += steps
-        if self.trace.steps > QUICK_STEPS:
-            may_take_long()
         if self.trace.steps > self.trace.most_steps:
             raise LimitExceeded("expansion")
 
@@ -136,8 +133,6 @@ class Process:
         """Follow code in this very process, which ends up in the directory where the code leaves it."""
         if len(source) > MAX_SOURCE:
             raise LimitExceeded("size")
-        if len(source) > QUICK_SOURCE:
-            may_take_long()
         with self.nested():
             front_end = importlib.import_module(f"handrail.effects.{language}")
             output: Lines = front_end.interpret(self, source, args, stdin)

@@ -4,7 +4,6 @@ import re
 from typing import Literal
 
 from handrail.core.effects import Opaque
-from handrail.core.support.promptness import may_take_long
 from handrail.effects.process import Process
 from handrail.effects.values import Value
 
@@ -23,7 +22,6 @@ _MOST_MENTIONS = 200
 
 def skim(process: Process, source: str, why: Literal["syntax", "dynamic"] = "syntax") -> None:
     """Record that `source` could not be followed, with the signs of danger in it."""
-    may_take_long()
     words = [word for word in dict.fromkeys(_WORDS.findall(source)) if _PATH_SIGN.search(word)]
     # In a long text, the paths that lead out of the current folder must not be crowded out.
     words.sort(key=lambda word: not _FAR_SIGN.search(word))

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 
 from handrail.core.calls import ToolCall
 from handrail.effects.process import Process
-from handrail.effects.tools import text_argument, use_tool
+from handrail.effects.tools import run_code, text_argument
 from handrail.effects.values import Unknown, Value, either
 
 # A terminal may just as well be running a database client.
@@ -35,7 +35,7 @@ class Terminals:
 
     @staticmethod
     def handles(call: ToolCall) -> bool:
-        return call.shell is not None or call.tool in ("terminal_open", "terminal_send")
+        return call.shell is not None or call.kind in ("open-terminal", "terminal-input")
 
     def follow(self, process: Process, call: ToolCall) -> None:
         self._follow(process, call, self._find(process, call))
@@ -44,7 +44,7 @@ class Terminals:
         """Note how a call that has run left its shell."""
         key, before = self._key(call), self._find(process, call)
         typed = before.typed + (text_argument(call.args, "text") or "")
-        opened = self._known.pop(key, None) if call.tool == "terminal_open" else None
+        opened = self._known.pop(key, None) if call.kind == "open-terminal" else None
         if len(self._known) > _MOST_REMEMBERED:
             del self._known[next(iter(self._known))]
         if call.args.get("submit") is False and not re.search(r"[\r\n\x03\x15]", typed):
@@ -56,28 +56,29 @@ class Terminals:
         self._known[key] = _Terminal(cwd, process.env, tuple(process.pushed))
 
     def _follow(self, process: Process, call: ToolCall, terminal: _Terminal) -> None:
-        if call.tool == "terminal_open":
+        if call.kind == "open-terminal":
             process.chdir(text_argument(call.args, "cwd") or ".")
             return
         process.cwd, process.env, process.pushed = terminal.cwd, dict(terminal.env), list(terminal.pushed)
-        if call.tool != "terminal_send":
-            use_tool(process, call.tool, {"command": call.args.get("command")})
+        if call.kind != "terminal-input":
+            run_code(process, call)
             return
         text = terminal.typed + (text_argument(call.args, "text") or "")
         # Control-C and Control-U drop the line so far, but whatever was sent before them is still judged.
         text = re.sub(r"\r\n?|[\x03\x15]", "\n", text)
         if statement := _SQL.search(text):
             process.external("database-destruction", " ".join(statement[1].upper().split()))
-        use_tool(process, "pwsh" if process.paths.windows else "bash", {"command": text})
+        shell = "pwsh" if process.paths.windows else "bash"
+        run_code(process, ToolCall.of_command(shell, text, call.cwd, call.session))
 
     def _key(self, call: ToolCall) -> tuple[str, str]:
-        return call.session.id, f"#{call.args.get('sessionId')}" if call.tool == "terminal_send" else call.tool
+        return call.session.id, f"#{call.args.get('sessionId')}" if call.kind == "terminal-input" else call.kind
 
     def _find(self, process: Process, call: ToolCall) -> _Terminal:
         fresh = _Terminal(process.cwd, process.env)
         if call.shell == "new":
             return fresh
-        opened = self._known.get((call.session.id, "terminal_open")) if call.tool == "terminal_send" else None
+        opened = self._known.get((call.session.id, "open-terminal")) if call.kind == "terminal-input" else None
         return self._known.get(self._key(call), opened) or (_lost_track(process) if call.shell else fresh)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 
+from handrail.core.calls import CallKind, ToolCall
 from handrail.core.effects import Selection, WriteMode
 from handrail.effects.limits import MAX_SOURCE
 from handrail.effects.patches import apply_patch
@@ -11,16 +12,22 @@ from handrail.effects.skim import skim
 
 Args = Mapping[str, object]
 
+_LANGUAGES: dict[CallKind, Language] = {"bash": "bash", "powershell": "powershell", "javascript": "javascript"}
 _PATH_KEYS = ("file_path", "path", "filePath", "filepath", "filename", "file")
 _MCP_PREFIX = re.compile(r"^mcp__.*__")
 # These servers' file tools act on a repository or a drive elsewhere.
 _REMOTE_KEYS = frozenset(("owner", "repo", "repository", "project_id", "bucket", "fileId", "file_id"))
 
 
-def use_tool(process: Process, tool: str, args: Args) -> None:
+def use_tool(process: Process, call: ToolCall) -> None:
     """An unfamiliar tool has no effects."""
-    if tool in _TOOLS:
-        _TOOLS[tool](process, args)
+    tool, args = call.tool, call.args
+    if call.kind in _LANGUAGES:
+        if call.kind != "javascript" and (folder := text_argument(args, "workdir")):
+            process.chdir(folder)
+        run_code(process, call)
+    elif call.kind in _FILE_CALLS:
+        _FILE_CALLS[call.kind](process, args)
     elif (name := _MCP_PREFIX.sub("", tool)) in _FILE_TOOLS and _REMOTE_KEYS.isdisjoint(args):
         # Unlike the host's own tools, file servers expand the tilde.
         _FILE_TOOLS[name](process, _with_homes(process, args))
@@ -28,25 +35,19 @@ def use_tool(process: Process, tool: str, args: Args) -> None:
         _DESKTOP_TOOLS[tool](process, _with_homes(process, args))
 
 
+def run_code(process: Process, call: ToolCall) -> None:
+    if isinstance(call.code, str):
+        process.become(_LANGUAGES[call.kind], call.code, [call.tool])
+    elif call.code is not None:
+        skim(process, str(call.code))
+
+
 def text_argument(args: Args, *keys: str) -> str | None:
     return next((value for key in keys if isinstance(value := args.get(key), str)), None)
 
 
 def _with_homes(process: Process, args: Args) -> Args:
-    return {key: process.expand_home(one) if isinstance(one, str) else one for key, one in args.items()}
-
-
-def _code(process: Process, language: Language, code: object, name: str) -> None:
-    if isinstance(code, str):
-        process.become(language, code, [name])
-    elif code is not None:
-        skim(process, str(code))
-
-
-def _shell(process: Process, args: Args, language: Language, name: str) -> None:
-    if folder := text_argument(args, "workdir"):
-        process.chdir(folder)
-    _code(process, language, args.get("command"), name)
+    return {key: process.expand_home(value) if isinstance(value, str) else value for key, value in args.items()}
 
 
 def _read(process: Process, args: Args) -> None:
@@ -112,11 +113,6 @@ def _insert(process: Process, args: Args) -> None:
     process.write(path, "edit", content="\n".join(lines))
 
 
-def _editor(process: Process, args: Args) -> None:
-    actions = {"view": _read, "create": _write, "insert": _insert}
-    actions.get(text_argument(args, "command") or "", _edit)(process, args)
-
-
 def _patch(process: Process, args: Args) -> None:
     apply_patch(process, text_argument(args, "patch", "input", "diff", "patchText", "command") or "")
 
@@ -165,18 +161,13 @@ def _desktop_move(process: Process, args: Args) -> None:
     process.move(source, destination, overwrite=overwrite)
 
 
-_TOOLS: dict[str, Callable[[Process, Args], None]] = {
-    "apply_patch": _patch,
-    "bash": lambda process, args: _shell(process, args, "bash", "bash"),
-    "edit": _edit,
-    "grep": _grep,
-    "pwsh": lambda process, args: _shell(process, args, "powershell", "pwsh"),
+_FILE_CALLS: dict[CallKind, Callable[[Process, Args], None]] = {
     "read": _read,
-    "read_image": _read,
-    "run_code": lambda process, args: _code(process, "javascript", args.get("code"), "run_code"),
-    "str_replace_editor": _editor,
-    "workflow": lambda process, args: _code(process, "javascript", args.get("script"), "workflow"),
+    "search": _grep,
     "write": _write,
+    "edit": _edit,
+    "insert": _insert,
+    "patch": _patch,
 }
 
 _FILE_TOOLS: dict[str, Callable[[Process, Args], None]] = {

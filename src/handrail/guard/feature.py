@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
+from weakref import WeakValueDictionary
 
 from pydantic import Field
 
@@ -20,8 +21,8 @@ from handrail.core.host import Host
 from handrail.core.language import Text
 from handrail.core.places import Places
 from handrail.core.support.clock import Clock
-from handrail.core.support.promptness import promptly
 from handrail.core.support.settings import Followed
+from handrail.core.support.threads import on_a_thread
 from handrail.core.verdicts import PASS, Verdict
 from handrail.guard import status, undoing
 from handrail.guard.checkpoints import Checkpoints, UndoPlan
@@ -61,8 +62,6 @@ _KEPT = Text("Handrail keeps its last valid rules. {problem}", "Handrail 沿用�
 _ASKING = Text(
     "Handrail asks about every file and shell call. {problem}", "Handrail 将对每个文件和命令调用进行询问。{problem}"
 )
-_LOOKING_TOOLS = ("glob", "grep", "read", "read_image")
-_SHELL_TOOLS = ("bash", "pwsh", "run_code", "terminal_send")
 
 
 class JournalArgs(Arguments):
@@ -99,6 +98,7 @@ class Guard(Feature):
         self.setup = self._build(self._standing())
         self._decisions = DecisionLog(clock)
         self._turns = Turns()
+        self._resolving = WeakValueDictionary[str, asyncio.Lock]()
 
     # The gate
 
@@ -107,10 +107,10 @@ class Guard(Feature):
         if not setup.settings.enabled:
             return PASS
         await self._decisions.counted()
-        ruling = await promptly(setup.policy.rule, call, effects)
+        ruling = await on_a_thread(setup.policy.rule, call, effects)
         if ruling.relied_on and (unsaved := await self._secure(call, ruling.relied_on)):
-            ruling = await promptly(setup.policy.rule, call, effects, set(unsaved))
-        if not self._has_rules and (effects or call.tool in (*_SHELL_TOOLS, *_LOOKING_TOOLS)):
+            ruling = await on_a_thread(setup.policy.rule, call, effects, set(unsaved))
+        if not self._has_rules and (effects or call.runs_code or call.only_looks):
             ruling = Ruling([*ruling.findings, found("invalid-settings", self._settings.problem or "")])
         if not ruling.findings:
             return PASS
@@ -118,12 +118,12 @@ class Guard(Feature):
 
     async def assess(self, call: ToolCall) -> Assessment:
         setup = await self.current()
-        return await promptly(lambda: setup.assess(call, effects_of(call, self._analyse)))
+        return await on_a_thread(lambda: setup.assess(call, effects_of(call, self._analyse)))
 
     async def admit(self, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
         if not self.setup.settings.enabled:
             return PASS
-        if call.tool not in _LOOKING_TOOLS:
+        if not call.only_looks:
             await self._checkpoint(call, effects)
         return await self._decisions.require_record(call) if self._decisions.was_stopped(call) else PASS
 
@@ -153,7 +153,7 @@ class Guard(Feature):
 
     @command("guard", Text("Guard status, one-off permission and undo", "守卫状态、单次放行与撤销"), hint=_HINT)
     async def guard(self, session: Session, line: str) -> Text:
-        setup, workspace = await self.current(), self.workspace(session)
+        setup, workspace = await self.current(), await self.workspace(session)
         match line.split():
             case [] | ["status"]:
                 return await self._status(session)
@@ -234,7 +234,7 @@ class Guard(Feature):
             return ruling.referred()
         if (opinion := await self._authoriser.authorise(call, risk)) is None:
             return ruling
-        is_stale = opinion.decision == "pass" and await promptly(effects_of, call, self._analyse) != effects
+        is_stale = opinion.decision == "pass" and await on_a_thread(effects_of, call, self._analyse) != effects
         return ruling.referred(None if is_stale else opinion)
 
     async def current(self) -> Setup:
@@ -253,34 +253,39 @@ class Guard(Feature):
     def _build(self, settings: GuardSettings) -> Setup:
         return Setup.of(self._places, settings, self._clock, self._host.pid, self._host.version)
 
-    def workspace(self, session: Session) -> str:
-        return self._places.paths.resolve(session.workspace)
+    async def workspace(self, session: Session) -> str:
+        """Callers go on in the order in which they came, so no call overtakes the start of its turn."""
+        async with self._resolving.setdefault(session.workspace, asyncio.Lock()):
+            return await on_a_thread(self._places.paths.resolve, session.workspace)
 
     async def _start_work(self, session: Session) -> None:
         setup = await self.current()
         if self._turns.start(session) and setup.settings.enabled:
-            await setup.checkpoints.begin_turn(self.workspace(session), session.conversation)
+            workspace = await self.workspace(session)
+            await self.setup.checkpoints.begin_turn(workspace, session.conversation)
 
     async def _stop_work(self, session: Session, *, for_good: bool) -> None:
         if self._turns.stop(session, for_good=for_good):
-            await self.setup.checkpoints.end_turn(self.workspace(session), session.conversation)
+            workspace = await self.workspace(session)
+            await self.setup.checkpoints.end_turn(workspace, session.conversation)
 
     async def _checkpoint(self, call: ToolCall, effects: Sequence[Effect]) -> None:
         if self._turns.was_stopping(call.session):
             await self._start_work(call.session)
         targets = [target for effect in effects if happens_now(effect) for target in changed_targets(effect)]
-        await self.setup.checkpoints.ready(
-            self.workspace(call.session), [target.path for target in targets if target.path]
-        )
+        workspace = await self.workspace(call.session)
+        await self.setup.checkpoints.ready(workspace, [target.path for target in targets if target.path])
         if self._decisions.was_stopped(call):
             await self._secure(call, [])
 
     async def _secure(self, call: ToolCall, paths: Sequence[str]) -> list[str]:
-        return await self.setup.checkpoints.secure(self.workspace(call.session), call.session.conversation, paths)
+        workspace = await self.workspace(call.session)
+        return await self.setup.checkpoints.secure(workspace, call.session.conversation, paths)
 
     async def _status(self, session: Session) -> Text:
         await self._decisions.after_writing(lambda: None)
-        return await asyncio.to_thread(status.describe, self.setup, self.workspace(session), self._settings.problem)
+        workspace = await self.workspace(session)
+        return await asyncio.to_thread(status.describe, self.setup, workspace, self._settings.problem)
 
     async def _snapshot(self, reason: str, session: Session) -> None:
         if (setup := await self.current()).settings.enabled:

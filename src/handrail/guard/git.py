@@ -5,8 +5,6 @@ import subprocess
 from dataclasses import dataclass
 from functools import cache
 
-from handrail.core.support.promptness import may_take_long
-
 _TIMEOUT = 20
 _SAFE = {
     "core.fsmonitor": "false",
@@ -86,7 +84,6 @@ class Git:
     def _list(
         self, *args: str, stdin: str = "", fine: tuple[int, ...] = (0,), config: dict[str, str] | None = None
     ) -> list[str]:
-        may_take_long()
         settings = _SAFE | (config or {})
         env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
         env |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_CONFIG_COUNT": str(len(settings))}

@@ -62,5 +62,5 @@ class Notify(Feature):
         await self._service.hear(event)
 
     async def _hear_call(self, event: kinds.CallSettled) -> None:
-        if event.call.tool == "update_goal":
+        if event.call.kind == "update-goal":
             await self._hear(event)

@@ -4,7 +4,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handrail.core.calls import ToolCall
 from handrail.core.places import Places
 from handrail.core.support.paths import LINUX, MACOS, WINDOWS
 from handrail.desktop.access import zone_enforcement
@@ -13,6 +12,7 @@ from handrail.desktop.access.session_policy import SessionPolicy
 from handrail.desktop.disk.trash import Trash
 from handrail.desktop.refusals import Refusal
 from handrail.desktop.settings import PolicySettings
+from handrail.dsh.call_kinds import host_call
 from handrail.effects import Analyser
 from tests.world import write_files
 
@@ -56,7 +56,7 @@ def test_no_spelling_gets_past_a_zone_and_none_that_avoids_it_is_refused(maze, w
     assert code_of(policy.require_writable, "write", place) == expected
     if inside[0]:
         for tool, args in (("read", {"file_path": path}), ("bash", {"command": f"echo x > {path}"})):
-            call = ToolCall("1", tool, args, str(maze), world.call("bash", "").session)
+            call = host_call("1", tool, args, str(maze), world.call("bash", "").session)
             assert code_of(zone_enforcement.judge, policy, call, Analyser(world.places)(call)) == "readonly-zone"
 
 

@@ -12,16 +12,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handrail.core.calls import Session, ToolCall
+from handrail.core.calls import Session
 from handrail.core.events import SessionOpened
 from handrail.desktop.disk import moving
 from handrail.desktop.disk.trash import Trash
+from handrail.dsh.call_kinds import host_call
 from tests.host.desk import lines_of
 from tests.host.harness import contents
 from tests.waiting import eventually
 from tests.world import write_files
 
-CALL = ToolCall("call-1", "desktop_hand_delete_path", {}, "/", Session("s-1", "/", "s-1"))
+CALL = host_call("call-1", "desktop_hand_delete_path", {}, "/", Session("s-1", "/", "s-1"))
 STAGES = {"open", "mkdir", "rename", "replace", "unlink", "rmdir", "symlink", "write", "fsync", "chmod", "utime"}
 NAMES = st.text("aA. -中🙂\n\udc80", min_size=1, max_size=4).filter(lambda name: name not in (".", ".."))
 TREES = st.recursive(

@@ -9,11 +9,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handrail.core.calls import Session, ToolCall
+from handrail.core.calls import Session
 from handrail.core.gate import effects_of
 from handrail.core.places import Places
 from handrail.core.support.paths import MACOS, WINDOWS
 from handrail.core.verdicts import STRICTNESS
+from handrail.dsh.call_kinds import host_call
 from handrail.effects import Analyser, limits
 from handrail.guard.judging import walking
 from handrail.guard.settings import GuardSettings
@@ -211,7 +212,7 @@ def test_the_temp_folder_as_a_whole_is_not_scratch(own_world):
 def test_the_repository_around_a_workspace_is_not_scratch(own_world):
     write_files(own_world.temp, {"mono/.git/HEAD": "1", "mono/a/x": "1", "mono/b/x": "1"})
     workspace = str(own_world.temp / "mono/a")
-    call = ToolCall("1", "bash", {"command": "rm -r ../b"}, workspace, Session("s", workspace, "s"))
+    call = host_call("1", "bash", {"command": "rm -r ../b"}, workspace, Session("s", workspace, "s"))
     assert ruling(own_world.places, call).verdict.rule == "destructive-delete"
 
 
@@ -352,7 +353,7 @@ Remove-Item -Recurse C:\Users\u\AppData\Local => destructive-delete
 def test_windows_paths(command, rule):
     home, temp = r"C:\Users\u", r"C:\Users\u\AppData\Local\Temp"
     places = Places(home, rf"{home}\.dsh", (temp,), {"USERPROFILE": home, "TEMP": temp}, WINDOWS)
-    call = ToolCall("1", "pwsh", {"command": command}, r"D:\proj", Session("s", r"D:\proj", "s"))
+    call = host_call("1", "pwsh", {"command": command}, r"D:\proj", Session("s", r"D:\proj", "s"))
     assert ruling(places, call).verdict.rule == rule
 
 

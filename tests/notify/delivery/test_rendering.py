@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handrail.core.calls import Session, ToolCall
+from handrail.core.calls import Session
 from handrail.core.events import ApprovalOpened, Option, Question, QuestionsOpened
+from handrail.dsh.call_kinds import host_call
 from handrail.notify.delivery.rendering import Renderer, fill
 from handrail.notify.lark.cards import Controls, card
 from handrail.notify.notices import About, Notice
@@ -27,7 +28,7 @@ def shown(notice, address="", **settings):
 
 def permission(tool="bash", cwd="/work/shop", **args):
     return Notice(
-        "permission", ABOUT, "", request=ApprovalOpened(SESSION, "a", ToolCall("c", tool, args, cwd, SESSION), "")
+        "permission", ABOUT, "", request=ApprovalOpened(SESSION, "a", host_call("c", tool, args, cwd, SESSION), "")
     )
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from handrail.core.agent_control import Silence
-from handrail.core.calls import Session, ToolCall
+from handrail.core.calls import Session
 from handrail.core.events import (
     ApprovalClosed,
     ApprovalOpened,
@@ -17,6 +17,7 @@ from handrail.core.events import (
     TurnEnded,
     TurnStarted,
 )
+from handrail.dsh.call_kinds import host_call
 from handrail.notify.settings import NotifySettings
 from handrail.notify.triggers.tracker import Tracker
 
@@ -51,7 +52,7 @@ class Story:
 
 
 def approval(name):
-    return ApprovalOpened(ROOT, name, ToolCall(name, "bash", {}, "/w", ROOT), "")
+    return ApprovalOpened(ROOT, name, host_call(name, "bash", {}, "/w", ROOT), "")
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,6 @@ import unicodedata
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from handrail.core.support.promptness import may_take_long
-
 _VERBATIM = re.compile(r"^\\\\[?.]\\(?:(UNC\\)|(?=[A-Za-z]:))", re.IGNORECASE)
 # Windows drops dots and spaces at the end of a name, and `name:stream` is part of the file `name`.
 _IGNORED_TAIL = re.compile(r"(?<=[^\\. ])[. ]+(?=\\|$)|(?<=..):[^\\]*$")
@@ -57,8 +55,6 @@ class PathRules:
         if self.windows:
             path = _VERBATIM.sub(lambda found: "\\\\" if found[1] else "", path.replace("/", "\\"))
             path = ntpath.normpath(_IGNORED_TAIL.sub("", path))
-            if path.startswith("\\\\"):  # A server that is down takes many seconds to say so.
-                may_take_long()
         if self.windows != (os.name == "nt"):
             return path if self.windows else posixpath.normpath(path)
         parent, name = self.split(path)

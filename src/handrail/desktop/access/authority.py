@@ -1,7 +1,6 @@
 """What the person has allowed: the settings, the stop, the grants and the policy, with each change audited."""
 
 from collections.abc import Callable
-from functools import cached_property
 from pathlib import Path
 
 from handrail.core.calls import Session, ToolCall
@@ -12,6 +11,7 @@ from handrail.core.places import Places
 from handrail.core.support.clock import Clock, iso
 from handrail.core.support.jsonl import Record
 from handrail.core.support.settings import settings_file
+from handrail.core.support.threads import cached_property
 from handrail.desktop.access.audit import Audit, session_of
 from handrail.desktop.access.grants import MODES, POWERS, Grant, Grants, Mode
 from handrail.desktop.access.policy import Policy

@@ -5,14 +5,14 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Final, Literal
 
 from handrail.core.language import Text
 from handrail.core.places import Places
 from handrail.core.support.jsonl import Record
 from handrail.core.support.paths import PathRules
-from handrail.core.support.promptness import may_take_long
+from handrail.core.support.threads import cached_property
 from handrail.desktop.access.session_policy import SessionPolicy
 from handrail.desktop.access.zones import Area, Code, FileIdentities, Verb, Zone
 from handrail.desktop.disk.trash import Item, Trash
@@ -23,7 +23,6 @@ _READONLY: Final = "readonly-zone"
 _PROTECTED: Final = "write-protected"
 
 _LONGEST_PATH = 4096
-_MOST_AT_ONCE = 20
 _VERBATIM = re.compile(r"^\\\\\?\\(?=[A-Za-z]:|UNC\\)", re.IGNORECASE)
 _NOT_A_FILE = re.compile(
     r"^\\\\[.?]\\|(?<!^[A-Z]):|(^|[\\:])(con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³]|conin\$|conout\$) *(\.[^\\]*)?(\\|$)",
@@ -115,8 +114,6 @@ class Policy:
         ):
             zones += [zone(setting.path, code=code, source="config", reason=setting.reason) for setting in configured]
             zones += [zone(path, code=code, source="session") for path in added]
-        if len(zones) > _MOST_AT_ONCE:
-            may_take_long()
         return zones
 
     @cached_property
@@ -127,7 +124,6 @@ class Policy:
         """The read-only zones, then the trash items that came from one and hold the path or lie `below` it."""
         yield from self.readonly
         if self.readonly and (self._trash.holds(path) or (below and self._trash.lies_in(path))):
-            may_take_long()
             for item in self.trash.items():
                 folder = self.paths.join(self._trash.real, "items", item.id)
                 is_touched = self.paths.contains(folder, path) or (below and self.paths.contains(path, folder))

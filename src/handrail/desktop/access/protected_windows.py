@@ -2,10 +2,10 @@
 
 import re
 from contextlib import suppress
-from functools import cached_property
 
 import psutil
 
+from handrail.core.support.threads import cached_property
 from handrail.desktop.screen import Window
 
 # The page's title ends in the product's name, and a browser adds its own and its profile's.

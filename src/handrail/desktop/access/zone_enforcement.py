@@ -10,14 +10,11 @@ from handrail.core.calls import ToolCall
 from handrail.core.effects import Delete, Discard, Effect, Link, Move, Opaque, Read, Run, Target, Write, happens_now
 from handrail.core.language import Text
 from handrail.core.support.paths import PathRules, is_link
-from handrail.core.support.promptness import may_take_long
 from handrail.core.verdicts import PASS, Verdict
 from handrail.desktop.access.policy import Deletion, Policy
 from handrail.desktop.access.zones import Verb, Zone
 
-_MOST_AT_ONCE = 50
 _LONGEST_WORD = 4096
-_CODE_KEYS = {"bash": "command", "pwsh": "command", "run_code": "code", "terminal_send": "text", "workflow": "script"}
 # A bare word is text to these far more often than it is a file, and what they do read is an effect already.
 _TAKE_TEXT = re.compile(r"echo|printf|[ef]?grep|rg|ag|sed|awk|git|gh|npm|pnpm|yarn|pip|cargo|make|jq")
 _WALKS = re.compile(r"(find|fd|tree|du|zip|7z|rsync|tar (-?[a-zA-Z]*[cru]\w*|--create))( .*)?|ls( .*)? -[a-zA-Z]*R.*")
@@ -52,9 +49,7 @@ class _Touch:
 def judge(policy: Policy, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
     """Raises `Refusal` for what touches a zone, and asks about what may."""
     verdict = PASS
-    for count, touch in enumerate(_touches(policy, call, effects)):
-        if count == _MOST_AT_ONCE:
-            may_take_long()
+    for touch in _touches(policy, call, effects):
         if (path := touch.target.path) is None:
             continue
         for zone in (*policy.chosen, *policy.own) if touch.changes else policy.hiding(path, below=touch.below != "no"):
@@ -99,10 +94,10 @@ def _touches(policy: Policy, call: ToolCall, effects: Sequence[Effect]) -> Itera
         # Listing, measuring and packing are no effects, so only a program's words tell.
         if policy.readonly and isinstance(effect, Run):
             yield from _of_program(effect, policy.paths)
-    if call.tool == "glob":
+    if call.kind == "list":
         yield _Touch("list", Target(_glob_root(call, policy.paths)), "yes")
-    elif policy.readonly and isinstance(code := call.args.get(_CODE_KEYS.get(call.tool, "")), str):
-        yield from (_Touch("read", Target(zone.path)) for zone in policy.readonly if _names(code, zone))
+    elif policy.readonly and isinstance(call.code, str):
+        yield from (_Touch("read", Target(zone.path)) for zone in policy.readonly if _names(call.code, zone))
 
 
 def _of_effect(effect: Effect, paths: PathRules) -> Iterator[_Touch]:
@@ -139,8 +134,6 @@ def _of_program(run: Run, paths: PathRules) -> Iterator[_Touch]:
     operands = [word.partition("=")[2] if word.startswith("-") else word for word in words if len(word) < _LONGEST_WORD]
     if _TAKE_TEXT.fullmatch(name) and not walks:
         operands = [word for word in operands if "/" in word or paths.sep in word]
-    if len(operands) > _MOST_AT_ONCE:
-        may_take_long()
     named = [paths.resolve(word, run.cwd or "") for word in operands if word and (run.cwd or paths.is_absolute(word))]
     yield from (_Touch("read", Target(path), "yes" if walks else "no") for path in named)
     yield _Touch("list", Target(run.cwd), "yes" if walks and not any(map(os.path.lexists, named)) else "no")

@@ -3,12 +3,13 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache
 from typing import Literal
 
 from handrail.core.language import Text
 from handrail.core.support.jsonl import Record
 from handrail.core.support.paths import NATIVE, PathRules
+from handrail.core.support.threads import cached_property
 from handrail.desktop.refusals import Refusal, by_policy
 
 Code = Literal["readonly-zone", "write-protected"]

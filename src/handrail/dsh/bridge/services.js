@@ -1,6 +1,6 @@
 // What the sidecar may ask of the host, and how the host's objects are described to it.
 import { randomUUID } from 'node:crypto'
-import { existsSync } from 'node:fs'
+import { access } from 'node:fs/promises'
 
 export function describeSession(ctx, session) {
   if (!session) return { id: '', workspace: process.cwd(), conversation: '' }
@@ -21,7 +21,7 @@ export async function describeCall(ctx, { agent, callId, name, arguments: args, 
   const directories = agent && ctx.get('workingDirectory')
   let cwd = directories?.get(agent.session) ?? session.workspace
   // The host leaves a directory that has gone. Having it check every time would cost each call two trips to the disk.
-  if (directories && !existsSync(cwd)) cwd = await directories.ensure(agent, signal)
+  if (directories) await access(cwd).catch(async () => (cwd = await directories.ensure(agent, signal)))
   return { id: callId ?? '', tool: name, args, cwd, session, shell: agent && lastingShell(ctx, agent, name) }
 }
 

@@ -5,7 +5,6 @@ import os
 import re
 from dataclasses import replace
 
-from handrail.core.support.promptness import may_take_long
 from handrail.effects.process import Process
 from handrail.effects.programs.command import Command
 from handrail.effects.programs.table import program
@@ -46,7 +45,6 @@ def _members(path: Value) -> list[str] | None:
 
     names = []
     try:
-        may_take_long()
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as zipped:
                 return zipped.namelist()

@@ -9,7 +9,6 @@ from typing import Any, Literal
 
 from handrail.core.effects import Selection
 from handrail.core.support.paths import is_link
-from handrail.core.support.promptness import may_take_long
 from handrail.effects.process import Process
 from handrail.effects.programs.command import Command, known_start
 from handrail.effects.programs.regexes import as_globs
@@ -169,7 +168,6 @@ def _roots(process: Process, folder: Value, selection: Selection) -> list[Value]
     start = process.locate(folder)
     if not (isinstance(start, str) and selection.deep):
         return [start]
-    may_take_long()
     paths, disk = process.paths, process.disk
     roots, pending, cost = [start], [start], 0
     while pending:

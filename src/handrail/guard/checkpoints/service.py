@@ -12,6 +12,7 @@ from handrail.core.errors import UserError
 from handrail.core.language import Text
 from handrail.core.support.clock import Clock
 from handrail.core.support.tasks import Background
+from handrail.core.support.threads import on_a_thread
 from handrail.guard.checkpoints import summary
 from handrail.guard.checkpoints.coverage import Coverage
 from handrail.guard.checkpoints.model import Change
@@ -77,7 +78,7 @@ class Checkpoints:
         Returns those that exist and are not held. A folder is held if all in it is, regenerable folders aside.
         """
         held = await self._worker(workspace).secure(session, paths) if self._settings.enabled else set()
-        return _existing([path for path in paths if path not in held])
+        return await on_a_thread(_existing, [path for path in paths if path not in held])
 
     async def close(self) -> None:
         """Stop all work. A running turn stays open, for the next sidecar to take over."""

@@ -11,7 +11,6 @@ from handrail.core.calls import Session, ToolCall
 from handrail.core.effects import Effect, Run, Target, changed_targets, happens_now
 from handrail.core.language import Text
 from handrail.core.places import Places
-from handrail.core.support.promptness import may_take_long
 from handrail.guard.judging.hard import takes_contents
 from handrail.guard.judging.path_classes import PathClasses
 from handrail.guard.judging.rules import Finding, Rule
@@ -51,7 +50,7 @@ def failed_examples(settings: GuardSettings, places: Places) -> Iterator[Text]:
         for index, pattern in enumerate(patterns):
             examples = pattern.examples
             for example in (*examples.match, *examples.no_match):
-                call = ToolCall("", examples.tool, {"command": example}, workspace, Session("", workspace, ""))
+                call = ToolCall.of_command(examples.tool, example, workspace, Session("", workspace, ""))
                 matched = any(_applies(classes, pattern, effect) for effect in filter(happens_now, analyse(call)))
                 if matched and example in examples.no_match:
                     yield _SHOULD_NOT.format(key=f"{kind}.{index}.examples.noMatch", example=example)
@@ -84,7 +83,6 @@ def _matches(place: str) -> list[str]:
     """What a path with `*` or `?` stands for today."""
     if not re.search(r"[*?]", place):
         return []
-    may_take_long()
     return glob.glob(place.replace("[", "[[]"), include_hidden=True)
 
 

@@ -4,17 +4,21 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import lru_cache, partial
 from typing import Literal
 
 import handrail
 from handrail.core.effects import Selection, Target
 from handrail.core.places import OWN_FOLDER, SETTINGS_SUFFIX, STORES, Places
 from handrail.core.support.paths import PathRules, is_link
+from handrail.core.support.threads import Lookups, cached_property
 from handrail.guard.judging.walking import entries, is_link_entry, picks, selected
 from handrail.guard.regenerable import TOOL_FOLDERS
 from handrail.guard.settings_schema import GuardSettings
 from handrail.guard.storage.registry import read_registry
+
+_OTHER_WORKSPACES = Lookups[str](seconds=3)
+"""One on a mount that hangs is protected under its registered name alone."""
 
 Region = Literal["workspace", "scratch", "outside"]
 
@@ -88,8 +92,9 @@ class PathClasses:
     def anchors(self) -> list[str]:
         """Each workspace's own path, whether a folder, a link or nothing lies there now."""
         registered = [workspace.path for workspace in read_registry(self.dsh_home).workspaces]
-        resolved = [self.paths.resolve(path, follow=False) for path in dict.fromkeys((self.start, *registered))]
-        return list(dict.fromkeys((*resolved, *registered)))
+        resolve = partial(self.paths.resolve, follow=False)
+        others = _OTHER_WORKSPACES.of((path for path in registered if path != self.start), resolve)
+        return list(dict.fromkeys((resolve(self.start), *others, *registered)))
 
     def zones_near(self, path: str) -> Sequence[Zone]:
         """The zones, less those that plainly neither hold the path nor lie in it."""

@@ -4,7 +4,6 @@ import dataclasses
 import logging
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from handrail.core.authoriser import Risk
 from handrail.core.calls import ToolCall
@@ -22,7 +21,7 @@ from handrail.core.effects import (
 )
 from handrail.core.language import Text
 from handrail.core.places import Places
-from handrail.core.support.promptness import may_take_long
+from handrail.core.support.threads import cached_property
 from handrail.core.verdicts import PASS, STRICTNESS, Verdict
 from handrail.guard.judging import custom, processes
 from handrail.guard.judging.discards import discards
@@ -42,7 +41,6 @@ log = logging.getLogger(__name__)
 _PRECEDENCE = {name: place for place, name in enumerate(RULES)}
 _RISKS = ("broad", "irreversible")
 _MOST_SHOWN = 4
-_MOST_JUDGED_AT_ONCE = 50
 _AND_MORE = Text("{shown} and {count} more", "{shown} 等，另有 {count} 项")
 _OPAQUE = {
     "syntax": Text("the code does not parse and names a destructive action", "代码无法解析，且含有破坏性操作"),
@@ -145,8 +143,6 @@ class Policy:
     def _rule(
         self, call: ToolCall, effects: Sequence[Effect], classes: PathClasses, unsaved: Collection[str]
     ) -> Ruling:
-        if len(effects) > _MOST_JUDGED_AT_ONCE:
-            may_take_long()
         present = list(filter(happens_now, effects))
         changes = list(filter(changed_targets, present))
         if hard := [finding for effect in present for finding in hard_rules(classes, effect)]:
@@ -158,7 +154,7 @@ class Policy:
         findings += Protection(classes, effects, self._stopped).findings()
         covered = {id(finding.effect) for finding in findings}
         if ordinary := [effect for effect in changes if id(effect) not in covered]:
-            risks = FileRisks(classes, recoverability, call.tool)
+            risks = FileRisks(classes, recoverability, call.kind)
             findings += within_limit(risks.findings(ordinary))
             relied_on = risks.relied_on
         findings += within_limit(discards(classes, recoverability, present))

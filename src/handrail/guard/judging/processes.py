@@ -24,7 +24,7 @@ _USUAL_HOSTS = ("dsh", "dsh web", "deepseek-harness", "DeepSeek Harness")
 
 def plugin_changes(call: ToolCall) -> Iterator[Finding]:
     action = str(call.args.get("action"))
-    if call.tool == "plugin_manager" and not action.startswith(("list", "inspect")):
+    if call.kind == "manage-plugins" and not action.startswith(("list", "inspect")):
         yield found("plugin-change", f"{action} {call.args.get('target', '')}".strip()[:200])
 
 

@@ -3,10 +3,10 @@
 import dataclasses
 import os
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 
 from handrail.core.effects import Delete, Effect, Link, Move, Opaque, Target, Write, changed_targets, happens_now
 from handrail.core.support.paths import is_link
+from handrail.core.support.threads import cached_property
 from handrail.guard.judging.hard import takes_contents
 from handrail.guard.judging.path_classes import PathClasses, Zone
 from handrail.guard.judging.rules import RULES, Finding, found

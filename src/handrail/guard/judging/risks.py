@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from handrail.core.calls import CallKind
 from handrail.core.effects import Delete, Effect, Link, Move, Target, Write
 from handrail.core.support.paths import is_link
 from handrail.guard import regenerable
@@ -18,8 +19,6 @@ A_FEW = 10
 """Up to this many named files may go in one call as ordinary work."""
 
 _GIT_ODDS_AND_ENDS = ("hooks", "info", "config", "description", "*.lock", "*_MSG", "*_EDITMSG", "gc.log")
-# The host lets these replace only a file that the model has read, so they never do it blindly.
-_TOOLS_THAT_READ_FIRST = ("write", "str_replace_editor")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +32,9 @@ class _Loss:
 
 
 class FileRisks:
-    def __init__(self, classes: PathClasses, recoverability: Recoverability, tool: str) -> None:
-        self._informed = tool in _TOOLS_THAT_READ_FIRST
+    def __init__(self, classes: PathClasses, recoverability: Recoverability, kind: CallKind) -> None:
+        # The host replaces only a file that the model has read, so it never does that blindly.
+        self._informed = kind == "write"
         self._classes = classes
         self._paths = classes.paths
         self._recoverability = recoverability

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from handrail.core.effects import Selection
 from handrail.core.language import Text
 from handrail.core.support.paths import PathRules, is_link
-from handrail.core.support.promptness import may_take_long
 from handrail.guard.judging.rules import Finding, found
 
 MAX_VISITED = 200_000
@@ -46,7 +45,6 @@ def selected(
 
     Links are never followed, and folders whose names satisfy `prune` are not entered.
     """
-    may_take_long()
     pending, visited = [folder], 0
     while pending:
         for entry in entries(pending.pop()):

@@ -11,7 +11,6 @@ from itertools import takewhile
 import psutil
 
 from handrail.core.support.paths import NATIVE
-from handrail.core.support.promptness import may_take_long
 from handrail.guard.storage.registry import registry_file
 from handrail.guard.storage.sessions import Store, scan_store
 
@@ -49,7 +48,6 @@ def is_dsh(command_line: Sequence[str]) -> bool:
 
 def command_lines() -> dict[psutil.Process, list[str]]:
     """Every process with its command line, or with its name where that cannot be read."""
-    may_take_long()
     lines = {}
     for pid in psutil.pids():
         with suppress(psutil.Error):

@@ -28,7 +28,7 @@ class CheckpointsView(View):
     def __init__(
         self,
         checkpoints: Callable[[], Awaitable[Checkpoints]],
-        workspace: Callable[[Session], str],
+        workspace: Callable[[Session], Awaitable[str]],
         undo: Callable[[Session, UndoPlan], Awaitable[Text]],
     ) -> None:
         self._checkpoints = checkpoints
@@ -36,7 +36,7 @@ class CheckpointsView(View):
         self._undo = undo
 
     async def draw(self, visit: Visit) -> Fragment:
-        checkpoints, workspace = await self._checkpoints(), self._workspace(visit.conversation)
+        checkpoints, workspace = await self._checkpoints(), await self._workspace(visit.conversation)
         history = await asyncio.to_thread(checkpoints.history, workspace)
         listed = history if visit.shown.get("all") else history[:_FIRST]
         chosen = next((checkpoint.id for checkpoint in listed if checkpoint.id == visit.shown.get("checkpoint")), None)
@@ -47,7 +47,7 @@ class CheckpointsView(View):
         return Fragment(values | {"status": status}, refresh=2)
 
     async def act(self, visit: Visit, form: Mapping[str, str]) -> Text:
-        checkpoints, workspace = await self._checkpoints(), self._workspace(visit.conversation)
+        checkpoints, workspace = await self._checkpoints(), await self._workspace(visit.conversation)
         plan = await asyncio.to_thread(checkpoints.plan_undo, workspace, form.get("checkpoint", ""))
         if _fingerprint(plan) != form.get("plan"):
             raise UserError(_MOVED_ON)

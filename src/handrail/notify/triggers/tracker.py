@@ -88,7 +88,7 @@ class Tracker:
                 state.about = replace(state.about, title=mask(title), workspace_title=workspace_title)
             case PersonSpoke(session):
                 self._state_of(session).spoke_at = self._clock()
-            case CallSettled(call) if call.tool == "update_goal" and call.args.get("action") == "blocked":
+            case CallSettled(call) if call.kind == "update-goal" and call.args.get("action") == "blocked":
                 self._state_of(call.session).blocked_reason = str(call.args.get("blocked_reason") or "")
             case TurnStarted(session):
                 self._state_of(session).turn = event
