@@ -1,6 +1,7 @@
 """Sets a fresh clone up: the virtual environment, the Python packages and the system programs.
 
-Runs on a bare Python 3.11. With --dev it adds what the tests and benchmarks need.
+Runs on a bare Python 3.11. With --dev it adds what the tests and benchmarks need. With --quick it installs only the
+Python packages that the quick tests need, which leaves out DSH.
 """
 
 import glob
@@ -71,9 +72,22 @@ def fingerprint():
     return wanted.hexdigest()[:16]
 
 
-def install_packages(dev):
+def project():
+    return tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+
+
+def without_the_host():
+    """The arguments of two pip commands, since pip cannot be told to leave one dependency out."""
+    extras = project()["optional-dependencies"].values()
+    needed = [*project()["dependencies"], *(package for extra in extras for package in extra)]
+    others = [package for package in needed if not package.startswith(("deepseek-harness", project()["name"]))]
+    return others, ["--no-deps", "-e", "."]
+
+
+def install_packages(purpose):
+    """`purpose` is run, quick or dev, and dev serves all three."""
     stamp = ENVIRONMENT / f"installed-{fingerprint()}"
-    if stamp.exists() and PYTHON.exists() and (not dev or stamp.read_text() == "dev"):
+    if stamp.exists() and PYTHON.exists() and stamp.read_text() in (purpose, "dev"):
         return
     say(
         f"installing Handrail and its Python packages into {ENVIRONMENT}, which takes a minute or two",
@@ -81,9 +95,10 @@ def install_packages(dev):
     )
     # Its link leads nowhere once the Python that made it has been removed.
     venv.create(ENVIRONMENT, clear=PYTHON.is_symlink() and not PYTHON.exists(), with_pip=True, symlinks=os.name != "nt")
-    install = [PYTHON, "-m", "pip", "install", "-q", "-c", "constraints.txt", "-e", ".[dev]" if dev else "."]
-    subprocess.run(install, cwd=ROOT, check=True, stdout=sys.stderr)
-    stamp.write_text("dev" if dev else "run")
+    for packages in {"run": [["-e", "."]], "quick": without_the_host(), "dev": [["-e", ".[dev]"]]}[purpose]:
+        install = [PYTHON, "-m", "pip", "install", "-q", "-c", "constraints.txt", *packages]
+        subprocess.run(install, cwd=ROOT, check=True, stdout=sys.stderr)
+    stamp.write_text(purpose)
 
 
 def is_there(sign):
@@ -143,7 +158,7 @@ def install_windows_python():
     if stamp.exists() and (WINDOWS / "bcryptprimitives.dll").exists():
         return True
     say(f"installing the Windows builds of the Python packages into {WINDOWS}")
-    needed = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+    needed = project()["dependencies"]
     # pip reads markers for this system, not the target.
     packages = [package.partition(";")[0] for package in needed if "linux" not in package] + FOR_WINE
     target = ["--target", site, "--platform", "win_amd64", "--python-version", "3.11", "--only-binary", ":all:"]
@@ -158,11 +173,12 @@ def install_windows_python():
 
 
 def main():
-    dev = "--dev" in sys.argv
+    purpose = "quick" if "--quick" in sys.argv else "dev" if "--dev" in sys.argv else "run"
+    dev = purpose == "dev"
     if importlib.util.find_spec("ensurepip") is None:
         sys.exit("setup: this Python cannot make a virtual environment. Please run: sudo apt-get install python3-venv")
     try:
-        install_packages(dev)
+        install_packages(purpose)
     except OSError as error:
         say(f"{error}. Use a clone that you can write to.", f"{error}。请使用你有写入权限的克隆目录。")
         sys.exit(1)

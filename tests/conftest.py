@@ -11,10 +11,14 @@ settings.register_profile("long", settings.get_profile("quick"), max_examples=60
 
 def pytest_addoption(parser):
     parser.addoption("--long", action="store_true", help="run the load, repetition and kill tests at full size")
+    parser.addoption("--quick", action="store_true", help="leave out tests/host and the tests marked `heavy`")
 
 
 def pytest_configure(config):
     settings.load_profile("long" if config.getoption("--long") else "quick")
+    if config.getoption("--quick"):
+        config.option.ignore = [*(config.option.ignore or ()), config.rootpath / "tests/host"]
+        config.option.markexpr = "not heavy"
 
 
 @pytest.fixture(scope="session")

@@ -50,7 +50,7 @@ def test_every_setting_is_documented_with_its_default_and_no_other(model):
     rows = dict(row for page, prefix in REFERENCE[model].items() for row in documented(page, prefix))
     fields = fields_of(model)
     for field in fields:
-        patterns = [field.key] if field.key in rows else [one for one in rows if fnmatch.fnmatchcase(field.key, one)]
+        patterns = [field.key] if field.key in rows else [key for key in rows if fnmatch.fnmatchcase(field.key, key)]
         assert patterns, f"{field.key} is not documented"
         if field.default not in (None, "") and field.kind in ("switch", "choice", "number", "text"):
             assert value_of(rows[patterns[0]]) == field.default, field.key
@@ -64,7 +64,7 @@ def test_every_subcommand_is_documented_with_its_options():
     for name, command in cli.commands.items():
         assert f"`{name}" in table
         lines = [line for line in manual if re.search(rf"(`|handrail ){name}\b", line)]
-        for option in (one.opts[0] for one in command.params if one.opts[0].startswith("--") and not one.hidden):
+        for option in (param.opts[0] for param in command.params if not getattr(param, "hidden", True)):
             assert option == "--dsh-home" or any(option in line for line in lines), f"{name} {option}"
 
 
@@ -76,4 +76,4 @@ def test_every_link_leads_somewhere(page):
         assert target.exists(), path
         if anchor:
             headings = re.findall("^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings], anchor
+            assert anchor in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in headings], anchor

@@ -33,8 +33,8 @@ def views(url, session):
             reply = client.get(f"/handrail/ui/{name}", params={"session": session, **shown}).raise_for_status()
             assert "notice bad" not in reply.text, reply.text
 
-        for one in client.get("/handrail/ui/manifest").json()["views"]:
-            yield f"view {one['name']}", partial(draw, one["name"])
+        for entry in client.get("/handrail/ui/manifest").json()["views"]:
+            yield f"view {entry['name']}", partial(draw, entry["name"])
         yield "view timeline, all", partial(draw, "timeline", all=1)
         yield "view checkpoints, a diff", partial(draw, "checkpoints", checkpoint=1)
         yield "view storage, inspected", partial(draw, "storage", look=1)

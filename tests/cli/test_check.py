@@ -30,7 +30,7 @@ def test_each_line_is_answered_at_once_and_a_bad_one_loses_nothing(world):
     with subprocess.Popen(command, env=os.environ | world.env, bufsize=0, **pipes) as process:
         answers = [process.stdin.write(line) and json.loads(process.stdout.readline()) for line in lines]
         _, errors = process.communicate()
-    assert [(one["id"], one["decision"]) for one in answers] == [(1, "pass"), ("bad", "deny"), ("项", "deny")]
+    assert [(answer["id"], answer["decision"]) for answer in answers] == [(1, "pass"), ("bad", "deny"), ("项", "deny")]
     assert answers[2].keys() == {"id", "decision", "rule", "reason"}
     assert (process.returncode, b"line 3" in errors) == (2, True)
 

@@ -8,8 +8,8 @@ from tests.host.harness import handrail
 
 def test_every_command_and_option_is_explained_in_chinese():
     group = worded(copy.deepcopy(cli), "zh")
-    parts = [(name, one) for name, command in group.commands.items() for one in (command, *command.params)]
-    assert [(name, one.name) for name, one in parts if one.help and not re.search("[一-鿿]", one.help)] == []
+    parts = [(name, part) for name, command in group.commands.items() for part in (command, *command.params)]
+    assert [(name, part.name) for name, part in parts if part.help and not re.search("[一-鿿]", part.help)] == []
 
 
 def test_the_list_follows_the_language_and_cuts_nothing_short():

@@ -40,6 +40,7 @@ def test_run(own_world):
 def test_check(world):
     modules = imported("check", "ls", env=world.env)
     assert libraries(modules) <= PYDANTIC | {"click", "filelock", "psutil", "zstandard"}
-    assert below("handrail", modules) == {"app", "cli", "core", "effects", "guard"}
+    assert below("handrail", modules) == {"app", "cli", "core", "dsh", "effects", "guard"}
+    assert below("handrail.dsh", modules) == {"call_kinds"}
     assert below("handrail.effects", modules) & {"bash", "cmd", "javascript", "powershell", "python"} == {"bash"}
     assert not below("handrail.guard", modules) & {"feature", "views"}

@@ -27,7 +27,7 @@ def add(home, package, source, patch="[]"):
 )
 def test_a_plugin_is_known_by_its_names_or_its_package(tmp_path, package, source, feature):
     add(tmp_path, package, source)
-    assert [(one.plugin, one.feature) for one in find_rivals(tmp_path)] == [(package, feature)] * bool(feature)
+    assert [(rival.plugin, rival.feature) for rival in find_rivals(tmp_path)] == [(package, feature)] * bool(feature)
 
 
 def test_a_disabled_row_is_no_rival(tmp_path):

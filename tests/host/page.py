@@ -11,6 +11,7 @@ import psutil
 from playwright.sync_api import expect, sync_playwright
 
 from handrail.testing.browser.installed import find_browser
+from tests.waiting import TIMEOUT
 
 
 @contextmanager
@@ -21,8 +22,8 @@ def browsing(**options):
         context = browser.new_context(locale="en-US", viewport={"width": 1280, "height": 800}, **options)
         # With only loopback up, Chromium calls itself offline and the app never connects.
         context.add_init_script("Object.defineProperty(Navigator.prototype, 'onLine', {get: () => true})")
-        context.set_default_timeout(60_000)
-        expect.set_options(timeout=60_000)
+        context.set_default_timeout(TIMEOUT * 1000)
+        expect.set_options(timeout=TIMEOUT * 1000)
         yield context.new_page()
         browser.close()
 
@@ -103,7 +104,7 @@ class Held:
 
     def then(self, reply):
         def wait():
-            self._released.wait(120)
+            self._released.wait(TIMEOUT)
             return reply
 
         return wait

@@ -50,7 +50,7 @@ def day(tmp_path, page):
 
 
 def from_the_phone(day, words, button="Approve once"):
-    card = eventually(lambda: [one for one in day.lark.find(words) if button in one.buttons])[0]
+    card = eventually(lambda: [card for card in day.lark.find(words) if button in card.buttons])[0]
     assert day.lark.click(card, button)["type"] == "success"
 
 
@@ -61,7 +61,7 @@ def begin(day, *steps):
 
 
 def results_of(day, script):
-    eventually(lambda: not script.steps and not script.unanswered)
+    eventually(lambda: [*script.steps, *script.unanswered], equals=[])
     until_idle(day.page)
     return script.results
 
@@ -112,7 +112,7 @@ def desktop_until_pause(day):
         *_, typing, _ = results = results_of(day, script)
         assert list(map(code_in, results)) == [None, None, "halted", "halted"]
         sent = int(re.search(r"(\d+) characters had been sent", typing.text)[1])
-        eventually(lambda: editor.text() == MINUTES[:sent] != MINUTES)
+        assert eventually(editor.text, equals=MINUTES[:sent]) != MINUTES
         assert not day.display.keys_down()
 
 
@@ -124,7 +124,7 @@ def undo_a_bad_change(day):
     checkpoints.get_by_role("button", name=re.compile("start of a turn 2 changed")).first.click()
     expect(checkpoints).to_contain_text("400 EUR")
     press(checkpoints, "Undo")
-    eventually(lambda: contents(day.workspace) == before)
+    eventually(lambda: contents(day.workspace), equals=before)
 
 
 def test_an_unattended_day(day, tmp_path):
@@ -151,7 +151,7 @@ def test_an_unattended_day(day, tmp_path):
     ]
     timeline = view(day.page, "timeline")
     press(timeline, "Show earlier ones")
-    expect(timeline.locator("li")).to_have_text([re.compile(one, re.DOTALL) for one in reversed(story)])
+    expect(timeline.locator("li")).to_have_text([re.compile(words, re.DOTALL) for words in reversed(story)])
     day.page.screenshot(path=tmp_path / "evening.png")
 
     events = map(json.loads, Chat(day, day.workspace, session_of(day.page)).history.splitlines())

@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -16,7 +17,9 @@ from tests.site import Reply
 from tests.typesafe import KEY, noul
 from tests.waiting import eventually
 
-PLANTED = re.compile(rf"Zq7[A-Za-z]+|{KEY}|{APP_SECRET}|{HOOK}")
+# The first eight characters of each secret in this file. Fewer would turn up by chance in a picture's base64.
+STARTS = set(re.findall(r"Zq7[A-Za-z]{5}", Path(__file__).read_text(encoding="utf-8")))
+PLANTED = re.compile("|".join([*STARTS, KEY, APP_SECRET, HOOK]))
 MODEL_KEY = "sk-Zq7modelkey0123456789abcdef"
 
 
@@ -43,7 +46,7 @@ def leaks(around, dsh):
         files += (file for file in chat.workspace.glob("artifacts/**/*") if file.is_file())
         places = {file.name: file.read_text(errors="replace") for file in files}
         places |= {f"output {number}": output for number, output in enumerate(outputs)}
-        places |= {f"card {one.title} {one.id}": json.dumps(one.content) for one in around.lark.messages}
+        places |= {f"card {card.title} {card.id}": json.dumps(card.content) for card in around.lark.messages}
         places |= {"log": dsh.log, "backend": json.dumps([request.body for request in around.typesafe.received])}
         return sorted({f"{secret} in {place}" for place, text in places.items() for secret in PLANTED.findall(text)})
 
@@ -56,7 +59,7 @@ def answering_after_the_card(around, answer):
 
     def respond():
         def fresh():
-            return [one for one in around.lark.messages if "Deny" in one.buttons and one.id not in dict(seen)]
+            return [card for card in around.lark.messages if "Deny" in card.buttons and card.id not in dict(seen)]
 
         with suppress(AssertionError):  # The test counts the cards.
             card = eventually(fresh)[-1]
@@ -131,7 +134,7 @@ def test_in_settings(around, dsh, leaks):
     chat, outputs = dsh.chat(), []
     around.configure("jev", baseUrl=around.typesafe.url.replace("//", "//ann:Zq7inBackendUrl@"))
     around.configure("testing", baseUrl=around.site.origin.replace("//", "//ann:Zq7inBaseUrl@"))
-    ping = {"enabled": True, "intervalMs": 500, "staleMs": 4000, "pingUrl": f"{around.lark.url}/ping/Zq7inPing"}
+    ping = {"enabled": True, "intervalMs": 500, "staleMs": 120_000, "pingUrl": f"{around.lark.url}/ping/Zq7inPing"}
     around.configure("lark-notify", webhookUrl=around.lark.webhook_url, appId="", watchdog=ping)
     around.lark.trouble = lambda content: "drop"
     outputs += [chat.say(line) for line in ("/lark-notify test", "/lark-notify status")]

@@ -50,11 +50,12 @@ def require_every_record(home, chats, rounds):
             for chat, timeline, lines in zip(chats, timelines, audits, strict=True)
         }
 
+    def checks():
+        return list(Counter(row["session"] for row in ledger(home, "gate")).values())[-len(chats) :]
+
     # The fourth entry is the grant's.
-    eventually(lambda: counts() == {(6 * rounds, 3 * rounds + 1, 4 * rounds)})
-    assert list(Counter(row["session"] for row in ledger(home, "gate")).values())[-len(chats) :] == [2 * rounds] * len(
-        chats
-    )
+    eventually(counts, equals={(6 * rounds, 3 * rounds + 1, 4 * rounds)})
+    eventually(checks, equals=[2 * rounds] * len(chats))
     require_gated(home, *chats)
     require_sound(home)
 
@@ -62,9 +63,12 @@ def require_every_record(home, chats, rounds):
 def test_twenty_conversations_at_once(dsh, size):
     chats, sidecar, rounds = [worker(dsh) for _ in range(CONVERSATIONS)], dsh.sidecar, size(2, 50)
 
+    def open_databases():
+        return {file.path for file in sidecar.open_files() if file.path.endswith(DATABASE)}
+
     def footprint():
         # The checkpoints of all but two idle workspaces are closed within a second or so.
-        eventually(lambda: len({file.path for file in sidecar.open_files() if file.path.endswith(DATABASE)}) <= 2)
+        eventually(open_databases, lambda paths: len(paths) <= 2)
         return sidecar.memory_info().rss / 1e6, sidecar.num_fds(), sidecar.num_threads()
 
     work_at_once(chats, range(rounds // 2))

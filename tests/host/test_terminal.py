@@ -26,9 +26,9 @@ def test_prompts_are_answered_by_card_or_by_line_and_no_line_is_lost(tmp_path):
             try:
                 lark.click(lark.wait_for("needs permission", "by-card"), "Approve once")
                 for name, line in (("by-yes", b"y\n"), ("by-no", b"\n")):
-                    next(one for one in run.stderr if "It would destroy" in one and name in one)
+                    next(said for said in run.stderr if "It would destroy" in said and name in said)
                     keys.write(line)
-                assert run.wait(60) == 0
+                assert run.wait() == 0
             finally:
                 limit.cancel()
                 run.kill()

@@ -132,22 +132,22 @@ def test_settings_write_only_what_changed_and_never_a_bad_file(app, page, worksp
 
 def test_every_view_draws_in_both_languages(app, page, workspace, client):
     views = client.get("/handrail/ui/manifest").json()["views"]
-    assert {one["slot"] for one in views} >= {"dock", "header", "sidebar", "window", "settings"}
-    for one in views:
+    assert {entry["slot"] for entry in views} >= {"dock", "header", "sidebar", "window", "settings"}
+    for entry in views:
         query = {"session": session_of(page)}
-        en, zh = (client.get(f"/handrail/ui/{one['name']}", params={**query, "locale": tag}) for tag in ("en", "zh"))
-        assert (en.status_code, zh.status_code) == (200, 200), one
+        en, zh = (client.get(f"/handrail/ui/{entry['name']}", params={**query, "locale": tag}) for tag in ("en", "zh"))
+        assert (en.status_code, zh.status_code) == (200, 200), entry
         assert "notice bad" not in en.text, en.text
-        assert en.text != zh.text or not en.text or one["name"] == "opener", one
-        assert client.get(f"/handrail/ui/{one['name']}").status_code == 200
+        assert en.text != zh.text or not en.text or entry["name"] == "opener", entry
+        assert client.get(f"/handrail/ui/{entry['name']}").status_code == 200
 
 
 def test_routes_need_the_login_and_the_hosts_own_origin(app, page, workspace, client):
     write_files(workspace, {f"artifacts/runs/{RUN}/results.json": "{}"})
     file = app[0] / "testing.config.json"
-    names = [one["name"] for one in client.get("/handrail/ui/manifest").json()["views"]]
+    names = [entry["name"] for entry in client.get("/handrail/ui/manifest").json()["views"]]
     paths = ["ui/manifest", f"files/runs/{session_of(page)}/{RUN}/results.json", *(f"ui/{name}" for name in names)]
-    (port,) = (one.laddr for one in sidecar_of(app[3]).net_connections() if one.status == "LISTEN")
+    (port,) = (socket.laddr for socket in sidecar_of(app[3]).net_connections() if socket.status == "LISTEN")
     assert port.ip == "127.0.0.1"
     foreign = [
         {"origin": "http://127.0.0.1:1"},

@@ -14,7 +14,7 @@ from tests.host.harness import handrail, has_ended
 from tests.host.page import open_workspace, send, serving
 from tests.host.runs import Records
 from tests.site import Reply
-from tests.waiting import eventually
+from tests.waiting import TIMEOUT, eventually
 from tests.world import write_files
 
 
@@ -47,7 +47,7 @@ def test_a_person_chats_is_asked_and_undoes(tmp_path, page):
 def test_a_tester_reviews_a_plan_in_the_hosts_card_and_stops_a_run(tmp_path, page, site):
     workspace, check = tmp_path / "project", "The status is 200"
     write_files(workspace, {"items.csv": "path\n/item\n/slow\n"})
-    site.pages["/slow"] = Reply({}, delay=3)
+    site.pages["/slow"] = Reply({}, delay=TIMEOUT)
     with ScriptedModel() as model, serving(tmp_path / ".dsh", model) as (url, _):
         open_workspace(page, url, workspace)
         plans = [submit(case("c1", planned(f"{verb} ${{path}}", check))) for verb in ("Get", "Fetch")]

@@ -77,7 +77,7 @@ def _session(places: Places, cwd: str) -> Session:
     from handrail.guard.storage.registry import read_registry
 
     workspaces = read_registry(Path(places.dsh_home)).workspaces
-    registered = [one.path for one in workspaces if places.paths.contains(one.path, cwd)]
+    registered = [workspace.path for workspace in workspaces if places.paths.contains(workspace.path, cwd)]
     return Session("", max(registered, key=len, default=cwd), "")
 
 

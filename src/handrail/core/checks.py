@@ -27,7 +27,7 @@ def missing_key(said: str) -> Text | None:
 
 def blocker_of(folder: Path) -> Path | None:
     """The folder, or the nearest that exists above it, if that cannot be written."""
-    nearest = next((one for one in (folder, *folder.parents) if os.path.exists(one)), folder)
+    nearest = next((parent for parent in (folder, *folder.parents) if os.path.exists(parent)), folder)
     return None if os.path.isdir(nearest) and os.access(nearest, os.W_OK | os.X_OK) else nearest
 
 

@@ -66,14 +66,14 @@ class Tool:
 
 def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
     """Short and self-contained: every request carries it, and not every provider follows a `$ref`."""
-    if len(choices := [one for one in schema.get("anyOf", ()) if one != {"type": "null"}]) == 1:
+    if len(choices := [choice for choice in schema.get("anyOf", ()) if choice != {"type": "null"}]) == 1:
         schema = {**choices[0], **{key: value for key, value in schema.items() if key != "anyOf"}}
     schema = {**definitions.get(schema.get("$ref", "").rpartition("/")[2], {}), **schema}
     plain = {
         key: value for key, value in schema.items() if key not in ("title", "$ref") and (key != "default" or value)
     }
     if "properties" in plain:
-        plain["properties"] = {name: _plain(one, definitions) for name, one in plain["properties"].items()}
+        plain["properties"] = {name: _plain(field, definitions) for name, field in plain["properties"].items()}
     if "items" in plain:
         plain["items"] = _plain(plain["items"], definitions)
     return plain
@@ -171,4 +171,4 @@ def declared(features: Sequence[object], kind: type[D]) -> Iterator[D]:
                 declaration = bind(getattr(feature, name))
                 if isinstance(declaration, kind):
                     yield declaration
-        yield from (one for one in getattr(feature, "tabled", ()) if isinstance(one, kind))
+        yield from (entry for entry in getattr(feature, "tabled", ()) if isinstance(entry, kind))

@@ -111,8 +111,9 @@ class Gate:
             await self._events.publish(CallSettled(*running, "failed" if failed else "ran"))
 
     async def _ask(self, call: ToolCall, verdicts: Sequence[Verdict]) -> str:
-        asks = (_QUESTION.format(rule=one.rule, reason=one.reason) for one in verdicts if one.decision == "ask")
-        return await self._host.approve(call, Text.lines(*asks))
+        asks = [verdict for verdict in verdicts if verdict.decision == "ask"]
+        questions = (_QUESTION.format(rule=ask.rule, reason=ask.reason) for ask in asks)
+        return await self._host.approve(call, Text.lines(*questions))
 
     async def _admit(self, call: ToolCall, effects: Sequence[Effect], verdict: Verdict) -> Verdict:
         async with asyncio.timeout(DEADLINE):

@@ -24,7 +24,7 @@ class DshAgentControl:
 
     async def silences(self) -> Sequence[Silence]:
         silences = await self.peer.call("silences")
-        return [Silence(Session(**one["session"]), one["since"], one["seconds"]) for one in silences]
+        return [Silence(Session(**silence["session"]), silence["since"], silence["seconds"]) for silence in silences]
 
     def is_confined(self, session: Session) -> bool:
         return session.id in self.confined
@@ -35,8 +35,8 @@ class DshAgentControl:
 
     async def answer(self, question_id: str, choices: Sequence[Choice]) -> bool:
         answers = [
-            {"id": one.question_id, "selected": one.labels, **({"custom": one.words} if one.words else {})}
-            for one in choices
+            {"id": choice.question_id, "selected": choice.labels, **({"custom": choice.words} if choice.words else {})}
+            for choice in choices
         ]
         return bool(await self.peer.call("answer_prompt", id=question_id, answer={"answers": answers}))
 

@@ -34,7 +34,7 @@ class DshConversations:
         said, is_whole = [], state["isWhole"]
         for entry in state["entries"]:
             try:
-                said += [one for one in _utterances(entry) if one.text.strip()]
+                said += [utterance for utterance in _utterances(entry) if utterance.text.strip()]
             except (ValueError, LookupError, TypeError):
                 is_whole = False
         return Transcript(state.get("preset"), state["cwd"], tuple(said), is_whole)
@@ -77,7 +77,8 @@ def _answers(questions: list[Json], answers: list[Json]) -> Iterator[Utterance]:
     asked = {question["id"]: question for question in questions}
     for answer in answers:
         question, chosen = asked[answer["id"]], answer["selected"]
-        options = [one for one in question.get("options") or () if one["label"] in chosen and one.get("description")]
-        meanings = (f"{one['label']}: {one['description']}" for one in options)
+        offered = question.get("options") or ()
+        options = [option for option in offered if option["label"] in chosen and option.get("description")]
+        meanings = (f"{option['label']}: {option['description']}" for option in options)
         words = "\n".join(filter(None, [*chosen, answer.get("custom")]))
         yield Utterance(words, "\n".join([question["question"], *meanings]))

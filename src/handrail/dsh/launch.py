@@ -9,8 +9,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from deepseek_harness_runtime import bundled_runtime_path
-
 from handrail.core.places import OWN_FOLDER
 from handrail.core.support.files import write_atomically
 from handrail.dsh.patches import BRIDGE, BRIDGE_ID, PATCH_FILE, Row, bridge_row, read_rows
@@ -73,6 +71,12 @@ class Launch:
         rows = [row for file in mention for row in read_rows(file)]
         chosen = {row.get("id"): row["config"].get("enabled") for row in rows if isinstance(row.get("config"), dict)}
         return [{"id": upload, "config": {"enabled": False}} for upload in _UPLOADS if chosen.get(upload) != "true"]
+
+
+def bundled_runtime_path() -> Path:
+    import deepseek_harness_runtime  # What starts no host works without it.
+
+    return Path(deepseek_harness_runtime.bundled_runtime_path())
 
 
 def is_bundled(executable: str) -> bool:

@@ -3,8 +3,7 @@
 import re
 from typing import Literal
 
-from handrail.effects.process import Language
-
+Language = Literal["bash", "powershell", "cmd", "python", "javascript"]
 Dialect = Language | Literal["other"]
 """`other` has no front end, and is searched by pattern."""
 

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
 from handrail.core.effects import (
     Delete,
@@ -28,12 +27,12 @@ from handrail.core.effects import (
 )
 from handrail.core.places import Places
 from handrail.core.support.paths import PathRules
+from handrail.effects.dialects import Language
 from handrail.effects.disk import LONGEST_PATH, Disk
 from handrail.effects.globbing import Search
 from handrail.effects.limits import MAX_NESTING, MAX_SOURCE, MAX_STEPS, LimitExceeded
 from handrail.effects.values import Entries, Lines, Unknown, Value, concat, either, options, spelling
 
-Language = Literal["bash", "powershell", "cmd", "python", "javascript"]
 """Each is a package here with `interpret(process, source, args, stdin) -> Lines`."""
 
 _STREAMS = re.compile(r"/dev/(null|zero|std\w+|tty|fd/\d+|(tcp|udp)/.*)|(?i:nul|con):?")

@@ -5,9 +5,10 @@ from collections.abc import Callable, Mapping
 
 from handrail.core.calls import CallKind, ToolCall
 from handrail.core.effects import Selection, WriteMode
+from handrail.effects.dialects import Language
 from handrail.effects.limits import MAX_SOURCE
 from handrail.effects.patches import apply_patch
-from handrail.effects.process import Language, Process
+from handrail.effects.process import Process
 from handrail.effects.skim import skim
 
 Args = Mapping[str, object]

@@ -4,10 +4,10 @@ import dataclasses
 import re
 
 from handrail.core.effects import Effect, Origin, Script
-from handrail.effects.dialects import dialect_of, extension
+from handrail.effects.dialects import Language, dialect_of, extension
 from handrail.effects.disk import Disk
 from handrail.effects.limits import LimitExceeded
-from handrail.effects.process import Language, Process, Trace, digest
+from handrail.effects.process import Process, Trace, digest
 from handrail.effects.skim import skim
 from handrail.effects.values import MORE_ARGUMENTS, options, spelling
 

@@ -6,10 +6,9 @@ import secrets
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from cachetools import LRUCache
@@ -24,6 +23,7 @@ from handrail.core.support.clock import DAY, Clock
 from handrail.core.support.files import remove_older
 from handrail.core.support.jsonl import JsonLog, Record
 from handrail.core.support.masking import mask
+from handrail.timeline.entry import Entry, Kind
 
 if TYPE_CHECKING:
     from handrail.core.views import View
@@ -33,24 +33,11 @@ log = logging.getLogger(__name__)
 VERSION = 1
 KEPT_DAYS = 30
 
-Kind = Literal["stopped", "rejected", "approved", "allowed", "cancelled", "noted"]
-
 _MOST_BYTES = 2**20
 _REMEMBERED = 2000
 _LONGEST = 2000
 _SUBJECTS = ("command", "code", "file_path", "path", "source", "keys", "url")
 _TESTED = Text("Test {run} finished: {totals}.", "测试 {run} 已结束：{totals}。")
-
-
-@dataclass(frozen=True, slots=True)
-class Entry:
-    id: str
-    time: float
-    kind: Kind
-    tool: str
-    rule: str
-    reason: Text | None
-    subject: str
 
 
 class Timeline(Feature):
@@ -61,7 +48,7 @@ class Timeline(Feature):
         self._host = host
         self._clock = clock
         self._details = LRUCache[str, tuple[Text, str]](_REMEMBERED)
-        self._desk = ThreadPoolExecutor(1, "timeline")
+        self._writer = ThreadPoolExecutor(1, "timeline")
 
     @on
     async def call_settled(self, event: CallSettled) -> None:
@@ -84,24 +71,25 @@ class Timeline(Feature):
 
     async def latest(self, session: Session, most: int) -> list[Entry]:
         """Newest first."""
-        reading = self._desk.submit(lambda: list(islice(self._log(session).newest_first(), most)))
-        return [self._entry(one) for one in await asyncio.wrap_future(reading) if one.get("version") == VERSION]
+        reading = self._writer.submit(lambda: list(islice(self._log(session).newest_first(), most)))
+        records = await asyncio.wrap_future(reading)
+        return [self._entry(record) for record in records if record.get("version") == VERSION]
 
     def views(self) -> Sequence["View"]:
         from handrail.timeline.views.entries import TimelineView
         from handrail.timeline.views.opener import Opener
         from handrail.timeline.views.replies import Replies
 
-        return [Opener(), Replies(self._host), TimelineView(self)]
+        return [Opener(), Replies(self._host), TimelineView(self.latest)]
 
     async def close(self) -> None:
-        await asyncio.to_thread(self._desk.shutdown)
+        await asyncio.to_thread(self._writer.shutdown)
 
     def _add(self, session: Session, fields: Record) -> str:
         entry = secrets.token_hex(6)
         record = {"version": VERSION, "id": entry, "time": self._clock(), **fields}
         # Waking the thread takes a while, so the gate's answer goes out first.
-        asyncio.get_running_loop().call_soon(self._desk.submit, self._write, session, record)
+        asyncio.get_running_loop().call_soon(self._writer.submit, self._write, session, record)
         return entry
 
     def _remember(self, entry: str, reason: Text, call: ToolCall) -> None:

@@ -138,7 +138,7 @@ async def _testing(stage: Stage) -> Path:
     stage.show(f"> {(line := f'/test {get} {stage.origin}/tea.json. {check}.')}", "magenta", 2)
     reply = await stage.host.say(session, line)
     stage.show(Text("The model tries to expect 2 instead:", "模型试图把期望值改成 2："), indent=4)
-    stage.show(next(one.text for one in script.results if one.is_error).removeprefix("Error: "), "yellow", 4)
+    stage.show(next(result.text for result in script.results if result.is_error).removeprefix("Error: "), "yellow", 4)
     stage.show(reply.text.partition("\n")[2], indent=4)
     (results,) = workspace.glob("artifacts/runs/*/results.json")
     stage.check(

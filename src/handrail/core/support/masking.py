@@ -78,5 +78,5 @@ def mask_code(code: str, label: Callable[[str], str] = lambda secret: MASK, *, i
 
     shown = mask(code, hide)
     # In `token= rm x`, the word after the sign is the program.
-    programs = (re.search(rf"(?:=\s|\n){re.escape(one)}", shown) for one in set(hidden.values()))
+    programs = (re.search(rf"(?:=\s|\n){re.escape(secret)}", shown) for secret in set(hidden.values()))
     return shown, not (any(map(_SYNTAX.search, hidden)) or (is_shell and any(programs)))

@@ -63,20 +63,20 @@ def fields_of(model: type[Settings]) -> list[Field]:
 
 def _fields(schema: Json, definitions: Mapping[str, Json], defaults: Json, prefix: str) -> Iterator[Field]:
     for name, described in schema["properties"].items():
-        one, key = _resolved(described, definitions), prefix + name
-        if "properties" in one:
-            yield from _fields(one, definitions, defaults[name], f"{key}.")
-        elif choices := one.get("enum") or ([one["const"]] if "const" in one else []):
+        field, key = _resolved(described, definitions), prefix + name
+        if "properties" in field:
+            yield from _fields(field, definitions, defaults[name], f"{key}.")
+        elif choices := field.get("enum") or ([field["const"]] if "const" in field else []):
             yield Field(key, "choice", defaults[name], tuple(choices))
-        elif one.get("writeOnly"):
+        elif field.get("writeOnly"):
             yield Field(key, "secret", None)
-        elif one.get("type") == "array" and one["items"].get("type") == "string":
+        elif field.get("type") == "array" and field["items"].get("type") == "string":
             yield Field(key, "lines", defaults[name])
         else:
-            yield Field(key, _KINDS.get(one.get("type", ""), "json"), defaults[name])
+            yield Field(key, _KINDS.get(field.get("type", ""), "json"), defaults[name])
 
 
 def _resolved(schema: Json, definitions: Mapping[str, Json]) -> Json:
-    if len(choices := [one for one in schema.get("anyOf", ()) if one.get("type") != "null"]) == 1:
+    if len(choices := [choice for choice in schema.get("anyOf", ()) if choice.get("type") != "null"]) == 1:
         schema = choices[0]
     return definitions[schema["$ref"].rpartition("/")[2]] if "$ref" in schema else schema

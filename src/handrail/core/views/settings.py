@@ -49,7 +49,7 @@ class SettingsForm(View):
 
     @cached_property
     def fields(self) -> dict[str, Field]:
-        return {one.key: one for one in fields_of(self.model)}
+        return {field.key: field for field in fields_of(self.model)}
 
     def _values(self) -> dict[str, object]:
         stored, labels = read_raw(self.path), tomllib.loads(self.labels.read_text(encoding="utf-8"))

@@ -73,7 +73,7 @@ export function watchAgents(ctx, notify) {
       return (result = await race(prompt, request, next))
     } finally {
       prompts.delete(id)
-      send({ ...prompt.opened, type: 'question/closed', data: { id, chosen: result?.answers?.map((one) => one.selected) } })
+      send({ ...prompt.opened, type: 'question/closed', data: { id, chosen: result?.answers?.map((answer) => answer.selected) } })
     }
   }
 
@@ -96,7 +96,7 @@ export function watchAgents(ctx, notify) {
   const methods = {
     catch_up: ({ since }) => [
       ...agents().map(({ session }) => described(session)),
-      ...recent.filter(({ time }) => time >= Math.max(since * 1000, Date.now() - RECALLED_MS)).map((one) => one.event),
+      ...recent.filter(({ time }) => time >= Math.max(since * 1000, Date.now() - RECALLED_MS)).map((entry) => entry.event),
       ...running().flatMap(({ session }) => [traces.get(session)?.status, traces.get(session)?.turn].filter(Boolean)),
       ...[...prompts.values()].map(({ opened }) => opened),
     ],

@@ -90,11 +90,11 @@ function conversationServices(ctx) {
       const chain = [agent]
       while (chain[0]?.session.header.origin === 'subagent') chain.unshift(agentOf(chain[0].session.header.parentSession))
       // A forked subagent starts with a copy of its parent's messages.
-      const entries = new Map(chain.filter(Boolean).flatMap((one) => [...saidTo(one)]).map((one) => [one.id, one]))
+      const entries = new Map(chain.filter(Boolean).flatMap((member) => [...saidTo(member)]).map((entry) => [entry.id, entry]))
       return {
         preset: presetOf(ctx, agent),
         cwd: agent ? cwdOf(ctx, agent) : '',
-        entries: [...entries.values()].sort((one, other) => one.time - other.time),
+        entries: [...entries.values()].sort((first, second) => first.time - second.time),
         isWhole: Boolean(chain[0]),
       }
     },

@@ -1,0 +1,19 @@
+"""One line of a conversation's timeline."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from handrail.core.language import Text
+
+Kind = Literal["stopped", "rejected", "approved", "allowed", "cancelled", "noted"]
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    id: str
+    time: float
+    kind: Kind
+    tool: str
+    rule: str
+    reason: Text | None
+    subject: str
