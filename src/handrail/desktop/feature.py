@@ -126,7 +126,7 @@ class Desktop(Feature):
     async def judge(self, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
         if self._pipeline.handles(call):
             return await self._pipeline.judge(call)
-        return await self._bind(call, effects)
+        return await self._enforce_zones(call, effects)
 
     async def admit(self, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
         if self._pipeline.handles(call):
@@ -135,10 +135,10 @@ class Desktop(Feature):
         may_differ = (
             self._authority.session_policies.of(call.session) or zone_enforcement.judge_input(effects) is not PASS
         )
-        verdict = await self._bind(call, effects) if may_differ else PASS
+        verdict = await self._enforce_zones(call, effects) if may_differ else PASS
         return verdict if verdict.decision == "deny" else PASS
 
-    async def _bind(self, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
+    async def _enforce_zones(self, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
         try:
             verdict = await on_a_thread(zone_enforcement.judge, self._authority.policy(call.session), call, effects)
             if (sends_input := zone_enforcement.judge_input(effects)) is not PASS:

@@ -43,8 +43,9 @@ class Contract:
     @pytest.fixture
     def screen(self, stage):
         with closing(stage.open()) as screen:
+            # The last test's keys may be unread, and a window manager that lags may yet move the focus for its clicks.
+            screen.settle(screen.capture(AREA), timeout=TIMEOUT)
             assert screen.activate(Window(stage.editor.window, None, None, "", AREA), timeout=TIMEOUT)
-            screen.settle(screen.capture(AREA), timeout=TIMEOUT)  # The last test's keys may be unread.
             stage.editor.clear()
             self.front = screen.foreground()
             yield screen

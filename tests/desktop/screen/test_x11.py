@@ -251,7 +251,7 @@ class TestX11(RealContract):
     def test_a_long_text_of_rare_characters_is_exact(self, stage, screen, size):
         text = "".join(chr(0x4E00 + n * 7 % 5000) if n % 50 else "\n" for n in range(size(300, 10_000)))
         screen.type(text)
-        eventually(stage.editor.text, equals=text)
+        assert stage.editor.text() == text  # Typing on spare keys ends only once they have been read.
 
     def test_no_key_is_remapped_before_a_slow_application_has_read_it(self, stage, screen):
         editor, turns = psutil.Process(stage.editor.pid), itertools.count(1)
