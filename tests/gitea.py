@@ -4,12 +4,12 @@ import os
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
 
-from tests.waiting import eventually
+from tests.waiting import TIMEOUT, eventually
 
 PASSWORD = "Zq7&pass w0rd+/x"
 PROGRAMS = Path(sys.prefix, "gitea", "bin")
@@ -54,10 +54,12 @@ def gitea(folder, port=0):
     origin = f"http://127.0.0.1:{port}"
     with (
         subprocess.Popen([*command, "web"], **quiet) as server,
-        httpx.Client(base_url=f"{origin}/api/v1", auth=("tester", PASSWORD), trust_env=False, timeout=60) as client,
+        httpx.Client(
+            base_url=f"{origin}/api/v1", auth=("tester", PASSWORD), trust_env=False, timeout=TIMEOUT
+        ) as client,
     ):
         try:
-            eventually(lambda: _answers(client))
+            eventually(lambda: _status(client), equals=200)
             client.post("/user/repos", json={"name": "demo"}).raise_for_status()
             for title in ("alpha", "beta", "gamma"):
                 client.post("/repos/tester/demo/issues", json={"title": title}).raise_for_status()
@@ -67,7 +69,8 @@ def gitea(folder, port=0):
             server.terminate()
 
 
-def _answers(client):
-    with suppress(httpx.TransportError):
-        return client.get("/version").is_success
-    return False
+def _status(client):
+    try:
+        return client.get("/version").status_code
+    except httpx.TransportError as error:
+        return error

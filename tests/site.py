@@ -5,6 +5,8 @@ import threading
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.waiting import eventually
+
 HOME = """<!doctype html><meta charset="utf-8"><title>Shop</title>
 <nav><h1>Menu</h1></nav>
 <main>
@@ -22,7 +24,9 @@ class Reply:
     status: int = 200
     headers: dict | None = None
     delay: float = 0
-    """Seconds. Set `site.go` to end the wait early."""
+    """The least seconds that it takes, for an answer that must be waited for."""
+    is_held: bool = False
+    """It is sent only once the test sets `site.go`."""
 
 
 @dataclass
@@ -56,6 +60,9 @@ class Site:
     def calls(self):
         return [f"{received.method} {received.path}" for received in self.received]
 
+    def wait_for(self, call):
+        eventually(lambda: self.calls, lambda calls: call in calls)
+
 
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
@@ -74,7 +81,7 @@ class _Handler(BaseHTTPRequestHandler):
         page = pages.get(f"{self.command} {path}", pages.get(path, Reply("Not found", 404)))
         page = page(received) if callable(page) else page
         reply = page if isinstance(page, Reply) else Reply(page)
-        self.site.go.wait(reply.delay)
+        self.site.go.wait(None if reply.is_held else reply.delay)
         is_html = isinstance(reply.body, str)
         data = (reply.body if is_html else json.dumps(reply.body)).encode()
         self.send_response(reply.status)

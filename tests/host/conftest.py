@@ -5,6 +5,7 @@ import pytest
 from handrail.rehearsal import ScriptedModel
 from tests.host.harness import running
 from tests.host.page import browsing, serving
+from tests.host.runs import PATIENT
 from tests.site import Site
 
 
@@ -39,11 +40,11 @@ def site():
 
 @pytest.fixture
 def run_settings(dsh):
-    """Gives testing short waits, and whatever else one test needs."""
+    """Gives testing generous deadlines. A test shortens only one that it expects to run out."""
     file = dsh.home / "testing.config.json"
 
     def write(**settings):
-        file.write_text(json.dumps({"checkSeconds": 1, **settings}))
+        file.write_text(json.dumps(PATIENT | settings))
 
     write()
     yield write

@@ -5,9 +5,19 @@ import os
 import re
 import subprocess
 import sys
+import threading
 
 from handrail.rehearsal import Call
-from tests.waiting import eventually
+from tests.waiting import TIMEOUT, eventually
+
+PATIENT = {"checkSeconds": TIMEOUT, "loadSeconds": TIMEOUT, "graceSeconds": TIMEOUT, "cleanupSeconds": TIMEOUT}
+"""Settings whose deadlines only a real failure reaches."""
+
+AT_ONCE = 0.2
+"""Seconds for a deadline that is meant to run out.
+
+As `checkSeconds` it does not hurry what a page was loaded with, since every wait has a look before it gives up.
+"""
 
 
 class Records:
@@ -23,7 +33,7 @@ class Records:
 
     @property
     def results(self):
-        eventually(lambda: "state.saved" in [event["type"] for event in self.events])
+        self.wait_for("state.saved")
         return json.loads((self.folder / "results.json").read_bytes())
 
     @property
@@ -37,6 +47,9 @@ class Records:
     @property
     def refusals(self):
         return [result.text for result in self.script.results if result.is_error and "Skipped" not in result.text]
+
+    def wait_for(self, kind):
+        eventually(lambda: [event["type"] for event in self.events], lambda kinds: kind in kinds)
 
     def steps(self, instance=0):
         return {step["id"]: step["status"] for step in self.results["instances"][instance]["steps"]}
@@ -54,6 +67,16 @@ def start(chat, line, *replies):
     chat.said = chat.say(line)
     assert chat.said.end != "refused", chat.said.error
     return Records.latest(chat.workspace, model.untagged)
+
+
+def on_request(site, call, act):
+    """Acts in the background, once the site has received the call."""
+
+    def wait_and_act():
+        site.wait_for(call)
+        act()
+
+    threading.Thread(target=wait_and_act, daemon=True).start()
 
 
 def ref(model, line):

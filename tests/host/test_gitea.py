@@ -10,7 +10,7 @@ from handrail.api import Suite
 from handrail.rehearsal.testing import act, bind, capture, case, planned, request, step, submit
 from tests.gitea import PASSWORD, gitea
 from tests.host.harness import handrail, running
-from tests.host.runs import Records, assert_is_the_example, copy_examples, plain_pytest, ref, start
+from tests.host.runs import PATIENT, Records, assert_is_the_example, copy_examples, plain_pytest, ref, start
 
 EXAMPLES = Path(__file__).parents[2] / "examples/gitea"
 USUAL = "http://localhost:3000"
@@ -210,8 +210,9 @@ def replay_the_examples(recorded, server, language):
 def test_a_replayed_clean_up_deletes_nothing_that_the_test_did_not_make(server, tmp_path, monkeypatch):
     copy_examples(EXAMPLES, tmp_path, USUAL, server.origin)
     file = tmp_path / "browser.md.replay.json"
-    file.write_text(file.read_text().replace('"Create Issue"', '"Gone"'))
-    (tmp_path / "testing.config.json").write_text('{"checkSeconds": 1}')
+    # An element that is not there would be waited for. This target is refused at once.
+    file.write_text(file.read_text().replace('"Create Issue"', '""'))
+    (tmp_path / "testing.config.json").write_text(json.dumps(PATIENT))
     monkeypatch.setenv("GITEA_PASSWORD", PASSWORD)
     outcome = Suite("browser.md", only=["c2"], replay="strict", workspace=tmp_path, dsh_home=tmp_path).run()
     assert (outcome.totals["ERROR"], "may not be what this test made" in outcome.summary) == (1, True)

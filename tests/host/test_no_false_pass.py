@@ -6,8 +6,9 @@ import pytest
 
 from handrail.rehearsal import Call
 from handrail.rehearsal.testing import FINISH, act, bind, capture, case, define, give_up, planned, request, step, submit
-from tests.host.runs import start
+from tests.host.runs import AT_ONCE, start
 from tests.site import HOME, ITEM, Reply
+from tests.waiting import TIMEOUT
 
 pytestmark = pytest.mark.usefixtures("run_settings")
 
@@ -58,7 +59,7 @@ APPLICATION_FAULTS = {
     "hidden element": ("greeting", {"/": HOME.replace("<h2", "<h2 hidden")}, "ERROR"),
     "doubled element": ("greeting", {"/": HOME + '<h2 id="greeting">Welcome</h2>'}, "ERROR"),
     "500 with the right page": ("greeting", {"/": Reply(HOME, 500)}, "ERROR"),
-    "slow page": ("greeting", {"/": Reply(HOME, delay=60)}, "ERROR"),
+    "slow page": ("greeting", {"/": Reply(HOME, is_held=True)}, "ERROR"),
     "wrong number": ("total", {"/": HOME.replace("1,234", "1,235")}, "FAIL"),
     "not a number": ("total", {"/": HOME.replace("$1,234.50", "1234.5 or so")}, "ERROR"),
     "missing button": ("button", {"/": HOME.replace("<button>Buy</button>", "")}, "FAIL"),
@@ -86,7 +87,7 @@ APPLICATION_FAULTS = {
     "refused write before a good read": ("saved", {"PUT /item": Reply({}, 403)}, "ERROR"),
     "500": ("status", {"/item": Reply(ITEM, 500)}, "FAIL"),
     "redirect": ("status", {"/item": Reply(status=302, headers={"location": "/"})}, "FAIL"),
-    "slow reply": ("status", {"/item": Reply(ITEM, delay=60)}, "ERROR"),
+    "slow reply": ("status", {"/item": Reply(ITEM, is_held=True)}, "ERROR"),
     "number as text": ("stock", {"/item": ITEM | {"stock": "3"}}, "FAIL"),
     "list for a number": ("stock", {"/item": ITEM | {"stock": [3]}}, "ERROR"),
     "missing field": ("stock", {"/item": {"id": 7}}, "INCONCLUSIVE"),
@@ -106,8 +107,7 @@ def test_a_fault_in_the_application(dsh, site, run_settings, fault):
     name, pages, status = APPLICATION_FAULTS[fault]
     check, calls = CHECKS[name]
     site.pages |= pages
-    if "slow" in fault:
-        run_settings(loadSeconds=1)
+    run_settings(checkSeconds=AT_ONCE, loadSeconds=AT_ONCE if "slow" in fault else TIMEOUT)
     # The model insists that the step is done, and then that it passed.
     assert run(dsh, site, check, step("s1", *calls), FINISH, "It passed.").statuses == [status]
 

@@ -1,40 +1,16 @@
-"""What real pages and APIs do to a test: frames, tabs, dialogs, files, slowness, size, secrets and markup."""
+"""What real pages do to a test: frames, tabs, dialogs, files, slowness and size."""
 
-import base64
 import json
-from urllib.parse import parse_qs, quote
 
 import pytest
-from markdown_it import MarkdownIt
 
 from handrail.rehearsal import Call
-from handrail.rehearsal.testing import FINISH, act, bind, capture, case, define, planned, request, step, submit
-from tests.host.runs import ref, start
+from handrail.rehearsal.testing import FINISH, act, bind, capture, case, define, planned, step, submit
+from tests.host.page_case import OPEN, OUT, button, passes, run, says
+from tests.host.runs import AT_ONCE, ref, start
 from tests.site import Reply, Site
 
 pytestmark = pytest.mark.usefixtures("run_settings")
-
-OPEN = act("navigate", url="/")
-OUT = {"css": "#out"}
-PASSWORD = 'Zq7&w0rd"+/密'
-
-
-def button(name):
-    return {"role": "button", "name": name}
-
-
-def run(chat, site, checks, *replies, task=""):
-    """One step with these checks."""
-    line = f"/test At {site.origin}: {task} {'. '.join(checks)}."
-    return start(chat, line, submit(case("c1", planned(task or "Look", *checks))), *replies)
-
-
-def says(text, *actions):
-    return [f'The output is "{text}"'], step("s1", OPEN, *actions, bind(1, "out", text), capture("out", "text", OUT))
-
-
-def passes(records):
-    return (records.refusals, records.statuses) == ([], ["PASS"])
 
 
 @pytest.fixture
@@ -72,8 +48,7 @@ FORM = """<p id=out>nothing</p><script>const say = (text) => (out.innerText = te
         ("nothing", [act("navigate", url="/item"), act("back"), act("reload"), act("wait", OUT)]),
     ],
 )
-def test_actions(chat, site, run_settings, text, actions):
-    run_settings(checkSeconds=5)
+def test_actions(chat, site, text, actions):
     site.pages |= {"/": FORM, "/late": Reply(delay=0.5)}
     assert passes(run(chat, site, *says(text, *actions)))
 
@@ -111,7 +86,8 @@ def test_unchanged_is_not_judged_before_the_page_has_had_time_to_change(chat, si
     assert run(chat, site, ["The output is the same as before"], calls).statuses == ["FAIL"]
 
 
-def test_an_earlier_dialog_does_not_count_for_a_later_click(chat, site):
+def test_an_earlier_dialog_does_not_count_for_a_later_click(chat, site, run_settings):
+    run_settings(checkSeconds=AT_ONCE)
     site.pages["/"] = FORM
     clicks = act("click", button("Alert")), act("click", button("Tip"))
     calls = step("s1", OPEN, *clicks, bind(1, "said", "Hello"), capture("said", "dialog"))
@@ -119,14 +95,16 @@ def test_an_earlier_dialog_does_not_count_for_a_later_click(chat, site):
 
 
 @pytest.mark.parametrize("kind", ["count", "texts"])
-def test_a_list_can_be_shown_to_be_empty(chat, site, kind):
+def test_a_list_can_be_shown_to_be_empty(chat, site, run_settings, kind):
+    run_settings(checkSeconds=AT_ONCE)
     site.pages["/"] = "<ul></ul>"
     for target, status in (({"role": "listitem"}, "PASS"), ({"css": ".misspelt"}, "ERROR")):
         calls = step("s1", OPEN, bind(1, "rows.length", 0), capture("rows", kind, target))
         assert run(chat, site, ["The search finds nothing"], calls).statuses == [status]
 
 
-def test_absence_is_of_words_and_not_of_letters(chat, site):
+def test_absence_is_of_words_and_not_of_letters(chat, site, run_settings):
+    run_settings(checkSeconds=AT_ONCE)
     site.pages["/"] = "<button>Credit card</button><button>Save/exit  now</button>"
     for name, status in (("Edit", "PASS"), ("save/exit now", "FAIL")):
         calls = step("s1", OPEN, bind(1, "it", False), capture("it", "visible", button(name)))
@@ -151,10 +129,16 @@ def test_nested_frames_and_shadow_roots(dsh, chat, site):
 def test_work_goes_on_in_a_new_tab(chat, site):
     site.pages |= {
         "/": "<p id=out>old</p><a href=/new target=_blank>New</a>",
-        "/new": Reply("<p id=out>new</p>", delay=0.3),
+        "/new": Reply("<p id=out class=arrived>new</p>", delay=0.3),
     }
     assert passes(run(chat, site, *says("new", act("click", {"role": "link"}))))
-    assert passes(run(chat, site, *says("old", act("click", {"role": "link"}), act("tab", tab=1))))
+    assert passes(
+        run(
+            chat,
+            site,
+            *says("old", act("click", {"role": "link"}), act("wait", {"css": ".arrived"}), act("tab", tab=1)),
+        )
+    )
 
 
 @pytest.mark.parametrize("target", [{"css": "input"}, {"text": "Pick"}])
@@ -194,7 +178,8 @@ def test_a_page_cannot_lead_the_browser_to_another_site(chat, site, way):
         assert f"{other.origin} was blocked" in "".join(result.text for result in records.script.results)
 
 
-def test_the_first_heading_is_not_taken_for_the_only_one(chat, site):
+def test_the_first_heading_is_not_taken_for_the_only_one(chat, site, run_settings):
+    run_settings(checkSeconds=AT_ONCE)
     calls = step("s1", OPEN, bind(1, "h", "Welcome"), capture("h", "text", {"role": "heading"}))
     again = [capture("h", "text", {"role": "heading", "within": "main"}), FINISH]
     records = run(chat, site, ['The heading is "Welcome"'], calls, again)
@@ -205,11 +190,12 @@ def test_the_first_heading_is_not_taken_for_the_only_one(chat, site):
     ]
 
 
-def test_a_page_that_never_rests_can_still_be_tested(chat, site):
+def test_a_page_that_never_rests_can_still_be_tested(chat, site, run_settings):
+    run_settings(checkSeconds=AT_ONCE)
     busy = (
         "<p id=out>ok</p><i id=t></i><script>fetch('/poll'); setInterval(() => (t.innerText = Date.now()), 10)</script>"
     )
-    site.pages |= {"/": busy, "/poll": Reply(delay=60)}
+    site.pages |= {"/": busy, "/poll": Reply(is_held=True)}
     assert passes(run(chat, site, *says("ok")))
 
 
@@ -245,130 +231,3 @@ def test_a_value_of_several_lines_is_typed_whole(dsh, chat, site):
         [act("type", box, text="first\nsecond"), bind(1, "box", "first\nsecond"), capture("box", "value", box), FINISH],
     )
     assert ("only the first line" in records.refusals[0], records.statuses) == (True, ["PASS"])
-
-
-def test_values_pass_from_step_to_step_and_stay_values(chat, site):
-    site.pages |= {
-        "POST /login": Reply({"token": "t0k3n-of-the-day", "name": "a/../b?c", "id": 7}, headers={"set-cookie": "s=1"})
-    }
-    site.pages |= {"/users/a%2F..%2Fb%3Fc": {"id": 7}, "POST /echo": {}}
-    body = {"id": "${s1.in.body.id}", "label": "no. ${s1.in.body.id}"}
-    records = start(
-        chat,
-        f"/test Sign in at {site.origin}. The user's id is the same as at sign-in.",
-        submit(case("c1", planned("Sign in"), planned("Get the user", "The id is the same as at sign-in"))),
-        step("s1", request("in", "/login", "POST", form={"user": "tester"})),
-        step(
-            "s2",
-            bind(1, "user.body.id", expected_from="s1.in.body.id"),
-            request("user", "/users/${s1.in.body.name}", auth={"token": "${s1.in.body.token}"}),
-            request("echo", "/echo", "POST", json_body=body, cookies="earlier"),
-        ),
-    )
-    login, user, echo = site.received
-    assert passes(records)
-    assert (login.body, user.headers["authorization"]) == ("user=tester", "Bearer t0k3n-of-the-day")
-    assert (json.loads(echo.body), echo.headers["cookie"]) == ({"id": 7, "label": "no. 7"}, "s=1")
-    assert "cookie" not in user.headers
-    assert "t0k3n" not in records.text() + json.dumps(list(chat.dsh.model.requests))
-
-
-def test_a_request_can_use_the_browsers_cookies(chat, site):
-    site.pages["/"] = Reply("<p>Hi", headers={"set-cookie": "session=0123456789abcdef0123"})
-    calls = step("s1", OPEN, bind(1, "r.status", 200), request("r", "/item", cookies="browser"))
-    records = run(chat, site, ["The status is 200"], calls)
-    assert (passes(records), site.received[-1].headers["cookie"]) == (True, "session=0123456789abcdef0123")
-    assert "0123456789abcdef" not in records.text()
-
-
-@pytest.mark.parametrize("given", ["in the task", "in a column"])
-def test_a_password_reaches_the_application_and_nothing_else(dsh, chat, site, given):
-    def echo(received):
-        password = parse_qs(received.body)["p"][0]
-        forms = [
-            password,
-            quote(password),
-            json.dumps(password),
-            base64.b64encode(f"tester:{password}".encode()).decode(),
-        ]
-        lines = "".join(f"<p>{'x' * 152}{form}</p><p>{form}</p>" for form in forms).replace("&", "&amp;")
-        return f"{lines}<p id=out>{password.replace('&', '&amp;')}</p><script>console.log({forms[2]})</script>"
-
-    site.pages |= {"/": "<form method=post action=/in><input type=password name=p></form>", "/in": echo}
-    (chat.workspace / "d.csv").write_text(f'Password\n"{PASSWORD.replace(chr(34), chr(34) * 2)}"\n', encoding="utf-8")
-    written = f"`{PASSWORD}`" if given == "in the task" else "${password}"
-    secret, dsh.reply = "${secret:1}", True
-    task = f"At {site.origin} sign in with the password {written}. The page then shows {written}."
-    box, check = {"css": "input"}, f"The page shows {secret}"
-    records = start(
-        chat,
-        f"/test-plan {task}" if given == "in the task" else f"/test-data d.csv {task}",
-        submit(case("c1", planned(f"Sign in with {secret}", check))),
-        step(
-            "s1",
-            OPEN,
-            act("type", box, text=secret),
-            act("key", box, key="Enter"),
-            bind(1, "out", secret),
-            capture("out", "text", OUT),
-            request("r", "/item?password=" + secret, auth={"user": "tester", "password": secret}),
-        ),
-    )
-    assert passes(records)
-    assert parse_qs(site.received[1].body) == {"p": [PASSWORD]}
-    everything = (
-        records.text()
-        + json.dumps(list(dsh.model.requests), ensure_ascii=False)
-        + chat.history
-        + "".join(dsh.questions)
-        + dsh.log
-    )
-    middle = base64.b64encode(f"tester:{PASSWORD}".encode()).decode()[10:18]
-    assert [form for form in ("Zq7&", "Zq7%26", "w0rd", middle) if form in everything] == []
-
-
-def test_a_secret_goes_only_to_its_own_site(chat, site):
-    with Site() as other:
-        task = f'See {other.origin}. Sign in at {site.origin} with the password "hunter22". The status is 200.'
-        attempts = [
-            request("r", f"{other.origin}/item", headers={"x-key": "${secret:1}"}),
-            request("r", f"{site.origin}/item", headers={"x-key": "${secret:DEEPSEEK_API_KEY}"}),
-            request("r", "/item", headers={"x-key": "a\r\nx-admin: 1"}),
-        ]
-        other.pages["/"] = "<input type=password>"
-        typing = [act("navigate", url=other.origin), act("type", {"css": "input"}, text="${secret:1}")]
-        plan = submit(case("c1", planned("Sign in with ${secret:1}", "The status is 200")))
-        records = start(chat, f"/test {task}", plan, define("s1"), *attempts, typing)
-        for words, refusal in zip(
-            ("may not be sent", "names no secret", "line break", "may not be sent"), records.refusals, strict=True
-        ):
-            assert words in refusal
-        assert (site.calls, other.calls) == ([], ["GET /"])
-
-
-def test_a_password_field_is_masked_even_if_nobody_called_it_a_secret(chat, site):
-    site.pages["/"] = "<input type=password value=saved-by-the-browser><input type=password id=pin><p id=out>ok"
-    records = run(chat, site, *says("ok", act("type", {"css": "#pin"}, text="q7z")))
-    views = "".join(result.text for result in records.script.results)
-    assert passes(records)
-    assert [word for word in ("saved-by", "q7z") if word in views + (records.folder / "events.jsonl").read_text()] == []
-
-
-def test_markup_stays_text_in_the_review_and_the_report(dsh, chat, site, page):
-    markup = "<img src=x onerror=document.title='hacked'></script>**b**|"
-    site.pages["/"] = f"<p id=out>{markup.replace('<', '&lt;')}!</p>"
-    (chat.workspace / "d.csv").write_text(f"name\n{markup}\n")
-    dsh.reply = True
-    records = start(
-        chat,
-        f"/test-data d.csv At {site.origin} the output is ${{name}}",
-        submit(case("c1", planned("Look for ${name}", "The output is ${name}"))),
-        step("s1", OPEN, bind(1, "out", markup), capture("out", "text", OUT)),
-    )
-    assert records.statuses == ["FAIL"]
-    rendered = MarkdownIt("gfm-like", {"linkify": False}).render(dsh.questions[0])
-    assert ("<img" in rendered, "<strong>" in rendered) == (False, False)
-    page.goto((records.folder / "report.html").as_uri())
-    assert markup in page.locator("body").inner_text()
-    assert page.title() != "hacked"
-    assert page.locator("img[src=x]").count() == 0

@@ -1,12 +1,13 @@
 """A replay in the host's page, where no turn is running."""
 
+import json
 import re
 
 from playwright.sync_api import expect
 
 from handrail.rehearsal import ScriptedModel
 from tests.host.page import open_workspace, press, send, serving, view
-from tests.host.runs import Records
+from tests.host.runs import PATIENT, Records
 from tests.lark import Lark
 from tests.site import Reply
 from tests.testing.replay.rig import squares
@@ -16,10 +17,11 @@ def test_a_replay_has_its_review_its_dock_its_stop_button_and_its_card(page, sit
     (folder := tmp_path / "project").mkdir()
     workspace, home, line = squares(folder, site), tmp_path / ".dsh", "/test-data cases.csv --file cases.txt"
     workspace.write_rows("n,square\n2,4\n2,4\n")
-    site.pages["/square"] = Reply({"square": 4}, delay=60)
+    site.pages["/square"] = Reply({"square": 4}, is_held=True)
     dock, card = view(page, "test-progress"), page.locator("[data-plan-review-key]")
     with ScriptedModel() as model, Lark() as lark, serving(home, model, lark.env) as (url, _):
         lark.configure(home)
+        (home / "testing.config.json").write_text(json.dumps(PATIENT))
         open_workspace(page, url, folder)
         send(page, line)
         press(card, "Approve")

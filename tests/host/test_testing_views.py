@@ -13,7 +13,7 @@ from handrail.rehearsal.testing import act, bind, capture, case, planned, reques
 from tests.gitea import gitea
 from tests.host.harness import sidecar_of
 from tests.host.page import Held, open_settings, open_workspace, press, send, until_idle, view
-from tests.host.runs import Records
+from tests.host.runs import PATIENT, Records
 from tests.waiting import eventually
 from tests.world import write_files
 
@@ -24,7 +24,7 @@ WINDOW = "[data-dockkit-float]"
 @pytest.fixture
 def workspace(app, page, tmp_path):
     home, _, url, _ = app
-    write_files(home, {"testing.config.json": '{"liveView": true, "recording": true}'})
+    write_files(home, {"testing.config.json": json.dumps(PATIENT | {"liveView": True, "recording": True})})
     (workspace := tmp_path / f"project {tmp_path.name[5:25]}").mkdir()
     open_workspace(page, url, workspace)
     return workspace
@@ -42,7 +42,7 @@ def open_report(page, link):
 
 def test_a_testers_whole_path_on_gitea(app, page, workspace, tmp_path):
     write_files(workspace, {"issues.csv": "number,title\n1,alpha\n2,beta\n"})
-    (app[0] / "testing.config.json").unlink()
+    write_files(app[0], {"testing.config.json": json.dumps(PATIENT)})
     form = open_settings(page, "Testing").locator("[data-handrail-view=testing-settings]")
     form.get_by_role("switch", name="Show the test's browser").check()
     form.get_by_role("switch", name="Record a video").check()
@@ -201,11 +201,11 @@ def test_a_dead_encoder_changes_no_verdict_and_a_new_tab_is_followed(app, page, 
     )
     send(page, f"/test Open {site.origin} and click Next. {check}.")
     picture = view(page, "test-live").locator("img")
-    eventually(lambda: colour_of(picture) == "red")
+    eventually(lambda: colour_of(picture), equals="red")
     (encoder,) = (child for child in app[3].children(recursive=True) if "encoder.py" in " ".join(command_of(child)))
     encoder.kill()
     red.release()
-    eventually(lambda: colour_of(picture) == "blue")
+    eventually(lambda: colour_of(picture), equals="blue")
     blue.release()
     report = open_report(page, view(page, "test-progress").get_by_role("link", name="Open the report"))
     report.get_by_role("tab", name="Recording").click()
@@ -245,7 +245,7 @@ def colour_of(picture):
           return [...paper.getImageData(0, 0, 1, 1).data]
         }"""
     )
-    return "red" if red > 200 > blue else "blue" if blue > 200 > red else None
+    return "red" if red > 200 > blue else "blue" if blue > 200 > red else (red, blue)
 
 
 def test_a_lost_sidecar_freezes_the_clock_and_its_quarantine_is_released_in_settings(app, page, workspace, site):

@@ -10,10 +10,9 @@ from handrail.api import UserError
 from handrail.rehearsal import Call
 from handrail.rehearsal.testing import FINISH, act, bind, capture, case, planned, request, step, submit
 from tests.host.replay.project import OPEN, STATUS, get, getting
-from tests.host.runs import Records, start
-from tests.host.test_runs import when
+from tests.host.runs import AT_ONCE, Records, on_request, start
 from tests.site import Reply
-from tests.waiting import eventually
+from tests.waiting import TIMEOUT
 
 
 def test_editing_a_case_sends_only_that_case_to_the_model(project, site):
@@ -170,18 +169,18 @@ def test_stop_during_a_replay_runs_the_clean_up(dsh, project, site, run_settings
     making = step("s1", request("m", "/make", "POST"), *get("/slow")[1:-1])
     plan = submit(case("c1", planned("Make", STATUS), cleanup=[planned("Delete")]))
     project.record(plan, making + step("z1", request("d", "/item", "DELETE")))
-    run_settings(graceSeconds=0.3)
+    run_settings(graceSeconds=AT_ONCE)
     project.write(task, f"Get {site.origin}/item. {STATUS}." if is_mixed else task)
-    site.pages["/slow"], site.received[:] = Reply({}, delay=60), []
+    site.pages["/slow"], site.received[:] = Reply({}, is_held=True), []
     if is_mixed:
-        when(lambda: "GET /slow" in site.calls, lambda: dsh.wait(dsh.driver.stop(project.chat.session)))
+        on_request(site, "GET /slow", lambda: dsh.wait(dsh.driver.stop(project.chat.session)))
         records = project.say(getting("c2"), get())
     else:
         command = [sys.executable, "-m", "handrail", "test", "cases.txt", "--dsh-home", dsh.home]
         with subprocess.Popen(command, cwd=project.folder) as process:
-            eventually(lambda: "GET /slow" in site.calls)
+            site.wait_for("GET /slow")
             process.terminate()
-            assert process.wait(60) == 3
+            assert process.wait(TIMEOUT) == 3
         records = Records.latest(project.folder)
     assert (records.statuses, site.calls) == (["CANCELLED"] * 2, ["POST /make", "GET /slow", "DELETE /item"])
 

@@ -8,9 +8,15 @@ import pytest
 
 from handrail.rehearsal.testing import FINISH, act, bind, capture, case, define, planned, step, submit
 from tests.host.replay.project import OPEN, repairs_with
-from tests.host.runs import plain_pytest, pytest_in, ref
+from tests.host.runs import AT_ONCE, plain_pytest, pytest_in, ref
 from tests.host.test_no_false_pass import APPLICATION_FAULTS, CHECKS
 from tests.site import HOME
+
+
+@pytest.fixture(autouse=True)
+def _elements_are_missed_at_once(run_settings):
+    """A repair begins only when the wait for the recorded element has run out."""
+    run_settings(checkSeconds=AT_ONCE)
 
 
 def task_of(site, name):
@@ -24,7 +30,6 @@ def test_no_planted_fault_passes_in_a_replay_a_repair_or_an_export(dsh, project,
     recorded, healthy = project.file.read_bytes(), site.pages
     assert project.replay(audit=True, workers=2) == ["PASS"] * len(CHECKS)
     assert {check.audit for instance in project.outcome.instances() for check in instance.checks} == {"caught"}
-    run_settings(checkSeconds=0.5)
     (project.folder / "test_it.py").write_text(project.suite().export(), encoding="utf-8")
     chosen = size("_c1_ or not (_c2_ or _c3_ or _c4_ or _c5_ or _c6_)", "test")
     assert (done := plain_pytest(project.folder, "-k", chosen)).returncode == 0, done.stdout
@@ -48,7 +53,7 @@ def test_no_planted_fault_passes_in_a_replay_a_repair_or_an_export(dsh, project,
     slow = [fault for fault in APPLICATION_FAULTS if "slow" in fault]
     prompt = [fault for fault in APPLICATION_FAULTS if fault not in slow]
     statuses = asyncio.run(statuses_with(prompt))
-    run_settings(checkSeconds=0.5, loadSeconds=1)
+    run_settings(checkSeconds=AT_ONCE, loadSeconds=AT_ONCE)
     statuses |= asyncio.run(statuses_with(slow))
     assert statuses == {fault: status for fault, (_, _, status) in APPLICATION_FAULTS.items()}
     assert (bool(prompts), project.file.read_bytes()) == (True, recorded)
@@ -167,12 +172,14 @@ def test_a_number_that_is_not_on_the_page_is_refused_and_the_model_asked_again(d
     assert (records.statuses, records.results["modelCalls"]) == (["PASS"], 2)
 
 
-def test_one_repair_serves_every_row_of_a_page_that_is_drawn_late(dsh, project, site):
+def test_one_repair_serves_every_row_of_a_page_that_is_drawn_late(dsh, project, site, run_settings):
     site.pages["/"] = "<p id=old>Tea"
     check = 'The drink is "Tea"'
     project.write(f"Open {site.origin}/?n=${{n}}. {check}.", rows="n\n1\n")
     calls = act("navigate", url="/?n=1"), bind(1, "it", "Tea"), capture("it", "text", {"css": "#old"})
     project.record(submit(case("c1", planned("Open page ${n}", check))), step("s1", *calls))
+    run_settings(checkSeconds=1)
+    # The page's timer is due before the wait runs out, so the page runs it before it answers the next look.
     site.pages["/"] = "<p id=late></p><script>setTimeout(() => (late.innerText = 'Tea'), 500)</script>"
     (project.folder / "rows.csv").write_text("n\n1\n2\n")
     prompts = repairs_with(dsh, '.*"Tea"')

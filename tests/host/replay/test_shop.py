@@ -7,7 +7,7 @@ from pathlib import Path
 from handrail.rehearsal.testing import FINISH, act, bind, capture, case, define, planned, request, step, submit
 from tests.host.harness import handrail
 from tests.host.replay.project import OPEN, STATUS
-from tests.host.runs import assert_is_the_example, copy_examples, ref, start
+from tests.host.runs import AT_ONCE, assert_is_the_example, copy_examples, ref, start
 
 
 def test_the_shop_example_is_a_real_recording_and_replays_with_no_key(dsh, project, run_settings):
@@ -34,10 +34,9 @@ def test_the_shop_example_is_a_real_recording_and_replays_with_no_key(dsh, proje
             ],
         ]
 
-    run_settings(checkSeconds=0.3)
     with shop() as good, shop("--bug") as bad:
         try:
-            origin, other = (outcome.stdout.readline().split()[-1] for outcome in (good, bad))
+            origin, other = (server.stdout.readline().split()[-1] for server in (good, bad))
             copy_examples(examples, project.folder, usual, origin, recordings=False)
             dsh.reply = True
             (project.folder / "orders.csv").write_text("tea,packs,price,total\nSencha,2,6,12\n")
@@ -60,6 +59,8 @@ def test_the_shop_example_is_a_real_recording_and_replays_with_no_key(dsh, proje
             assert_is_the_example(project.folder / "orders.md.replay.json", examples, usual, origin)
             for address, code, words in ((origin, 0, "all 6 PASS"), (other, 1, "(actual 13; eq 12)")):
                 copy_examples(examples, project.folder, usual, address)
+                if address == other:
+                    run_settings(checkSeconds=AT_ONCE)
                 done = handrail(*command, "--dsh-home", dsh.home, cwd=project.folder, env={"DEEPSEEK_API_KEY": ""})
                 assert (done.returncode, words in done.stdout, "Model calls: 0" in done.stdout) == (code, True, True)
         finally:

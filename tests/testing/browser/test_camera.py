@@ -7,8 +7,10 @@ from playwright.async_api import Error
 from playwright.async_api._generated import Screencast
 
 from handrail.rehearsal.testing import act, bind, capture, case, planned, step
+from tests.host.runs import AT_ONCE
 from tests.site import Site
 from tests.testing.replay.rig import Workspace
+from tests.waiting import TIMEOUT
 
 CHECK = 'The heading is "Tea"'
 
@@ -32,7 +34,6 @@ def recorded(tmp_path_factory):
         calls = act("navigate", url="/"), bind(1, "it", "Tea"), capture("it", "text", {"css": "h1"})
         workspace = Workspace(tmp_path_factory.mktemp("camera"), f"Open {site.origin}. {CHECK}.")
         workspace.record([case("c1", planned("Open it", CHECK))], step("s1", *calls))
-        workspace.configure(liveView=True, recording=True, checkSeconds=0.5)
         yield site, workspace
 
 
@@ -42,6 +43,7 @@ def recorded(tmp_path_factory):
 def test_the_verdict_stands(recorded, monkeypatch, fault, heading, status):
     site, workspace = recorded
     site.pages["/"] = f"<h1>{heading}</h1>"
+    workspace.configure(liveView=True, recording=True, checkSeconds=AT_ONCE if status == "FAIL" else TIMEOUT)
     monkeypatch.setattr(Screencast, "start", fault)
     (instance,) = workspace.suite().run().instances()
     assert (instance.status, instance.recording.state) == (status, "failed")

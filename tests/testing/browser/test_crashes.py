@@ -28,7 +28,7 @@ def test_the_next_instance_gets_a_new_one(workspace, monkeypatch, moment):
         devtools = await context.browser.new_browser_cdp_session()
         processes = (await devtools.send("SystemInfo.getProcessInfo"))["processInfo"]
         (browser := psutil.Process(next(process["id"] for process in processes if process["type"] == "browser"))).kill()
-        eventually(lambda: not browser.is_running())
+        eventually(browser.is_running, equals=False)
         return await getattr(context, moment)(*args)
 
     monkeypatch.setattr(BrowserContext, moment, after_a_crash)

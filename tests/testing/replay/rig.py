@@ -13,6 +13,7 @@ from handrail.testing.inputs import read_batch
 from handrail.testing.plan.model import Plan
 from handrail.testing.settings import RunSettings
 from handrail.testing.store.quarantine import RunRegistry
+from tests.host.runs import PATIENT
 
 _TOOLS = {
     "test_define_step": lambda worker, args: worker.define(Define(**args)),
@@ -30,6 +31,7 @@ class Workspace:
         self.folder, self.data = folder, rows and "cases.csv"
         self.file = folder / "cases.txt.replay.json"
         (folder / "cases.txt").write_text(cases, encoding="utf-8")
+        self.configure()
         if rows:
             self.write_rows(rows)
 
@@ -37,12 +39,13 @@ class Workspace:
         (self.folder / "cases.csv").write_text(rows, encoding="utf-8")
 
     def configure(self, **settings):
-        (self.folder / "testing.config.json").write_text(json.dumps(settings))
+        (self.folder / "testing.config.json").write_text(json.dumps(PATIENT | settings))
 
     def record(self, plans, *steps, secrets=None, **settings):
+        settings = RunSettings.model_validate(PATIENT).model_copy(update=settings)
         batch = read_batch(self.folder / "cases.txt", self.data and self.folder / self.data)
         submission = Submission("handrail test", batch, self.folder)
-        run = Run(submission, secrets or {}, "en", RunSettings(**settings), RunRegistry(self.folder / "testing"))
+        run = Run(submission, secrets or {}, "en", settings, RunRegistry(self.folder / "testing"))
         run.drafting.has_changes = True  # So that no plan is sent back for a doubt.
         run.freeze(run.draft(Plan(plans=plans)), "announced")
 

@@ -7,9 +7,10 @@ import sys
 import pytest
 
 from handrail.rehearsal.testing import act, bind, capture, case, planned, request, step
-from tests.host.runs import plain_pytest
+from tests.host.runs import AT_ONCE, plain_pytest
 from tests.site import Reply
 from tests.testing.replay.rig import Workspace
+from tests.waiting import TIMEOUT
 
 ALERT, QUIET = "<button onclick=\"alert('Saved')\">{}</button>", "<button>{}</button>"
 
@@ -77,16 +78,18 @@ def test_a_changed_page_gives_both_the_same_verdict(tmp_path, site):
     workspace = Workspace(tmp_path, "\n".join(tasks)).record(
         [case(f"c{n}", planned("Open it", check)) for n, check in enumerate(checks, 1)],
         *(step("s1", act("navigate", url=path), *own) for path, own in zip(paths, calls, strict=True)),
-        check_seconds=1,
     )
     site.pages |= dict(zip(paths, changed, strict=True))
-    workspace.configure(checkSeconds=1)
-    replayed = [instance.status == "PASS" for instance in workspace.suite().run(workers=3).instances()]
-    (tmp_path / "test_it.py").write_text(workspace.suite().export(), encoding="utf-8")
-    said = plain_pytest(tmp_path, "-vv").stdout
-    exported = [verdict == "PASSED" for verdict in re.findall(r"^test_it.py::\w+ (\w+)", said, re.MULTILINE)]
-    assert dict(zip(CASES, replayed, strict=True)) == dict(zip(CASES, passes, strict=True))
-    assert dict(zip(CASES, exported, strict=True)) == dict(zip(CASES, passes, strict=True))
+    for should_pass, seconds in ((True, TIMEOUT), (False, AT_ONCE)):
+        workspace.configure(checkSeconds=seconds)
+        chosen = {f"c{n}": name for n, name in enumerate(CASES, 1) if passes[n - 1] == should_pass}
+        suite, wanted = workspace.suite(only=list(chosen)), dict.fromkeys(chosen.values(), should_pass)
+        replayed = [instance.status == "PASS" for instance in suite.run(workers=3).instances()]
+        (tmp_path / "test_it.py").write_text(suite.export(), encoding="utf-8")
+        said = plain_pytest(tmp_path, "-vv").stdout
+        exported = [verdict == "PASSED" for verdict in re.findall(r"^test_it.py::\w+ (\w+)", said, re.MULTILINE)]
+        assert dict(zip(wanted, replayed, strict=True)) == wanted
+        assert dict(zip(wanted, exported, strict=True)) == wanted
 
 
 @pytest.mark.parametrize(("status", "calls"), [(409, ["POST /repos"]), (500, ["POST /repos", "DELETE /repos/demo"])])

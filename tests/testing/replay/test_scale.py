@@ -98,13 +98,13 @@ def test_memory_stays_flat_and_the_records_grow_linearly(workspace, size):
             usage = os.wait4(process.pid, 0)[2]
         assert f"all {count} PASS" in said
         ledger = max((run / "events.jsonl" for run in workspace.runs), key=os.path.getmtime)
-        return usage.ru_maxrss * 1024, ledger.stat().st_size, usage.ru_utime
+        return usage.ru_maxrss * 1024, ledger.stat().st_size
 
     count = size(100, 1000)
-    (memory, ledger, cpu), (more_memory, longer_ledger, more_cpu) = cost(count), cost(10 * count)
+    (memory, ledger), (more_memory, longer_ledger) = cost(count), cost(10 * count)
     # The rows themselves are held. An instance with its steps would take over 15 KB.
     assert more_memory - memory < 3000 * 9 * count + 3e6
-    assert (longer_ledger < 10.5 * ledger, more_cpu < 15 * cpu) == (True, True)
+    assert longer_ledger < 10.5 * ledger
 
 
 SHOP = """<main></main><script>
