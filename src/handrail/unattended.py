@@ -116,7 +116,7 @@ class Unattended:
             raise UserError(NO_SECRET.format(name=name))
         self._registry.require_clear()
         language = language_of_message(self._submission.batch.cases[0].text)
-        self.run = run = Run(self._submission, self._secrets, language, self._settings, self._registry, is_lean=True)
+        self.run = run = Run(self._submission, self._secrets, language, self._settings, self._registry)
         run.freeze(run.draft(None), "announced")
         return run
 

@@ -2,7 +2,7 @@
 
 import importlib.metadata
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 from urllib.parse import unquote, urlsplit
@@ -86,10 +86,7 @@ class Run:
         settings: RunSettings,
         registry: RunRegistry,
         clock: Clock = time.time,
-        *,
-        is_lean: bool = False,
     ) -> None:
-        """A lean run holds no instance but those under way, so it can only be replayed."""
         self.batch, self.workspace, self._extractor = submission.batch, submission.workspace, submission.extractor
         self.settings, self.clock, self._registry = settings, clock, registry
         self.vault = Vault({**named_secrets, **self._extractor.secrets})
@@ -123,21 +120,18 @@ class Run:
         """The checks that the model has added."""
         self._halt: Finding | None = None
         self._is_quarantined = False
-        self._is_lean = is_lean
         self._ledger = Ledger(self.folder, clock)
         self._save("input", self.batch.stored(self.vault))
         self.record("run.started", self.results.stored(self.vault, without={"totals"}), durable=True)
         self.claim = registry.claim(self.folder)
         self.count = submission.part.count(self.batch)
         instances = map(result_for, () if submission.part.on_demand else submission.part.of(self.batch))
-        self.results.instances = [] if is_lean else list(instances)
-        self._waiting: Iterator[InstanceResult] = instances if is_lean else iter(self.results.instances)
+        self.results.instances = list(instances)
+        self._waiting = iter(self.results.instances)
         self._next = next(self._waiting, None)
 
     def record(self, kind: str, payload: object = None, *, durable: bool = False, **identity: str | None) -> None:
-        # Nobody watches a lean run's ledger, so it is written only as operations leave.
-        may_wait = self._is_lean and "instance" in identity and kind != "operation.dispatched"
-        self._ledger.append(kind, payload, durable=durable, may_wait=may_wait, **identity)
+        self._ledger.append(kind, payload, durable=durable, **identity)
 
     def count_tokens(self, read: int, written: int) -> None:
         self.record("model.answered", {"inputTokens": read, "outputTokens": written})
@@ -234,15 +228,15 @@ class Run:
 
     def demand(self, name: str) -> InstanceResult:
         """Make this instance the next, in a run that has only those that are asked for."""
-        self._next = result_for(self.batch.instance(name))
-        return self._next
+        self._next = instance = result_for(self.batch.instance(name))
+        if plan := self.plan and self.plan.of(instance):
+            plan.apply_to(instance)
+        return instance
 
     def next_instance(self) -> InstanceResult | None:
         while self.has_waiting and self.plan and (instance := self._next):
             self._next = next(self._waiting, None)
-            if plan := self.plan.of(instance):
-                if self._is_lean:
-                    plan.apply_to(instance)
+            if self.plan.of(instance):
                 return instance
             finding = Finding(status="BLOCKED", reason=_UNRECORDED)
             self.record("instance.finished", {"findings": [finding.stored()]}, instance=instance.id)
@@ -267,7 +261,7 @@ class Run:
         self._save_recordings()
         unstarted = self._halt and self._halt.stored(self.vault)
         self.record("run.finished", {"complete": not self._is_quarantined, "unstarted": unstarted}, durable=True)
-        results, report = follower.outcome() if follower else publish(self.folder, whole=not self._is_lean)
+        results, report = follower.outcome() if follower else publish(self.folder)
         self.record("state.saved", {"sha256": digest_of(self.folder / "results.json")}, durable=True)
         if not self.results.part.on_demand:  # The runs of one pytest session are yet to be merged.
             prune(self.folder.parent, self.settings.keep_runs, self._registry, self.folder)

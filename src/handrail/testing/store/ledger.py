@@ -47,19 +47,13 @@ class Ledger:
         self._lock = threading.Lock()
         self._count = 0
         self._hash = ""
-        self._waiting: list[bytes] = []
         self._failure: LedgerFailed | None = None
 
-    def append(
-        self, kind: str, payload: object, *, durable: bool = False, may_wait: bool = False, **identity: str | None
-    ) -> None:
-        """An event that `may_wait` is written with the next that may not."""
+    def append(self, kind: str, payload: object, *, durable: bool = False, **identity: str | None) -> None:
         with self._lock:
-            self._add(kind, payload, identity)
-            if durable or not may_wait:
-                self._write(durable)
+            self._write(self._next_line(kind, payload, identity), durable)
 
-    def _add(self, kind: str, payload: object, identity: dict[str, str | None]) -> None:
+    def _next_line(self, kind: str, payload: object, identity: dict[str, str | None]) -> bytes:
         if self._failure:  # The failed write may have left half a line.
             raise self._failure
         self._count += 1
@@ -67,13 +61,12 @@ class Ledger:
         event |= {"time": iso(self._clock()), "type": kind, "run": self._run, **identity, "payload": payload}
         body = to_json(event)[:-1]
         self._hash = _hash(self._hash, body)
-        self._waiting += (body, _ending(self._hash))
+        return body + _ending(self._hash)
 
-    def _write(self, durable: bool) -> None:
+    def _write(self, line: bytes, durable: bool) -> None:
         flags = os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0) | (os.O_CREAT if self._count == 1 else 0)
         try:
             with open(os.open(self._file, flags, 0o600), "wb", buffering=0) as file:
-                line, self._waiting = b"".join(self._waiting), []
                 while line:
                     line = line[file.write(line) :]
                 if durable:
