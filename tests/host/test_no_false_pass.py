@@ -194,7 +194,8 @@ def test_a_fault_in_the_model(dsh, site, fault):
         (give_up(because="nothing_to_clean"), "FAIL"),
     ],
 )
-def test_a_failed_check_is_never_retried_or_hidden(dsh, site, again, status):
+def test_a_failed_check_is_never_retried_or_hidden(dsh, site, run_settings, again, status):
+    run_settings(checkSeconds=AT_ONCE)
     site.pages["/"] = lambda _: HOME if len(site.received) > 1 else HOME.replace("Welcome", "Goodbye")
     records = run(
         dsh, site, CHECKS["greeting"][0], [define("s1"), *CHECKS["greeting"][1]], [act("reload"), again], FINISH
@@ -245,7 +246,8 @@ def test_a_reading_is_no_pattern(dsh, site):
     assert (records.statuses, "wording allows: eq" in records.refusals[0]) == (["ERROR"], True)
 
 
-def test_a_failed_click_cannot_be_waited_away(dsh, site):
+def test_a_failed_click_cannot_be_waited_away(dsh, site, run_settings):
+    run_settings(checkSeconds=AT_ONCE)
     check, (_, *looking) = CHECKS["button"]
     click = [define("s1"), OPEN, act("click", {"role": "button", "name": "Save"})]
     records = run(dsh, site, check, click, [act("wait", seconds=0.1), *looking, FINISH])
