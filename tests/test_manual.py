@@ -16,7 +16,7 @@ from handrail.notify.settings import NotifySettings
 from handrail.testing.settings import RunSettings
 
 ROOT = Path(__file__).parents[1]
-PAGES = [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 # Each model with its pages, and what a page leaves off the front of its keys.
 REFERENCE = {
     GuardSettings: {"guard": "", "checkpoints": "checkpoints."},

@@ -1,6 +1,10 @@
 """The package, and the core's and the guard's tests, in Python for Windows under Wine."""
 
+import pytest
+
 from tests.wine import Wine
+
+pytestmark = pytest.mark.heavy
 
 GUARD_IN_BRIEF = [
     "tests/guard/records",

@@ -3,6 +3,8 @@
 import re
 import sys
 
+import pytest
+
 from handrail.rehearsal import ScriptedModel
 from tests.host.harness import handrail
 
@@ -31,6 +33,7 @@ def test_help(world):
     assert not modules & {"asyncio", "sqlite3", "handrail.core.effects"}
 
 
+@pytest.mark.heavy
 def test_run(own_world):
     with ScriptedModel() as model:
         modules = imported("run", model.script("Hello.").prompt, env=own_world.env | model.env)

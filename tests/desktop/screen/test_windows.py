@@ -1,6 +1,10 @@
+import pytest
+
 from tests.desktop.screen.contract import RealContract
 from tests.display import Display
 from tests.wine import Wine
+
+pytestmark = pytest.mark.heavy
 
 # The fixtures in the folder above need X11's libraries.
 SUITE = ["--confcutdir=tests/desktop/screen", "tests/desktop/screen/on_windows.py"]

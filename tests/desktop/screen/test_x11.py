@@ -66,6 +66,8 @@ INPUT_METHODS = {
 """How each is started, asked and switched to Pinyin, and what it then answers."""
 BLENDER_TEXT_EDITOR = """
 import bpy, pathlib
+
+pytestmark = pytest.mark.heavy
 text = bpy.data.texts.new("typed")
 area = max(bpy.context.window.screen.areas, key=lambda area: area.width * area.height)
 area.type = "TEXT_EDITOR"

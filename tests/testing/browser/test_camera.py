@@ -12,6 +12,8 @@ from tests.site import Site
 from tests.testing.replay.rig import Workspace
 from tests.waiting import TIMEOUT
 
+pytestmark = pytest.mark.heavy
+
 CHECK = 'The heading is "Tea"'
 
 

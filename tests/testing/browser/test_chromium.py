@@ -1,9 +1,12 @@
 import asyncio
 
+import pytest
 from playwright.async_api import async_playwright
 
 from handrail.testing.browser.chromium import Chromium
 from handrail.testing.settings import RunSettings
+
+pytestmark = pytest.mark.heavy
 
 
 async def switched_off(browser):

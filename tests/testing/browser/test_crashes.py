@@ -9,6 +9,8 @@ from tests.site import Site
 from tests.testing.replay.rig import Workspace
 from tests.waiting import eventually
 
+pytestmark = pytest.mark.heavy
+
 
 @pytest.fixture(scope="module")
 def workspace(tmp_path_factory):

@@ -1,9 +1,13 @@
 """Every kind of action and capture, recorded, replayed and exported."""
 
+import pytest
+
 from handrail.rehearsal.testing import act, bind, capture, case, planned, request, step
 from tests.host.runs import plain_pytest
 from tests.site import Reply
 from tests.testing.replay.rig import Workspace
+
+pytestmark = pytest.mark.heavy
 
 PAGE = """<p id=out></p><script>const say = (text) => (out.innerText += text)</script>
 <select aria-label=Size onchange="say(this.value)"><option>S<option value=a>L</select>

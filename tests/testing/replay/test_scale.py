@@ -16,6 +16,8 @@ from tests.host.runs import pytest_in
 from tests.site import Reply
 from tests.testing.replay.rig import Workspace, rows_of, verdicts
 
+pytestmark = pytest.mark.heavy
+
 PLUGIN = "-p", "handrail.pytest_plugin"
 
 

@@ -13,6 +13,8 @@ from handrail.testing.report.writing import write_reports
 from handrail.testing.store.results import Element
 from tests.testing.report.samples import MARKUP, Recorder, large_run, mixed_run, run_saying, single
 
+pytestmark = pytest.mark.heavy
+
 TABS = ["actual", "planned", "checks", "attachments"]
 
 
