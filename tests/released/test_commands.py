@@ -99,6 +99,7 @@ def test_the_quarantine_holds_until_it_is_released(old, run):
 
 
 @pytest.mark.parametrize(("stock", "status", "exits"), [(3, "PASS", 0), (4, "FAIL", 1)])
+@pytest.mark.heavy
 def test_the_recording_replays_with_no_model(old, run, stock, status, exits):
     run("release", "--yes")
     with Site() as site:

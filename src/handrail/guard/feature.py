@@ -22,6 +22,7 @@ from handrail.core.language import Text
 from handrail.core.places import Places
 from handrail.core.support.clock import Clock
 from handrail.core.support.settings import Followed
+from handrail.core.support.tasks import Background
 from handrail.core.support.threads import on_a_thread
 from handrail.core.verdicts import PASS, Verdict
 from handrail.guard import status, undoing
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+_SECONDS_TO_FINISH = 2
 _HINT = "status | allow <code> | checkpoints | undo [id] [--yes] | snapshot"
 _USAGE = Text(f"Usage: /guard {_HINT}", f"用法：/guard {_HINT}")
 _ALLOWED = Text(
@@ -98,6 +100,8 @@ class Guard(Feature):
         self.setup = self._build(self._standing())
         self._decisions = DecisionLog(clock)
         self._turns = Turns()
+        self._boundaries = Background()
+        """The starts and ends of turns. Tasks start in order, and the other features hear each event without delay."""
         self._resolving = WeakValueDictionary[str, asyncio.Lock]()
 
     # The gate
@@ -206,7 +210,8 @@ class Guard(Feature):
     @on
     async def turn_started(self, event: TurnStarted) -> None:
         session = event.session
-        await self._start_work(session)
+        self._boundaries.start(self._start_work(session))
+        await self.current()
         if self._settings.problem and not session.is_subagent:
             warning = (_KEPT if self._has_rules else _ASKING).format(problem=self._settings.problem)
             await self._host.show(session, warning, after_turn=True)
@@ -214,14 +219,15 @@ class Guard(Feature):
     @on
     async def turn_stopping(self, event: TurnStopping) -> None:
         # Taken while the host waits, so that what the person does after the answer is never part of the turn.
-        await self._stop_work(event.session, for_good=False)
+        await self._boundaries.start(self._stop_work(event.session, for_good=False))
         await self._snapshot("turn-end", event.session)
 
     @on
     async def turn_ended(self, event: TurnEnded) -> None:
-        await self._stop_work(event.session, for_good=True)
+        self._boundaries.start(self._stop_work(event.session, for_good=True))
 
     async def close(self) -> None:
+        await self._boundaries.finish(_SECONDS_TO_FINISH)
         await self._decisions.after_writing(lambda: None)
         await self.setup.checkpoints.close()
 

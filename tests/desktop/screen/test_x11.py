@@ -26,6 +26,8 @@ from tests.host.desk import granted, hand, parsed, use
 from tests.host.harness import running
 from tests.waiting import TIMEOUT, eventually
 
+pytestmark = pytest.mark.heavy
+
 MONITORS = [Rect(0, 0, 1280, 800), Rect(1280, 400, 640, 480)]
 BUTTONS = {1: "left", 2: "middle", 3: "right"}
 WHEEL = {4: (0, -1), 5: (0, 1), 6: (-1, 0), 7: (1, 0)}
@@ -66,8 +68,6 @@ INPUT_METHODS = {
 """How each is started, asked and switched to Pinyin, and what it then answers."""
 BLENDER_TEXT_EDITOR = """
 import bpy, pathlib
-
-pytestmark = pytest.mark.heavy
 text = bpy.data.texts.new("typed")
 area = max(bpy.context.window.screen.areas, key=lambda area: area.width * area.height)
 area.type = "TEXT_EDITOR"

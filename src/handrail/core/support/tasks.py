@@ -8,8 +8,9 @@ from typing import Any
 class Background(set[asyncio.Task[Any]]):
     """The tasks that are still running. The event loop alone would not keep them alive."""
 
-    def start(self, work: Coroutine[Any, Any, object]) -> None:
-        self.keep(asyncio.create_task(work))
+    def start(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[object]:
+        self.keep(task := asyncio.create_task(work))
+        return task
 
     def keep(self, task: asyncio.Task[Any]) -> None:
         self.add(task)
