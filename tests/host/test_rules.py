@@ -62,6 +62,7 @@ ELSEWHERE = {
     *("rename-many-protected", "link-protected", "emit-script", "exec-script", "workspace-repair"),  # test_incident
     *("budget-exceeded", "circuit-breaker", "backup-failed", "journal-unwritable", "invalid-settings", "engine-fault"),
     "core-data-write",  # Only `handrail check` can meet it.
+    *("no-checkpoint", "unfollowed-script"),  # test_undo_promises
 }
 
 

@@ -43,7 +43,7 @@ def test_undo_passes_over_a_test_run_and_its_records(chat, task):
     chat.dsh.chat(chat.workspace).call(Call.write("change.txt", "the agent's work"))
     records = start(chat, f"/test {task}", PLAN, ask_for())
     before = contents(records.folder)
-    chat.command("/guard undo --yes")
+    chat.dsh.cli("undo", "--yes", cwd=chat.workspace)
     assert ((chat.workspace / "change.txt").exists(), contents(records.folder)) == (False, before)
 
 

@@ -54,6 +54,8 @@ class ToolCall:
     """The argument that holds the command, script or terminal input."""
     shell: ShellState | None = None
     """Set if the call goes to a shell that outlives it: one that starts now, or one that earlier calls have used."""
+    touches_files: bool = True
+    """False for those of the host's tools that only talk, plan or wait."""
 
     @classmethod
     def of_command(cls, shell: str, command: str, cwd: str, session: Session, id: str = "") -> "ToolCall":
