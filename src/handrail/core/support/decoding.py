@@ -1,11 +1,21 @@
 """Text from a file as people really save it."""
 
-import charset_normalizer
+import codecs
+
+# Without the list, short GBK files are misread.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "gb18030", "big5hkscs", "cp1252"]
 
 
 def decode(data: bytes) -> tuple[str, str] | None:
     """The text and its encoding, or None if it is not text."""
-    # Without the list, short GBK files are misread. By its score alone, so is valid UTF-8 with a few accents.
-    matches = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"], threshold=9)
-    match = min(matches, key=lambda candidate: candidate.encoding != "utf_8", default=None)
-    return None if match is None or "\0" in str(match) else (str(match), match.encoding)
+    import chardet
+
+    # Lines of ASCII say nothing about the encoding, and a hundred of them outvote two words of GBK.
+    telling = b"".join(line for line in data.splitlines(keepends=True) if not line.isascii())
+    sample = data if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else telling
+    encoding = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    try:
+        text = data.decode(encoding or "utf-8")
+    except UnicodeDecodeError:
+        return None
+    return None if "\0" in text else (text, encoding or "utf-8")
