@@ -31,6 +31,9 @@ def read(folder, content, task="${user}", name="d.csv"):
         ("User,\nuser,code\nal,007\nbo,8\n", ",", 2),
         (",,,\nuser,code,,\nal,007,,\nbo,8\n", ",", 2),
         ("user,code\nal,007,\nbo,8,\n", ",", 1),
+        ("user, code\nal, 007\nbo, 8\n", ",", 1),
+        ('"user"; "code"\n"al"; "007"\n"bo"; "8"\n', ";", 1),
+        ("user,code\nal,007\nbo,8\n,\n\n,\n", ",", 1),
     ],
 )
 def test_as_spreadsheets_save_it(tmp_path, content, separator, line):
@@ -43,7 +46,7 @@ def test_as_spreadsheets_save_it(tmp_path, content, separator, line):
     ("content", "rows"),
     [
         ('user,b\n a ,""\n"x,\r\n""y""",\\\nc,d', {2: [" a ", ""], 3: ['x,\n"y"', "\\"], 5: ["c", "d"]}),
-        ("user,b\n,\na,b\n\n,\n", {2: ["", ""], 3: ["a", "b"], 5: ["", ""]}),
+        ('user,b\n,\na,b\n\n"",\n,\n', {2: ["", ""], 3: ["a", "b"], 5: ["", ""]}),
         ('user\na;b\n""\n\n \n', {2: ["a;b"], 3: [""], 5: [" "]}),
         ("user;price, net\na;1,5\n", {2: ["a", "1,5"]}),
         ("user,User\na,b\n", {2: ["a", "b"]}),
@@ -52,6 +55,21 @@ def test_as_spreadsheets_save_it(tmp_path, content, separator, line):
 )
 def test_values_are_untouched(tmp_path, content, rows):
     assert {row.line: list(row.values.values()) for row in read(tmp_path, content).rows} == rows
+
+
+def test_bare_separators_at_the_end_are_left_out_with_a_note(tmp_path):
+    (note,) = read(tmp_path, "user,b\na,b\n,\n,\n").notes
+    assert note.en.startswith("d.csv: the rows from line 3 on")
+    assert note.en.endswith('start such a row with "".')
+
+
+@pytest.mark.parametrize("padding", [0, 5000])
+@pytest.mark.parametrize(
+    ("encoding", "row"), [("gbk", "香蕉,成功"), ("cp1252", "Noël,ok"), ("big5", "香蕉,登入成功"), ("utf-16", "上,下")]
+)
+def test_one_short_row_in_an_older_encoding(tmp_path, encoding, row, padding):
+    content = "user,b\n" + "a,b\n" * padding + row
+    assert ",".join(read(tmp_path, content.encode(encoding)).rows[-1].values.values()) == row
 
 
 def test_one_column_of_a_tsv_may_hold_commas(tmp_path):
@@ -113,14 +131,14 @@ ENCODINGS = {"utf-8": CHINESE + WESTERN, "utf-8-sig": CHINESE, "utf-16": CHINESE
 def test_round_trip(tmp_path_factory, data, encoding, separator, newline, quoting, titles, padding):
     words = ENCODINGS[encoding]
     value = st.lists(st.sampled_from([*words, "007", "${b}", *' ,;\t\n"\\']), max_size=4).map("".join)
-    rows = [words[:3]] * 8 + data.draw(st.lists(st.lists(value, min_size=3, max_size=3), max_size=5))
+    rows = [words[:3]] * 8 + data.draw(st.lists(st.lists(value, min_size=3, max_size=3), max_size=5)) + [words[:3]]
     out = io.StringIO()
     writer = csv.writer(out, delimiter=separator, lineterminator="\n", quoting=quoting)
     writer.writerows(row + [""] * padding for row in [*titles, ["user", "b", "c"], *rows])
     batch = read(tmp_path_factory.mktemp("csv"), out.getvalue().replace("\n", newline).encode(encoding))
     assert [list(row.values.values()) for row in batch.rows] == rows
     assert [instance.text for instance in batch.instances()] == [row[0] for row in rows]
-    assert codecs.lookup(batch.sources[0].encoding).name == encoding.removesuffix("-sig")
+    assert codecs.lookup(batch.sources[0].encoding).name == encoding
 
 
 @given(st.lists(st.sampled_from(["user", "USER", "sep=", "a", *',;\t"\n\r {'])).map("".join) | st.binary())

@@ -68,7 +68,7 @@ WIDE = ",".join(["x", *(f"c{number}" for number in range(999))])
         ("data rows", "a.txt", ("${x}", 1), ("x", "a", 200_001)),
         ("1,000 columns", "a.txt", ("${x}", 1), (WIDE + ",y", "a", 1)),
         ("200,000 instances", "a.txt", ("${x}\n", 500), ("x", "a", 500)),
-        ("5,000,000 values", "a.txt", ("${x}\n", 100), (WIDE, "," * 999, 100)),
+        ("5,000,000 values", "a.txt", ("${x}\n", 100), (WIDE, "a" + "," * 999, 100)),
         ("characters in all", "a.txt", ("${x}", 3000), ("x", "a" * 100_000, 1)),
     ],
 )

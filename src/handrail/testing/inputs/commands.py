@@ -7,7 +7,7 @@ from typing import Literal
 
 from handrail.core.errors import UserError
 from handrail.core.language import Text
-from handrail.testing.inputs.document import CASE_FILE
+from handrail.testing.inputs.document import CASE_SUFFIXES
 from handrail.testing.inputs.submission import read_batch
 from handrail.testing.inputs.workspace import workspace_file
 from handrail.testing.plan.batch import Batch
@@ -32,9 +32,9 @@ _USAGE: dict[Command, Text] = {
         "用法：/test-plan <任务>，或 /test-plan --file <路径>。含空格的路径请加引号。",
     ),
     "test-run": Text(
-        "Usage: /test-run <path of a .txt or .md case file>. Put quotes around a path with spaces. For a task in "
+        "Usage: /test-run <path of a case file>. Put quotes around a path with spaces. For a task in "
         "words, use /test <task>.",
-        "用法：/test-run <.txt 或 .md 用例文件的路径>。含空格的路径请加引号。直接描述任务请用 /test <任务>。",
+        "用法：/test-run <用例文件的路径>。含空格的路径请加引号。直接描述任务请用 /test <任务>。",
     ),
     "test-data": Text(
         "Usage: /test-data <csv> <task with ${column} placeholders>, or /test-data <csv> --file <path>. Put quotes "
@@ -76,4 +76,4 @@ def _is_case_file(task: str, workspace: Path) -> bool:
     """Whether the task is nothing but a case file's name, which a model would otherwise be asked to test."""
     quoted = _QUOTED.fullmatch(task)
     spelled = quoted[quoted.lastindex or 0] if quoted else task
-    return spelled.lower().endswith(CASE_FILE.suffixes) and os.path.isfile(workspace / spelled)
+    return spelled.lower().endswith(CASE_SUFFIXES) and os.path.isfile(workspace / spelled)

@@ -1,7 +1,7 @@
 """A file, read once and turned into text."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from handrail.core.language import Text
@@ -18,8 +18,8 @@ _UNREADABLE = Text(
     "无法读取（{reason}）。请确认文件存在，且未被其他程序锁定。",
 )
 _NOT_TEXT = Text(
-    "This is not text in UTF-8, UTF-16 with a byte-order mark, GBK/GB18030 or Windows-1252. Save it as UTF-8 text.",
-    "这不是 UTF-8、带 BOM 的 UTF-16、GBK/GB18030 或 Windows-1252 编码的文本。请另存为 UTF-8 文本。",
+    "This is not text in UTF-8, UTF-16 with a byte-order mark, GBK/GB18030, Big5 or Windows-1252. Save it as UTF-8.",
+    "这不是 UTF-8、带 BOM 的 UTF-16、GBK/GB18030、Big5 或 Windows-1252 编码的文本。请另存为 UTF-8 文本。",
 )
 
 
@@ -32,18 +32,20 @@ class Kind:
 
 
 CASE_FILE = Kind(
-    (".txt", ".md", ".markdown"),
+    (".txt", ".md", ".markdown", ".csv", ".tsv", ".feature", ".yaml", ".yml"),
     limits.CASE_BYTES,
     Text(
-        "A case file ends in .txt, .md or .markdown. Save it as one of those, or give data rows to /test-data.",
-        "用例文件的扩展名应为 .txt、.md 或 .markdown。请另存为其中一种；数据文件请交给 /test-data。",
+        "A case file ends in .md, .txt, .xlsx, .xls, .csv, .tsv, .feature or .yaml. Save it as one of those.",
+        "用例文件的扩展名应为 .md、.txt、.xlsx、.xls、.csv、.tsv、.feature 或 .yaml。请另存为其中一种。",
     ),
     Text(
-        "This is a workbook or a formatted document. Save cases as plain text (.txt or .md); if it holds data rows, "
-        "save it as CSV and use /test-data.",
-        "这是工作簿或带格式的文档。请把用例另存为纯文本（.txt 或 .md）；若是数据，请另存为 CSV 并使用 /test-data。",
+        "This is a workbook or a formatted document, whatever its name. Save a workbook as .xlsx, and a document as "
+        "Markdown or plain text.",
+        "无论文件名如何，这都是工作簿或带格式的文档。工作簿请另存为 .xlsx，文档请另存为 Markdown 或纯文本。",
     ),
 )
+WORKBOOK = replace(CASE_FILE, suffixes=(".xlsx", ".xlsm", ".xls"), size=limits.WORKBOOK_BYTES)
+CASE_SUFFIXES = CASE_FILE.suffixes + WORKBOOK.suffixes
 DATA_FILE = Kind(
     (".csv", ".tsv"),
     limits.DATA_BYTES,
@@ -67,6 +69,14 @@ class Document:
 
 
 def read_document(path: Path, kind: Kind) -> Document:
+    data = read_bytes(path, kind)
+    if (decoded := decode(data)) is None:
+        raise refusal(path, None, _NOT_TEXT)
+    text, encoding = decoded
+    return Document(path, text.replace("\r\n", "\n").replace("\r", "\n"), source_of(path, data, encoding))
+
+
+def read_bytes(path: Path, kind: Kind) -> bytes:
     suffix = path.suffix.lower()
     if suffix not in kind.suffixes:
         raise refusal(path, None, kind.if_office_file if suffix in _OFFICE_SUFFIXES else kind.if_other_suffix)
@@ -75,12 +85,11 @@ def read_document(path: Path, kind: Kind) -> Document:
             data = file.read(kind.size.most + 1)
     except OSError as error:
         raise refusal(path, None, _UNREADABLE, reason=error.strerror) from None
-    if data.startswith(_OFFICE_SIGNATURES):
+    if data.startswith(_OFFICE_SIGNATURES) and suffix not in _OFFICE_SUFFIXES:
         raise refusal(path, None, kind.if_office_file)
     kind.size.require(len(data), path)
+    return data
 
-    if (decoded := decode(data)) is None:
-        raise refusal(path, None, _NOT_TEXT)
-    text, encoding = decoded
-    source = Source(path=str(path), sha256=hashlib.sha256(data).hexdigest(), encoding=encoding)
-    return Document(path, text.replace("\r\n", "\n").replace("\r", "\n"), source)
+
+def source_of(path: Path, data: bytes, encoding: str) -> Source:
+    return Source(path=str(path), sha256=hashlib.sha256(data).hexdigest(), encoding=encoding)

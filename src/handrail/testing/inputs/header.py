@@ -61,6 +61,8 @@ class Header:
     """Trimmed, and without the empty ones at the end."""
     line: int
     separator: str
+    is_spaced: bool = False
+    """A space follows every separator."""
 
 
 def find_header(document: Document, placeholders: Mapping[str, Text]) -> Header:
@@ -90,12 +92,17 @@ def find_header(document: Document, placeholders: Mapping[str, Text]) -> Header:
     return header
 
 
+def separators(document: Document) -> tuple[str, int]:
+    """The possible ones with the usual one first, and the number of lines that declaring one takes."""
+    if declared := _DECLARATION.match(document.text):
+        return declared[2], declared[0].count("\n") + 1
+    return "\t,;" if document.path.suffix.lower() == ".tsv" else ",;\t", 0
+
+
 def _readings(document: Document) -> Iterator[Iterator[Header]]:
     """The first records under each possible separator, the file's usual one first."""
-    declared = _DECLARATION.match(document.text)
-    usual = "\t,;" if document.path.suffix.lower() == ".tsv" else ",;\t"
-    skipped = declared[0].count("\n") + 1 if declared else 0
-    for separator in declared[2] if declared else usual:
+    possible, skipped = separators(document)
+    for separator in possible:
         yield islice(_records(document.text, separator, skipped), _SEARCHED_RECORDS)
 
 
@@ -109,8 +116,13 @@ def _records(text: str, separator: str, skipped: int) -> Iterator[Header]:
             while names and not names[-1]:
                 names.pop()
             if names:
-                yield Header(names, line, separator)
+                is_spaced = len(names) > 1 and all(cell.startswith(" ") for cell in cells[1 : len(names)])
+                yield Header([_unquoted(name) for name in names] if is_spaced else names, line, separator, is_spaced)
             line = skipped + reader.line_num + 1
+
+
+def _unquoted(name: str) -> str:
+    return name[1:-1].strip() if len(name) > 1 and name[0] == name[-1] == '"' else name
 
 
 def _named(record: Header, wanted: set[str]) -> int:

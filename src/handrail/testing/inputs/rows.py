@@ -16,6 +16,11 @@ from handrail.testing.plan.batch import Row
 _NO_ROWS = Text(
     "There is no data below this header. Add a row for each test.", "表头之下没有数据。请每行添加一组测试数据。"
 )
+_LEFT_OUT = Text(
+    "{file}: the rows from line {line} on hold only separators, and are left out. To test empty values, start such a "
+    'row with "".',
+    '{file}：从第 {line} 行起的各行只有分隔符，已略去。若要测试空值，请在该行开头写 ""。',
+)
 _FIELD_COUNT = Text(
     "The number of fields is {found} in this row and {expected} in the header. Give each column one field, and put "
     "double quotes around a value that holds {separator!r}.",
@@ -33,15 +38,16 @@ _LONG_VALUE = Text(
 )
 
 
-def read_rows(document: Document, header: Header) -> list[Row]:
-    records = _records(document, header)
-    padded = len(next(records)[1])
+def read_rows(document: Document, header: Header) -> tuple[list[Row], list[Text]]:
+    """The rows, and what the person should know about them."""
+    table = records(document, header.separator, header.line, is_spaced=header.is_spaced)
+    padded = len(next(table)[1])
     width = len(header.names)
     found: list[tuple[int, list[str]]] = []
     first_length = 0
-    for line, cells in records:
+    for line, cells in table:
         # Under a single column, spaces are a value.
-        if not cells or (width > 1 and len(cells) == 1 and cells[0].isspace()):
+        if not cells or (width > 1 and len(cells) == 1 and not cells[0].strip()):
             continue
         first_length = first_length or len(cells)
         # A separator after every row is padding. After only some, it may be a comma that has shifted their values.
@@ -56,20 +62,30 @@ def read_rows(document: Document, header: Header) -> list[Row]:
         found.append((line, cells[:width]))
         limits.ROWS.require(len(found), document.path, line)
         limits.VALUES.require(len(found) * width, document.path, line)
+    lines, notes = document.text.split("\n"), []
+    while found and _is_bare(lines[found[-1][0] - 1], header.separator):
+        notes = [_LEFT_OUT.format(file=document.path.name, line=found.pop()[0])]
     if not found:
         raise refusal(document.path, header.line, _NO_ROWS)
-    return [Row(values=dict(zip(header.names, cells, strict=True)), line=line) for line, cells in found]
+    return [Row(values=dict(zip(header.names, cells, strict=True)), line=line) for line, cells in found], notes
 
 
-def _records(document: Document, header: Header) -> Iterator[tuple[int, list[str]]]:
-    """From the header on, each with the line where it starts."""
-    lines = islice(io.StringIO(document.text), header.line - 1, None)
-    reader = csv.reader(lines, delimiter=header.separator, strict=True)
-    line = header.line
+def _is_bare(line: str, separator: str) -> bool:
+    """As a spreadsheet saves a row that was once formatted or filled."""
+    return separator in line and not line.strip(f"{separator} ")
+
+
+def records(
+    document: Document, separator: str, first: int, *, is_spaced: bool = False
+) -> Iterator[tuple[int, list[str]]]:
+    """From the `first` line on, each with the line where it starts."""
+    lines = islice(io.StringIO(document.text), first - 1, None)
+    reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=is_spaced)
+    line = first
     try:
         for cells in reader:
             yield line, cells
-            line = header.line + reader.line_num
+            line = first + reader.line_num
     except csv.Error as error:
         problem = _LONG_VALUE if "field limit" in str(error) else OPEN_QUOTE
         raise refusal(document.path, line, problem, most=csv.field_size_limit()) from None

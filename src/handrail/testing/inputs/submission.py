@@ -7,8 +7,8 @@ from pathlib import Path
 from handrail.core.errors import UserError
 from handrail.core.language import Text
 from handrail.testing.inputs import limits
-from handrail.testing.inputs.cases import split_cases
-from handrail.testing.inputs.document import CASE_FILE, DATA_FILE, read_document
+from handrail.testing.inputs.cases import read_cases
+from handrail.testing.inputs.document import DATA_FILE, read_document
 from handrail.testing.inputs.header import find_header
 from handrail.testing.inputs.refusal import refusal, shortened
 from handrail.testing.inputs.rows import read_rows
@@ -34,8 +34,7 @@ def read_batch(cases: Path | str, data: Path | None = None) -> Batch:
             raise UserError(_NO_TASK)
         path, text, batch = None, cases, Batch(cases=[Case(text=cases)])
     else:
-        document = read_document(cases, CASE_FILE)
-        path, text, batch = cases, document.text, split_cases(document)
+        path, (batch, text) = cases, read_cases(cases)
 
     uses = Counter(name for template in _templates(batch) for name in PLACEHOLDER.findall(template))
     lines = _first_lines(text)
@@ -51,7 +50,8 @@ def read_batch(cases: Path | str, data: Path | None = None) -> Batch:
             for name in uses
         }
         header = find_header(table, used)
-        batch.rows = read_rows(table, header)
+        batch.rows, notes = read_rows(table, header)
+        batch.notes += notes
         batch.sources.append(
             table.source.model_copy(update={"separator": header.separator, "header_line": header.line})
         )

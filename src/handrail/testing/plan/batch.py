@@ -1,9 +1,11 @@
 """What the person submitted: cases, data rows, and the instances that they make."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
-from handrail.testing.store.storable import Prose, Storable
+from pydantic import Field
+
+from handrail.testing.store.storable import Prose, Reason, Storable
 
 PLACEHOLDER = re.compile(r"\$\{(?!secret:)([^{}]*)\}")
 """`${column}`. A `${secret:NAME}` is a reference, which stays until the last moment."""
@@ -11,7 +13,21 @@ PLACEHOLDER = re.compile(r"\$\{(?!secret:)([^{}]*)\}")
 
 class Case(Storable):
     text: Prose
+    """All of its words. The model and the recordings go by these alone."""
     line: int = 1
+    id: Prose = ""
+    """The team's own, such as `TC-012`."""
+    title: Prose = ""
+    tags: list[Prose] = Field(default_factory=list)
+    preconditions: list[Prose] = Field(default_factory=list)
+    steps: list[Prose] = Field(default_factory=list)
+    expectations: list[Prose] = Field(default_factory=list)
+
+    def reworded(self, change: Callable[[str], str]) -> "Case":
+        """With its text changed first, and then each part of it."""
+        words = {name: change(getattr(self, name)) for name in ("text", "title")}
+        lists = {name: list(map(change, getattr(self, name))) for name in ("preconditions", "steps", "expectations")}
+        return self.model_copy(update=words | lists)
 
 
 class Row(Storable):
@@ -51,6 +67,8 @@ class Batch(Storable):
     background: Prose = ""
     rows: list[Row] = []
     sources: list[Source] = []
+    notes: list[Reason] = []
+    """What the person should know about how the files were read."""
 
     def ids(self) -> Iterator[str]:
         """Every case with every row, in the order A1 A2 B1 B2."""

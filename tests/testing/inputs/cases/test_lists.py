@@ -3,12 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from handrail.core.errors import UserError
-from handrail.testing.inputs import read_batch
-
-
-def read(folder, name, content):
-    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_batch(folder / name)
+from tests.testing.inputs.cases.reading import read
 
 
 @pytest.mark.parametrize(
@@ -27,6 +22,25 @@ def read(folder, name, content):
         ("a.md", "1. a\n   > in\n> out\n2. b", {1: "a\n> in", 4: "b"}, "> out"),
         ("a.md", "1、说明\n\n- 打开首页", {3: "打开首页"}, "1、说明"),
         ("a.md", "1.5 seconds is slow\n\n1. a", {3: "a"}, "1.5 seconds is slow"),
+        ("a.md", "- a\n  - Steps: b\n  - Expected: c\n- d", {1: "a\n- Steps: b\n- Expected: c", 4: "d"}, ""),
+        ("a.md", "Expected: it is quick\n\n- a\n- b", {3: "a", 4: "b"}, "Expected: it is quick"),
+        ("a.md", "## Checks\n- a\n- b\n## Accounts\n- c is d", {2: "a", 3: "b", 5: "c is d"}, "## Checks\n## Accounts"),
+        (
+            "a.md",
+            "# A\n1. a. b\n2. c is d\n# B\n1. e is f\n2. g. h",
+            {2: "a. b", 3: "c is d", 5: "e is f", 6: "g. h"},
+            "# A\n# B",
+        ),
+        ("a.md", "## Setup\n- Join. It says Hi\n## Use\n- b", {2: "Join. It says Hi", 4: "b"}, "## Setup\n## Use"),
+        ("a.md", "| Input | Expected |\n|-|-|\n| 1 | 2 |\n\n- a", {5: "a"}, "| Input | Expected |\n|-|-|\n| 1 | 2 |"),
+        ("a.md", "- When a, b is shown\n- When c", {1: "When a, b is shown", 2: "When c"}, ""),
+        ("a.txt", "TC1: a is b\nTC2: c is d", {1: "TC1: a is b", 2: "TC2: c is d"}, ""),
+        (
+            "a.txt",
+            "Steps: a. Expected: b\nSteps: c. Expected: d",
+            {1: "Steps: a. Expected: b", 2: "Steps: c. Expected: d"},
+            "",
+        ),
     ],
 )
 def test_splitting(tmp_path, name, content, cases, background):
@@ -64,8 +78,13 @@ def test_as_editors_save_it(tmp_path, name, encoding, text, newline):
         ("a.md", "- " * 60 + "a\n- b", "line 1: .* nested too deeply"),
         ("a.md", "- a\n- b\n  ${user}", r"line 3: \$\{user\} needs a value. Give a data file"),
         ("a.md", "- a\n\nat ${host}", r"line 3: \$\{host\}"),
-        ("a.csv", "a", "ends in .txt, .md or .markdown"),
-        ("a.xlsx", "a", "save it as CSV"),
+        ("a.md", "# A\n- Open a\n- Click b\n- c is shown", 'line 3: "Click b" looks like a part of a case'),
+        ("a.md", "# A\n1. ouvrir\n2. voir\n# B\n1. payer\n2. voir", "line 2: .* part of a case"),
+        ("a.md", "- Shop\n  - a\n    - Steps: b\n  - c\n    - Steps: d", "line 1: .* steps of several cases"),
+        ("a.txt", "Cart\n  add tea\n  see the total\nSearch\n  find tea", 'line 2: "add tea" looks like a part'),
+        ("a.txt", "tasks:\n- name: a\n  flow:\n  - ai: b", "part of a case"),
+        ("a.json", "a", "ends in .md, .txt, .xlsx"),
+        ("a.ods", "a", "Save a workbook as .xlsx"),
         ("a.txt", b"{\\rtf1 a}", "plain text"),
         ("a.txt", b"\x89PNG\r\n\x1a\n\0\0", "not text"),
     ],
@@ -74,6 +93,21 @@ def test_refused(tmp_path, name, content, said):
     with pytest.raises(UserError, match=said) as refused:
         read(tmp_path, name, content)
     assert name in refused.value.text.zh
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "line"),
+    [
+        ("a.md", "## 测试环境\n- 地址：http://shop\n\n## 购物车\n- a\n- b", 2),
+        ("a.md", "Preconditions:\n- The cart is empty\n\nThen these:\n- a\n- b", 2),
+        ("a.txt", "Cases for the cart:\na\nb", 1),
+    ],
+)
+def test_what_sets_the_scene_is_background_and_a_note_says_so(tmp_path, name, content, line):
+    batch = read(tmp_path, name, content)
+    assert [case.text for case in batch.cases] == ["a", "b"]
+    assert batch.background == content.rpartition("a\n")[0].rstrip("- \n")
+    assert f"line {line} is read as background" in batch.notes[0].en
 
 
 @given(

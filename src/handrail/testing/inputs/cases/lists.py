@@ -1,0 +1,226 @@
+"""Files in which each line or each top-level list item is a whole case."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import takewhile
+from pathlib import Path
+
+from handrail.core.language import Text
+from handrail.testing.inputs import limits
+from handrail.testing.inputs.cases.markup import Markup
+from handrail.testing.inputs.cases.outline import MARKER, Draft, Line, unmarked
+from handrail.testing.inputs.cases.vocabulary import (
+    CORE,
+    id_and_title,
+    is_a_bare_step,
+    is_a_whole_case,
+    is_about_the_cases,
+    is_code,
+    is_named_as_a_case,
+    role_of,
+    states_an_outcome,
+)
+from handrail.testing.inputs.document import Document
+from handrail.testing.inputs.refusal import refusal, shortened
+from handrail.testing.plan.batch import Batch, Case
+
+_MARKER = re.compile(r" *(?:[-+*]|\d+[.)])")
+_NUMBERED = re.compile(r"\d{1,3}[.)] ")
+_SECOND = re.compile(r"\s*2[.)、．）]")
+_MISTYPED_MARKERS = {
+    "ordered_list_open": re.compile(r"\d{1,3}(?:[.)](?![\d \t]|$)|[、．）](?!\d))"),
+    "bullet_list_open": re.compile(r"[•·●－]|-(?:[A-Z]|[^\x00-\x7f])|[*+][\xa0\u3000]"),
+}
+
+_NO_LINES = Text("There are no cases. Write one case on each line.", "没有用例。请每行写一条用例。")
+_NO_ITEMS = Text(
+    'There are no cases. Start each with "- " or "1. " (with the space) outside any code block, or give each a heading '
+    'with "Steps:" below it, or a row in a table that has a column named "Steps" or "Expected".',
+    "没有用例。请在代码块之外用“- ”或“1. ”（含空格）开始每条用例；或给每条用例加标题并在其下写“步骤：”；"
+    "或写成含有“步骤”或“预期”列的表格。",
+)
+_MISTYPED = Text(
+    '"{start}" looks like a case but is not a Markdown list item. Start it with "- " or "1. " (with an ordinary '
+    "space), or indent it if it is not a case.",
+    "“{start}”像是一条用例，但不是 Markdown 列表项。请以“- ”或“1. ”（含半角空格）开头；若不是用例，请缩进。",
+)
+_JOINED = Text(
+    "Markdown reads this numbered line as part of the paragraph above it. If it is a case, put an empty line above "
+    "it; if not, indent it.",
+    "Markdown 会把这个编号行并入上面的段落。若它是用例，请在其上加一个空行；若不是，请缩进。",
+)
+_STEPS_OR_CASES = Text(
+    '"{start}" looks like a part of a case, not a whole one. If so, give each case a heading, with "Steps:" above its '
+    "steps. If it is a whole case, add what should then be true.",
+    "“{start}”像是用例的一部分，而不是完整的用例。若是如此，请给每条用例加标题，并在步骤前写上“步骤：”；"
+    "若它是完整的用例，请补上预期结果。",
+)
+_AS_BACKGROUND = Text(
+    "{file}: what starts on line {lines} is read as background for every case, and not as cases.",
+    "{file}：从第 {lines} 行开始的内容被当作所有用例的背景，而不是用例。",
+)
+_SEVERAL_IN_ONE = Text(
+    "This list item holds the steps of several cases. Make it a heading, so that each case is an item of its own.",
+    "这个列表项含有多条用例的步骤。请把它改成标题，让每条用例各占一个列表项。",
+)
+
+
+def by_line(document: Document) -> Batch:
+    path, source = document.path, document.text.split("\n")
+    cases: list[Case] = []
+    for number, line in enumerate(source, 1):
+        if text := line.strip():
+            limits.CASES.require(len(cases) + 1, path, number)
+            cases.append(Case(text=text, line=number, id=_code_of(text)))
+    if not cases:
+        raise refusal(path, None, _NO_LINES)
+    unmarked_lines = [case for case in cases if not MARKER.match(case.text) and not is_a_whole_case(case.text)]
+    is_a_list = len(cases) > 3 * len(unmarked_lines)
+    titles = list(takewhile(lambda case: case in unmarked_lines[:3], cases)) if is_a_list else []
+    is_a_list = is_a_list and all(MARKER.match(case.text) for case in cases[len(titles) :][:2])
+    titles = titles if is_a_list else [case for case in cases[:1] if case.text.endswith((":", "：")) and cases[1:]]
+    cases = cases[len(titles) :]
+
+    indents = [len(source[case.line - 1]) - len(source[case.line - 1].lstrip()) for case in cases]
+    least = min(indents)
+    inner = [
+        case
+        for case, indent in zip(cases, indents, strict=True)
+        if indent > least + 1 or source[case.line - 1][least] == "\t"
+    ]
+    rules = [case for case in cases if not any(map(str.isalnum, case.text))]
+    headings = [case for case in unmarked_lines[len(titles) :] if is_a_list and not states_an_outcome(case.text)]
+    _refuse_first(path, (inner if len(inner) > 1 else []) or rules or headings)
+    _refuse_parts(path, cases, [case for case in cases if _SECOND.match(case.text)])
+    notes = [_AS_BACKGROUND.format(file=path.name, lines=titles[0].line)] if titles else []
+    return Batch(cases=cases, background="\n".join(title.text for title in titles), notes=notes)
+
+
+def by_list_item(markup: Markup, lines: list[Line]) -> Batch:
+    path, source = markup.document.path, markup.source
+    _refuse_hidden_cases(markup)
+    cases: list[Case] = []
+    background: list[str] = []
+    taken = 0
+    items, scenes = _sorted_items(markup, lines)
+    for start, end in items:
+        background += source[taken:start]
+        taken = end
+        if text := _item_text(source[start:end]):
+            limits.CASES.require(len(cases) + 1, path, start + 1)
+            cases.append(_case(path, text, lines[start:end]))
+    if not cases:
+        raise refusal(path, None, _NO_ITEMS)
+    _refuse_parts(path, cases, [case for case in cases if _SECOND.match(source[case.line - 1])])
+    notes = [_AS_BACKGROUND.format(file=path.name, lines=shortened(", ".join(map(str, scenes))))] if scenes else []
+    return Batch(cases=cases, background=_trimmed(background + source[taken:]), notes=notes)
+
+
+def _case(path: Path, text: str, lines: Sequence[Line]) -> Case:
+    if not any(line.role for line in lines[1:]):
+        return Case(text=text, line=lines[0].number, id=_code_of(lines[0].words))
+    require_one_case(path, lines)
+    return Draft([replace(line, nested=False) for line in lines]).case().model_copy(update={"text": text})
+
+
+def require_one_case(path: Path, item: Sequence[Line]) -> None:
+    labels = Counter(line.label for line in item if line.role == "steps" and line.label.endswith(("s", "骤")))
+    if any(count > 1 for count in labels.values()):
+        raise refusal(path, item[0].number, _SEVERAL_IN_ONE)
+
+
+def _code_of(text: str) -> str:
+    id, _ = id_and_title(unmarked(text[:80]))
+    return id if is_code(id) else ""
+
+
+def _sorted_items(markup: Markup, lines: list[Line]) -> tuple[list[tuple[int, int]], list[int]]:
+    """The items that are cases, and the first line of each list that only sets the scene.
+
+    Such a list is known by its heading, or because the cases have ids or fields and it has none.
+    """
+    lists: list[tuple[str, list[tuple[int, int]]]] = []
+    heading, taken = "", 0
+    for start, end in markup.items():
+        between = [line for line in lines[taken:start] if line.text.strip()]
+        heading = next((line.words for line in reversed(between) if line.kind == "heading"), heading)
+        if between or not lists:
+            is_labelled = between and between[-1].role and not between[-1].value
+            lists.append((between[-1].label if is_labelled else heading, []))
+        lists[-1][1].append((start, end))
+        taken = end
+
+    def is_marked(start: int, end: int) -> bool:
+        return (
+            lines[start].role == "title"
+            or is_named_as_a_case(lines[start].words)
+            or any(line.role in CORE for line in lines[start + 1 : end])
+        )
+
+    has_marked = any(all(is_marked(*item) for item in items) for _, items in lists)
+    kept: list[tuple[int, int]] = []
+    scenes: list[int] = []
+    for name, items in lists:
+        is_preamble = role_of(name) == "precondition"
+        is_scene = has_marked or is_about_the_cases(name)
+        looks_whole = is_a_whole_case if is_preamble else states_an_outcome
+        texts = (unmarked(" ".join(markup.source[start:end]).strip()) for start, end in items)
+        if is_scene and 2 * sum(map(looks_whole, texts)) <= len(items) and not any(is_marked(*item) for item in items):
+            scenes.append(items[0][0] + 1)
+        else:
+            kept += items
+    return (kept, scenes) if kept else (list(markup.items()), [])
+
+
+def _refuse_parts(path: Path, cases: Sequence[Case], seconds: Sequence[Case]) -> None:
+    """Steps and fields must not each become a case. `seconds` are those that are numbered 2, one to a list."""
+    texts = [unmarked(case.text) for case in cases]
+    unchecked = [case for case, text in zip(cases, texts, strict=True) if not states_an_outcome(text)]
+    steps = [case for case in unchecked if is_a_bare_step(unmarked(case.text)) and case is not cases[0]]
+    labels = [case for case in cases if case.text.rstrip("*").endswith((":", "：")) and "\n" not in case.text]
+    has_steps = bool(steps) and (len(steps) > 1 or len(cases) < 6)
+    is_restarted = len(seconds) > 1 and 3 * len(unchecked) > len(cases)
+    _refuse_first(path, steps if has_steps else labels if len(labels) > 1 else unchecked if is_restarted else [])
+
+
+def _refuse_first(path: Path, parts: Sequence[Case]) -> None:
+    if parts:
+        raise refusal(path, parts[0].line, _STEPS_OR_CASES, start=shortened(parts[0].text.split("\n")[0], 40))
+
+
+def _refuse_hidden_cases(markup: Markup) -> None:
+    """Markdown has no syntax errors: after a slip, a case joins its neighbour or the background."""
+    lists = {block.type for block in markup.blocks if block.level == 0}
+    mistyped = [marker for kind, marker in _MISTYPED_MARKERS.items() if kind in lists]
+    for block in markup.blocks:
+        if block.type == "paragraph_open" and block.map:
+            for number, line in enumerate(markup.source[slice(*block.map)], block.map[0] + 1):
+                if block.level == 0 and _NUMBERED.match(line):
+                    raise refusal(markup.document.path, number, _JOINED)
+                if any(marker.match(line) for marker in mistyped):
+                    raise refusal(markup.document.path, number, _MISTYPED, start=shortened(line, 30))
+
+
+def _item_text(lines: list[str]) -> str:
+    """Without the marker, and without the indentation that only keeps the other lines in the item."""
+    after_marker = _MARKER.sub("", lines[0], count=1)
+    first = after_marker.lstrip(" \t")
+    marker = lines[0].removesuffix(first) if first else lines[0].rstrip() + " "
+    width = len(marker.expandtabs(4))
+    return _trimmed([first, *(_dedented(line, width) for line in lines[1:])])
+
+
+def _dedented(line: str, width: int) -> str:
+    column = 0
+    for index, character in enumerate(line):
+        if column >= width or character not in " \t":
+            return " " * (column - width) + line[index:]
+        column += 1 if character == " " else 4 - column % 4
+    return ""
+
+
+def _trimmed(lines: list[str]) -> str:
+    first = next((index for index, line in enumerate(lines) if line.strip()), 0)
+    return "\n".join(lines[first:]).rstrip()

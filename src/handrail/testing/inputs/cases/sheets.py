@@ -1,0 +1,190 @@
+"""Cases in a workbook or a CSV file."""
+
+import csv
+import datetime
+import io
+import re
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from handrail.core.errors import UserError
+from handrail.core.language import Text
+from handrail.testing.inputs import limits
+from handrail.testing.inputs.cases.outline import Line
+from handrail.testing.inputs.cases.sections import find_cases
+from handrail.testing.inputs.cases.tables import Cells, read_table
+from handrail.testing.inputs.cases.tree import Reading
+from handrail.testing.inputs.cases.vocabulary import CORE, is_a_defect, is_named_as_a_case, role_of
+from handrail.testing.inputs.document import Document
+from handrail.testing.inputs.header import separators
+from handrail.testing.inputs.refusal import refusal, shortened
+from handrail.testing.inputs.rows import records
+from handrail.testing.plan.batch import Batch
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
+
+_SEARCHED_ROWS = 100
+
+_NO_CASES = Text(
+    'No table of cases was found. It needs a header with a column named "ID" or "Title", and one named "Steps" or '
+    '"Expected". The fullest row near the top has: {names}. If these are data rows, give the file with --data or '
+    "/test-data.",
+    "没有找到用例表。表头需要有“编号”或“标题”列，以及“步骤”或“预期”列。靠前且最完整的一行是：{names}。"
+    "若这是数据行，请通过 --data 或 /test-data 提供。",
+)
+_NO_KEY = Text(
+    'It is unclear whether each row{sheet} is a case or a step. Add a column named "Title", and fill it in on the '
+    "first row of each case.",
+    "无法确定{sheet}每一行是一条用例还是一个步骤。请添加“标题”列，并在每条用例的第一行填写。",
+)
+_IN_SHEET = Text(' of the sheet "{name}"', "工作表“{name}”的")
+_BROKEN = Text(
+    "This workbook cannot be opened ({reason}). Remove its password if it has one, and save it again as .xlsx.",
+    "无法打开这个工作簿（{reason}）。若设有密码请先取消，再另存为 .xlsx。",
+)
+_LEFT_OUT = Text(
+    "{file}: these sheets are hidden or hold no table of cases, and are left out: {names}.",
+    "{file}：以下工作表已隐藏或没有用例表，未读取：{names}。",
+)
+
+
+def read_delimited(document: Document) -> Batch:
+    separator, skipped = _separator(document)
+    rows: list[Cells] = []
+    cells = 0
+    for line, values in records(document, separator, skipped + 1):
+        limits.CELLS.require(cells := cells + len(values), document.path, line)
+        limits.SHEET_ROWS.require(len(rows) + 1, document.path, line)
+        rows.append(Cells(line, [value.strip() for value in values]))
+    if not (reading := _read_sheet(document.path, rows)):
+        raise _no_cases(document.path, rows)
+    return reading.batch(document.path)
+
+
+def has_a_header(document: Document) -> bool:
+    """Whether a text file is really a sheet, as Excel's "Unicode Text" is."""
+    first = document.text.lstrip().partition("\n")[0]
+    roles = [role_of(name) for name in re.split("[\t,;]", first[:2000])]
+    return len(set(filter(None, roles))) > 1 and any(role in CORE for role in roles)
+
+
+def read_workbook(path: Path, data: bytes) -> Batch:
+    readings: dict[str, Reading] = {}
+    left_out: list[str] = []
+    first: list[Cells] = []
+    for name, rows in _sheets(path, data):
+        first = first or rows or []
+        if rows and not is_a_defect(name) and (reading := _read_sheet(path, rows, name)):
+            readings[name] = reading
+        elif rows != []:
+            left_out.append(f'"{name}"')
+    # Beside written-out cases, a sheet of bare titles is their index.
+    if indexes := [name for name, reading in readings.items() if all(draft.is_mention for draft in reading.drafts)]:
+        for name in indexes if len(indexes) < len(readings) else ():
+            del readings[name]
+            left_out.append(f'"{name}"')
+    if not readings:
+        raise _no_cases(path, first)
+    if len(readings) == 1:
+        batch = next(iter(readings.values())).batch(path)
+    else:
+        batch = Batch(cases=[])
+        for name, reading in readings.items():
+            above = [Line(0, name), *reading.shared]
+            contexts = {id(draft.context): [*above, *draft.context] for draft in reading.drafts}
+            for draft in reading.drafts:
+                draft.context = contexts[id(draft.context)]
+            cases = Reading(reading.drafts, []).batch(path).cases
+            batch.cases += [case.model_copy(update={"tags": [*case.tags, name]}) for case in cases]
+    if left_out:
+        batch.notes.append(_LEFT_OUT.format(file=path.name, names=shortened(", ".join(left_out), 200)))
+    return batch
+
+
+def _read_sheet(path: Path, rows: list[Cells], name: str | None = None) -> Reading | None:
+    outline = list(read_table(path, rows))
+    reading = find_cases(path, outline)
+    drafts = reading.drafts
+    if not drafts or any(is_a_defect(line.label) for line in drafts[0].lines[:2]):
+        return None
+    if not any(line.parts for line in outline) and len(drafts) == 1:
+        lines = drafts[0].lines
+        if not any(line.role in ("id", "title", "summary") or is_named_as_a_case(line.words) for line in lines):
+            core = [line for line in lines if line.is_core and line.value]
+            if len({line.role for line in core}) < 2 or len({line.label for line in core}) == len(core):
+                return None
+            sheet = _IN_SHEET.format(name=name) if name else ""
+            raise refusal(path, core[0].number, _NO_KEY, sheet=sheet)
+    return reading
+
+
+def _no_cases(path: Path, rows: list[Cells]) -> UserError:
+    fullest = max(rows[:_SEARCHED_ROWS], key=lambda row: len(row.filled), default=Cells(0, []))
+    names = ", ".join(f'"{value}"' for value in fullest.values if value)
+    return refusal(path, None, _NO_CASES, names=shortened(names, 300) or "-")
+
+
+def _separator(document: Document) -> tuple[str, int]:
+    """The one that gives the most known names in a row, else the most cells; and the lines above the table."""
+    possible, skipped = separators(document)
+
+    def fit(separator: str) -> tuple[int, int]:
+        lines = islice(io.StringIO(document.text[: csv.field_size_limit()]), skipped, None)
+        rows = list(islice(csv.reader(lines, delimiter=separator), _SEARCHED_ROWS))
+        named = max((sum(bool(role_of(cell.strip())) for cell in row) for row in rows), default=0)
+        return named if named > 1 else 0, sum(len(row) > 1 for row in rows)
+
+    return max(possible, key=fit), skipped
+
+
+def _sheets(path: Path, data: bytes) -> Iterator[tuple[str, list[Cells] | None]]:
+    """Each with its rows, or None if it is hidden."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    try:
+        _require_small(path, data)
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        cells = rows = 0
+        for about in workbook.sheets_metadata:
+            if about.visible != SheetVisibleEnum.Visible:
+                yield about.name, None
+            elif about.typ == SheetTypeEnum.WorkSheet:
+                sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=True)
+                limits.SHEET_ROWS.require(rows := rows + sheet.height, path)
+                limits.CELLS.require(cells := cells + sheet.height * sheet.width, path)
+                yield about.name, _rows(sheet)
+    except (CalamineError, zipfile.BadZipFile) as error:
+        if "limit exceeded" in str(error):
+            limits.CELLS.require(limits.CELLS.most + 1, path)
+        raise refusal(path, None, _BROKEN, reason=shortened(str(error))) from None
+
+
+def _require_small(path: Path, data: bytes) -> None:
+    """Before the reader unpacks it, since it holds a whole sheet in memory."""
+    if zipfile.is_zipfile(io.BytesIO(data)):
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            limits.UNPACKED_BYTES.require(sum(m.file_size for m in archive.infolist() if ".xml" in m.filename), path)
+
+
+def _rows(sheet: "CalamineSheet") -> list[Cells]:
+    top, left = sheet.start or (0, 0)
+    grid = [list(map(_text, row)) for row in sheet.to_python()]
+    merged: defaultdict[int, dict[int, str]] = defaultdict(dict)
+    for (row, column), (last, _) in sheet.merged_cell_ranges:
+        if 0 <= row - top < len(grid) and 0 <= column - left < len(grid[0]):
+            for below in range(row - top + 1, min(last - top + 1, len(grid))):
+                merged[below][column - left] = grid[row - top][column - left]
+    return [Cells(top + index + 1, values, merged=merged[index]) for index, values in enumerate(grid) if any(values)]
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ")
+    return str(value).replace("\r\n", "\n").replace("\r", "\n").strip()
