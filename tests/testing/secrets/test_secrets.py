@@ -29,6 +29,9 @@ Send Cookie: <session=9f8e7d; lang=en>
 Type <Hunter2!x> into the password box
 Password for tester is <Hunter2!x>
 Use the password <Ab1'cd345>
+- **Password:** <s3cret_x>
+**密码：**<abc123>，**密码**：<abc124>
+Enter password **<s3cret_x>**
 Type something into the password box
 It has a user name box, a password box and a button
 It says "Username or password is incorrect."
@@ -49,6 +52,18 @@ def test_what_counts_as_a_password(marked):
     for name, value in extractor.secrets.items():
         extracted = extracted.replace(f"${{secret:{name}}}", f"<{value}>")
     assert extracted == marked
+
+
+@pytest.mark.parametrize("below", ["3.Click Save", "\n**TC-2**", "Test_Data: none", "- Pay"])
+def test_the_next_part_of_a_case_is_no_password(below):
+    assert SecretExtractor().text(f"输入密码\n{below}") == f"输入密码\n{below}"
+
+
+def test_a_password_leaves_every_part_of_a_case():
+    case = Case(text="a\npassword:\n  abc", id="TC-1", title="password: abc", steps=["password: abc"])
+    (case,) = SecretExtractor().batch(Batch(cases=[case])).cases
+    assert (case.id, case.steps) == ("TC-1", ["password: ${secret:1}"])
+    assert "abc" not in case.model_dump_json()
 
 
 def test_a_column_is_secret_by_its_name_or_by_its_place():

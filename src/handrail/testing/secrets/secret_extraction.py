@@ -2,14 +2,14 @@
 
 import re
 
-from handrail.testing.plan.batch import PLACEHOLDER, Batch, Case, Row, column_for
+from handrail.testing.plan.batch import PLACEHOLDER, Batch, Row, column_for
 from handrail.testing.secrets.vault import REFERENCE, SECRET_KEY, SECRET_WORDS, SHORTEST, reference
 from handrail.testing.wording import QUOTED
 
 _VALUE = rf"(?:(?P<quoted>{QUOTED.pattern})|(?P<bare>[!#-&(-~]+(?:'[!#-&(-~]+)*))"
 _LINK = (
-    r"""["']?(?:\s+(?:box|field)|\s+(?:for|of)\s+\S+(?=\s+is\b))?(?:\s+(?:is|of|to|as|with)\b|,(?=\s))?\s*"""
-    r"(?:框中?|栏)?(?P<link>[:=：是为]|填写?|输入)?\s*"
+    r"""["']?(?:\*\*)?(?:\s+(?:box|field)|\s+(?:for|of)\s+\S+(?=\s+is\b))?(?:\s+(?:is|of|to|as|with)\b|,(?=\s))?\s*"""
+    r"(?:框中?|栏)?(?P<link>[:=：是为]|填写?|输入)?(?:(?<=：)\*\*|\*\*(?=\s))?+\s*"
 )
 _AFTER = re.compile(rf"(?<!\$\{{)(?:{SECRET_WORDS})(?:(?<![a-z])|(?![a-z])){_LINK}{_VALUE}", re.IGNORECASE)
 _BEFORE = re.compile(
@@ -24,6 +24,8 @@ _IN_HEADER = re.compile(
 _SECRET_COLUMN = re.compile(
     rf"{SECRET_KEY.pattern}|(?:{SECRET_WORDS})[ _-]?(?:\d+|confirm\w*|again|new|old|确认)$", re.I
 )
+# A case's next step, field or paragraph, as opposed to a line that was only wrapped.
+_NEXT_PART = re.compile(r"\n[ \t]*(?:\n|\d{1,2}[-.)、](?!\d)|[-*+|] |[^\n:：]{1,30}[:：]\s)")
 _UNLIKE_A_WORD = re.compile(r"[^a-zA-Z/-]|[a-z][A-Z]")
 
 
@@ -36,14 +38,14 @@ class SecretExtractor:
 
     def batch(self, batch: Batch) -> Batch:
         background = self.text(batch.background)
-        cases = [Case(text=self.text(case.text), line=case.line) for case in batch.cases]
+        cases = [case.reworded(self.text) for case in batch.cases]
         columns = batch.rows[0].values if batch.rows else {}
         secret = {column_for(name, columns) for name in self._columns} | set(filter(_SECRET_COLUMN.search, columns))
         rows = [
             Row(line=row.line, values={k: self._extract(v) if k in secret else v for k, v in row.values.items()})
             for row in batch.rows
         ]
-        return Batch(cases=cases, background=background, rows=rows, sources=batch.sources)
+        return batch.model_copy(update={"cases": cases, "background": background, "rows": rows})
 
     def text(self, text: str) -> str:
         for pattern in (_IN_ADDRESS, _IN_HEADER, _AFTER, _BEFORE):
@@ -70,14 +72,19 @@ def _secret_in(found: re.Match[str], inside: set[int]) -> tuple[int, int] | None
     if found.re in (_IN_ADDRESS, _IN_HEADER):
         return found.span("bare")
     link, is_free = found.groupdict().get("link"), found.start() not in inside
+    gap = found.string[found.start() : found.start("quoted" if found["quoted"] else "bare")]
+    if "\n" in gap and _NEXT_PART.match(found.string, found.start() + gap.index("\n")):
+        return None
     if found["quoted"]:
         start, end = found.span("quoted")
         is_key = found.re is _BEFORE or link or (is_free and "," not in found.string[found.start() : start])
         return (start + 1, end - 1) if is_key else None
     value, start = found["bare"].rstrip(".,;:)"), found.start("bare")
+    if bold := re.fullmatch(r"\*\*(.+)\*\*", value):
+        value, start = bold[1], start + 2
     if link == "=":
         value = value.partition("&")[0]
     is_set_off = link or (found.re is _AFTER and not found[0][0].isascii())
-    is_apart = found.re is _BEFORE or found.string[start - 1].isspace()
+    is_apart = found.re is _BEFORE or found.string[found.start("bare") - 1].isspace()
     is_likely = is_set_off or (is_apart and len(value) >= SHORTEST and _UNLIKE_A_WORD.search(value))
     return (start, start + len(value)) if is_likely and is_free and not value.startswith(("/", "http")) else None
