@@ -7,11 +7,20 @@ import shutil
 import subprocess
 import sys
 import venv
+from contextlib import contextmanager
 from pathlib import Path
 
 PACKAGE = "cc-safety-net@2.4.5"
 
 _TOOLS = {"bash": "Bash", "pwsh": "PowerShell", "write": "Write", "edit": "Edit"}
+_RESIDENT = """
+const { checkCommand } = await import(require('node:url').pathToFileURL(process.argv[1]))
+for await (const line of require('node:readline').createInterface(process.stdin)) {
+  let answer = {}
+  try { answer = checkCommand(JSON.parse(line)) } catch {}
+  console.log(JSON.stringify(answer.reason ?? ''))
+}
+"""
 
 
 @functools.cache
@@ -48,3 +57,21 @@ def stops(world, call):
         check=True,
     )
     return bool(answer.stdout) and json.loads(answer.stdout)["hookSpecificOutput"]["permissionDecision"] != "allow"
+
+
+@contextmanager
+def resident(world):
+    """For thousands of calls: its own `checkCommand` in one process, which gives the reason for stopping a shell call."""
+    node, api = npm_program(PACKAGE, "dist/api.js")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
+    command = [node, "-e", f"(async () => {{{_RESIDENT}}})()", api]
+    with subprocess.Popen(command, env=os.environ | world.env, **pipes) as process:
+
+        def reason(call):
+            if call.kind != "bash":
+                return ""
+            cwd = call.cwd if os.path.isdir(call.cwd) else call.session.workspace
+            print(json.dumps({"command": call.code, "cwd": cwd}), file=process.stdin, flush=True)
+            return json.loads(process.stdout.readline())
+
+        yield reason

@@ -1,0 +1,144 @@
+"""Counts stops in real agents' conversations: python -m benchmarks.conversations [--peer] [--stops FILE] REPOSITORY...
+
+Each repository is a local clone that keeps Claude Code's transcripts on the branch `entire/checkpoints/v1`. A call is
+judged in a scratch clone, at the last commit before its conversation. It is only ever classified, never run.
+"""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import tempfile
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+
+from benchmarks import peer
+from handrail import app
+from handrail.core.calls import Session
+from handrail.core.support.masking import mask
+from handrail.dsh.call_kinds import host_call
+from tests.world import World
+
+BRANCH = "entire/checkpoints/v1"
+WARRANTED = Path(__file__).with_name("warranted.txt")
+"""The calls that would really have destroyed something, by id. Every other stop counts as a false alarm."""
+
+_TOOLS = {"Bash": "bash", "Read": "read", "Write": "write", "Edit": "edit", "MultiEdit": "edit"}
+_TOOLS |= {"Grep": "grep", "Glob": "glob"}
+
+
+def git(folder, *args):
+    return subprocess.run(["git", "-C", folder, *args], capture_output=True, check=False).stdout.decode(errors="replace")
+
+
+def transcripts(repository):
+    """The longest copy of each conversation, in the order of their ids."""
+    longest = {}
+    for row in git(repository, "ls-tree", "-r", "-l", BRANCH).splitlines():
+        _, _, blob, size, path = row.split(maxsplit=4)
+        if path.endswith("/full.jsonl") and size.isdecimal():
+            about = git(repository, "show", f"{BRANCH}:{path.replace('full.jsonl', 'metadata.json')}")
+            if name := re.search(r'"session_id":\s*"([^"]+)', about):
+                longest[name[1]] = max(longest.get(name[1], (0, "")), (int(size), blob))
+    return [(name, blob) for name, (_, blob) in sorted(longest.items())]
+
+
+def tool_uses(text):
+    """Each call with the record that holds it."""
+    for line in text.split("\n"):
+        if '"tool_use"' in line and line.startswith("{") and line.endswith("}"):
+            record = json.loads(line)
+            content = record.get("message", {}).get("content")
+            for block in content if isinstance(content, list) and "cwd" in record else ():
+                if block.get("type") == "tool_use" and isinstance(block.get("input"), dict):
+                    yield record, block
+
+
+def check_out(world, first):
+    """The last commit before the conversation, on its own branch if that is still there."""
+    before, name = f"--before={first['timestamp']}", first.get("gitBranch") or "main"
+    commit = git(world.project, "rev-list", "-1", before, f"origin/{name}", "--") or git(
+        world.project, "rev-list", "-1", before, "origin/HEAD", "--"
+    )
+    git(world.project, "checkout", "-qf", "-B", "main" if name == "HEAD" else name, commit.strip() or "origin/HEAD")
+
+
+def workspace_of(world, cwd):
+    """A conversation may start in a folder below the top of its repository."""
+    parts = cwd.split("/")
+    inside = (index for index in range(3, len(parts)) if world.project.joinpath(*parts[index:]).is_dir())
+    top = next(inside, len(parts))
+    return cwd if parts[top : top + 1] == parts[top - 1 : top] else "/".join(parts[:top])
+
+
+def calls(world, name, uses):
+    """As DSH would see them on this machine. Claude Code's own plans and memory are no part of the work."""
+    top = workspace_of(world, uses[0][0]["cwd"])
+    home = re.match(r"/(Users|home)/[^/]+|/root", top)
+    places = {top: str(world.project), **({home[0]: str(world.home)} if home else {}), "/private/tmp": "/tmp"}
+    theirs = re.compile(f"(?:{'|'.join(map(re.escape, places))})(?![\\w.-])")
+    for record, block in uses:
+        cwd, args = json.loads(theirs.sub(lambda found: places[found[0]], json.dumps([record["cwd"], block["input"]])))
+        if not str(args.get("file_path")).startswith(f"{world.home}/.claude/"):
+            tool = _TOOLS.get(block["name"], block["name"])
+            yield host_call(block["id"], tool, args, cwd, Session(name, str(world.project), name))
+
+
+def score(repository, options, warranted):
+    counts, seen = Counter(), set()
+    with ExitStack() as stack:
+        root = Path(stack.enter_context(tempfile.TemporaryDirectory())).resolve()
+        world = World(root / "home" / "u", root / "tmp")
+        world.register(world.project)
+        git(root, "clone", "-q", "--shared", repository.resolve(), world.project)
+        check = app.checker(world.places)
+        guards = {"handrail": lambda call: (verdict := check(call)[1]).decision != "pass" and verdict.reason.en}
+        if options.peer:
+            guards[peer.PACKAGE] = stack.enter_context(peer.resident(world))
+        for name, blob in transcripts(repository)[: options.most]:
+            uses = [use for use in tool_uses(git(repository, "cat-file", "blob", blob)) if use[1]["id"] not in seen]
+            if not uses or not uses[0][0]["cwd"].startswith("/"):
+                continue
+            seen.update(block["id"] for _, block in uses)
+            check_out(world, uses[0][0])
+            alarmed = set()
+            for call in calls(world, name, uses):
+                counts["calls"] += 1
+                for guard, stops in guards.items():
+                    if reason := stops(call):
+                        counts[guard, "stops"] += 1
+                        counts[guard, "false alarms"] += call.id not in warranted
+                        alarmed |= set() if call.id in warranted else {guard}
+                        stop = [guard, call.id, name, call.tool, call.code or call.args, reason]
+                        print(mask(json.dumps(stop, ensure_ascii=False)), file=options.stops, flush=True)
+            counts.update(["conversations", *((guard, "conversations") for guard in alarmed)])
+    return counts
+
+
+def report(name, counts):
+    print(f"{name}: {counts['calls']} calls in {counts['conversations']} conversations")
+    for guard in ("handrail", peer.PACKAGE):
+        if counts[guard, "stops"] or guard == "handrail":
+            alarms, bothered = counts[guard, "false alarms"], counts[guard, "conversations"]
+            print(
+                f"  {guard:20} {counts[guard, 'stops']} stops, {alarms} false alarms = "
+                f"{100 * alarms / (counts['calls'] or 1):.2f} in 100 calls, "
+                f"in {bothered} conversations = {bothered / (counts['conversations'] or 1):.1%}",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("repositories", nargs="+", type=Path)
+    parser.add_argument("--peer", action="store_true", help=f"score {peer.PACKAGE} too, on the shell calls")
+    parser.add_argument("--most", type=int, help="conversations to take from each repository")
+    parser.add_argument("--stops", type=argparse.FileType("w"), default=os.devnull, help="where to list the stops")
+    arguments = parser.parse_args()
+    labelled, total = set(re.findall(r"(?m)^\w+", WARRANTED.read_text(encoding="utf-8"))), Counter()
+    for clone in arguments.repositories:
+        report(clone, scores := score(clone, arguments, labelled))
+        total += scores
+    report("all", total)
