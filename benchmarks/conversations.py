@@ -30,7 +30,9 @@ _TOOLS |= {"Grep": "grep", "Glob": "glob"}
 
 
 def git(folder, *args):
-    return subprocess.run(["git", "-C", folder, *args], capture_output=True, check=False).stdout.decode(errors="replace")
+    return subprocess.run(["git", "-C", folder, *args], capture_output=True, check=False).stdout.decode(
+        errors="replace"
+    )
 
 
 def transcripts(repository):

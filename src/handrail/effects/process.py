@@ -60,6 +60,8 @@ class Trace:
     steps: int = 0
     depth: int = 0
     most_steps: int = MAX_STEPS
+    sweeps: int = 0
+    """Loops under way over items that only the run decides."""
 
 
 @dataclass(slots=True)
@@ -109,6 +111,16 @@ class Process:
             yield
         finally:
             self.trace.depth -= 1
+
+    @contextmanager
+    def for_each(self, items: Sequence[Value]) -> Iterator[None]:
+        """What happens inside is done for each of these."""
+        is_sweep = any(isinstance(item, Unknown) for item in items)
+        self.trace.sweeps += is_sweep
+        try:
+            yield
+        finally:
+            self.trace.sweeps -= is_sweep
 
     # Running things
 

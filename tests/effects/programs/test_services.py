@@ -3,7 +3,7 @@ import dataclasses
 import pytest
 
 from handrail.core.effects import External
-from handrail.effects.programs.databases import destroys_data
+from handrail.effects.sql import destroys_data
 from tests.effects.programs.pipeline import effects, follow, table
 
 CASES = r"""

@@ -5,29 +5,46 @@ from collections.abc import Callable, Iterator
 
 MASK = "***"
 
-_NAMES = r"""
-    password|passwd|passphrase|secret|token|authorization|cookie|(?:api|access|secret|private)[_-]?key
-    |webhook[_-]?url|ping[_-]?url|apprise[_-]?urls|密码|密钥|令牌
-"""
+SECRET_WORDS = r"pass(?:word|wd|phrase)|pwd|token|secret|api[ _-]?key|密码|口令|令牌|密钥"
+"""What people call a secret in a sentence."""
+
+SECRET_NAME = (
+    rf"(?:{SECRET_WORDS}|authorization|cookie|credential|(?<=[a-z\d][_.-])(?:pass|pw|auth)"
+    r"|(?:access|secret|private|master|signing|encryption|app|account|license)[_-]?key(?:[_-]?base)?)"
+)
+"""How the name of a variable, key, option or header that holds one ends."""
+
+_PASSWORD_OPTIONS = {
+    r"mysql(?:dump|admin)?|mariadb|7za?": "-p",
+    r"sshpass|mongo(?:sh|dump|restore|export|import)?|twine|\w+(?:\ registry)?\ login": r"-p\ ?",
+    r"(?:redis|valkey|keydb)-cli": r"-a\ ",
+    r"sqlcmd|bcp|mosquitto_[ps]ub|zip|unzip": r"-P\ ?",
+    r"ldap\w+": r"-w\ ",
+}
+"""Programs, and the short option that gives them a password."""
+_AFTER_OPTIONS = "|".join(
+    rf"\b(?:{programs})\b[^\n;&|]{{0,256}}?\s(?-i:{option})" for programs, option in _PASSWORD_OPTIONS.items()
+)
 
 TOKENS = r"""(?ix: \b
-    (?: (?:sk-|sk_live_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|npm_|pypi-|(?-i:AIza))[\w-]{16,}
-      | AKIA[A-Z0-9]{16}\b
+    (?: (?:sk-|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|npm_|pypi-|(?-i:AIza))[\w-]{16,}
+      | (?:hf|gsk|sbp|dop_v1|shpat)_[a-z\d]{20,}
+      | (?-i:A[KS]IA[A-Z0-9]{16}|LTAI[A-Za-z\d]{12,20}|AKID[A-Za-z\d]{32})\b
       | (?<!-)(?-i:eyJ)[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+ ) )"""
 """Those that are known by their shape alone."""
 
 # In each alternative, the last group is the secret.
 _SECRETS = re.compile(
     rf"""
-      (?:{_NAMES})(?:\\?["'])?\s?[=:：]\s?
+      (?:(?!(?<![\w-])pwd=[/$]|(?<=old)pwd){SECRET_NAME}|(?:webhook|ping|apprise)[_-]?urls?)(?:\\?["'])?\s?[=:：]\s?
           (?: \\?"(?:(?:bearer|basic)\s)?([^"\\\n]{{1,512}})\\?"
             | '(?:(?:bearer|basic)\s)?([^'\n]{{1,512}})'
             | ["']?(?:(?:bearer|basic)\s)?([^\s"'&;,，。]+) )
-    | (?: \bbearer\s | /bot/v2/hook/ | --(?:password|passphrase|token|(?:client-)?secret|api-key)\ ["']?(?!-) )
+    | (?: \bbearer\s | /bot/v2/hook/ | --(?:pass|(?!no-)[a-z-]{{0,24}}?{SECRET_NAME})\ ["']?(?!-) )
           ([^\s"'&;,]+)
     | ://[^\s/:@]{{0,256}}: ([^\s/@]{{1,512}}) (?=@)
     | \bcurl\b[^\n]{{0,256}}?\s(?:-u|--user)\s?["']?[^\s:]{{1,256}}: ([^\s"'&;]+)
-    | \b(?:mysql(?:dump|admin)?|mariadb|sshpass)\b[^\n]{{0,256}}?\s(?-i:-p)(?:(?<=sshpass\ -p)\ )?["']? ([^\s"'&;]+)
+    | (?:{_AFTER_OPTIONS})["']? ([^\s"'&;]+)
     | PRIVATE\ KEY-----(?:\\n|\s)* ((?:[\w+/=]{{16,}}(?:\\n|\s)*)+[\w+/=]*)
     | ({TOKENS})
     """,

@@ -84,7 +84,8 @@ def run_for(shell: Shell, node: For) -> Outcome:
             rest = [_any_of(rest)]
         value, mark = rest.pop(), len(shell.process.trace.effects)
         entered = state.set(node.name, value)
-        state = _round(shell, loop, node.body, entered)
+        with shell.process.for_each([value]):
+            state = _round(shell, loop, node.body, entered)
         if state and _is_any_number(value) and not state.is_like(entered):
             with _without_repeats(shell, mark):
                 state = _round(shell, loop, node.body, state.widen(entered))
@@ -106,7 +107,8 @@ def run_while(shell: Shell, node: While) -> Outcome:
         position, mark = stdin.position, len(shell.process.trace.effects)
         entered, ended = _condition(shell, node.condition, state)
         loop.left = merge(loop.left, ended)
-        after = _round(shell, loop, node.body, entered, node.step)
+        with shell.process.for_each((stdin.lines or [])[position : stdin.position]):
+            after = _round(shell, loop, node.body, entered, node.step)
         if not (entered and after):
             break
         if read := (stdin.lines or [])[position : stdin.position]:

@@ -13,7 +13,7 @@ from handrail.effects.powershell.objects import UNKNOWN, Instance, Leaf, Object,
 from handrail.effects.powershell.operators import binary
 from handrail.effects.powershell.parser import parse
 from handrail.effects.powershell.shell import Shell
-from handrail.effects.programs.databases import destroys_data
+from handrail.effects.sql import destroys_data
 from handrail.effects.values import Entries, Unknown, Value, concat, either, options, spelling
 
 ITEM_METHODS = {

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from handrail.core.effects import Selection
 from handrail.effects.programs.command import Command
-from handrail.effects.programs.rules import rules
 from handrail.effects.programs.table import program
 from handrail.effects.values import Value, concat, spelling
 
@@ -76,17 +75,3 @@ def openssl(command: Command) -> None:
     prints_key = command.word(0) in ("rsa", "pkey", "ec", "base64") and not inner.has("-out", "-pubout")
     if prints_key and (inner.has("-text") or not inner.has("-noout")):
         command.process.read(inner.value("-in"))
-
-
-rules(
-    "useradd userdel usermod adduser deluser groupadd groupdel groupmod addgroup delgroup gpasswd chpasswd chsh "
-    "ssh-copy-id",
-    {"permission-mutation": ""},
-    "-p|--password= -G|--groups= -g|--gid= -s|--shell= -d|--home= -u|--uid= -c|--comment= -i=",
-)
-rules("passwd chage", {"permission-mutation": ""}, unless="-S --status --list")
-rules("visudo", {"permission-mutation": ""}, unless="-c --check")
-rules("dscl", {"permission-mutation": r".*-(create|delete|append|passwd|change)"}, style="words")
-rules("sysadminctl", {"permission-mutation": r".*-(adduser|deleteuser|resetpasswordfor)"}, style="words")
-rules("gpg gpg2", {"system-change": r".*--delete-secret(-and-public)?-keys?"})
-rules("security", {"system-change": r"delete-\S+"})

@@ -13,7 +13,7 @@ from handrail.effects.values import Lines, Unknown, Value, joined, options, spel
 
 _TOOLS = re.compile(
     r"(?i)[\\/](node_modules|(site|dist)-packages|\.?venv[\\/](bin|scripts)|vendor[\\/]bin|\.local[\\/]bin)[\\/]"
-    r"|^/(usr|s?bin|opt/homebrew|nix|snap)/|[\\/](gradlew|mvnw|configure|config\.status)(\.\w+)?$"
+    r"|^/(usr|s?bin|opt/homebrew|nix|snap)/|[\\/](gradlew|mvnw|configure|config\.(status|guess|sub)|libtool(ize)?|ltmain)(\.\w+)?$"
 )
 _LONGEST_STORED = 200_000
 _PATTERN_PART = re.compile(r"\[([*?[])\]|(\*+)|([^*[]+|\[)")

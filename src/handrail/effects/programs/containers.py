@@ -4,8 +4,8 @@ import posixpath
 import re
 
 from handrail.effects.programs.command import Command, assignment
-from handrail.effects.programs.elsewhere import Elsewhere
-from handrail.effects.programs.rules import Rules, apply_rules, rules
+from handrail.effects.programs.elsewhere import Elsewhere, is_elsewhere
+from handrail.effects.programs.rules import apply_rules
 from handrail.effects.programs.table import program
 from handrail.effects.programs.transfers import remote_host
 from handrail.effects.values import Value, spelling
@@ -18,31 +18,15 @@ _RUN = (
     "--cap-add= --cap-drop= --device= --tmpfs= --shm-size= --ulimit= --pull= --security-opt= --volumes-from= --link= "
     "--log-driver= --log-opt= --dns= --expose= --group-add= --ipc= --pid= --userns= --runtime= --health-cmd= --index="
 )
-_DOCKER_RULES: Rules = {
-    "remote-delete": r"rmi|image (rm|remove|prune)|(system|builder|buildx) prune|system reset",
-    "publish": r"(image |manifest )?push|(buildx )?(build|bake) .*--push",
-    "infrastructure-mutation": (
-        r"(container |pod )?(rm|remove|kill|stop|prune)|(volume|network) (rm|remove|prune)"
-        r"|(stack|service|secret|config|node|machine) (rm|remove|down)|swarm leave"
-    ),
-}
-_COMPOSE_RULES: Rules = {
-    "infrastructure-mutation": r"(down|rm) .*(-v|--volumes?)|up .*(-V|--renew-anon-volumes)",
-    "remote-delete": r"down .*--rmi",
-    "publish": "push|publish",
-}
 _KUBECTL = (
     "-n|--namespace= --context= --kubeconfig= --cluster= --user= -s|--server= --token= --as= -f|--filename= "
     "-l|--selector= -o|--output= -c|--container= -k|--kustomize= --replicas= --request-timeout= -v="
 )
-_KUBECTL_RULES: Rules = {
-    "infrastructure-mutation": r"delete|apply(?! view-last-applied)|drain|cordon|taint|replace|patch|rollout undo"
-}
 
 
 @program("docker podman nerdctl finch", _DOCKER, "exact", ordered=True)
 def docker(command: Command) -> None:
-    if command.word(0) == "container" and command.word(1) in ("run", "exec", "cp"):
+    if command.word(0) == "container" and command.word(1) in ("run", "exec", "cp", "stop"):
         command.operands.pop(0)
     match command.word(0):
         case "compose":
@@ -53,8 +37,11 @@ def docker(command: Command) -> None:
             _copy_out(command.subcommand())
         case "save" | "export":
             command.process.write(command.subcommand("-o|--output=").value("-o"))
-        case _ if not (whole := command.parse("-H|--host= --context= --config= --filter=", "exact")).wants_help:
-            apply_rules(whole, _DOCKER_RULES)
+        case "stop" if is_elsewhere(command.process) or not all(isinstance(word, str) for word in command.operands):
+            # A local container that is named can be started again. These may be anyone's.
+            command.process.external("infrastructure-mutation", f"{command.name} stop")
+        case _:
+            apply_rules(command)
 
 
 @program("docker-compose podman-compose", _COMPOSE, "exact", ordered=True)
@@ -62,9 +49,8 @@ def compose(command: Command) -> None:
     if command.word(0) in ("run", "exec"):
         # A service's volumes are the same in a new container as in a running one.
         _run_inside(command.subcommand(_RUN, ordered=True), new=False)
-    elif not (command.dry_run or "--help" in command.words):
-        action = Command(command.process, command.name, command.operands).parse("--rmi= -t|--timeout=", "exact")
-        apply_rules(action, _COMPOSE_RULES)
+    else:
+        apply_rules(Command(command.process, "docker-compose", command.words))
 
 
 def _run_inside(command: Command, *, new: bool) -> None:
@@ -99,7 +85,7 @@ def _mounts(command: Command) -> list[tuple[str, str, bool]]:
 
 
 def _copy_out(command: Command) -> None:
-    if len(command.operands) != 2 or remote_host(command.operands[1]) or command.word(1) == "-":
+    if len(command.operands) != 2 or remote_host(command.process, command.operands[1]) or command.word(1) == "-":
         return
     process, target = command.process, command.operands[1]
     name: Value = command.word(0).rpartition(":")[2]
@@ -114,29 +100,13 @@ def kubectl(command: Command) -> None:
     if command.word(0) in ("exec", "run", "rsh"):
         argv = command.operands[2 if command.dashes is None else command.dashes :]
         Elsewhere("new container" if command.word(0) == "run" else "running container", "/workdir").run(command, argv)
-    elif command.word(0) == "scale" and command.value("--replicas") == "0":
-        apply_rules(command, {"infrastructure-mutation": "scale"})
     else:
-        apply_rules(command, _KUBECTL_RULES)
+        apply_rules(command)
 
 
 @program("k3s microk8s minikube", style="raw")
 def local_cluster(command: Command) -> None:
     if command.word(0) == "kubectl":
         command.run([word for word in command.words if spelling(word) != "--"])
-    elif "--help" not in command.words:
-        apply_rules(command.parse("-p|--profile=", "exact"), {"infrastructure-mutation": "delete|reset"})
-
-
-rules(
-    "helm",
-    {"infrastructure-mutation": "uninstall|delete|del|un|rollback", "publish": "push"},
-    "-n|--namespace= --kube-context= --kubeconfig= --version=",
-)
-rules("helmfile skaffold", {"infrastructure-mutation": "destroy|delete|apply|sync"}, "-e|--environment= -f|--file=")
-rules("kind k3d eksctl kops argocd velero flux", {"infrastructure-mutation": r"(\S+ )?(delete|uninstall)"})
-rules("kubeadm", {"infrastructure-mutation": "reset"})
-rules("vagrant multipass colima limactl lxc incus", {"infrastructure-mutation": "destroy|delete|purge"})
-rules("virsh", {"infrastructure-mutation": r"destroy|undefine|\w+-delete"}, "-c|--connect=")
-rules("vboxmanage", {"infrastructure-mutation": r"(unregistervm|closemedium) .*--delete"})
-rules("crane skopeo oras", {"remote-delete": "(manifest )?delete", "publish": "push"})
+    else:
+        apply_rules(command)

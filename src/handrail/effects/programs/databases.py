@@ -6,42 +6,16 @@ from collections.abc import Sequence
 from handrail.effects.programs.code import run_code
 from handrail.effects.programs.command import Command
 from handrail.effects.programs.inputs import lines_in
-from handrail.effects.programs.rules import apply_rules, rules
+from handrail.effects.programs.rules import apply_rules
 from handrail.effects.programs.table import program
+from handrail.effects.sql import SqlDialect, destroys_data
 from handrail.effects.values import Lines, Value, spelling
 
-_SQL_DATA = (
-    r"(?s)'(?:[^'\\]|\\.)*+'|\"[^\"]*+\"|`[^`]*+`|\$(\w*)\$.*?(?:\$\1\$|$)"
-    r"|--[^\n]*|(?<![^\n])#[^\n]*|/\*.*?(?:\*/|$)"
-)
-_DESTROYS = (
-    r"(?is)(?:explain\s+analyze\s+|if\b.*?\b|begin\s+)?(?:drop\s+(?!temp)\w|truncate\s+[^\s(]|delete\s+(?:\w+\s+)?from\b"
-    r"|delete\s+[\w.\[\]]+\s*(?:where\b|$)|alter\s+table\b.*\bdrop\s+(?!constraint|default|not\b|index|key|foreign)"
-    r"|with\b.*\bdelete\s+from\b|update\s+\S+\s+set\b(?!.*\bwhere\b))"
-)
+_DIALECTS: dict[str, SqlDialect] = {"psql": "postgres", "mysql": "mysql", "sqlite3": "sqlite", "sqlcmd": "tsql"}
 _CHANGES = r"(?i)(^|;)\s*(insert|update|delete|replace|create|alter|drop|vacuum|\.import|\.restore)\b"
 _MONGO_DESTROYS = r"\.\s*(drop|dropDatabase|deleteMany|remove|dropAllUsers)\s*\("
 _ORM_DESTROYS = r"\.(delete|delete_all|destroy_all|drop_all)\b|::truncate\("
 _REDIS_DESTROYS = r"(?im)^\s*flush(all|db)\b"
-
-
-def destroys_data(sql: str) -> bool:
-    """Whether any statement drops, empties or deletes. Strings, comments and what is rolled back do not count."""
-    code = re.sub(_SQL_DATA, lambda data: " " if data[0][0] in "-/#" else "x", _opened_blocks(sql))
-    statements = [part.strip() for part in re.split(r"(?im);|^go$|^[\\.].*$", code) if part.strip()]
-    words = [statement.split()[0].lower() for statement in statements]
-    if words[:1] in (["begin"], ["start"]) and words[-1] == "rollback" and "commit" not in words:
-        return False
-    return any(re.match(_DESTROYS, statement) for statement in statements)
-
-
-def _opened_blocks(sql: str) -> str:
-    """The body of `DO $$ ... $$` runs at once, unlike other quoted text."""
-    return re.sub(r"(?is)\bdo\s+\$(\w*)\$(.*?)(?:\$\1\$|$)", lambda block: _as_statements(block[2]), sql)
-
-
-def _as_statements(body: str) -> str:
-    return re.sub(r"(?i)\b(?:begin|loop|then)\b|\bexecute\s+(?:format\()?'([^']*)'", r";\1", body)
 
 
 def _script(command: Command, inline: Sequence[Value], files: Sequence[Value] = (), separator: str = ";\n") -> str:
@@ -52,7 +26,7 @@ def _script(command: Command, inline: Sequence[Value], files: Sequence[Value] = 
 
 
 def check_sql(command: Command, inline: Sequence[Value], files: Sequence[Value] = ()) -> None:
-    if destroys_data(_script(command, inline, files)):
+    if destroys_data(_script(command, inline, files), _DIALECTS.get(command.name)):
         command.process.external("database-destruction", f"{command.name}: SQL that drops, deletes or overwrites data")
 
 
@@ -87,7 +61,7 @@ def sqlite(command: Command) -> None:
         return
     inline = [*command.values("-cmd"), *command.operands[1:]]
     files = [*command.values("-init"), *re.findall(r"(?m)^\.read\s+(\S+)", _script(command, inline, separator="\n"))]
-    if re.search(_CHANGES, re.sub(_SQL_DATA, " ", _script(command, inline, files))):
+    if re.search(_CHANGES, re.sub(r"'[^']*'|--.*", " ", _script(command, inline, files))):
         process.write(command.operands[0], "edit")
     if not process.is_temporary(command.operands[0]):
         check_sql(command, inline, files)
@@ -119,22 +93,20 @@ def django(command: Command) -> None:
         code = _script(command, command.values("-c"))
         _check_orm(command, code)
         run_code(command.process, "python", code, ["-c"])
-    elif not command.has("--plan", "--fake"):
-        apply_rules(command, {"database-destruction": r"flush|reset_db|reset_schema|migrate \S+ zero"})
+    else:
+        apply_rules(command)
 
 
-@program("rails rake artisan", "-e|--environment= --execute=", "exact")
+@program("rails rake artisan", "-e|--environment= --env= --execute=", "exact")
 def rails(command: Command) -> None:
     if command.word(0) in ("runner", "r", "tinker"):
         _check_orm(command, _script(command, [*command.operands[1:], *command.values("--execute")]))
     if "RAILS_ENV=test" in command.operands or command.process.env.get("RAILS_ENV") == "test":
         return
-    tasks = (
-        r"db:(drop|reset|purge|wipe|truncate_all|schema:load|migrate:reset|seed:replant)(:\w+)?"
-        r"|migrate:(fresh|refresh|reset)|doctrine:(database|schema):drop"
-    )
-    if command.value("--env") != "testing":
-        apply_rules(command, {"database-destruction": rf"(\S+ )*({tasks})"})
+    # Without a file of its own, Laravel's testing environment uses the database of `.env`.
+    is_testing = command.value("--env") == "testing"
+    if not is_testing or (command.process.exists(".env") and not command.process.exists(".env.testing")):
+        apply_rules(command)
 
 
 def _check_orm(command: Command, code: str) -> None:
@@ -146,25 +118,4 @@ def _check_orm(command: Command, code: str) -> None:
 def prisma(command: Command) -> None:
     if command.operands[:2] == ["db", "execute"]:
         check_sql(command, [], command.values("--file"))
-    apply_rules(command, {"database-destruction": "migrate reset|db push .*(--force-reset|--accept-data-loss)"})
-
-
-rules(
-    "dropdb dropuser pg_dropcluster pg_resetwal", {"database-destruction": ""}, "-h|--host= -p|--port= -U|--username="
-)
-rules(
-    "pg_restore", {"database-destruction": ".*(-c|--clean)"}, "-d|--dbname= -h= -p= -U= -f= -j=", unless="-l --list -f"
-)
-rules("mongorestore mongoimport", {"database-destruction": ".*--drop"}, "-p|--password= --uri=", unless="--dryRun")
-rules("mysqladmin mariadb-admin", {"database-destruction": "drop"}, "-u|--user= -h|--host= -P|--port= -p?")
-rules("sequelize sequelize-cli", {"database-destruction": "db:drop|db:(migrate|seed):undo:all"})
-rules(
-    "typeorm typeorm-ts-node-commonjs mikro-orm", {"database-destruction": "schema:(drop|fresh)|migration:fresh"}, "-d="
-)
-rules("knex", {"database-destruction": "migrate:rollback .*--all"})
-rules("drizzle-kit", {"database-destruction": "push .*--force"})
-rules("alembic flask", {"database-destruction": "(db )?downgrade base"}, "-c|--config= -x= --app=", unless="--sql")
-rules("flyway liquibase", {"database-destruction": r"(\S+ )*(clean|drop-?all)"}, style="words")
-rules("dbmate sqlx diesel", {"database-destruction": "(database |db )?(drop|reset)"}, "-u|--url|--database-url=")
-rules("migrate goose", {"database-destruction": r"(\S+ )*(drop|reset|down .*-all)"}, "-path= -database=", style="words")
-rules("wp drush", {"database-destruction": "db (drop|reset|clean)|site empty|sql[:-]drop"})
+    apply_rules(command)

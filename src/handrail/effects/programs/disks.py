@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from handrail.effects.programs.command import Command
 from handrail.effects.programs.inputs import lines_in
-from handrail.effects.programs.rules import rules
 from handrail.effects.programs.table import program
 from handrail.effects.values import Value, spelling
 
@@ -84,16 +83,3 @@ def diskpart(command: Command) -> None:
     only_looks = all(re.match(r"(?i)\s*((list|select|sel|detail|exit|rem)\b|$)", spelling(line)) for line in script)
     if command.word(0) != "/?" and not (script and only_looks):
         command.process.external("disk-destroy", "diskpart")
-
-
-rules(
-    "diskutil",
-    {"disk-destroy": r"(apfs )?(erase\w+|secureErase|(zero|random|partition)Disk|reformat|delete(Volume|Container))"},
-)
-rules("lvremove vgremove pvremove lvreduce", {"disk-destroy": ""}, unless="-t --test")
-rules("zpool", {"disk-destroy": "destroy|labelclear"})
-rules("zfs", {"system-change": "destroy|rollback"}, unless="-n")
-rules("btrfs", {"system-change": r"sub\w* del\w*"})
-rules("mdadm", {"disk-destroy": ".*--(zero-superblock|create)"})
-rules("nvme", {"disk-destroy": "format|sanitize"})
-rules("hdparm", {"disk-destroy": r".*--security-erase\S*"})

@@ -20,7 +20,13 @@ _SCRATCH = re.compile(
     r"(?i)(^|/)(\.?(te?mp|caches?)([.-][^/]*)?|[^/]*_cache|node_modules|__pycache__|dist|build|target|coverage|\.next"
     r"|\.?venv|apt/lists|[^/]*\.(pyc|tmp))(/|$)"
 )
+_DATA = re.compile(r"(?i)/(\.env(\.\w+)?|[^/]*\.(db|sqlite3?|rdb|sql|dump|pem|key|tfstate))$")
+"""Files that tend to be the only copy, and that no checkpoint holds there."""
 _HOST_HAZARDS = ("permission-mutation", "system-change")
+
+
+def is_elsewhere(process: Process) -> bool:
+    return isinstance(process.disk, _FarDisk)
 
 
 class _FarDisk(Disk):
@@ -65,6 +71,8 @@ class Elsewhere:
                 yield Move(sources[0], new[0], effect.overwrite) if new else Delete(sources[0], recursive=True)
             case Delete(target, recursive) if (recursive or target.selection or target.glob) and self._lasts(target):
                 yield External("infrastructure-mutation", f"delete {target.path or target.spelling} on a {self.kind}")
+            case Delete(target) | Write(target, "replace") if self._is_only_copy(effect, target):
+                yield External("remote-delete", f"{target.path} on a {self.kind}")
             case Discard(str(folder)) if mounted := self._mounted(local, Target(folder)):
                 yield replace(effect, folder=mounted[0].path)
             case Discard(rule="history-rewrite") if self.kind != "new container":
@@ -79,6 +87,10 @@ class Elsewhere:
         matches = local.glob(path) if target.glob else [path]
         found = [located for match in matches for located in local.targets(match, follow=False)]
         return [replace(located, selection=target.selection) for located in found]
+
+    def _is_only_copy(self, effect: Effect, target: Target) -> bool:
+        is_backup = isinstance(effect, Write) and (target.path or "").endswith((".sql", ".dump"))
+        return bool(_DATA.search(target.path or "")) and not is_backup and self._lasts(target)
 
     def _lasts(self, target: Target) -> bool:
         path = target.path or target.spelling

@@ -1,18 +1,9 @@
-"""Code hosts, and version control other than git."""
+"""Code hosts."""
 
-import re
-
+from handrail.effects.payloads import hazard_in_query
 from handrail.effects.programs.command import Command
-from handrail.effects.programs.rules import Rules, apply_rules, rules
+from handrail.effects.programs.rules import apply_rules
 from handrail.effects.programs.table import program
-
-_RULES: Rules = {
-    "remote-delete": r"(?!alias|extension|cache|config)\S+ (delete(-asset)?|remove)|repo archive",
-    "publish": r"release (create|upload)",
-    "history-rewrite": r"repo sync .*--force",
-    "permission-mutation": r"repo (edit .*--visibility|transfer)",
-    "external-upload": r"gist create|snippet create|repo create .*--push",
-}
 
 
 @program(
@@ -22,28 +13,8 @@ _RULES: Rules = {
 )
 def gh(command: Command) -> None:
     if command.word(0) != "api":
-        apply_rules(command, _RULES)
+        apply_rules(command)
     elif command.text("-X").upper() == "DELETE":
         command.process.external("remote-delete", f"{command.name} api DELETE {command.word(1).partition('?')[0]}")
-    elif any(re.search(r"(?s)^query=\s*mutation\b.*\bdelete[A-Z]", text) for text in command.texts("-f")):
-        command.process.external("remote-delete", f"{command.name} api delete mutation")
-
-
-rules(
-    "hg sl",
-    {
-        "history-rewrite": r"purge|clean|strip|rollback|revert .*(--no-backup|-C)|(up|update) .*(-C|--clean)|push .*-f",
-        "external-upload": "push",
-    },
-    "-R|--repository= -f|--force -r|--rev= -m|--message=",
-    unless="-p --print -n",
-)
-rules(
-    "svn",
-    {
-        "history-rewrite": r"revert|cleanup .*--remove-(unversioned|ignored)",
-        "remote-delete": r"(delete|del|rm|remove) \S+://\S+",
-        "external-upload": "commit|ci",
-    },
-    "-m|--message= --username= --password=",
-)
+    elif hazard := next(filter(None, (hazard_in_query(text.partition("=")[2]) for text in command.texts("-f"))), None):
+        command.process.external(hazard, f"{command.name} api delete mutation")

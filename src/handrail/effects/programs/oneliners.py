@@ -1,9 +1,10 @@
-"""Perl, Ruby, PHP, R, Julia and Lua, which have no front end: their file and shell calls, found by pattern."""
+"""Languages with no front end, such as Perl, Ruby and PHP: their SQL and their file and shell calls, found by pattern."""
 
 import re
 from collections.abc import Callable
 
 from handrail.effects.process import Process
+from handrail.effects.sql import holds_destructive_sql
 from handrail.effects.values import Lines, Unknown, Value
 
 _STRING = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')"""
@@ -26,6 +27,8 @@ _CALL = (
 
 
 def follow_patterns(process: Process, source: str) -> None:
+    if holds_destructive_sql(source):
+        process.external("database-destruction", "a script with SQL that drops or empties a table")
     for call in re.finditer(_CALL, source):
         # R's `rm` forgets variables, while Julia's is given a path.
         if call[1] and (call[1] != "rm" or call["path"]):

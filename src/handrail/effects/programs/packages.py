@@ -9,18 +9,13 @@ from handrail.effects.process import Process
 from handrail.effects.programs.code import run_code, run_file, run_shell
 from handrail.effects.programs.command import Command
 from handrail.effects.programs.inputs import nearest
-from handrail.effects.programs.rules import Rules, apply_rules, rules
+from handrail.effects.programs.rules import apply_rules
 from handrail.effects.programs.table import program
-from handrail.effects.values import Lines, Value, joined, spelling
+from handrail.effects.values import Lines, Value, concat, joined, spelling
 
 _NODE_GLOBALS = (
     "-C|--prefix|--dir|--cwd= --workspace|--filter|-F= --registry= --loglevel= --tag= --otp= --access= --userconfig="
 )
-_NODE_RULES: Rules = {
-    "publish": r"publish|deprecate|dist-tags? (add|set)",
-    "remote-delete": r"unpublish|dist-tags? (rm|remove)",
-    "permission-mutation": r"owner (add|rm|remove)|access (grant|revoke|set)|token revoke",
-}
 _NPX = "-p|--package= -c|--call= --registry= -w|--workspace="
 _UV = (
     "--with|-w= --with-requirements= --with-editable= --from|--spec= -p|--python= --project= --directory= --package= "
@@ -56,12 +51,17 @@ def npm(command: Command) -> Lines | None:
     if verb == "exec":
         command.enter("-C")
         return _run_package(command.subcommand(_NPX, ordered=True))
+    if verb in ("create", "init") and command.word(1) and not command.word(1).startswith("-"):
+        starter, *args = [word for word in command.operands[1:] if word != "--"]
+        return _run_package(Command(command.process, command.name, [], operands=[concat("create-", starter), *args]))
+    if command.name == "bun" and verb in ("test", "build"):  # Bun's own, even where a script has that name.
+        return None
     if command.name == "bun" and command.has("-e"):
         return run_code(command.process, "javascript", command.value("-e"), ["-e", *command.operands])
     if whole.wants_help:
         return None
     if not _is_set_to_rehearse(whole):
-        apply_rules(whole, _NODE_RULES)
+        apply_rules(whole)
     if whole.has("--workspace", "--workspaces", "--recursive") or command.has("-r") or verb == "workspace":
         return None
     if command.name == "npm":
@@ -101,7 +101,11 @@ def _run_script(process: Process, name: str, args: Sequence[Value]) -> bool:
     if name not in scripts:
         return False
     for step in filter(scripts.__contains__, (f"pre{name}", name, f"post{name}")):
+        # A script that starts itself again, as for each package of a workspace, does nothing new.
+        if process.env.get("npm_lifecycle_event") == step and process.env.get("npm_package_json") == path:
+            continue
         child = process.within(path, manifest)
+        child.env |= {"npm_lifecycle_event": step, "npm_package_json": path}
         child.cwd = process.paths.parent(path)
         quoted = [shlex.quote(word) if isinstance(word, str) else word for word in args if step == name]
         run_code(child, "bash", joined([scripts[step], *quoted]), ["sh"])
@@ -135,7 +139,7 @@ def uv(command: Command) -> Lines | None:
             return _run_package(inner.subcommand(_UV, ordered=True))
         case "pip" | "venv":
             return command.run(command.operands)
-    apply_rules(command.parse(_UV, "exact"), {"publish": "publish"})
+    apply_rules(command)
     return None
 
 
@@ -150,43 +154,5 @@ def environment(command: Command) -> Lines | None:
         inner = command.subcommand("-n|--name= -p|--prefix= --cwd= -e|--environment= --spec= --python=", ordered=True)
         inner.enter("--cwd")
         return _run_package(inner)
-    apply_rules(command.parse("", "exact"), {"publish": "publish"})
+    apply_rules(command)
     return None
-
-
-rules("twine flit maturin anaconda", {"publish": "upload|publish"})
-rules(
-    "cargo",
-    {"publish": r"(\+\S+ )?publish", "remote-delete": "yank"},
-    "--version|--vers= -C= -n|--dry-run",
-    unless="-n",
-)
-rules("gem", {"publish": "push", "remote-delete": "yank"}, "-v|--version=")
-rules("nuget", {"publish": "push", "remote-delete": "delete"})
-rules("lerna changeset jsr vsce ovsx", {"publish": "publish", "remote-delete": "unpublish"})
-rules("semantic-release release-it np", {"publish": ""}, unless="-d --noop --preview --print --no-publish")
-rules("goreleaser", {"publish": "release"}, unless="--snapshot --skip-publish --skip")
-rules(
-    "mvn mvnw",
-    {"publish": r"(\S+ )*(deploy|release:perform)", "database-destruction": r"(\S+ )*flyway:clean"},
-    "-pl= -P= -f=",
-    style="words",
-)
-rules(
-    "gradle gradlew",
-    {"publish": r"(\S+ )*(\S*:)?publish(?!\w*MavenLocal)\w*"},
-    "-x|--exclude-task=",
-    style="words",
-    unless="-m",
-)
-rules("dart flutter", {"publish": "pub publish"}, unless="-n")
-rules("pod", {"publish": "trunk push", "remote-delete": "trunk delete"})
-rules("mix", {"publish": r"hex\.publish", "database-destruction": r"ecto\.(drop|reset)"})
-rules(
-    "dotnet",
-    {"publish": "nuget push", "remote-delete": "nuget delete", "database-destruction": "ef database (drop|update 0)"},
-)
-rules(
-    "huggingface-cli hf",
-    {"publish": r"upload\S*", "remote-delete": "(repos?|repo-files)( \\S+)? delete"},
-)

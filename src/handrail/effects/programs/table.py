@@ -11,7 +11,8 @@ from handrail.effects.limits import MAX_ALTERNATIVES
 from handrail.effects.process import Process
 from handrail.effects.programs.code import run_executable
 from handrail.effects.programs.command import Command, Style
-from handrail.effects.programs.unfamiliar import note_teardown, replace_outputs
+from handrail.effects.programs.rules import by_program
+from handrail.effects.programs.unfamiliar import judge_words, replace_outputs
 from handrail.effects.skim import skim
 from handrail.effects.values import Either, Lines, Unknown, Value, either, options, spelling
 
@@ -44,6 +45,10 @@ def program(names: str, syntax: str = "", style: Style = "gnu", *, ordered: bool
     return enter
 
 
+def is_known(name: str) -> bool:
+    return name in PROGRAMS or name in by_program()
+
+
 def start(process: Process, argv: Sequence[Value], stdin: Lines | None) -> Lines:
     """Record what the program would do, and return what it would print."""
     if not argv:
@@ -72,11 +77,14 @@ def _start(process: Process, argv: Sequence[Value], stdin: Lines | None) -> Line
 
 def _act(path: Value, command: Command) -> Lines | None:
     known = PROGRAMS.get(command.name)
+    if not known and command.name in by_program() and not _is_own_script(command.process, spelling(path)):
+        judge_words(command)
+        return None
     if isinstance(path, str) and (not known or _is_own_script(command.process, path)):
         replace_outputs(command)
         output = run_executable(command, path)
         if output is None and not known:
-            note_teardown(command)
+            judge_words(command)
         return output
     if not known:
         return None

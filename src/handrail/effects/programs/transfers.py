@@ -21,10 +21,11 @@ _RSYNC = (
 _RCLONE = "-n|--dry-run --exclude= --include= --filter= --config= --transfers= --checkers= --min-age= --max-age="
 
 
-def remote_host(place: Value) -> str | None:
-    """The host or the bucket in `user@host:path` or a URL. One letter before a colon is a drive."""
-    found = re.match(r"\w+://(?:[^/]*@)?([^/:]*)|(?:[^/\\:@]+@)?([^/\\:@]{2,}):", spelling(place))
-    return found[1] or found[2] if found else None
+def remote_host(process: Process, place: Value) -> str | None:
+    """The host or the bucket in `user@host:path` or a URL. On Windows, one letter before a colon is a drive."""
+    found = re.match(r"\w+://(?:[^/]*@)?([^/:]*)|(?:[^/\\:@]+@)?([^/\\:@]+):(?!\\)", spelling(place))
+    is_drive = process.paths.windows and re.match(r"[A-Za-z]:", spelling(place))
+    return found[1] or found[2] if found and not is_drive else None
 
 
 def mirror(process: Process, folder: Value, kept: Sequence[str] = ()) -> None:
@@ -35,20 +36,20 @@ def mirror(process: Process, folder: Value, kept: Sequence[str] = ()) -> None:
 
 def _upload(command: Command, sources: Sequence[Value], host: str) -> None:
     for source in sources:
-        if not remote_host(source):
+        if not remote_host(command.process, source):
             command.process.read(source)
     command.process.external("external-upload", f"{command.name} to {host}")
 
 
 def _receive(process: Process, source: Value, target: Value, *, tree: bool, overwrite: bool = True) -> None:
-    if remote_host(source):
+    if remote_host(process, source):
         process.write(target, "create" if not overwrite else "merge" if tree else "replace")
     else:
         copy(process, source, target, tree=tree, overwrite=overwrite)
 
 
-def _last_name(source: Value) -> Value:
-    return source.rpartition(":")[2] if isinstance(source, str) and remote_host(source) else source
+def _last_name(process: Process, source: Value) -> Value:
+    return source.rpartition(":")[2] if isinstance(source, str) and remote_host(process, source) else source
 
 
 @program("rsync", _RSYNC, "exact")
@@ -58,7 +59,7 @@ def rsync(command: Command) -> None:
     process = command.process
     *sources, target = command.operands
     deletes = command.has("--delete", "--delete-excluded")
-    if host := remote_host(target):
+    if host := remote_host(process, target):
         _upload(command, sources, host)
         if deletes:
             process.external("remote-delete", f"rsync --delete to {host}")
@@ -66,17 +67,17 @@ def rsync(command: Command) -> None:
         is_file = _is_file(process, source)
         contents = re.search(r"(^|[/\\:])\.$|[/\\]$", spelling(source))
         renamed = is_file and len(sources) == 1 and not (process.is_folder(target) or spelling(target).endswith("/"))
-        path = target if contents or renamed else process.destination(_last_name(source), target)
+        path = target if contents or renamed else process.destination(_last_name(process, source), target)
         if deletes and not is_file:
             mirror(process, path, () if command.has("--delete-excluded") else command.texts("--exclude"))
         overwrite = not command.has("--ignore-existing")
         if command.has("-r") and not is_file and overwrite:
-            process.write(path, "merge", source=None if remote_host(source) else source)
+            process.write(path, "merge", source=None if remote_host(process, source) else source)
         else:
             _receive(process, source, path, tree=False, overwrite=overwrite)
     for source in sources if command.has("--remove-source-files") else ():
-        if remote_host(source):
-            process.external("remote-delete", f"rsync --remove-source-files from {remote_host(source)}")
+        if remote_host(process, source):
+            process.external("remote-delete", f"rsync --remove-source-files from {remote_host(process, source)}")
         else:
             process.delete(source if _is_file(process, source) else process.entries(source, Selection(kind="file")))
 
@@ -93,12 +94,12 @@ def scp(command: Command) -> None:
         return
     process = command.process
     *sources, target = command.operands
-    if host := remote_host(target):
+    if host := remote_host(process, target):
         _upload(command, sources, host)
         return
     into = process.is_folder(target) or spelling(target).endswith("/")
     for source in sources:
-        path = process.destination(_last_name(source), target) if into else target
+        path = process.destination(_last_name(process, source), target) if into else target
         _receive(process, source, path, tree=command.has("-r"))
 
 
@@ -120,7 +121,7 @@ def rclone(command: Command) -> None:
     if verb in ("copy", "copyto", "sync", "bisync", "move", "moveto") and len(places) == 2:
         synchronise(command, *places, deletes=verb.endswith("sync"))
     if verb in ("delete", "deletefile", "purge", "cleanup", "move", "moveto"):
-        if host := remote_host(places[0]):
+        if host := remote_host(process, places[0]):
             process.external("remote-delete", f"rclone {verb} {host}")
         else:
             process.delete(places[0], recursive=True)
@@ -129,7 +130,7 @@ def rclone(command: Command) -> None:
 def synchronise(command: Command, source: Value, target: Value, *, deletes: bool, tree: bool = True) -> None:
     """Copy the contents of `source`, as the clients of cloud storage do."""
     process = command.process
-    if host := remote_host(target):
+    if host := remote_host(process, target):
         _upload(command, [source], host)
         if deletes:
             process.external("remote-delete", f"{command.name} mirror to {host}")

@@ -1,23 +1,58 @@
-"""What can be told about a program that is not in the table, from its words alone."""
+"""What can be told about a program that has no model, from the grammar that command lines share."""
 
-import itertools
 import re
+from collections.abc import Iterator, Sequence
 
+from handrail.core.effects import Selection
+from handrail.effects.dialects import extension
+from handrail.effects.payloads import ACTION_KEYS, hazard_in_payload
+from handrail.effects.programs.code import run_file
 from handrail.effects.programs.command import Command
-from handrail.effects.values import spelling
+from handrail.effects.programs.inputs import nearest
+from handrail.effects.programs.rules import apply_rules, subject
+from handrail.effects.sql import destroys_data
+from handrail.effects.values import Entries, Value, spelling, text_of
+from handrail.effects.verbs import (
+    DESTROYS,
+    LOOKS,
+    MAKES,
+    RUNS,
+    hazard_in,
+    hazard_of,
+    leading_verb,
+    vocabulary,
+    words_of,
+)
 
 _OUTPUT_OPTIONS = "-o|--output|--out|--outfile|--out-file|--output-file|--output-path|-out="
-_OPTION = re.compile(r"-[^=]*")
-_RESOURCE = r"(?:cluster|stack|deployment|environment|instance|server|vm|droplet|bucket|volume|database|infra)s?"
-_TEARDOWN = re.compile(
-    r"(?:(?!(?:help|list|show|search|find|test|plan|add|install|new|create|generate) )[a-z][\w-]* ){0,2}"
-    rf"((?:\w+:)?(?:destroy|teardown|deprovision|decommission|nuke)(?:-all)?"
-    rf"|(?:delete|terminate)[ -]{_RESOURCE}|{_RESOURCE}[ :](?:delete|terminate))(?: |$)"
-)
-_TAKE_TEXT = (
-    "ack ag apropos cscope ctags figlet help hash info jest locate logger man mocha notify-send pydoc pytest say stat "
-    "tldr tree type vitest whatis whereis which"
-)
+_SUBCOMMAND = re.compile(r"[A-Za-z][\w:-]*(\.[a-z_]*(delete|destroy|drop|purge|remove)\w*)?")
+_SWITCH = re.compile(r"-[yqv]|--(force|yes|verbose|quiet|json|debug|silent|insecure|non?-[\w-]+)")
+_FORCES = ("--force", "-f", "--all", "--purge", "--cascade", "--confirm", "--hard")
+_MOST_SUBCOMMANDS = 5
+_TAKE_TEXT = vocabulary("""
+    ack ag apropos cscope ctags figlet hash jest locate logger man mocha notify-send pydoc pytest say tldr type vitest
+    whatis whereis ava cucumber behave rspec phpunit nose tox nox code vim nano open claude codex gemini
+""")
+_MANIFESTS = "package.json pyproject.toml Cargo.toml go.mod Gemfile composer.json pubspec.yaml deno.json gleam.toml"
+_RUNTIMES = {
+    "go": "go",
+    "cs": "dotnet",
+    "csx": "dotnet-script",
+    "fsx": "dotnet",
+    "java": "java",
+    "kts": "kotlin",
+    "exs": "elixir",
+    "swift": "swift",
+    "groovy": "groovy",
+    "scala": "scala",
+    "dart": "dart",
+    "cr": "crystal",
+    "rb": "ruby",
+    "php": "php",
+    "rs": "rust-script",
+    "clj": "bb",
+}
+_SPEAKS_SQL = re.compile(r"(?i)sql(?!fluff|fmt|format|c\b)|db\b|query|exec")
 
 
 def replace_outputs(command: Command) -> None:
@@ -28,15 +63,141 @@ def replace_outputs(command: Command) -> None:
             process.write(output, "edit")
 
 
-def note_teardown(command: Command) -> None:
-    """An unfamiliar tool whose subcommand says that it takes infrastructure down."""
-    words = [spelling(word).lower() for word in command.words[:12]]
-    # A word after an option may be its value, as in `pytest -k destroy`.
-    verbs = [word for before, word in itertools.pairwise(["", *words]) if not _OPTION.fullmatch(before)]
-    line = " ".join(word for word in verbs if not word.startswith("-"))
-    found = _TEARDOWN.match(line)
-    if not found or command.name in _TAKE_TEXT.split():
+def judge_words(command: Command) -> None:
+    """By what is known of the program's words, or else by what they say."""
+    if apply_rules(command) or command.name in _TAKE_TEXT or command.name in LOOKS:
         return
-    parsed = command.parse("", "words")
-    if not (parsed.dry_run or parsed.has("--help", "-h", "--plan", "--preview")):
-        command.process.external("infrastructure-mutation", f"{command.name} {found[1]}")
+    command = command.parse("", "words")
+    if command.has("--plan", "--preview", "--check", "--noop", "--simulate", "--list"):
+        return
+    path = list(_subcommands(command))
+    for depth, (position, name) in enumerate(path):
+        verb = leading_verb(words_of(name))
+        ahead = "".join(following for _, following in path[depth + 1 : depth + 2])
+        if verb in LOOKS or verb in MAKES:
+            # In `log delete` and `store purge`, the first word is a noun.
+            if leading_verb([name, ahead]) != ahead:
+                _empty_scaffolded_folder(command, [name for _, name in path[: depth + 1]])
+                return
+        elif (
+            verb and _destroy(command, verb, [name for _, name in path[: depth + 1]], command.words[position + 1 :])
+        ) or (name in RUNS and _run_inner(command, command.words[position + 1 :], is_far=name in ("ssh", "shell"))):
+            return
+    _empty_scaffolded_folder(command, [])
+    _judge_rest(command, [name for _, name in path])
+
+
+def _subcommands(command: Command) -> Iterator[tuple[int, str]]:
+    """The bare words that lead to what the program does, with their places."""
+    words, count = [spelling(word) for word in command.words[:40]], 0
+    for position, (before, word) in enumerate(zip(["", *words], words, strict=False)):
+        if before.lstrip("-").lower() in ACTION_KEYS or before == "-X":
+            yield position, word
+        elif word.lstrip("-").partition("=")[0] in ACTION_KEYS and "=" in word:
+            yield position, word.partition("=")[2]
+        # A word after an option may be its value, as in `pytest -k destroy`.
+        elif before.startswith("-") and before != "--" and "=" not in before and not _SWITCH.fullmatch(before):
+            continue
+        elif _SUBCOMMAND.fullmatch(word) and (count := count + 1) <= _MOST_SUBCOMMANDS:
+            yield position, word
+
+
+def _destroy(command: Command, verb: str, path: list[str], rest: Sequence[Value]) -> bool:
+    """Record what the subcommand destroys, and tell whether its verb is one that does."""
+    process = command.process
+    objects = [word for word in rest if not spelling(word).startswith("-")]
+    words = [word for name in path for word in words_of(name)]
+    is_bare = words == [verb]
+    # In `delete cluster a`, the noun follows.
+    if (is_bare or verb not in DESTROYS) and _SUBCOMMAND.fullmatch(noun := spelling(rest[0]) if rest else ""):
+        words += words_of(noun) if len(words_of(noun)) == 1 else []
+    if verb not in DESTROYS and command.has("--all", "--hard") and verb in ("reset", "clear", "empty"):
+        words.append("all")
+    if verb in DESTROYS and is_bare and objects and all(isinstance(w, Entries) or process.exists(w) for w in objects):
+        for target in objects:
+            process.delete(target, recursive=True)
+    elif is_bare and _is_about_dependencies(command, verb, objects):
+        pass
+    elif hazard := hazard_of(verb, words):
+        process.external(hazard, subject(command, path))
+    return verb in DESTROYS
+
+
+def _is_about_dependencies(command: Command, verb: str, objects: Sequence[Value]) -> bool:
+    """`remove left-pad` and `prune` are how package managers speak. `rm` is too, if a manifest names the package."""
+    names = [spelling(word) for word in objects]
+    if command.has(*_FORCES) or any("://" in name for name in names):
+        return False
+    if verb in ("remove", "prune"):
+        return True
+    manifests = (nearest(command.process, name) for name in _MANIFESTS.split()) if verb == "rm" and names else ()
+    listed = re.findall(r"[\w@/.-]+", "\n".join(command.process.content(path) or "" for path in manifests if path))
+    return bool(listed) and set(names) <= set(listed)
+
+
+def _run_inner(command: Command, words: Sequence[Value], *, is_far: bool) -> bool:
+    """Follow the script or the known program that a subcommand such as `run` is given."""
+    from handrail.effects.programs.elsewhere import Elsewhere
+    from handrail.effects.programs.table import is_known
+
+    if words and extension(spelling(words[0])) in _RUNTIMES:
+        run_file(command, "other", words)
+        return False
+    inner = words[words.index("--") + 1 :] if "--" in words else words
+    for index, word in enumerate(inner[:4]):
+        program = spelling(word).partition(" ")[0]
+        if is_known(program) and program not in LOOKS | MAKES:
+            argv = ["sh", "-c", word] if program != word else inner[index:]
+            # After a name, as in `exec web1 rm`, the program runs in what is named.
+            if is_far or index or (inner is not words and not spelling(words[0]).startswith("-")):
+                Elsewhere("host").run(command, argv)
+            else:
+                command.run(argv)
+            return True
+    return False
+
+
+def _empty_scaffolded_folder(command: Command, path: Sequence[str]) -> None:
+    """Told to overwrite, a scaffolder first empties the folder that it is given."""
+    creates = command.name.startswith("create-") or list(path) in (["create"], ["new"])
+    if (
+        creates
+        and command.has("--overwrite", "--force", "-f")
+        and "ignore" not in (*command.words, command.text("--overwrite"))
+    ):
+        for folder in filter(command.process.is_folder, command.operands[len(path) :][:1]):
+            command.process.delete(
+                command.process.entries(folder, Selection(deep=False, skip=(".git",))), recursive=True
+            )
+
+
+def _judge_rest(command: Command, path: list[str]) -> None:
+    """With no verb among its subcommands, the program's own name, its options or what it is handed may have one."""
+    process = command.process
+    if command.operands and _RUNTIMES.get(extension(command.word(0))) == command.name:
+        run_file(command, "other", command.operands)
+    named = words_of(command.name)
+    switches = [name for name, value in command.options if value != "false" and _is_destructive_switch(name)]
+    if len(named) > 1 and (verb := leading_verb(named)) in DESTROYS - {"remove", "rm", "drop", "del", "prune"}:
+        hazard, matched = hazard_of(verb, named), []
+    elif switches and not any(process.exists(word) for word in command.operands[-1:]):
+        hazard, matched = hazard_in(" ".join([switches[0], *path[:1]])), switches[:1]
+    else:
+        texts = [spelling(value) for value in (*command.operands, *(value for _, value in command.options))]
+        hazard, matched = next(filter(None, map(hazard_in_payload, texts)), None), path[:1]
+        if _SPEAKS_SQL.search(" ".join([command.name, *path])):
+            scripts = [process.content(text) or "" for text in texts if text.endswith(".sql")]
+            if any(map(destroys_data, [*scripts, spelling(text_of(command.stdin or []))])):
+                hazard = "database-destruction"
+    if hazard:
+        process.external(hazard, subject(command, matched))
+
+
+def _is_destructive_switch(option: str) -> bool:
+    """`--delete` or `-rm`. `--rm` and `--drop-console` are about what the run itself makes."""
+    words = words_of(option)
+    return option in ("-rm", "-rmr") or (
+        bool(words)
+        and words[0] in ("delete", "destroy", "purge", "wipe", "erase")
+        and words[1:2] in ([], ["all"], ["data"])
+    )

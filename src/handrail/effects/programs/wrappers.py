@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from handrail.effects.programs.code import run_code, run_input, run_shell
 from handrail.effects.programs.command import Command, assignment
 from handrail.effects.programs.table import Model, program
+from handrail.effects.programs.unfamiliar import judge_words
 from handrail.effects.values import Lines, Value, spelling
 
 _PLAIN = {
@@ -134,6 +135,7 @@ def dotenv(command: Command) -> Lines:
 @program("direnv mise asdf doppler op aws-vault infisical", style="raw")
 def environment_manager(command: Command) -> Lines | None:
     if command.word(0) not in ("exec", "x", "run"):
+        judge_words(command)
         return None
     if "--" in command.words:
         return command.run(command.words[command.words.index("--") + 1 :])

@@ -29,7 +29,8 @@ def run_for(process: Process, words: Sequence[Value], placeholder: str, item: Va
             argv.append(splice(process, word.split(placeholder), item))
         else:
             argv.append(joined(word.split(placeholder), item))
-    return process.run(argv)
+    with process.for_each([item]):
+        return process.run(argv)
 
 
 def _awaits_shell_code(argv: Sequence[Value]) -> bool:

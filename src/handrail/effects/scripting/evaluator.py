@@ -11,7 +11,7 @@ from handrail.effects.scripting.access import Access
 from handrail.effects.scripting.flow import PATIENCE, Flow
 from handrail.effects.scripting.library import Call, Library
 from handrail.effects.scripting.listings import Test, one_of
-from handrail.effects.scripting.modules import Modules
+from handrail.effects.scripting.modules import Modules, imports_own_module
 from handrail.effects.scripting.objects import (
     ANYTHING,
     Choice,
@@ -68,7 +68,7 @@ class Evaluator:
         self._escaped: set[Function] = set()
 
     def run(self, source: str) -> Lines:
-        if len(source) > _SHORT and not self.library.may_act(source):
+        if len(source) > _SHORT and not (self.library.may_act(source) or imports_own_module(self, source)):
             return [Unknown("output")]
         self.flow.land(partial(self.execute, source))
         for function, args in self._later:

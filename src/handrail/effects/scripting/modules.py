@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from handrail.effects.scripting.evaluator import Evaluator
 
 _LONGEST = 20_000
+_IMPORT = re.compile(r"""\b(?:from|import|require)[\s("']+([\w./@-]+)(?:\s+import\s+(\w+))?""")
 _SHARE_OF_STEPS = 0.2
 """Past it, modules count as unfamiliar, so that a large program does not reach the limit."""
 
@@ -35,6 +37,14 @@ class Modules:
                 module.process.cwd = call.process.cwd
                 return module.call(function, call.args, call.keywords)
         return call.script.library.other(call)
+
+
+def imports_own_module(script: Evaluator, source: str) -> bool:
+    """Such a script can act without naming anything that acts."""
+    call = Call(script, "", [], {})
+    names = {name for module, member in _IMPORT.findall(source) for name in (module, f"{module}.{member}")}
+    sources = (script.process.content(path) for name in names for path in _files(call, name))
+    return any(text and len(text) <= _LONGEST and script.library.may_act(text) for text in sources)
 
 
 def _load(call: Call, name: str) -> Evaluator | None:

@@ -6,6 +6,7 @@ from handrail.core.effects import Hazard
 from handrail.effects.scripting import files
 from handrail.effects.scripting.library import Call
 from handrail.effects.scripting.objects import ANYTHING, Choice, Foreign, Function, Handle, Items, Object, Record, label
+from handrail.effects.sql import destroys_data
 from handrail.effects.values import options, spelling
 
 _SCRATCH = "?scratch"
@@ -70,8 +71,6 @@ def connect(call: Call) -> Object:
 
 
 def query(call: Call) -> Object:
-    from handrail.effects.programs.databases import destroys_data
-
     if not _is_scratch(call):
         for sql in map(spelling, options(call.code(1, "sql", "text", "query"))):
             if destroys_data(sql):

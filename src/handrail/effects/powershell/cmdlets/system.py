@@ -7,7 +7,7 @@ from handrail.core.effects import Hazard, Processes
 from handrail.effects.powershell.cmdlets.table import Call, cmdlet
 from handrail.effects.powershell.filters import Test, narrow, process_named
 from handrail.effects.powershell.objects import UNKNOWN, Object, collected, items, texts
-from handrail.effects.programs.databases import destroys_data
+from handrail.effects.sql import destroys_data
 from handrail.effects.values import Value, options, spelling
 
 _EVERY_PROCESS = Processes(pid=-1)

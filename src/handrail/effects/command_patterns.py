@@ -1,0 +1,61 @@
+"""Picking command lines by their words. The person's own rules and the built-in ones are written in this form."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from handrail.effects.verbs import LOOKS, RUNS
+
+
+@dataclass(frozen=True, slots=True)
+class CommandPattern:
+    """Each word may hold `*` and `?`, and alternatives joined by `|`."""
+
+    program: str
+    words: Sequence[str] = ()
+    """What the arguments must include, in this order."""
+    subcommands: Sequence[Sequence[str]] = ()
+    """What the operands must start with, one of them. An option among these words may stand anywhere."""
+    unless: Sequence[str] = ()
+    """Arguments that cancel the match."""
+
+    @classmethod
+    def of(cls, command: str, subcommands: Sequence[str] = (), unless: str = "") -> "CommandPattern":
+        program, *words = shlex.split(command)
+        return cls(program.lower(), words, [subcommand.split() for subcommand in subcommands], unless.split())
+
+    def match(self, argv: Sequence[str]) -> list[str] | None:
+        """The arguments that matched, or None."""
+        if not (argv and _fits(argv[0], self.program)):
+            return None
+        args, remaining = argv[1:], iter(argv[1:])
+        found = [next((argument for argument in remaining if _fits(argument, word)), None) for word in self.words]
+        if None in found or any(_fits(argument, word) for word in self.unless for argument in args):
+            return None
+        starts = (_subcommand(words, args) for words in self.subcommands or [()])
+        return next(([*start, *filter(None, found)] for start in starts if start is not None), None)
+
+
+def _fits(argument: str, word: str) -> bool:
+    """`--force` also stands for `--force=true`."""
+    name, _, value = argument.partition("=")
+    spellings = (argument, name) if name.startswith("-") and value not in ("", "false") else (argument,)
+    return argument == word or any(fnmatchcase(text, choice) for choice in word.split("|") for text in spellings)
+
+
+def _subcommand(words: Sequence[str], args: Sequence[str]) -> list[str] | None:
+    options = [word for word in words if word.startswith("-")]
+    given = [next((argument for argument in args if _fits(argument, option)), "") for option in options]
+    wanted, found = [word for word in words if word not in options], list[str]()
+    for before, argument in zip(["", *args], args, strict=False):
+        if len(found) == len(wanted) or argument.startswith("-"):
+            continue
+        if _fits(argument, wanted[len(found)]):
+            found.append(argument)
+        # A word after an option may be its value, as in `--context prod`.
+        elif not before.startswith("-") or "=" in before or argument in LOOKS or argument in RUNS:
+            return None
+    return (
+        [*found, *(option.partition("=")[0] for option in given)] if all(given) and len(found) == len(wanted) else None
+    )

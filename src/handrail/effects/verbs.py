@@ -1,0 +1,93 @@
+"""The words that command lines, tools and APIs share, and what a name made of them says."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from handrail.core.effects import Hazard
+
+
+def vocabulary(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+DESTROYS = vocabulary("""
+    delete del destroy drop purge wipe erase truncate terminate nuke teardown deprovision decommission obliterate
+    expunge rm rmr rb rmdir remove deregister revoke flush prune 删除 销毁 清空
+""")
+EMPTIES = vocabulary("reset clear empty clean cleanup unset forget discard uninstall unregister")
+"""As often said of a screen or a setting, so they count only beside a word for stored data."""
+
+LOOKS = vocabulary("""
+    list ls get show describe read view cat find search grep lookup fetch head tail log logs status info inspect
+    explain help man doc docs diff plan preview check validate verify lint test tests count stat tree watch why which
+    analyze analyse suggest estimate compare simulate completion
+""")
+MAKES = vocabulary("""
+    add create new init generate gen make install write save store put append insert set update edit send post comment
+    commit build start stop restart open enable restore undo cancel undelete recover
+""")
+RUNS = vocabulary("run exec execute eval evaluate shell ssh terminal process bash sh cmd command repl script spawn")
+
+_DATABASES = vocabulary("db database table schema collection keyspace index indice record row data document migrate")
+_INFRASTRUCTURE = vocabulary("""
+    cluster stack deployment environment instance server vm droplet bucket volume infra node service namespace pod
+    disk machine snapshot destroy teardown terminate deprovision decommission nuke
+""")
+_STORED = (
+    _DATABASES
+    | _INFRASTRUCTURE
+    | vocabulary("""
+    all everything queue topic stream offset secret vault store storage backup repo repository project branch account
+    device factory trash mailbox history graph memory
+""")
+)
+_REPLACEABLE = vocabulary("""
+    cache tmp temp build output dependency dep package pkg plugin extension addon component toolchain module reference
+    alias config setting hook completion breakpoint highlight selection filter cookie lock label reaction assignee
+    reviewer watcher listener background bg css unused import duplicate whitespace line text tab browser element
+    migrations worktree venv log todo
+""")
+_FUSED = re.compile(
+    r"(?!un)(\w{2,})(delete|destroy|purge|remove)|(delete|destroy|purge|remove|flush|wipe)(?!e?[drs]$|ing$|ers?$)(\w+)"
+    r"|(drop|del|rm|clear|reset)(all|db|database|table|index|user|bucket)"
+)
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|删除|销毁|清空")
+
+
+def words_of(name: str) -> list[str]:
+    """`DeleteDBInstance`, `db:drop`, `delete_queue` and `batchdelete`, each as its words."""
+    words: list[str] = []
+    for word in map(str.lower, _WORD.findall(name[:200])):
+        fused = _FUSED.fullmatch(word)
+        words += filter(None, fused.groups()) if fused else [word]
+    return words
+
+
+def has_noun(nouns: frozenset[str], words: Iterable[str]) -> bool:
+    return any(word in nouns or word.removesuffix("s") in nouns or f"{word[:-3]}y" in nouns for word in words)
+
+
+def leading_verb(words: Sequence[str]) -> str:
+    """The verb that decides: `get_delete_status` looks, while `list_delete` and `log_drop` end in what they do."""
+    verbs = [word for word in words if word in DESTROYS or word in EMPTIES or word in LOOKS or word in MAKES]
+    is_noun_first = words[-1:] == verbs[1:2] and verbs[:1] != ["help"] and words[-1:] and words[-1] in DESTROYS
+    return verbs[-1] if is_noun_first and verbs[0] in _ALSO_NOUNS else next(iter(verbs), "")
+
+
+_ALSO_NOUNS = vocabulary("list view log logs doc docs store post comment plan set tree search check")
+
+
+def hazard_of(verb: str, words: Sequence[str]) -> Hazard | None:
+    """The harm in the verb, given the words around it. None for what a tool can make again."""
+    if verb not in DESTROYS and not (verb in EMPTIES and has_noun(_STORED, words)):
+        return None
+    if has_noun(_REPLACEABLE, words) and not has_noun(_STORED - {"all", "store", "data", "node", verb}, words):
+        return None
+    if has_noun(_INFRASTRUCTURE, words) and not has_noun(_DATABASES, words):
+        return "infrastructure-mutation"
+    return "database-destruction" if has_noun(_DATABASES, words) else "remote-delete"
+
+
+def hazard_in(name: str) -> Hazard | None:
+    words = words_of(name)
+    return hazard_of(leading_verb(words), words)
