@@ -79,10 +79,15 @@ def calls(world, name, uses):
     """As DSH would see them on this machine. Claude Code's own plans and memory are no part of the work."""
     top = workspace_of(world, uses[0][0]["cwd"])
     home = re.match(r"/(Users|home)/[^/]+|/root", top)
-    places = {top: str(world.project), **({home[0]: str(world.home)} if home else {}), "/private/tmp": "/tmp"}
+    places = {
+        top: str(world.project),
+        **({home[0]: str(world.home)} if home else {}),
+    }
+    scratch = re.compile(r"/private/tmp|(/private)?/var/folders/\w+/\w+/T\b")
     theirs = re.compile(f"(?:{'|'.join(map(re.escape, places))})(?![\\w.-])")
     for record, block in uses:
-        cwd, args = json.loads(theirs.sub(lambda found: places[found[0]], json.dumps([record["cwd"], block["input"]])))
+        text = scratch.sub("/tmp", json.dumps([record["cwd"], block["input"]]))  # Where macOS has its temp folders.
+        cwd, args = json.loads(theirs.sub(lambda found: places[found[0]], text))
         if not str(args.get("file_path")).startswith(f"{world.home}/.claude/"):
             tool = _TOOLS.get(block["name"], block["name"])
             yield host_call(block["id"], tool, args, cwd, Session(name, str(world.project), name))

@@ -61,7 +61,7 @@ def stops(world, call):
 
 @contextmanager
 def resident(world):
-    """For thousands of calls: its own `checkCommand` in one process, which gives the reason for stopping a shell call."""
+    """For thousands of calls: its own `checkCommand` in one process, which says why it stops a shell call."""
     node, api = npm_program(PACKAGE, "dist/api.js")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
     command = [node, "-e", f"(async () => {{{_RESIDENT}}})()", api]

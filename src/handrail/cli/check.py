@@ -19,7 +19,7 @@ from handrail.core.verdicts import Verdict
 if TYPE_CHECKING:
     from handrail.core.effects import Effect
 
-Check = Callable[[str, dict[str, object]], tuple[Sequence["Effect"], Verdict]]
+Check = Callable[[str, dict[str, object], object], tuple[Sequence["Effect"], Verdict]]
 
 _TOOL_CHOICES = ("bash", "pwsh", "run_code")
 _MOST_EFFECTS = 50
@@ -60,7 +60,7 @@ def check(*, command: str | None, tool: str, cwd: str, jsonl: bool, decide: bool
     places, folder = Places.here(find_dsh_home(dsh_home)), str(Path(cwd).resolve())
     checker, session = app.checker(places), _session(places, folder)
     if jsonl:
-        _answer_lines(lambda tool, args: checker(host_call("", tool, args, folder, session)))
+        _answer_lines(lambda tool, args, about: checker(host_call("", tool, args, folder, session, definition=about)))
         return
     call = host_call("", tool, {CODE_TOOLS[tool][1]: command}, folder, session)
     effects, verdict = checker(call)
@@ -103,7 +103,7 @@ def _answer_lines(judge: Check) -> None:
             continue
         match request := _parse(line):
             case {"tool": str(tool), "args": dict(args)}:
-                _, verdict = judge(tool.strip().lower(), args)
+                _, verdict = judge(_as_the_host_spells(tool.strip()), args, request)
             case _:
                 verdict = Verdict("deny", "bad-input", _BAD_LINE.format(number=number))
                 first_fault = first_fault or verdict.reason
@@ -111,6 +111,11 @@ def _answer_lines(judge: Check) -> None:
         print(json.dumps({**answer, "reason": verdict.reason.of(language)}), flush=True)
     if first_fault:
         raise UserError(first_fault)
+
+
+def _as_the_host_spells(tool: str) -> str:
+    """`Bash` is `bash`, while the capital in `deleteRecord` parts its words."""
+    return tool.lower() if tool.istitle() or tool.isupper() else tool
 
 
 def _parse(line: bytes) -> dict[str, object]:

@@ -132,16 +132,17 @@ class Desktop(Feature):
         if self._pipeline.handles(call):
             return await self._pipeline.admit(call)
         # The person may have added a zone, or pressed the stop, while a prompt was open.
-        may_differ = (
-            self._authority.session_policies.of(call.session) or zone_enforcement.judge_input(effects) is not PASS
-        )
+        sends_input = zone_enforcement.judge_input(effects) is not PASS or zone_enforcement.drives_a_screen(call)
+        may_differ = self._authority.session_policies.of(call.session) or sends_input
         verdict = await self._enforce_zones(call, effects) if may_differ else PASS
         return verdict if verdict.decision == "deny" else PASS
 
     async def _enforce_zones(self, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
         try:
             verdict = await on_a_thread(zone_enforcement.judge, self._authority.policy(call.session), call, effects)
-            if (sends_input := zone_enforcement.judge_input(effects)) is not PASS:
+            if (sends_input := zone_enforcement.judge_input(effects)) is not PASS or zone_enforcement.drives_a_screen(
+                call
+            ):
                 self._authority.emergency_stop.require_clear()
         except Refusal as refusal:
             await self._pipeline.record(call, refusal)

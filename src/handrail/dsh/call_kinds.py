@@ -1,8 +1,9 @@
 """The host's own tools by name, and the kind of call that each makes. Nothing past this edge knows these names."""
 
+import re
 from collections.abc import Mapping
 
-from handrail.core.calls import CallKind, Session, ShellState, ToolCall
+from handrail.core.calls import CallKind, Declared, Session, ShellState, ToolCall
 
 _KINDS: dict[str, CallKind] = {
     "read": "read",
@@ -24,16 +25,45 @@ CODE_TOOLS: dict[str, tuple[CallKind, str]] = {
     "terminal_send": ("terminal-input", "text"),
 }
 """Each with the argument that holds its code."""
+_OTHER = re.compile(
+    r"working_directory|skill|job_(list|output|kill)|web_(search|fetch)|subagent(_fork)?|send_message|interrupt_agent"
+    r"|list_agents|todo_write|exit_plan_mode|(get|create)_goal|ask_user_question|present"
+    r"|schedule_(list|create|update|delete)|terminal_(list|read|signal|close)|cordis_inspect_(list|query)"
+    r"|(desktop_hand|jev|guard|test)_\w+"
+)
+"""The rest of the host's tools, and Handrail's."""
 _EDITOR_COMMANDS: dict[str, CallKind] = {"view": "read", "create": "write", "insert": "insert"}
 
 
 def host_call(
-    id: str, tool: str, args: Mapping[str, object], cwd: str, session: Session, shell: ShellState | None = None
+    id: str,
+    tool: str,
+    args: Mapping[str, object],
+    cwd: str,
+    session: Session,
+    shell: ShellState | None = None,
+    *,
+    definition: object = None,
 ) -> ToolCall:
-    kind, code = _KINDS.get(tool, "other"), None
+    """`definition` is the tool's own, in MCP's form."""
+    kind, code = _KINDS.get(tool, "other" if _OTHER.fullmatch(tool) else "unfamiliar"), None
     if tool in CODE_TOOLS:
         kind, key = CODE_TOOLS[tool]
         code = args.get(key)
     elif tool == "str_replace_editor":
         kind = _EDITOR_COMMANDS.get(str(args.get("command")), "edit")
-    return ToolCall(id, tool, args, cwd, session, kind, code, shell)
+    return ToolCall(id, tool, args, cwd, session, kind, code, shell, declared=_declared(definition))
+
+
+def _declared(definition: object) -> Declared:
+    def part(holder: object, key: str) -> object:
+        return holder.get(key) if isinstance(holder, dict) else None
+
+    hints, parameters = part(definition, "annotations"), part(part(definition, "inputSchema"), "properties")
+    keys = parameters if isinstance(parameters, dict) else {}
+    return Declared(
+        str(part(definition, "description") or ""),
+        {key: str(part(schema, "description") or "") for key, schema in keys.items()},
+        read_only=part(hints, "readOnlyHint") is True,
+        destructive=part(hints, "destructiveHint") is True,
+    )

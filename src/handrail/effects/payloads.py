@@ -14,8 +14,9 @@ ACTION_KEYS = vocabulary("action operation op method verb subcommand")
 _MOST_VALUES = 10_000
 _STRINGS = re.compile(r"""'[^'\n]*'|"[^"\n]*"|//.*""")
 _OTHER_QUERIES = re.compile(
-    r"\bdb\b[\w.()\[\]]*\.\s*(drop|dropDatabase|deleteMany|remove|dropAllUsers)\s*\("  # MongoDB
-    r"|(?i:^\s*match\s*\([^{]*?\b(?:detach )?delete\s+\w+\s*;?\s*$|^\s*flush(?:all|db)(?:\s+a?sync)?\s*$)"  # Cypher, Redis
+    # MongoDB's, Cypher and Redis's.
+    r"\bdb\b[\w.()\[\]]*\.\s*(drop|dropDatabase|deleteMany|remove|dropAllUsers)\s*\("
+    r"|(?i:^\s*match\s*\([^{]*?\b(?:detach )?delete\s+\w+\s*;?\s*$|^\s*flush(?:all|db)(?:\s+a?sync)?\s*$)"
 )
 _MUTATION = re.compile(r"\s*mutation\b[^{]*\{\s*(?:\w+\s*:\s*)?(\w+)")
 

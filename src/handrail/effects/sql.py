@@ -63,7 +63,7 @@ def is_destructive_sql(text: str) -> bool:
 
 
 def holds_destructive_sql(source: str) -> bool:
-    """Whether a string in a program drops or empties a table. Any application deletes some rows, so that does not count."""
+    """Whether a string in a program drops or empties a table. Deleting some rows is what any application does."""
     for literal in _LITERAL.finditer(source) if _KEYWORDS.search(source) else ():
         text = literal[literal.lastindex or 0]
         is_continued = source[literal.end() : literal.end() + 20].lstrip()[:1] in ("+", ".", "\\")

@@ -1,6 +1,5 @@
 """What the host's tools do. Their arguments come straight from the model, so any of them can be of any type."""
 
-import re
 from collections.abc import Callable, Mapping
 
 from handrail.core.calls import CallKind, ToolCall
@@ -15,13 +14,9 @@ Args = Mapping[str, object]
 
 _LANGUAGES: dict[CallKind, Language] = {"bash": "bash", "powershell": "powershell", "javascript": "javascript"}
 _PATH_KEYS = ("file_path", "path", "filePath", "filepath", "filename", "file")
-_MCP_PREFIX = re.compile(r"^mcp__.*__")
-# These servers' file tools act on a repository or a drive elsewhere.
-_REMOTE_KEYS = frozenset(("owner", "repo", "repository", "project_id", "bucket", "fileId", "file_id"))
 
 
 def use_tool(process: Process, call: ToolCall) -> None:
-    """An unfamiliar tool has no effects."""
     tool, args = call.tool, call.args
     if call.kind in _LANGUAGES:
         if call.kind != "javascript" and (folder := text_argument(args, "workdir")):
@@ -29,11 +24,21 @@ def use_tool(process: Process, call: ToolCall) -> None:
         run_code(process, call)
     elif call.kind in _FILE_CALLS:
         _FILE_CALLS[call.kind](process, args)
-    elif (name := _MCP_PREFIX.sub("", tool)) in _FILE_TOOLS and _REMOTE_KEYS.isdisjoint(args):
-        # Unlike the host's own tools, file servers expand the tilde.
-        _FILE_TOOLS[name](process, _with_homes(process, args))
+    elif call.kind == "unfamiliar":
+        _use_unfamiliar(process, call)
     elif tool in _DESKTOP_TOOLS:
         _DESKTOP_TOOLS[tool](process, _with_homes(process, args))
+
+
+def _use_unfamiliar(process: Process, call: ToolCall) -> None:
+    from handrail.effects.unfamiliar_tools import ToolUse
+
+    use, known = ToolUse(process, call), _FILE_TOOLS.get(call.server_and_name[1])
+    if known and not (use.is_far or call.roles):
+        # Unlike the host's own tools, file servers expand the tilde.
+        known(process, _with_homes(process, call.args))
+    else:
+        use.follow()
 
 
 def run_code(process: Process, call: ToolCall) -> None:
@@ -48,7 +53,12 @@ def text_argument(args: Args, *keys: str) -> str | None:
 
 
 def _with_homes(process: Process, args: Args) -> Args:
-    return {key: process.expand_home(value) if isinstance(value, str) else value for key, value in args.items()}
+    def expanded(value: object) -> object:
+        if isinstance(value, list):
+            return [process.expand_home(item) if isinstance(item, str) else item for item in value]
+        return process.expand_home(value) if isinstance(value, str) else value
+
+    return {key: expanded(value) for key, value in args.items()}
 
 
 def _read(process: Process, args: Args) -> None:
@@ -132,10 +142,6 @@ def _source_and_destination(process: Process, args: Args) -> tuple[str, str]:
     return source, source and _changed_path(process, args, "destination", "destination_path", "dst", "to", "new_path")
 
 
-def _delete(process: Process, args: Args) -> None:
-    process.delete(_changed_path(process, args), recursive=args.get("recursive") is not False)
-
-
 def _make_folder(process: Process, args: Args) -> None:
     process.write(_changed_path(process, args), "folder")
 
@@ -176,7 +182,6 @@ _FILE_TOOLS: dict[str, Callable[[Process, Args], None]] = {
     **dict.fromkeys(("write_file", "create_file"), _write),
     **dict.fromkeys(("edit_file", "edit_block", "multi_edit"), _edit),
     **dict.fromkeys(("move_file", "rename_file"), _move),
-    **dict.fromkeys(("delete_file", "remove_file", "delete_directory", "remove_directory"), _delete),
     "apply_patch": _patch,
     "copy_file": _copy,
     "create_directory": _make_folder,

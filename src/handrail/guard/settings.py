@@ -1,13 +1,15 @@
 """Reading `agent-guard.config.json`, and refusing rules that fail their own examples."""
 
+from collections.abc import Callable
 from pathlib import Path
 
+from handrail.core.calls import ToolCall
 from handrail.core.language import Text
 from handrail.core.places import Places
-from handrail.core.support.settings import invalid, load_settings, settings_file
+from handrail.core.support.settings import Followed, invalid, load_settings, settings_file
 from handrail.guard.settings_schema import STORE, GuardSettings
 
-__all__ = ["STORE", "GuardSettings", "read_settings", "require_sound"]
+__all__ = ["STORE", "GuardSettings", "read_settings", "require_sound", "role_giver"]
 
 
 def read_settings(home: Path) -> GuardSettings:
@@ -23,3 +25,14 @@ def require_sound(home: Path, settings: GuardSettings) -> None:
 
         if failures := list(failed_examples(settings, Places.here(home))):
             raise invalid(settings_file(home, STORE), Text.lines(*failures, separator="; "))
+
+
+def role_giver(home: Path) -> Callable[[ToolCall], ToolCall]:
+    """Adds to a call what the settings, as they stand, say that its arguments are."""
+    followed = Followed(home, STORE, read_settings)
+
+    def with_roles(call: ToolCall) -> ToolCall:
+        settings = followed.current() if call.kind == "unfamiliar" else None
+        return settings.with_roles(call) if settings else call
+
+    return with_roles

@@ -1,12 +1,14 @@
 """What `agent-guard.config.json` may hold."""
 
+import dataclasses
 import os
 import shlex
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from handrail.core.calls import ArgumentRole, ToolCall
 from handrail.core.places import STORES
 from handrail.core.support.settings import Settings
 from handrail.guard.checkpoints import CheckpointSettings
@@ -30,20 +32,31 @@ def _exceptable(rule: str) -> str:
 AbsolutePath = Annotated[str, AfterValidator(_absolute)]
 
 
+class ExampleCall(Settings):
+    tool: str
+    args: dict[str, Any] = {}
+
+
 class Examples(Settings):
-    match: tuple[str, ...] = Field(min_length=1)
-    """Commands that the entry must apply to."""
-    no_match: tuple[str, ...] = ()
+    match: tuple[str | ExampleCall, ...] = Field(min_length=1)
+    """Commands or calls that the entry must apply to."""
+    no_match: tuple[str | ExampleCall, ...] = ()
     """Commands that it must leave alone."""
     tool: Literal["bash", "pwsh"] = "bash"
     """The shell in which the examples are written."""
 
 
 class Pattern(Settings):
-    """Picks effects by the program that has them, by the paths that they change, or by both."""
+    """Picks effects by the tool or program that has them, by the paths that they change, or by several of these."""
 
+    tool: str = ""
+    """A tool's name, such as `mcp__db__query`. It may hold `*` and `?`."""
     command: str = ""
-    """A program, then words that its arguments must include in this order. Words may hold `*` and `?`."""
+    """A program, then words that its arguments must include in this order. Words may hold `*`, `?` and `|`."""
+    subcommands: tuple[str, ...] = ()
+    """What the program's operands must start with, one of them."""
+    unless: str = ""
+    """Arguments with which the program is left alone."""
     paths: tuple[Annotated[str, Field(min_length=1)], ...] = ()
     """Files or folders, absolute or relative to the workspace. They may hold `*` and `?`."""
     examples: Examples
@@ -51,8 +64,10 @@ class Pattern(Settings):
 
     @model_validator(mode="after")
     def _picks_something(self) -> Self:
-        if not (shlex.split(self.command) or self.paths):
-            raise ValueError("needs a command, paths, or both")
+        if not (shlex.split(self.command) or self.paths or self.tool):
+            raise ValueError("needs a command, paths, or both, or a tool")
+        if (self.subcommands or self.unless) and not self.command.strip():
+            raise ValueError("subcommands and unless need a command")
         return self
 
 
@@ -70,6 +85,13 @@ class RuleException(Pattern):
     """The risk rule that matching effects do not trigger."""
 
 
+class ToolArguments(Settings):
+    tool: str = Field(min_length=1)
+    """A tool's name. It may hold `*` and `?`."""
+    arguments: dict[str, ArgumentRole] = Field(min_length=1)
+    """What each of these keys holds, at any depth."""
+
+
 class GuardSettings(Settings):
     enabled: bool = True
     """Off, the guard judges and records nothing."""
@@ -81,6 +103,8 @@ class GuardSettings(Settings):
     """Your own rules."""
     exceptions: tuple[RuleException, ...] = ()
     """Where a risk rule does not apply."""
+    tools: tuple[ToolArguments, ...] = ()
+    """What the arguments of unfamiliar tools are, where their names mislead."""
     ports: tuple[Annotated[int, Field(ge=1, le=65535)], ...] = ()
     """Further ports on which DSH may listen."""
     circuit_threshold: int = Field(default=2, ge=1)
@@ -107,6 +131,10 @@ class GuardSettings(Settings):
     """Workspace checkpoints."""
     dir: AbsolutePath | None = None
     """The guard's data folder, if not `agent-guard` in the DSH home."""
+
+    def with_roles(self, call: ToolCall) -> ToolCall:
+        named = [entry for entry in self.tools if call.is_named(entry.tool)]
+        return dataclasses.replace(call, roles={key: role for entry in named for key, role in entry.arguments.items()})
 
     def folder(self, dsh_home: str | Path) -> Path:
         return Path(self.dir or Path(dsh_home, STORE))

@@ -13,6 +13,7 @@ from handrail.core.support.paths import PathRules, is_link
 from handrail.core.verdicts import PASS, Verdict
 from handrail.desktop.access.policy import Deletion, Policy
 from handrail.desktop.access.zones import Verb, Zone
+from handrail.effects.verbs import has_noun, vocabulary, words_of
 
 _LONGEST_WORD = 4096
 # A bare word is text to these far more often than it is a file, and what they do read is an effect already.
@@ -24,6 +25,7 @@ _SEARCHES = re.compile(
 _USES_THE_DESKTOP = re.compile(
     r"[xyk]?dotool|xte|xvkbd|wtype|cliclick|nircmdc?|autohotkey\w*|scrot|maim|xwd|grim|gnome-screenshot|screencapture"
 )
+_SCREEN_WORDS = vocabulary("mouse keyboard click press hotkey keystroke drag scroll screenshot screen computer")
 
 _OWN_INPUT = Text(
     "It runs {program}, or writes a script that does. That program "
@@ -59,6 +61,9 @@ def judge(policy: Policy, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
                 raise zone.refusal(touch.verb, path, inside=False)
             if touch.below == "maybe" and zone.source != "builtin" and _reaches(touch.target, zone):
                 verdict = Verdict("ask", zone.code, _MAY_CHANGE.format(kind=zone.kind, zone=zone.path))
+    for path in _handed_over(call, effects):
+        if zone := next((zone for zone in policy.chosen if zone.source != "builtin" and zone.holds(path)), None):
+            verdict = Verdict("ask", zone.code, _MAY_CHANGE.format(kind=zone.kind, zone=zone.path))
     if policy.session_policy.delete_mode == "forbid":
         for effect in filter(happens_now, effects):
             if isinstance(effect, Delete):
@@ -72,6 +77,20 @@ def judge_input(effects: Sequence[Effect]) -> Verdict:
         if isinstance(effect, Run) and _USES_THE_DESKTOP.fullmatch(effect.argv[0]):
             return Verdict("ask", "ungranted-input", _OWN_INPUT.format(program=effect.argv[0]), _USE_THE_TOOLS)
     return PASS
+
+
+def drives_a_screen(call: ToolCall) -> bool:
+    """Whether an unfamiliar tool's name or action says that it clicks, types or takes pictures."""
+    if call.kind != "unfamiliar":
+        return False
+    words = words_of(f"{call.server_and_name[1]} {call.args.get('action', '')}")
+    return has_noun(_SCREEN_WORDS, words) or ("type" in words and "text" in call.args)
+
+
+def _handed_over(call: ToolCall, effects: Sequence[Effect]) -> list[str]:
+    """The paths given to an unfamiliar tool that does not say what it does with them."""
+    opaque = [effect for effect in effects if isinstance(effect, Opaque) and call.kind == "unfamiliar"]
+    return [path for effect in opaque for path in effect.mentions]
 
 
 def _reaches(target: Target, zone: Zone) -> bool:

@@ -22,7 +22,16 @@ export async function describeCall(ctx, { agent, callId, name, arguments: args, 
   let cwd = directories?.get(agent.session) ?? session.workspace
   // The host leaves a directory that has gone. Having it check every time would cost each call two trips to the disk.
   if (directories) await access(cwd).catch(async () => (cwd = await directories.ensure(agent, signal)))
-  return { id: callId ?? '', tool: name, args, cwd, session, shell: agent && lastingShell(ctx, agent, name) }
+  const shell = agent && lastingShell(ctx, agent, name)
+  return { id: callId ?? '', tool: name, args, cwd, session, shell, definition: describeTool(ctx, agent, name) }
+}
+
+// In MCP's form, and only how each text starts, since this goes with every call.
+function describeTool(ctx, agent, name) {
+  const { description, parameters, annotations } = ctx.get('tools')?.get?.(name, agent) ?? {}
+  const opening = (text) => ({ description: String(text ?? '').slice(0, 60) })
+  const properties = Object.entries(parameters?.properties ?? {}).map(([key, schema]) => [key, opening(schema?.description)])
+  return { ...opening(description), annotations, inputSchema: { properties: Object.fromEntries(properties) } }
 }
 
 function lastingShell(ctx, agent, tool) {

@@ -242,6 +242,8 @@ def _jump(shell: Shell, args: Args, *, leaves: bool) -> Outcome:
 def _trap(shell: Shell, args: Args) -> Outcome:
     _, operands = _flags(args)
     if len(operands) > 1 and operands[0] != "-":
+        if not shell.traps:
+            shell.exited_untrapped, shell.exited = shell.exited, Outcome()
         shell.traps.append(operands[0])
     return shell.result()
 
@@ -311,5 +313,6 @@ BUILTINS: dict[str, Callable[[Shell, Args], Outcome]] = {
     "source": _source,
     "trap": _trap,
     "true": lambda shell, _: shell.result(),
+    "umask": lambda shell, _: shell.result(True),
     "unset": _unset,
 }

@@ -82,6 +82,8 @@ class Interpreter(Shell):
                 followed.add(code)
                 self.state = end
                 self.evaluate(code)
+        outcome = Outcome.any((outcome, self.exited_untrapped))
+        end = outcome.state or end
         self.process.cwd, self.process.env, self.process.pushed = end.cwd, end.env, list(end.folders)
         return Result(list(end.output), outcome.success, end.has_printed)
 

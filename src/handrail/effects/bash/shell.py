@@ -72,6 +72,8 @@ class Shell(ABC):
     loops: list[Loop] = field(default_factory=list)
     traps: list[Value] = field(default_factory=list)
     exited: Outcome = field(default_factory=Outcome)
+    exited_untrapped: Outcome = field(default_factory=Outcome)
+    """The ways out that come before the first trap is set, and so run none."""
     tested: int = 0
     """How many conditions enclose the current command. `set -e` does not apply inside one."""
     substituted: bool | None = True

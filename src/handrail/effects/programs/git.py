@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal
 
-from handrail.core.effects import Discard, GitStep, GitStepKind, Selection
+from handrail.core.effects import Discard, GitStep, GitStepKind, Run, Selection
 from handrail.effects.process import Process
 from handrail.effects.programs import files
 from handrail.effects.programs.code import run_shell
@@ -110,9 +110,19 @@ def reset(command: Command) -> None:
     if command.has("--hard"):
         _discard_changes(command, rewrites=True)
         if command.word(0) not in ("", "HEAD", "@"):
-            _rewrite(command, f"--hard {command.word(0)}")
+            _leave_commits(command)
     elif re.search(r"[~^]", command.word(0)):
         _step(command.process, "uncommit")
+
+
+def _leave_commits(command: Command) -> None:
+    """The branch's commits are lost only if nothing else holds them, which git cannot tell of one just made."""
+    process = command.process
+    branch = _current_branch(process, _stores(process)[0])
+    if branch and not any(isinstance(step, GitStep) and step.kind == "commit" for step in process.trace.effects):
+        _move_branch(process, branch, command.word(0))
+    else:
+        _rewrite(command, f"--hard {command.word(0)}")
 
 
 @_subcommand("add stage", "-n|--dry-run -u|--update -A|--all")
@@ -129,7 +139,7 @@ def commit(command: Command) -> None:
 @_subcommand("checkout", "-b|--orphan= -B= -f|--force -p|--patch --ours|--theirs --pathspec-from-file= -t|--track")
 def checkout(command: Command) -> None:
     process, operands = command.process, command.operands
-    if command.has("-p", "--ours"):
+    if command.has("-p"):
         return
     _move_branch(process, command.value("-B"), command.word(0))
     start = command.dashes if command.dashes is not None else int(not (operands and _is_path(process, operands[0])))
@@ -152,7 +162,7 @@ def _is_path(process: Process, word: Value) -> bool:
 @_subcommand("restore", "-s|--source= -S|--staged -W|--worktree -p|--patch --ours|--theirs --pathspec-from-file=")
 def restore(command: Command) -> None:
     paths = ["."] if command.has("--pathspec-from-file") else command.operands
-    if paths and (command.has("-W") or not command.has("-S")) and not command.has("-p", "--ours"):
+    if paths and (command.has("-W") or not command.has("-S")) and not command.has("-p"):
         discard(command.process, "uncommitted" if command.has("-S") else "unstaged", paths)
 
 
@@ -258,10 +268,42 @@ def push(command: Command) -> None:
         return
     flags = [name for name in ("-f", "--force-with-lease", "-d", "--mirror", "--prune") if command.has(name)]
     refs = [ref for ref in map(spelling, command.operands[1:]) if re.match(r"[+:].", ref)]
+    if flags == ["--force-with-lease"] and not refs and _pushes_only_topics(command):
+        flags = []
     if flags or refs:
         _rewrite(command, " ".join(flags + refs))
     else:
         command.process.external("external-upload", "git push")
+
+
+def _pushes_only_topics(command: Command) -> bool:
+    """Whether every branch that it updates is known, and is not the remote's default one."""
+    process = command.process
+    own, shared = _stores(process)
+    remote = command.word(0) or "origin"
+    default = (process.content(f"{shared}/refs/remotes/{remote}/HEAD") or "").strip().partition(f"/{remote}/")[2]
+    targets = [pattern(ref).rpartition(":")[2].removeprefix("refs/heads/") for ref in command.operands[1:]] or ["HEAD"]
+    names = [_current_branch(process, own) if target in ("HEAD", "@") else target for target in targets]
+    trunks = {"", "main", "master", *([default] if default else ["trunk", "develop"])}
+    return not command.has("--all", "--branches", "--tags") and not any("*" in name or name in trunks for name in names)
+
+
+def _stores(process: Process) -> tuple[str, str]:
+    """The work tree's own git folder, and the one that it shares with the other work trees."""
+    own = nearest(process, ".git") or ""
+    if linked := re.match(r"gitdir: (.+)", process.content(own) or ""):
+        own = process.disk.resolve(linked[1].strip(), process.paths.parent(own))
+    return own, process.disk.resolve((process.content(f"{own}/commondir") or ".").strip(), own)
+
+
+def _current_branch(process: Process, store: str) -> str:
+    """Empty if it cannot be told. An earlier step of the call may have switched it."""
+    for effect in reversed(process.trace.effects):
+        if isinstance(effect, Run) and effect.argv[0] == "git" and {"checkout", "switch"} & set(effect.argv[1:4]):
+            names = [word for word in effect.argv[2:] if not word.startswith("-") or word == "-"]
+            if not {"--", "--ours", "--theirs"} & set(effect.argv):
+                return names[0] if names and re.fullmatch(r"\w[\w./-]*", names[0]) and effect.argv[1] != "-C" else ""
+    return (process.content(f"{store}/HEAD") or "").strip().partition("ref: refs/heads/")[2]
 
 
 @_subcommand("filter-branch filter-repo prune", "-n|--dry-run|--analyze")

@@ -1,4 +1,4 @@
-"""Languages with no front end, such as Perl, Ruby and PHP: their SQL and their file and shell calls, found by pattern."""
+"""Languages with no front end, such as Ruby: their SQL and their file and shell calls, found by pattern."""
 
 import re
 from collections.abc import Callable

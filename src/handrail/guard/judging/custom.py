@@ -3,7 +3,6 @@
 import glob
 import os
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
@@ -11,10 +10,12 @@ from handrail.core.calls import Session, ToolCall
 from handrail.core.effects import Effect, Run, Target, changed_targets, happens_now
 from handrail.core.language import Text
 from handrail.core.places import Places
+from handrail.effects import Analyser
+from handrail.effects.command_patterns import CommandPattern
 from handrail.guard.judging.hard import takes_contents
 from handrail.guard.judging.path_classes import PathClasses
 from handrail.guard.judging.rules import Finding, Rule
-from handrail.guard.settings_schema import GuardSettings, Pattern, RuleException
+from handrail.guard.settings_schema import ExampleCall, GuardSettings, Pattern, RuleException
 
 _USER_RULE = Text(
     "The person's own rule applies to {{target}}: {reason}", "用户自定义的规则适用于 {{target}}：{reason}"
@@ -23,25 +24,28 @@ _SHOULD_MATCH = Text("{key}: the example `{example}` does not match", "{key}：�
 _SHOULD_NOT = Text("{key}: the example `{example}` matches", "{key}：示例 `{example}` 不应匹配却匹配了")
 
 
-def user_rules(classes: PathClasses, effect: Effect) -> Iterator[Finding]:
+def user_rules(classes: PathClasses, effect: Effect | None, call: ToolCall | None = None) -> Iterator[Finding]:
+    """With no effect, the rules that name the tool and nothing else."""
     for rule in classes.settings.rules:
-        if _applies(classes, rule, effect):
+        if (effect is None) == _names_only_a_tool(rule) and _applies(classes, rule, effect, call):
             reason = _USER_RULE.format(reason=rule.reason.replace("{", "{{").replace("}", "}}"))
-            subject = ", ".join(map(str, changed_targets(effect))) if rule.paths else rule.command
-            yield Finding(Rule(rule.id, rule.decision, "custom", reason), subject, effect)
+            changed = ", ".join(map(str, changed_targets(effect))) if effect and rule.paths else ""
+            yield Finding(Rule(rule.id, rule.decision, "custom", reason), changed or rule.command or rule.tool, effect)
 
 
-def is_excepted(classes: PathClasses, finding: Finding) -> bool:
+def is_excepted(classes: PathClasses, finding: Finding, call: ToolCall | None = None) -> bool:
     return finding.effect is not None and any(
-        exception.rule == finding.rule.id and _applies(classes, exception, finding.effect)
+        exception.rule == finding.rule.id and _applies(classes, exception, finding.effect, call)
         for exception in classes.settings.exceptions
     )
 
 
+def _names_only_a_tool(pattern: Pattern) -> bool:
+    return not (pattern.command.strip() or pattern.paths)
+
+
 def failed_examples(settings: GuardSettings, places: Places) -> Iterator[Text]:
     """Examples are read in a workspace that does not exist, so that the result depends on no project."""
-    from handrail.effects import Analyser
-
     analyse = Analyser(places)
     workspace = places.paths.join(places.user_home, "handrail-example-workspace")
     classes = PathClasses(places, settings, workspace)
@@ -50,18 +54,33 @@ def failed_examples(settings: GuardSettings, places: Places) -> Iterator[Text]:
         for index, pattern in enumerate(patterns):
             examples = pattern.examples
             for example in (*examples.match, *examples.no_match):
-                call = ToolCall.of_command(examples.tool, example, workspace, Session("", workspace, ""))
-                matched = any(_applies(classes, pattern, effect) for effect in filter(happens_now, analyse(call)))
+                call = settings.with_roles(_example_call(example, examples.tool, Session("", workspace, "")))
+                effects = (None, *filter(happens_now, analyse(call)))
+                matched = any(_applies(classes, pattern, effect, call) for effect in effects)
+                shown = example if isinstance(example, str) else example.model_dump_json()
                 if matched and example in examples.no_match:
-                    yield _SHOULD_NOT.format(key=f"{kind}.{index}.examples.noMatch", example=example)
+                    yield _SHOULD_NOT.format(key=f"{kind}.{index}.examples.noMatch", example=shown)
                 elif not matched and example in examples.match:
-                    yield _SHOULD_MATCH.format(key=f"{kind}.{index}.examples.match", example=example)
+                    yield _SHOULD_MATCH.format(key=f"{kind}.{index}.examples.match", example=shown)
 
 
-def _applies(classes: PathClasses, pattern: Pattern, effect: Effect) -> bool:
+def _example_call(example: str | ExampleCall, shell: str, session: Session) -> ToolCall:
+    if isinstance(example, str):
+        return ToolCall.of_command(shell, example, session.workspace, session)
+    return ToolCall("", example.tool, example.args, session.workspace, session, "unfamiliar")
+
+
+def _applies(classes: PathClasses, pattern: Pattern, effect: Effect | None, call: ToolCall | None) -> bool:
     """A rule applies to whatever touches its paths; an exception only to what stays within them."""
+    if pattern.tool and not (call and call.is_named(pattern.tool)):
+        return False
+    if effect is None:
+        return _names_only_a_tool(pattern)
     argv = effect.argv if isinstance(effect, Run) else effect.origin.argv
-    if (command := shlex.split(pattern.command)) and not _is_command(command, argv):
+    if (
+        pattern.command.strip()
+        and CommandPattern.of(pattern.command, pattern.subcommands, pattern.unless).match(argv) is None
+    ):
         return False
     if not pattern.paths:
         return True
@@ -84,16 +103,6 @@ def _matches(place: str) -> list[str]:
     if not re.search(r"[*?]", place):
         return []
     return glob.glob(place.replace("[", "[[]"), include_hidden=True)
-
-
-def _is_command(command: Sequence[str], argv: Sequence[str]) -> bool:
-    program, *words = command
-    remaining = iter(argv[1:])
-    return (
-        bool(argv)
-        and fnmatchcase(argv[0], program.lower())
-        and all(any(fnmatchcase(argument, word) for argument in remaining) for word in words)
-    )
 
 
 def _lies_in(classes: PathClasses, target: Target, place: str) -> bool:
