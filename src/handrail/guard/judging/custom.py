@@ -24,6 +24,11 @@ _SHOULD_MATCH = Text("{key}: the example `{example}` does not match", "{key}：�
 _SHOULD_NOT = Text("{key}: the example `{example}` matches", "{key}：示例 `{example}` 不应匹配却匹配了")
 
 
+def user_findings(classes: PathClasses, call: ToolCall, effects: Sequence[Effect]) -> Iterator[Finding]:
+    for effect in (None, *effects):
+        yield from user_rules(classes, effect, call)
+
+
 def user_rules(classes: PathClasses, effect: Effect | None, call: ToolCall | None = None) -> Iterator[Finding]:
     """With no effect, the rules that name the tool and nothing else."""
     for rule in classes.settings.rules:
