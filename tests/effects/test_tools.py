@@ -54,7 +54,7 @@ CASES = [
     ("mcp__files__move_file", {"source": "a", "destination": "b"}, ["move a -> b"]),
     ("mcp__files__delete_file", {"path": "src"}, ["delete -r src"]),
     ("mcp__files__read_multiple_files", {"paths": ["a", 1]}, ["read a"]),
-    ("mcp__github__delete_file", {"owner": "o", "repo": "r", "path": "src"}, []),
+    ("mcp__github__delete_file", {"owner": "o", "repo": "r", "path": "src"}, ["remote-delete"]),
     ("desktop_hand_read_file", {"file_path": "~/.ssh/id_rsa"}, ["read ~/.ssh/id_rsa"]),
     ("desktop_hand_write_file", {"file_path": "a", "content": ""}, ["create a"]),
     ("desktop_hand_write_file", {"file_path": "a", "overwrite": "true"}, ["replace a"]),

@@ -12,7 +12,7 @@ from handrail.effects.disk import Disk
 from handrail.effects.limits import LimitExceeded
 from handrail.effects.process import Process, Trace
 from handrail.effects.terminals import Terminals
-from handrail.effects.tools import use_tool
+from handrail.effects.tools.known import use_tool
 from handrail.effects.written import written_scripts
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 
 from handrail.core.calls import ToolCall
 from handrail.effects.process import Process
-from handrail.effects.tools import run_code, text_argument
+from handrail.effects.tools.known import run_code, text_argument
 from handrail.effects.values import Unknown, Value, either
 
 # A terminal may just as well be running a database client.

@@ -45,7 +45,7 @@ _REPLACEABLE = vocabulary("""
     cache tmp temp build output dependency dep package pkg plugin extension addon component toolchain module reference
     alias config setting hook completion breakpoint highlight selection filter cookie lock label reaction assignee
     reviewer watcher listener background bg css unused import duplicate whitespace line text tab browser element
-    migrations worktree venv log todo
+    migrations worktree venv log todo coverage
 """)
 _FUSED = re.compile(
     r"(?!un)(\w{2,})(delete|destroy|purge|remove)|(delete|destroy|purge|remove|flush|wipe)(?!e?[drs]$|ing$|ers?$)(\w+)"

@@ -4,7 +4,7 @@ from tests.effects.programs.pipeline import effects, table
 
 CASES = r"""
 git reset --hard => discard uncommitted
-git reset --hard HEAD~2 => discard uncommitted; history-rewrite
+git reset --hard HEAD~2 => discard uncommitted; discard branch main
 git reset --soft HEAD~2
 git checkout main
 git checkout -b docs origin/docs

@@ -62,7 +62,7 @@ def judge(policy: Policy, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
             if touch.below == "maybe" and zone.source != "builtin" and _reaches(touch.target, zone):
                 verdict = Verdict("ask", zone.code, _MAY_CHANGE.format(kind=zone.kind, zone=zone.path))
     for path in _handed_over(call, effects):
-        if zone := next((zone for zone in policy.chosen if zone.source != "builtin" and zone.holds(path)), None):
+        for zone in (zone for zone in policy.chosen if zone.source != "builtin" and zone.holds(path)):
             verdict = Verdict("ask", zone.code, _MAY_CHANGE.format(kind=zone.kind, zone=zone.path))
     if policy.session_policy.delete_mode == "forbid":
         for effect in filter(happens_now, effects):

@@ -118,7 +118,7 @@ def _destroy(command: Command, verb: str, path: list[str], rest: Sequence[Value]
             process.delete(target, recursive=True)
     elif is_bare and _is_about_dependencies(command, verb, objects):
         pass
-    elif hazard := hazard_of(verb, words):
+    elif hazard := hazard_of(verb, [command.name, *words] if is_bare else words):
         process.external(hazard, subject(command, path))
     return verb in DESTROYS
 

@@ -37,11 +37,12 @@ class Argument:
 def arguments(call: ToolCall, name: list[str]) -> Iterator[Argument]:
     """Each text at any depth, apart from prose."""
     for _, holder in values_in(call.args):
-        for key, given in holder.items() if isinstance(holder, dict) else ():
+        siblings = holder if isinstance(holder, dict) else {}
+        for key, given in siblings.items():
             role = call.roles.get(key) or _role(call, key, name)
             texts = [text for text in (given if isinstance(given, list) else [given]) if isinstance(text, str)]
             if role != "text":
-                yield from (Argument(key, role, text, holder) for text in texts)
+                yield from (Argument(key, role, text, siblings) for text in texts)
 
 
 def _role(call: ToolCall, key: str, name: list[str]) -> ArgumentRole:

@@ -31,7 +31,7 @@ def use_tool(process: Process, call: ToolCall) -> None:
 
 
 def _use_unfamiliar(process: Process, call: ToolCall) -> None:
-    from handrail.effects.unfamiliar_tools import ToolUse
+    from handrail.effects.tools.unfamiliar import ToolUse
 
     use, known = ToolUse(process, call), _FILE_TOOLS.get(call.server_and_name[1])
     if known and not (use.is_far or call.roles):

@@ -18,8 +18,8 @@ from handrail.effects.programs.rules import by_program
 from handrail.effects.programs.table import is_known
 from handrail.effects.programs.web import request
 from handrail.effects.sql import destroys_data
-from handrail.effects.tool_arguments import Argument, arguments
-from handrail.effects.values import spelling
+from handrail.effects.tools.arguments import Argument, arguments
+from handrail.effects.values import lines_of, spelling
 from handrail.effects.verbs import DESTROYS, LOOKS, MAKES, RUNS, has_noun, hazard_of, leading_verb, vocabulary, words_of
 
 _FILES = vocabulary("file directory dir folder path item entry")
@@ -133,11 +133,11 @@ class ToolUse:
                 code = (
                     code if is_known(code.partition(" ")[0]) and has_noun(RUNS, self._server) else f"{program} {code}"
                 )
-        stdin = text.split("\n") if isinstance(text := argument.siblings.get("stdin"), str) else None
+        stdin = lines_of(text) if isinstance(text := argument.siblings.get("stdin"), str) else None
         if place := self._place():
-            place.run(Command(self._process, self._call.tool, [], stdin and [*stdin]), [*_INTERPRETERS[dialect], code])
+            place.run(Command(self._process, self._call.tool, [], stdin), [*_INTERPRETERS[dialect], code])
         else:
-            run_code(self._process, dialect, code, [self._call.tool], stdin and [*stdin])
+            run_code(self._process, dialect, code, [self._call.tool], stdin)
 
     def _dialect(self, argument: Argument) -> Dialect:
         stated = [argument.siblings.get(key) for key in ("language", "lang", "runtime", "interpreter", "shell")]
