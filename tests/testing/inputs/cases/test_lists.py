@@ -34,6 +34,7 @@ from tests.testing.inputs.cases.reading import read
         ("a.md", "## Setup\n- Join. It says Hi\n## Use\n- b", {2: "Join. It says Hi", 4: "b"}, "## Setup\n## Use"),
         ("a.md", "| Input | Expected |\n|-|-|\n| 1 | 2 |\n\n- a", {5: "a"}, "| Input | Expected |\n|-|-|\n| 1 | 2 |"),
         ("a.md", "- When a, b is shown\n- When c", {1: "When a, b is shown", 2: "When c"}, ""),
+        ("a.md", "# A\n- a\n  - Expected: b\n# B\n- c", {2: "a\n- Expected: b", 5: "c"}, "# A\n# B"),
         ("a.txt", "TC1: a is b\nTC2: c is d", {1: "TC1: a is b", 2: "TC2: c is d"}, ""),
         (
             "a.txt",

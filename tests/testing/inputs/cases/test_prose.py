@@ -18,6 +18,7 @@ EACH = {
     "all headings on one level": "## {id} {title}\n## Steps\n1. {a}\n2. {b}\n## Expected\n{then}\n",
     "steps as headings": "## {id} {title}\n### Step 1: {a}\n### Step 2: {b}\nExpected: {then}\n",
     "chinese": "#### {id} {title}\n【操作步骤】\n1、{a}\n2、{b}\n【预期结果】{then}\n",
+    "traditional chinese": "### {id} {title}\n**測試步驟**：\n1. {a}\n2. {b}\n\n**預期結果**：{then}\n",
     "two languages": "## {id} {title}\n测试步骤 (Steps)：\n1. {a}\n2. {b}\n\n预期结果 / Expected：{then}\n",
     "no label for the steps": "## {id} {title}\n1. {a}\n2. {b}\n\n> Expected: {then}\n",
     "playwright's planner": "#### 1.1. {id} {title}\n\n**Steps:**\n  1. {a}\n  2. {b}\n    - expect: {then}\n",
@@ -51,6 +52,7 @@ def test_each_shape_gives_the_same_cases(tmp_path, name, shape):
     [
         "## Ajouter\n**Pas :**\n1. ouvrir\n\n**Vu :** un\n## Payer\n**Pas :**\n1. payer\n\n**Vu :** deux",
         "## Add\n1. Open a\n2. Click b\n3. It shows un\n## Pay\n1. Open c\n2. It shows deux",
+        "## Add\n- [ ] Open a\n- [ ] It shows un\n## Pay\n- [ ] Open c\n- [ ] It shows deux",
         "## Test 1\n- go\n- un\n## Test 2\n- go\n- deux",
         "| Réf | Faire | Voir |\n|-|-|-|\n| TC01 | ouvrir la page | un |\n| TC02 | ouvrir la page | deux |",
         "| N | Faire | Voir |\n|-|-|-|\n| 1 | 1. a<br>2. b | un |\n| 2 | 1. c<br>2. d | deux |",
@@ -82,6 +84,7 @@ def test_tags(tmp_path):
 def test_an_index_a_template_and_a_bug_report_are_no_cases(tmp_path):
     index = "## List\n| ID | Test case |\n|-|-|\n| TC-01 | Add tea |\n| TC-02 | Pay |\n"
     template = "## Test case template\nSteps: what to do\nExpected: what happens\n"
+    template += "## How to read this\nSteps: what to do\nExpected: what happens\n"
     bug = "## BUG-1 Slow\nSteps: wait\nExpected: speed\n"
     assert parts(read(tmp_path, "a.md", index + template + written(EACH["bold labels"]) + bug)) == CASES
 

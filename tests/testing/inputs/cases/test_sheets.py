@@ -29,6 +29,13 @@ SHEETS = {
         *(["", *row] for row in [HEADER, *BY_STEP]),
     ],
     "groups and a repeated header": [HEADER, ["Cart"], BY_CASE[0], [], HEADER, BY_CASE[1], ["C3"], ["Total", "2"]],
+    "a title that runs over": [
+        HEADER,
+        BY_STEP[0],
+        ["", "to the cart", "Add it"],
+        ["", "", "", "Badge is 1"],
+        BY_STEP[2],
+    ],
     "a header of two rows": [["ID", "Title", "Steps", ""], ["", "", "Action", "Expected"], *BY_STEP],
     "numbered steps": [
         ["Case ID", "Name", "Step #", "Action", "Expected"],

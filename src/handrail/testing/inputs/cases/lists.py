@@ -139,7 +139,7 @@ def _code_of(text: str) -> str:
 def _sorted_items(markup: Markup, lines: list[Line]) -> tuple[list[tuple[int, int]], list[int]]:
     """The items that are cases, and the first line of each list that only sets the scene.
 
-    Such a list is known by its heading, or because the cases have ids or fields and it has none.
+    Such a list is known by its heading, or because it has no ids or fields and stands above cases that do.
     """
     lists: list[tuple[str, list[tuple[int, int]]]] = []
     heading, taken = "", 0
@@ -159,12 +159,14 @@ def _sorted_items(markup: Markup, lines: list[Line]) -> tuple[list[tuple[int, in
             or any(line.role in CORE for line in lines[start + 1 : end])
         )
 
-    has_marked = any(all(is_marked(*item) for item in items) for _, items in lists)
+    first_marked = next((items[0] for _, items in lists if all(is_marked(*item) for item in items)), (0, 0))
     kept: list[tuple[int, int]] = []
     scenes: list[int] = []
     for name, items in lists:
         is_preamble = role_of(name) == "precondition"
-        is_scene = has_marked or is_about_the_cases(name)
+        is_scene = (
+            items[0] < first_marked or (first_marked > (0, 0) and role_of(name) in CORE) or is_about_the_cases(name)
+        )
         looks_whole = is_a_whole_case if is_preamble else states_an_outcome
         texts = (unmarked(" ".join(markup.source[start:end]).strip()) for start, end in items)
         if is_scene and 2 * sum(map(looks_whole, texts)) <= len(items) and not any(is_marked(*item) for item in items):
@@ -177,7 +179,7 @@ def _sorted_items(markup: Markup, lines: list[Line]) -> tuple[list[tuple[int, in
 def _refuse_parts(path: Path, cases: Sequence[Case], seconds: Sequence[Case]) -> None:
     """Steps and fields must not each become a case. `seconds` are those that are numbered 2, one to a list."""
     texts = [unmarked(case.text) for case in cases]
-    unchecked = [case for case, text in zip(cases, texts, strict=True) if not states_an_outcome(text)]
+    unchecked = [case for case, text in zip(cases, texts, strict=True) if not (states_an_outcome(text) or "\n" in text)]
     steps = [case for case in unchecked if is_a_bare_step(unmarked(case.text)) and case is not cases[0]]
     labels = [case for case in cases if case.text.rstrip("*").endswith((":", "：")) and "\n" not in case.text]
     has_steps = bool(steps) and (len(steps) > 1 or len(cases) < 6)

@@ -1,19 +1,20 @@
 """Places that name a case without being one: an index, a table of results, or a case that was missed."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from handrail.core.language import Text
 from handrail.testing.inputs.cases.outline import Draft, text_of
 from handrail.testing.inputs.cases.tree import Section
 from handrail.testing.inputs.cases.vocabulary import (
-    CORE,
     id_and_title,
     is_a_defect,
     is_a_template,
     is_about_the_cases,
     is_code,
     is_named_as_a_case,
+    may_explain_the_file,
 )
 from handrail.testing.inputs.refusal import refusal, shortened
 
@@ -31,7 +32,8 @@ def join_mentions(root: Section) -> None:
     for _, draft, id, weight in drafts:
         if id and weight > best.get(id, (draft, -1))[1]:
             best[id] = draft, weight
-    has_full_cases = any(weight > 1 for *_, weight in drafts)
+    first = min((draft.own.line for _, draft, _, weight in drafts if weight > 1), default=0)
+    has_ids = 2 * sum(bool(draft.own.id) for _, draft, *_ in drafts) > len(drafts)
     named = {_same(id_and_title(draft.lines[0].words)[0]): (draft, weight) for _, draft, id, weight in drafts if id}
     best = named | best
     indexes = {section for section, *_ in drafts if is_about_the_cases(section.heading.words)}
@@ -40,10 +42,22 @@ def join_mentions(root: Section) -> None:
     for section, draft, id, weight in drafts:
         if id and weight < min(best[id][1], 4) and _is_mention_of(draft, best[id][0]):
             best[id][0].own.text += f"\n\n{text_of(draft.lines)}"
-        elif has_full_cases and draft.is_mention and (section in indexes or not is_named_as_a_case(id.upper())):
+        elif first and draft.is_mention and (section in indexes or not _stands_alone(draft, id, first)):
             section.body += draft.lines
+        elif (
+            has_ids
+            and not draft.own.id
+            and draft.lines[0] is section.heading
+            and may_explain_the_file(section.heading.words)
+        ):
+            section.body += [replace(line, nested=True) for line in draft.lines[1:]]
         else:
             section.drafts.append(draft)
+
+
+def _stands_alone(row: Draft, id: str, first: int) -> bool:
+    """Whether a row that is only a title is a case all the same. Above the `first` full case, it is an index."""
+    return is_named_as_a_case(id.upper()) or (bool(id) and row.own.line > first)
 
 
 def _is_mention_of(draft: Draft, whole: Draft) -> bool:
@@ -80,7 +94,7 @@ def refuse_left_over(path: Path, root: Section) -> None:
         if is_about_the_cases(words) or is_a_defect(words) or section.is_field or is_a_template(words):
             continue
         sections += section.children
-        filled = [line for line in section.body if line.role in CORE and line.kind != "verbatim"]
+        filled = [line for line in section.body if line.is_core]
         missed = filled if len({line.role for line in filled}) > 1 and len(filled) > 3 else []
         for line in section.body:
             name = line.value if line.role == "id" else line.words

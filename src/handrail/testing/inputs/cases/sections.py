@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from handrail.testing.inputs.cases.tree import Reading, Section, reading_of, tre
 from handrail.testing.inputs.cases.vocabulary import (
     CORE,
     id_and_title,
+    is_a_bare_check,
     is_a_bare_step,
     is_a_defect,
     is_a_first_step,
@@ -22,6 +24,7 @@ from handrail.testing.inputs.cases.vocabulary import (
     is_a_whole_case,
     is_about_the_cases,
     is_named_as_a_case,
+    states_an_outcome,
 )
 from handrail.testing.inputs.refusal import refusal, shortened
 
@@ -60,10 +63,12 @@ def _find(path: Path, section: Section) -> None:
         for child in section.children:
             if not any(_is_clearly_a_case(draft) for draft in child.all_drafts()):
                 _undo(child)
-    if is_a_defect(section.heading.words) or _take_rows(section) or section.is_field:
+    words = section.heading.words
+    if not is_a_defect(words) and (_take_rows(section) or section.is_field):
         return
-    is_preamble = section.heading.role == "precondition" or is_a_template(section.heading.words)
-    if is_preamble and not section.is_named and section.heading.level > 1:
+    is_preamble = section.heading.role == "precondition" or is_a_template(words)
+    if is_a_defect(words) or (is_preamble and not section.is_named and section.heading.level > 1):
+        section.body = [replace(line, nested=True) for line in section.body]  # Its labels make nothing a case.
         return
 
     holders = [child for child in section.children if child.all_drafts()]
@@ -152,13 +157,13 @@ def _add_alike(path: Path, root: Section) -> None:
     ]
     if not root.all_drafts():
         counts = Counter(label for section in others for label in _labels(section.body))
-        numbered = {section for section in others if len(_numbered(section.body)) > 1}
-        are_steps = 2 * sum(map(_is_a_procedure, numbered)) > max(len(numbered), 2)
+        listed = {section for section in others if len(_items(section.body)) > 1}
+        are_steps = 2 * sum(map(_is_a_procedure, listed)) > max(len(listed), 2)
         for section in others:
             is_a_form = sum(counts[label] > 1 for label in _labels(section.body)) > 1 and _has_labelled_list(
                 section.body
             )
-            if is_a_form or (are_steps and section in numbered):
+            if is_a_form or (are_steps and section in listed):
                 section.take_whole()
         return
     shapes = {_shape(section) for section in cases}
@@ -185,15 +190,21 @@ def _add_alike(path: Path, root: Section) -> None:
             raise refusal(path, section.heading.number, _UNCLEAR_SECTION, heading=shortened(section.heading.words))
 
 
-def _numbered(lines: Sequence[Line]) -> list[str]:
-    return [line.words for line in lines if line.text[:1].isdigit() and MARKER.match(line.text)]
+def _items(lines: Sequence[Line]) -> list[Line]:
+    return [
+        line for line in lines if line.kind != "verbatim" and MARKER.match(line.text) and not line.text[0].isspace()
+    ]
 
 
 def _is_a_procedure(section: Section) -> bool:
-    """Whether its numbered list is of steps, which lead up to a check, and not of cases."""
-    items = _numbered(section.body)
-    bare = [item for item in items[:-1] if is_a_first_step(item) or is_a_bare_step(item)]
-    return bool(bare) and 2 * sum(map(is_a_whole_case, items)) < len(items)
+    """Whether its list is of steps, which lead up to a check, and not of cases."""
+    lines = _items(section.body)
+    items = [line.words for line in lines]
+    # Bullets are more often cases, so there the very first must be a step.
+    leading = items[:-1] if lines and lines[0].text[0].isdigit() else items[:-1][:1]
+    has_steps = any(is_a_first_step(item) or is_a_bare_step(item) for item in leading)
+    leads_to_checks = items[1:] and not states_an_outcome(items[0]) and all(map(is_a_bare_check, items[1:]))
+    return bool(has_steps or leads_to_checks) and 2 * sum(map(is_a_whole_case, items)) < len(items)
 
 
 def _shape(section: Section) -> tuple[int, str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise, takewhile
 from pathlib import Path
 
@@ -21,7 +22,7 @@ from handrail.testing.inputs.refusal import refusal
 _SEVERAL_STEPS = re.compile(r"\A.{0,200}?(?<!\S)1[.、．)）].{0,2000}?(?<![\d.])2[.、．)）]", re.DOTALL)
 _FIRST_STEP = re.compile(r"1[.、．)）](?!\d)")
 _STEP_NUMBER = re.compile(r"(?:step|步骤)? ?\d{1,3}(?:\.\d*)?", re.IGNORECASE)
-_OF_A_TEST = re.compile(r"test|case|scenario|tc|用例|测试|场景", re.IGNORECASE)
+_OF_A_TEST = re.compile(r"test|case|scenario|tc|check|用例|测试|场景|检查项|验证项", re.IGNORECASE)
 _SAMPLE = 200
 
 _MISALIGNED = Text(
@@ -121,7 +122,7 @@ def _fields(rows: Sequence[Cells]) -> Iterator[Line]:
         elif values:
             starts = [0]
             for index, value in enumerate(values):
-                if index > starts[-1] + 1 and index + 1 < len(values) and role_of(plain(value)):
+                if index > starts[-1] + 1 and index + 1 < len(values) and _is_label(plain(value)):
                     starts.append(index)
             for start, end in pairwise([*starts, len(values)]):
                 label, value = plain(values[start]), " | ".join(values[start + 1 : end])
@@ -131,6 +132,10 @@ def _fields(rows: Sequence[Cells]) -> Iterator[Line]:
                 line = field_line(row.number, label, role, value)
                 line.role = line.role if role or row.at(0) else None
                 yield line
+
+
+def _is_label(cell: str) -> bool:
+    return bool(role_of(cell)) or (len(cell) < 40 and cell.endswith((":", "：")))
 
 
 def _columns_of_cases(rows: Sequence[Cells]) -> list[int]:
@@ -264,8 +269,19 @@ class _Table:
         if not title or self.title is None:
             return True
         if title != first.at(self.title):
-            return is_next_step or (self.roles[self.title] == "summary" and not id and self.id is not None)
+            # Where cases have ids, a title with none has mostly run over from the row above.
+            runs_over = self.roles[self.title] == "summary" or (self._has_ids and not self._is_complete(row))
+            return is_next_step or (runs_over and not id and self.id is not None)
         return is_next_step or (bool(first.at(self.id)) and not any(map(_FIRST_STEP.match, self._steps(row))))
+
+    @cached_property
+    def _has_ids(self) -> bool:
+        titled = [row for row in self.rows if row.at(self.title)]
+        return 2 * sum(bool(row.at(self.id)) for row in titled) > len(titled)
+
+    def _is_complete(self, row: Cells) -> bool:
+        core = set(CORE).intersection(self.roles)
+        return bool(core) and core <= {role for column, role in enumerate(self.roles) if row.at(column)}
 
     def _steps(self, row: Cells) -> list[str]:
         return [row.at(column) for column, role in enumerate(self.roles) if role == "steps"]
@@ -326,7 +342,9 @@ class _Table:
         is_result = re.fullmatch(
             r"(?:test )?(?:results?|outputs?|outcomes?)|(?:测试)?(?:结果|输出)", self.names[column], re.I
         )
-        return bool(is_result) and 2 * sum(len(value.encode()) > 12 for value in values) > len(values)
+        return (
+            bool(is_result) and len(values) > 1 and 2 * sum(len(value.encode()) > 12 for value in values) > len(values)
+        )
 
     def _counts_steps(self, column: int) -> bool:
         values = self._column(column)

@@ -68,6 +68,10 @@ _ABOUT_THE_CASES = re.compile(
     f"|概述|简介|范围|目录|总结|汇总|统计|说明|注意事项|模板|环境|约定|术语|修订记录|风险|附录|结论|报告|标准)(?:{_OF_THE_FILE})*){{1,3}}"
 )
 
+_SIMPLIFIED = str.maketrans(
+    "測試驟預結編號標題條稱場驗證優級執環備註實際說據輸組類總",
+    "测试骤预结编号标题条称场验证优级执环备注实际说据输组类总",
+)
 _NUMBERING = re.compile(r"^\W*(?:\d+(?:\.\d+)*|[一二三四五六七八九十]+(?=[、.．)）]))")
 _ASIDE = re.compile(r"[(（].*?[)）]")
 _ID = r"[A-Z][A-Za-z0-9]*(?:[-_.][^\W_]+)*?[-_.]\d+(?:[-_.]\d+)*[a-zA-Z]?|[A-Z]+\d+(?:[-_.]\d+)*[a-z]?"
@@ -83,7 +87,9 @@ _OUTLINE_NUMBER = re.compile(r"\d+(?:\.\d+)*(?=[.、．)\s]|[^\x00-\x7f])")
 _DEFECT = re.compile(
     r"(?:bugs?|def(?:ects?)?|缺陷)[ _#-]*(?:\d|id\b|no\b|title|report|list|编号|标题|报告|列表|记录|$)", re.IGNORECASE
 )
-_TEMPLATE = re.compile(r"case (?:template|format)|用例(?:模板|格式)|^\W*(?:template|模板)\W*$", re.IGNORECASE)
+_TEMPLATE = re.compile(
+    r"(?:case|report|reporting) (?:template|format)|(?:用例|报告)(?:模板|格式)|^\W*(?:template|模板)\W*$", re.IGNORECASE
+)
 _GAP = " \t:：.、．-–—|)]】）"
 
 _CHECKING = re.compile(
@@ -93,7 +99,9 @@ _CHECKING = re.compile(
     re.IGNORECASE,
 )
 _INLINE_EXPECTATION = re.compile(r"(?:expect(?:ed|s)?(?: results?)?|(?:预期|期望)(?:结果)?)[:：]", re.IGNORECASE)
-_OPENING = re.compile(r"(?:open|go|navigate|visit|launch|log ?in|sign in)\b|打开|进入|访问|登录", re.IGNORECASE)
+_OPENING = re.compile(
+    r"(?:open|go|navigate|visit|launch|search|log ?in|sign in)\b|打开|进入|访问|搜索|登录", re.IGNORECASE
+)
 _FOLLOWING_ON = re.compile(r"(?:click|press|tap|enter|type|fill|select|choose|submit)\b|点击|单击|输入|填写|选择", re.I)
 
 
@@ -130,7 +138,7 @@ def _bare(name: str) -> str:
 
 
 def _key(name: str) -> str:
-    return re.sub(r"[\W\d_]", "", name.casefold())
+    return re.sub(r"[\W\d_]", "", name.casefold()).translate(_SIMPLIFIED)
 
 
 def is_about_the_cases(heading: str) -> bool:
@@ -139,6 +147,11 @@ def is_about_the_cases(heading: str) -> bool:
         return False
     scene = ("precondition", "data", "summary", "detail")
     return role_of(heading) in scene or (len(heading) < 50 and bool(_ABOUT_THE_CASES.fullmatch(_key(_bare(heading)))))
+
+
+def may_explain_the_file(heading: str) -> bool:
+    """As "How to use this list" does, though a case might have such a title too."""
+    return bool(re.search(r"template|how to|format|legend|guide|模板|格式|说明|规范", heading, re.IGNORECASE))
 
 
 def is_a_template(heading: str) -> bool:
@@ -191,6 +204,10 @@ def is_a_whole_case(sentence: str) -> bool:
 
 def is_a_first_step(sentence: str) -> bool:
     return bool(_OPENING.match(sentence)) and not states_an_outcome(sentence)
+
+
+def is_a_bare_check(sentence: str) -> bool:
+    return bool(re.match(r"(?:verify|check|confirm|expect|assert)\b|验证|检查|确认", sentence, re.IGNORECASE))
 
 
 def is_a_bare_step(sentence: str) -> bool:
