@@ -62,8 +62,8 @@ _AS_BACKGROUND = Text(
     "{file}：从第 {lines} 行开始的内容被当作所有用例的背景，而不是用例。",
 )
 _SEVERAL_IN_ONE = Text(
-    "This list item holds the steps of several cases. Make it a heading, so that each case is an item of its own.",
-    "这个列表项含有多条用例的步骤。请把它改成标题，让每条用例各占一个列表项。",
+    "This list item holds several cases. Make it a heading, so that each case is an item of its own.",
+    "这个列表项含有多条用例。请把它改成标题，让每条用例各占一个列表项。",
 )
 
 
@@ -119,15 +119,16 @@ def by_list_item(markup: Markup, lines: list[Line]) -> Batch:
 
 
 def _case(path: Path, text: str, lines: Sequence[Line]) -> Case:
+    require_one_case(path, lines)
     if not any(line.role for line in lines[1:]):
         return Case(text=text, line=lines[0].number, id=_code_of(lines[0].words))
-    require_one_case(path, lines)
     return Draft([replace(line, nested=False) for line in lines]).case().model_copy(update={"text": text})
 
 
 def require_one_case(path: Path, item: Sequence[Line]) -> None:
     labels = Counter(line.label for line in item if line.role == "steps" and line.label.endswith(("s", "骤")))
-    if any(count > 1 for count in labels.values()):
+    named = [line for line in item[1:] if line.kind != "verbatim" and is_named_as_a_case(line.words)]
+    if len(named) > 1 or any(count > 1 for count in labels.values()):
         raise refusal(path, item[0].number, _SEVERAL_IN_ONE)
 
 

@@ -8,13 +8,21 @@ from handrail.testing.inputs.cases.sections import find_cases
 from handrail.testing.inputs.cases.tree import Reading
 from handrail.testing.inputs.cases.vocabulary import CORE, is_about_the_cases, is_named_as_a_case
 from handrail.testing.inputs.document import Document
-from handrail.testing.inputs.refusal import shortened
+from handrail.testing.inputs.refusal import refusal, shortened
 from handrail.testing.plan.batch import Batch
 
+_FEW_ITEMS = 10
+
+_MOSTLY_LISTS = Text(
+    "Besides its {cases} cases, this file has {items} list items that belong to no case, starting here. If they are "
+    'cases, move them to a file of their own. If not, put them under a heading "Notes".',
+    "除 {cases} 条用例外，本文件从此处起还有 {items} 个不属于任何用例的列表项。若它们是用例，请移到单独的文件中；"
+    "若不是，请放在“备注”标题之下。",
+)
 _SHARED_LISTS = Text(
-    "{file}: the lists under {headings} are read as background for every case. If one holds cases, give each a heading "
+    "{file}: the lists under {headings} are read as background. If one holds cases, give each a heading "
     'with "Steps:" below it.',
-    "{file}：{headings} 之下的列表被当作所有用例的背景。若其中有用例，请给每条加标题并在其下写“步骤：”。",
+    "{file}：{headings} 之下的列表被当作背景。若其中有用例，请给每条加标题并在其下写“步骤：”。",
 )
 
 
@@ -47,7 +55,12 @@ def _structured(markup: Markup, lines: list[Line]) -> Batch | None:
     for entry in entries.values():
         require_one_case(path, entry.parts)
     batch = reading.batch(path)
-    if headings := [f'"{heading}"' for heading in _lists(reading.shared)]:
+    contexts = {id(draft.context): draft.context for draft in reading.drafts}.values()
+    lists = _lists([*reading.shared, *(line for context in contexts for line in context)])
+    items = [item for items in _lists(reading.shared).values() for item in items]
+    if len(items) > _FEW_ITEMS + 2 * len(batch.cases):
+        raise refusal(path, items[0].number, _MOSTLY_LISTS, items=len(items), cases=len(batch.cases))
+    if headings := [f'"{heading}"' for heading in lists]:
         batch.notes.append(_SHARED_LISTS.format(file=path.name, headings=shortened(", ".join(headings), 200)))
     return batch
 

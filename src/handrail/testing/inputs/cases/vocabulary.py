@@ -112,6 +112,8 @@ def role_of(name: str) -> Role | None:
         return None
     if name.strip() == "#":
         return "number"
+    if re.search("pass ?/ ?fail(?! criteria)", name, re.IGNORECASE):
+        return "detail"
     spelled = _bare(name).replace("#", "no" if name.endswith("#") else "")
     # A name may be given in both languages, or be two names, as in "Steps / Input".
     for part in (spelled, *re.split(r"[/&与及和]| and |(?<=[一-鿿]) +(?=[A-Za-z]{3})", spelled)[:1]):
