@@ -11,6 +11,8 @@ GUARD_IN_BRIEF = [
     "tests/guard/storage",
     "tests/guard/judging/test_policy.py::test_decisions",
     "tests/guard/checkpoints/undo/test_restore.py::test_damage_is_undone_and_the_undo_can_be_undone",
+    "tests/guard/checkpoints/test_keeping.py",
+    "tests/guard/checkpoints/undo/test_git_undo.py::test_it_is_undone_and_redone",
 ]
 
 

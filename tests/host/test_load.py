@@ -91,7 +91,7 @@ def test_two_hosts_on_one_home(around, dsh, size):
         require_every_record(dsh.home, [*chats, shared], rounds)
 
         shared.call(Call.write("by-the-second.md", ""))
-        chats[0].command("/guard undo --yes")
+        assert dsh.cli("undo", "--yes", cwd=shared.workspace).returncode == 0
         assert not (shared.workspace / "by-the-second.md").exists()
         shared.command("/desktop-hand stop")
         try:

@@ -6,7 +6,7 @@ import pytest
 
 from handrail.rehearsal import Call
 from tests.host.harness import contents, rule_of
-from tests.waiting import TIMEOUT, eventually
+from tests.waiting import eventually
 from tests.world import COMMITTED, UNCOMMITTED, git, write_files
 
 # The guard cannot follow this: the code is only known once it has been decoded.
@@ -17,13 +17,10 @@ shutil.rmtree('docs'); os.remove('.env.local'); os.remove('latest'); os.symlink(
 open('src/main.py', 'w').write('rewritten'); open('src/config.ts', 'w').write('rewritten')
 os.chmod('run.sh', 0o600); os.makedirs('new/deep'); open('new/deep/file', 'w').write('created')
 """
-# A turn that goes on before its checkpoint has finished cannot be undone exactly.
-UNHURRIED = {"waitMs": TIMEOUT * 1000}
 
 
 @pytest.fixture
-def chat(dsh, configure):
-    configure({"checkpoints": UNHURRIED})
+def chat(dsh):
     chat = dsh.chat(full_access=True)
     write_files(chat.workspace, {**COMMITTED, "run.sh": "#!/bin/sh\n", "tool.py": HIDDEN})
     for args in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]):
@@ -127,8 +124,8 @@ def test_it_holds_after_the_sidecar_is_killed(dsh, chat, moment):
 
 
 def test_a_file_that_no_checkpoint_holds_is_not_ordinary_work(chat, configure):
-    configure({"checkpoints": UNHURRIED | {"maxFileBytes": 1000}})
-    (chat.workspace / "video.mov").write_bytes(bytes(2000))
-    assert rule_of(chat.call("rm video.mov")) == "destructive-delete"
+    configure({"checkpoints": {"maxStoreBytes": 2**20}})
+    (chat.workspace / "video.mov").write_bytes(bytes(9 * 2**20))
+    assert rule_of(chat.call("echo > video.mov")) == "work-discard"
     assert rule_of(chat.call("rm src/draft.py")) is None
-    assert "larger than maxFileBytes (1): video.mov" in chat.command("/guard status")
+    assert "(1): video.mov" in chat.command("/guard status")

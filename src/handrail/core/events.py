@@ -132,6 +132,24 @@ class CallSettled:
 
 
 @dataclass(frozen=True, slots=True)
+class JobStarted:
+    """A call has started something that can outlast it. The host runs every shell command as one."""
+
+    session: Session
+    id: str
+    call: str
+
+
+@dataclass(frozen=True, slots=True)
+class JobEnded:
+    session: Session
+    id: str
+    call: str
+    is_cut_short: bool
+    """It was killed or failed, rather than coming to its own end."""
+
+
+@dataclass(frozen=True, slots=True)
 class ApprovalOpened:
     """The host asks the person about a call, for Handrail or for anyone else. It may close at once, unseen."""
 

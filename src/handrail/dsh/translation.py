@@ -1,6 +1,8 @@
 """Between the bridge's messages and the core's types."""
 
+import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,6 +12,8 @@ from handrail.core.events import (
     ApprovalOpened,
     Failure,
     HostLeaving,
+    JobEnded,
+    JobStarted,
     ModelAnswered,
     ModelAsked,
     ModelRetried,
@@ -31,11 +35,18 @@ from handrail.dsh.call_kinds import host_call
 
 Json = dict[str, Any]
 
+_FILELESS = re.compile(
+    r"ask_user_question|exit_plan_mode|todo_write|web_(search|fetch)|job_(list|output)|terminal_(list|read)"
+    r"|subagent(_fork)?|send_message|list_agents|(get|create|update)_goal|schedule_\w+|skill|working_directory|present"
+)
+"""The host's tools that only talk, plan or wait. A subagent's own calls come to the gate one by one."""
+
 
 def to_call(call: Json) -> ToolCall:
     args = call.get("args")
     args = args if isinstance(args, dict) else {}
-    return host_call(call["id"], call["tool"], args, call["cwd"], Session(**call["session"]), call.get("shell"))
+    made = host_call(call["id"], call["tool"], args, call["cwd"], Session(**call["session"]), call.get("shell"))
+    return replace(made, touches_files=False) if _FILELESS.fullmatch(made.tool) else made
 
 
 def describe_tool(tool: Tool) -> Json:
@@ -118,6 +129,10 @@ def _approval_closed(session: Session, data: Json) -> ApprovalClosed:
     return ApprovalClosed(session, data["id"], "approved" if data["outcome"] == "allowed-once" else data["outcome"])
 
 
+def _job(data: Json) -> tuple[str, str]:
+    return data["jobId"], (data.get("toolCall") or {}).get("callId") or ""
+
+
 EVENTS: dict[str, Callable[[Session, Json], object]] = {
     "agent/created": lambda session, _: SessionOpened(session),
     "agent/turn-stopping": lambda session, _: TurnStopping(session),
@@ -128,6 +143,8 @@ EVENTS: dict[str, Callable[[Session, Json], object]] = {
     "user/message": _message,
     "approval/opened": _approval_opened,
     "approval/decided": _approval_closed,
+    "job/registered": lambda session, data: JobStarted(session, *_job(data)),
+    "job/settled": lambda session, data: JobEnded(session, *_job(data), data.get("status") != "completed"),
     "llm/retry": _retry,
     "agent/status": _status,
     "session/described": _described,

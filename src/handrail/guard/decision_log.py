@@ -85,10 +85,13 @@ class DecisionLog:
         needs_record = setup.journal.fault and ruling.verdict.decision == "ask"
         return unrecorded if needs_record and (unrecorded := await self.require_record(call)) is not PASS else verdict
 
+    def ruling_on(self, call: ToolCall) -> Ruling | None:
+        judged = self._unsettled.get((call.session.id, call.id))
+        return judged.ruling if judged else None
+
     def was_stopped(self, call: ToolCall) -> bool:
         """Whether the call needed the person's word."""
-        judged = self._unsettled.get((call.session.id, call.id))
-        return bool(judged and judged.ruling.stops)
+        return bool((ruling := self.ruling_on(call)) and ruling.stops)
 
     async def require_record(self, call: ToolCall) -> Verdict:
         """Pass once the call's record is on the disk."""

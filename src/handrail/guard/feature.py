@@ -6,15 +6,27 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
-from weakref import WeakValueDictionary
 
 from pydantic import Field
 
 from handrail.core.authoriser import Assessment, Authoriser
 from handrail.core.calls import Session, ToolCall
-from handrail.core.effects import Effect, changed_targets, happens_now
+from handrail.core.effects import Effect
 from handrail.core.errors import UserError
-from handrail.core.events import CallSettled, Events, Noted, SessionOpened, TurnEnded, TurnStarted, TurnStopping
+from handrail.core.events import (
+    ApprovalOpened,
+    CallSettled,
+    Events,
+    JobEnded,
+    JobStarted,
+    Noted,
+    PersonSpoke,
+    SessionDescribed,
+    SessionOpened,
+    TurnEnded,
+    TurnStarted,
+    TurnStopping,
+)
 from handrail.core.feature import Arguments, Feature, command, on, tool
 from handrail.core.gate import Analyse, effects_of
 from handrail.core.host import Host
@@ -22,27 +34,25 @@ from handrail.core.language import Text
 from handrail.core.places import Places
 from handrail.core.support.clock import Clock
 from handrail.core.support.settings import Followed
-from handrail.core.support.tasks import Background
 from handrail.core.support.threads import on_a_thread
 from handrail.core.verdicts import PASS, Verdict
 from handrail.guard import status, undoing
-from handrail.guard.checkpoints import Checkpoints, UndoPlan
+from handrail.guard.checkpoints import Checkpoints, Fate, UndoPlan
 from handrail.guard.decision_log import DecisionLog
 from handrail.guard.judging.policy import Ruling
 from handrail.guard.judging.rules import found
+from handrail.guard.recording import Recording, may_write
 from handrail.guard.settings import STORE, GuardSettings, read_settings
 from handrail.guard.setup import Setup
 from handrail.guard.storage.inspection import InspectArgs, inspect_storage
 from handrail.guard.storage.report import Report
 from handrail.guard.storage.summary import summarise
-from handrail.guard.turns import Turns
 
 if TYPE_CHECKING:
     from handrail.core.views import View
 
 log = logging.getLogger(__name__)
 
-_SECONDS_TO_FINISH = 2
 _HINT = "status | allow <code> | checkpoints | undo [id] [--yes] | snapshot"
 _USAGE = Text(f"Usage: /guard {_HINT}", f"用法：/guard {_HINT}")
 _ALLOWED = Text(
@@ -60,6 +70,8 @@ _UNDONE = Text(
     "用户撤销了对工作区的改动。依赖文件内容之前请重新读取。",
 )
 _NOTE_OF_UNDO = Text("Checkpoint {id} was undone.", "已撤销检查点 {id}。")
+_NO_LONGER_HELD = Text("{path} can no longer be set aside for undo.", "{path} 已无法再保存以供撤销。")
+_AGAIN = Text("make the call again.", "请重新发起调用。")
 _KEPT = Text("Handrail keeps its last valid rules. {problem}", "Handrail 沿用上一次有效的规则。{problem}")
 _ASKING = Text(
     "Handrail asks about every file and shell call. {problem}", "Handrail 将对每个文件和命令调用进行询问。{problem}"
@@ -99,10 +111,8 @@ class Guard(Feature):
         """Whether valid settings stand."""
         self.setup = self._build(self._standing())
         self._decisions = DecisionLog(clock)
-        self._turns = Turns()
-        self._boundaries = Background()
-        """The starts and ends of turns. Tasks start in order, and the other features hear each event without delay."""
-        self._resolving = WeakValueDictionary[str, asyncio.Lock]()
+        self._recording = Recording(self._checkpoints, places.paths)
+        self.workspace = self._recording.workspace
 
     # The gate
 
@@ -111,9 +121,7 @@ class Guard(Feature):
         if not setup.settings.enabled:
             return PASS
         await self._decisions.counted()
-        ruling = await on_a_thread(setup.policy.rule, call, effects)
-        if ruling.relied_on and (unsaved := await self._secure(call, ruling.relied_on)):
-            ruling = await on_a_thread(setup.policy.rule, call, effects, set(unsaved))
+        ruling = await self._rule(setup, call, effects)
         if not self._has_rules and (effects or call.runs_code or call.only_looks):
             ruling = Ruling([*ruling.findings, found("invalid-settings", self._settings.problem or "")])
         if not ruling.findings:
@@ -125,15 +133,29 @@ class Guard(Feature):
         return await on_a_thread(lambda: setup.assess(call, effects_of(call, self._analyse)))
 
     async def admit(self, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
-        if not self.setup.settings.enabled:
-            return PASS
-        if not call.only_looks:
-            await self._checkpoint(call, effects)
+        if may_write(call) and not self._recording.is_open(call) and (broken := await self._keep(call, effects)):
+            return broken
+        self._recording.admit(call)
         return await self._decisions.require_record(call) if self._decisions.was_stopped(call) else PASS
 
     @on
     async def settle(self, event: CallSettled) -> None:
+        self._recording.close(event.call, event.outcome)
         self._decisions.close(event.call, event.outcome)
+
+    @on
+    async def approval_opened(self, event: ApprovalOpened) -> None:
+        # The host's own questions come after `admit`, when the call can no longer be opened again.
+        if not self._recording.is_admitted(event.call):
+            self._recording.close(event.call)
+
+    @on
+    async def job_started(self, event: JobStarted) -> None:
+        self._recording.start_job(event)
+
+    @on
+    async def job_ended(self, event: JobEnded) -> None:
+        self._recording.end_job(event)
 
     # Tools
 
@@ -168,7 +190,7 @@ class Guard(Feature):
             case ["checkpoints"]:
                 return await asyncio.to_thread(undoing.listing, setup.checkpoints, workspace)
             case ["undo", *words]:
-                plan = await asyncio.to_thread(undoing.planned, setup.checkpoints, workspace, words)
+                plan = await asyncio.to_thread(undoing.planned, setup.checkpoints, workspace, session, words)
                 return await self.undo(session, plan) if "--yes" in words else undoing.offer(plan)
             case ["snapshot"]:
                 folder = await asyncio.to_thread(setup.snapshots.take, "request", session.id, force=True)
@@ -210,7 +232,7 @@ class Guard(Feature):
     @on
     async def turn_started(self, event: TurnStarted) -> None:
         session = event.session
-        self._boundaries.start(self._start_work(session))
+        self._recording.start_turn(session)
         await self.current()
         if self._settings.problem and not session.is_subagent:
             warning = (_KEPT if self._has_rules else _ASKING).format(problem=self._settings.problem)
@@ -218,18 +240,54 @@ class Guard(Feature):
 
     @on
     async def turn_stopping(self, event: TurnStopping) -> None:
-        # Taken while the host waits, so that what the person does after the answer is never part of the turn.
-        await self._boundaries.start(self._stop_work(event.session, for_good=False))
+        await self._recording.stop_turn(event.session, for_good=False)
         await self._snapshot("turn-end", event.session)
 
     @on
     async def turn_ended(self, event: TurnEnded) -> None:
-        self._boundaries.start(self._stop_work(event.session, for_good=True))
+        self._recording.stop_turn(event.session, for_good=True)
+
+    @on
+    async def person_spoke(self, event: PersonSpoke) -> None:
+        self._recording.label(event.session, message=event.text)
+
+    @on
+    async def session_described(self, event: SessionDescribed) -> None:
+        self._recording.label(event.session, title=event.title)
 
     async def close(self) -> None:
-        await self._boundaries.finish(_SECONDS_TO_FINISH)
+        await self._recording.finish()
         await self._decisions.after_writing(lambda: None)
         await self.setup.checkpoints.close()
+
+    async def _rule(self, setup: Setup, call: ToolCall, effects: Sequence[Effect]) -> Ruling:
+        """First by what would be kept, and then, if that turns out otherwise, by what really is."""
+
+        def foresee() -> tuple[Ruling, dict[str, Fate] | None]:
+            ruling = setup.policy.rule(call, effects)
+            is_needed = may_write(call) and (not ruling.stops or (ruling.doomed and ruling.verdict.decision == "ask"))
+            return ruling, setup.policy.stakes(call, effects, ruling) if is_needed else None
+
+        ruling, stakes = await on_a_thread(foresee)
+        if stakes is not None:
+            kept = await self._recording.open(call, effects, stakes, is_grave=bool(ruling.stops))
+            if ruling.stops or not ruling.stands_with(kept):
+                ruling = await on_a_thread(setup.policy.rule, call, effects, kept)
+            if ruling.stops:
+                self._recording.close(call)
+        return ruling
+
+    async def _keep(self, call: ToolCall, effects: Sequence[Effect]) -> Verdict | None:
+        """For a call that had to wait, or was not judged. A refusal, if less is held than the person was told."""
+        ruling = self._decisions.ruling_on(call) or Ruling()
+        stakes = await on_a_thread(self.setup.policy.stakes, call, effects, ruling)
+        is_warned = any(finding.rule.id == "no-checkpoint" for finding in ruling.stops)
+        kept = await self._recording.open(call, effects, stakes, is_grave=bool(ruling.stops), regardless=is_warned)
+        if kept.is_unfinished and not is_warned:
+            return Ruling([found("no-checkpoint", call.session.workspace)]).verdict
+        if not is_warned and (lost := [path for path in ruling.promised if not kept.holds(path)]):
+            return Verdict("deny", "changed-while-asking", _NO_LONGER_HELD.format(path=lost[0]), _AGAIN)
+        return None
 
     async def _refer(self, call: ToolCall, effects: Sequence[Effect], ruling: Ruling) -> Ruling:
         if self._authoriser and ruling.is_hard:
@@ -258,35 +316,6 @@ class Guard(Feature):
 
     def _build(self, settings: GuardSettings) -> Setup:
         return Setup.of(self._places, settings, self._clock, self._host.pid, self._host.version)
-
-    async def workspace(self, session: Session) -> str:
-        """Callers go on in the order in which they came, so no call overtakes the start of its turn."""
-        async with self._resolving.setdefault(session.workspace, asyncio.Lock()):
-            return await on_a_thread(self._places.paths.resolve, session.workspace)
-
-    async def _start_work(self, session: Session) -> None:
-        setup = await self.current()
-        if self._turns.start(session) and setup.settings.enabled:
-            workspace = await self.workspace(session)
-            await self.setup.checkpoints.begin_turn(workspace, session.conversation)
-
-    async def _stop_work(self, session: Session, *, for_good: bool) -> None:
-        if self._turns.stop(session, for_good=for_good):
-            workspace = await self.workspace(session)
-            await self.setup.checkpoints.end_turn(workspace, session.conversation)
-
-    async def _checkpoint(self, call: ToolCall, effects: Sequence[Effect]) -> None:
-        if self._turns.was_stopping(call.session):
-            await self._start_work(call.session)
-        targets = [target for effect in effects if happens_now(effect) for target in changed_targets(effect)]
-        workspace = await self.workspace(call.session)
-        await self.setup.checkpoints.ready(workspace, [target.path for target in targets if target.path])
-        if self._decisions.was_stopped(call):
-            await self._secure(call, [])
-
-    async def _secure(self, call: ToolCall, paths: Sequence[str]) -> list[str]:
-        workspace = await self.workspace(call.session)
-        return await self.setup.checkpoints.secure(workspace, call.session.conversation, paths)
 
     async def _status(self, session: Session) -> Text:
         await self._decisions.after_writing(lambda: None)

@@ -23,7 +23,7 @@ OUTPUT_FOLDERS = _names("""
     dist build out output target bin obj coverage tmp temp venv env _build _site build-* dist-* .build .tmp .temp
     cache vendor deps Pods generated gen lib es esm cjs public site test-results debug venv* .venv* *-build *_build
 """)
-"""Folders that people use too. They are regenerable only if git ignores them or a tool has marked them."""
+"""Folders that people use too. A tool's mark makes one regenerable. One that git ignores may go once it is held."""
 
 PARKING_FOLDERS = _names("tmp temp .tmp .temp out output")
 """Those of them in which people keep things of their own. Deep in the others, a key or a database is a package's."""
@@ -33,16 +33,21 @@ TOOL_FILES = _names("""
     *.swp *.swo *.tmp *.aux *.pid npm-debug.log* yarn-error.log nohup.out CMakeCache.txt
     *.log ._* desktop.ini coverage.xml coverage.out lcov.info junit.xml *.synctex.gz *.fls *.fdb_latexmk *.toc
 """)
-"""Files that only a tool makes. They are disposable unless tracked."""
+"""Files that only a tool makes. Unless tracked, they may go once they are held."""
 
 LEFTOVERS = _names("*.bak *.orig *.rej *~ *.obj")
-"""Tools leave these, but so do people, and an `.obj` can be a 3D model. Disposable only if a checkpoint holds them."""
+"""Tools leave these, but so do people, and an `.obj` can be a 3D model. They too may go once they are held."""
 
 BUILT_FILES = _names("""
     *.js *.mjs *.cjs *.map *.d.ts *.css *.so *.so.* *.dylib *.dll *.a *.lib *.d *.exe *.out *.bin *.wasm *.jar *.war
     *.whl *.tgz *.tar.gz *.zip *.vsix *.lock *-lock.* *.cache *.prof *.test *.generated.* *_pb2.py *.pb.go *.log.* *.obj
 """)
-"""Files that builds make. They are disposable only if git ignores them."""
+"""Files that builds make. They may go if git ignores them and they are held."""
+
+GENERATED_FILES = _names(
+    "*.lock *-lock.* *.lockb go.sum *-env.d.ts *.generated.* *.gen.* *_pb2.py *.pb.go *.tsbuildinfo"
+)
+"""Files that are committed, though a tool writes them."""
 
 PRECIOUS_FILES = _names("""
     .env .env.local .env.*.local .env.prod* .env.dev* .env.staging *.pem *.key *.p12 *.pfx *.jks *.keystore *.kdbx

@@ -40,7 +40,11 @@ class Setup:
     ) -> "Setup":
         """Builds the parts and touches no file."""
         folder = settings.folder(places.dsh_home)
-        private = [places.paths.resolve(path) for path in (places.dsh_home, str(folder), *settings.protected_paths)]
+        ssh, aws = (places.paths.resolve(name, places.user_home) for name in (".ssh", ".aws"))
+        private = [places.paths.resolve(path) for path in (places.dsh_home, str(folder))]
+        private += [
+            places.paths.join(*names) for names in ((ssh, "id_*"), (ssh, "authorized_keys*"), (aws, "credentials"))
+        ]
         checkpoints = Checkpoints(folder / "checkpoints", settings.checkpoints, exclude=private, clock=clock)
         breaker = Breaker(folder, settings.circuit_threshold, clock)
         return cls(

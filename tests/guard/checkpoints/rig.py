@@ -10,24 +10,34 @@ import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from handrail.guard.checkpoints import Checkpoints, CheckpointSettings, recorder, worker
-from handrail.guard.checkpoints.tree import SECOND, TICK
+from handrail.guard.checkpoints import Call, Checkpoints, CheckpointSettings, Fate, recorder, worker
+from handrail.guard.checkpoints.disk.tree import SECOND, TICK
 from tests.waiting import TIMEOUT, eventually
 from tests.world import write_files
 
 REPOSITORY = Path(__file__).parents[3]
 
 
-def picture(folder):
+def picture(folder, skip=()):
     """Every path below the folder with its type, mode and bytes, read without the code under test."""
     found = {}
     for top, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if name not in skip]
         for path in (os.path.join(top, name) for name in folders + files):
             mode = os.lstat(path).st_mode
             content = os.readlink(path) if stat.S_ISLNK(mode) else None
             name = os.path.relpath(path, folder).replace(os.sep, "/")
             found[name] = mode, Path(path).read_bytes() if stat.S_ISREG(mode) else content
     return found
+
+
+def shell(folder, script):
+    """Returns what it prints."""
+    people = {f"GIT_{role}_{part}": "test" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
+    env = os.environ | people | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_EDITOR": "true"}
+    return os.fsdecode(
+        subprocess.run(["sh", "-ec", script], cwd=folder, env=env, check=True, stdout=subprocess.PIPE).stdout
+    )
 
 
 def many_files(count, per_folder=50):
@@ -40,7 +50,7 @@ def disk_use(folder):
 
 def extend_deadlines(patch=setattr):
     """Deadlines that no setting reaches. The test of one shortens it again."""
-    patch(worker, "_URGENT", TIMEOUT)
+    patch(worker, "PATIENCE", TIMEOUT)
     patch(worker, "_CLOSING", TIMEOUT)
     patch(recorder, "_GRACE", TIMEOUT * SECOND)
 
@@ -71,20 +81,43 @@ class Rig:
         return (self.folder / name).read_text()
 
     def shell(self, script):
-        subprocess.run(["sh", "-ec", script], cwd=self.folder, check=True)
+        return shell(self.folder, script)
 
     def picture(self):
         return picture(self.folder)
 
-    def begin(self, session="s"):
-        self.run(self.checkpoints.begin_turn(self.workspace, session))
-        self.ready()
+    def tell(self, method, *args, **options):
+        """Call one of the methods that need a running loop, and wait for the checkpoints that it asks for."""
 
-    def ready(self, *names):
-        self.run(self.checkpoints.ready(self.workspace, [str(self.folder / name) for name in names]))
+        async def tell():
+            method(self.workspace, *args, **options)
+            await self.checkpoints.settled(self.workspace)
+
+        self.run(tell())
+
+    def start(self, session="s"):
+        self.tell(self.checkpoints.begin_turn, session)
+
+    def open(self, stakes=None, session="s", regardless=False, **options):
+        """A call begins. `stakes` has the fate of each path that it names."""
+        named = {os.path.normpath(self.folder / name): fate for name, fate in (stakes or {}).items()}
+        call = Call(f"call of {session}", session, named, **options)
+        return self.run(self.checkpoints.open_call(self.workspace, call, regardless=regardless))
+
+    def shut(self, session="s", **options):
+        self.tell(self.checkpoints.close_call, f"call of {session}", **options)
+
+    def stop(self, session="s"):
+        self.run(self.checkpoints.end_turn(self.workspace, session))
+
+    def begin(self, session="s"):
+        """A turn, and in it a call that could change anything."""
+        self.start(session)
+        self.open(session=session)
 
     def end(self, session="s"):
-        self.run(self.checkpoints.end_turn(self.workspace, session))
+        self.shut(session)
+        self.stop(session)
 
     @contextmanager
     def turn(self, session="s"):
@@ -92,9 +125,17 @@ class Rig:
         yield
         self.end(session)
 
-    def secure(self, *names):
-        unheld = self.run(self.checkpoints.secure(self.workspace, "s", [str(self.folder / name) for name in names]))
-        return [os.path.relpath(path, self.folder).replace(os.sep, "/") for path in unheld]
+    @contextmanager
+    def call(self, stakes=None, session="s", **options):
+        yield self.open(stakes, session, **options)
+        self.shut(session)
+
+    def secure(self, *names, fate=Fate.REWRITTEN):
+        """The running call ends, and one that destroys these paths begins. Returns those that are not held."""
+        self.shut()
+        kept = self.open(dict.fromkeys(names, fate), is_grave=not names)
+        paths = {name: os.path.normpath(self.folder / name) for name in names}
+        return [name for name, path in paths.items() if os.path.lexists(path) and not kept.holds(path)]
 
     def eventually(self, *args, **options):
         """With the event loop running meanwhile."""
@@ -115,7 +156,8 @@ class Rig:
         later = time.time_ns() + TICK
         with closing(self.cli._archive(self.workspace)) as archive:
             eventually(
-                lambda: self.run(asyncio.sleep(0)) or archive.ledger.open_turns()[0].alive, lambda alive: alive > later
+                lambda: self.run(asyncio.sleep(0.01)) or archive.ledger.open_turns()[0].alive,
+                lambda alive: alive > later,
             )
 
     @property
@@ -135,14 +177,14 @@ class Rig:
     def undo(self, checkpoint=None):
         return self.cli.undo(self.plan(checkpoint)).en
 
-    def child(self, script):
+    def child(self, script, **settings):
         """Another process, with a `rig` of its own on the same folders."""
         prelude = f"""
 from tests.guard.checkpoints.rig import *
 from handrail.guard.checkpoints import service
 extend_deadlines()
 service._HEARTBEAT = 0.05
-rig = Rig(Path({str(self.root)!r}))
+rig = Rig(Path({str(self.root)!r}), **{settings!r})
 """
         return subprocess.Popen(
             [sys.executable, "-c", prelude + script], cwd=REPOSITORY, stdout=subprocess.PIPE, text=True

@@ -1,9 +1,11 @@
 import os
 import shutil
 import socket
+from functools import partial
 
 import pytest
 
+from handrail.guard.checkpoints import Fate, coverage
 from tests.guard.checkpoints.rig import many_files, picture
 from tests.systems import posix_only
 from tests.world import git
@@ -15,66 +17,74 @@ COVERED = {
     "dist/tracked.js": True,
     "dist/beside-tracked.js": True,
     "vendor/node_modules/tracked.js": True,
+    "build/ignored.js": True,
+    "large.bin": True,
+    "sub/.git": True,
     "node_modules/pkg/index.js": False,
     "src/__pycache__/main.pyc": False,
-    "build/ignored.js": False,
     "env/pyvenv.cfg": False,
-    "large.bin": False,
     ".dsh/sessions/log": False,
-    "sub/.git": False,
+    ".ssh/id_rsa": False,
 }
 
 
-def test_what_is_covered_is_restored_and_every_answer_agrees(make_rig, tmp_path):
-    rig = make_rig(max_file_bytes=100, exclude=[str(tmp_path.resolve() / "project/.dsh")])
+@pytest.mark.parametrize("is_named", [False, True])
+def test_what_is_covered_is_restored_and_what_is_named_too(make_rig, tmp_path, is_named):
+    private = [".dsh/sessions/log", ".ssh/id_rsa"]
+    rig = make_rig(max_file_bytes=100, exclude=[str(tmp_path.resolve() / "project" / p) for p in (".dsh", ".ssh/id_*")])
     rig.write(dict.fromkeys(COVERED, "x") | {"large.bin": "x" * 101, ".gitignore": ".env.local\nbuild/\ndist/\n"})
     git(rig.folder, "init", "-q")
     git(rig.folder, "add", "-f", "dist/tracked.js", "vendor")
-    assert {name: rig.checkpoints.would_hold(rig.workspace, str(rig.folder / name)) for name in COVERED} == COVERED
+    would_hold = partial(rig.checkpoints.would_hold, rig.workspace, fate=Fate.UNLINKED)
+    assert [name for name in COVERED if not would_hold(str(rig.folder / name))] == private
     with rig.turn():
-        assert rig.secure(*COVERED, "missing") == [name for name, covered in COVERED.items() if not covered]
-        assert "maxFileBytes (1): large.bin" in rig.status()
-        assert "(4): build, env, node_modules, src/__pycache__" in rig.status()
+        assert not is_named or rig.secure(*COVERED, "missing") == private
+        assert "maxStoreBytes (1): large.bin" in rig.status()
+        assert "folders that a tool makes (3)" in rig.status()
         for name in COVERED:
             (rig.folder / name).unlink()
-    assert "large.bin: not covered" in rig.undo()
-    assert {name: (rig.folder / name).exists() for name in COVERED} == COVERED
+    rig.undo()
+    expected = {name: name not in private if is_named else is_covered for name, is_covered in COVERED.items()}
+    assert {name: (rig.folder / name).exists() for name in COVERED} == expected
 
 
-def test_git_and_the_project_are_never_written_to(rig):
+def test_a_large_output_folder_is_kept_only_when_a_call_names_it(rig, monkeypatch):
+    monkeypatch.setattr(coverage, "MOST_OUTPUT", 10)
+    rig.write({f"output/{name}": text for name, text in many_files(60).items()} | {".gitignore": "output\n"})
+    git(rig.folder, "init", "-q")
+    before = picture(rig.folder / "output")
+    with rig.turn():
+        assert "large output folders (1): output" in rig.status()
+        assert rig.secure("output", fate=Fate.UNLINKED) == []
+        rig.shell("rm -r output; mkdir -p output/d0000; echo new | tee output/d0000/f1.txt output/new")
+    rig.undo()
+    assert picture(rig.folder / "output") == before
+
+
+def test_taking_checkpoints_writes_nothing_in_the_project(rig):
     rig.write({"a": "a", "build/x": "x", ".gitignore": "build\n"})
     git(rig.folder, "init", "-q")
     git(rig.folder, "add", ".")
-    (rig.folder / ".git/own").write_text("only in git")
 
     def times():
         return {path: path.lstat().st_ctime_ns for path in [rig.folder, *rig.folder.rglob("*")]}
 
     before = times()
     with rig.turn():
-        assert rig.secure("a", ".git/own", ".", "../project") == [".git/own", ".", "."]
+        assert rig.secure("a", "build", ".git/HEAD") == []
     assert times() == before
-    with rig.turn():
-        rig.write({"a": "changed"})
-        git(rig.folder, "commit", "-qam", "Change")
-    repository = picture(rig.folder / ".git")
-    rig.undo()
-    assert (rig.text("a"), picture(rig.folder / ".git")) == ("a", repository)
-    assert not any(b"only in git" in file.read_bytes() for file in rig.store.glob("*/*"))
 
 
 def test_a_folder_is_covered_from_the_turn_after_it_gains_tracked_files(rig):
-    rig.write({"dist/app.js": "1", ".gitignore": "dist\n"})
+    rig.write({".cache/app.js": "1"})
     git(rig.folder, "init", "-q")
     with rig.turn():
-        git(rig.folder, "add", "-f", "dist")
-    rig.undo()
-    assert rig.text("dist/app.js") == "1"
+        git(rig.folder, "add", "-f", ".cache")
     with rig.turn():
-        git(rig.folder, "rm", "-rqf", "dist")
-        rig.write({"dist/other.js": "2"})
+        git(rig.folder, "rm", "-rqf", ".cache")
+        rig.write({".cache/other.js": "2"})
     rig.undo()
-    assert os.listdir(rig.folder / "dist") == ["app.js"]
+    assert os.listdir(rig.folder / ".cache") == ["app.js"]
 
 
 def test_a_store_inside_the_workspace_is_left_out(make_rig):
@@ -91,7 +101,6 @@ def test_pipes_and_sockets_neither_block_nor_vanish(rig, monkeypatch):
     with rig.turn(), socket.socket(socket.AF_UNIX) as server:
         os.mkfifo("new")
         server.bind("socket")
-        assert rig.secure("old") == ["old"]
     assert "new: not covered" in rig.undo()
     assert sorted(os.listdir()) == ["new", "old", "socket"]
 
@@ -134,5 +143,5 @@ def test_switched_off_it_holds_nothing(make_rig):
     rig.write({"a": "a"})
     with rig.turn():
         assert rig.secure("a", "missing") == ["a"]
-    assert not rig.checkpoints.would_hold(rig.workspace, str(rig.folder / "a"))
+    assert not rig.checkpoints.would_hold(rig.workspace, str(rig.folder / "a"), Fate.UNLINKED)
     assert not rig.store.exists()

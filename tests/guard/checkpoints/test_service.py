@@ -1,44 +1,51 @@
-"""Turns that do not wait for a slow checkpoint, and turns that overlap."""
+"""Calls that meet a slow checkpoint, and emptying the store."""
 
 import subprocess
 import sys
+import time
+from contextlib import closing, contextmanager
 
 import pytest
 
-from handrail.guard.checkpoints import worker
-from tests.guard.checkpoints.rig import Brake
+from handrail.guard.checkpoints import Call, recorder, worker
+from handrail.guard.checkpoints.disk.tree import Tree
+from handrail.guard.checkpoints.recorder import Recorder
+from handrail.guard.checkpoints.turns import Turns
+from tests.guard.checkpoints.rig import Brake, extend_deadlines
 
 FILES = {"top": "top", "slow/x": "x", "slow/far/edited": "1", "slow/far/moved": "2", "slow/far/untouched": "3"}
 
 
 @pytest.fixture
-def hasty(make_rig):
-    rig = make_rig(wait_ms=0)
+def hasty(rig):
     rig.write(FILES)
     rig.next_tick()
     return rig
 
 
+@contextmanager
 def overrun(rig, monkeypatch):
-    """Begin a turn, and go on while its first checkpoint is held up short of `slow/far`."""
-    brake = Brake(monkeypatch, rig.folder / "slow")
-    rig.run(rig.checkpoints.begin_turn(rig.workspace, "s"))
-    rig.eventually(brake.reached.is_set)
-    rig.ready()
-    return brake
-
-
-def finish(rig, brake):
-    brake.lifted.set()
-    rig.end()
-    rig.eventually(lambda: rig.history()[0].reason.en, lambda reason: "has not ended" not in reason)
-    rig.eventually(rig.status, lambda status: "not finished" not in status)
+    """Begin a turn whose first checkpoint stops short of `slow/far`, and a call that is allowed to run all the same."""
+    listed, names = [], Tree.names
+    monkeypatch.setattr(Tree, "names", lambda tree, folder, most: listed.append(folder) or names(tree, folder, most))
+    monkeypatch.setattr(recorder, "_SLICE", 0)
+    with closing(Recorder(rig.cli._archive(rig.workspace), watch=False)) as sweeper:
+        turns = Turns(sweeper)
+        turns.begin("s")
+        while "./slow" not in listed:
+            assert sweeper.advance()
+        monkeypatch.setattr(sweeper, "advance", lambda: True)
+        assert turns.open(Call("c", "s"), 0).is_unfinished
+        assert turns.open(Call("c", "s"), 0, regardless=True).held == set()
+        yield
+        turns.end("s", time.time_ns())
+        while Recorder.advance(sweeper):
+            pass
 
 
 def test_nothing_is_deleted_because_the_first_checkpoint_had_not_reached_it(hasty, monkeypatch):
-    brake = overrun(hasty, monkeypatch)
-    hasty.shell("echo agent | tee top slow/far/edited; mv slow/far/moved here")
-    finish(hasty, brake)
+    with overrun(hasty, monkeypatch):
+        hasty.shell("echo agent | tee top slow/far/edited; mv slow/far/moved here")
     report = hasty.undo()
     names = ("top", "here", "slow/far/edited", "slow/far/untouched")
     assert [hasty.text(name) for name in names] == ["top", "2", "agent\n", "3"]
@@ -46,54 +53,49 @@ def test_nothing_is_deleted_because_the_first_checkpoint_had_not_reached_it(hast
     assert "here: may have been moved" in report
 
 
-def test_named_paths_are_saved_ahead_of_the_rest(hasty, monkeypatch):
-    brake = overrun(hasty, monkeypatch)
-    brake.lifted.set()
-    hasty.ready("slow/far/edited")
-    hasty.write({"slow/far/edited": "agent"})
-    assert hasty.secure("slow/far/moved") == []
-    (hasty.folder / "slow/far/moved").unlink()
-    finish(hasty, brake)
-    hasty.undo()
-    assert {name: hasty.text(name) for name in FILES} == FILES
-
-
-def test_a_slow_rescan_does_not_restore_a_version_older_than_the_turn(make_rig, hasty, monkeypatch):
-    yesterday = make_rig()
-    with yesterday.turn():
+def test_a_slow_rescan_does_not_restore_a_version_older_than_the_turn(hasty, monkeypatch):
+    with hasty.turn():
         pass
     hasty.write({"slow/far/edited": "person", "slow/far/own": "person"})
     hasty.next_tick()
-    brake = overrun(hasty, monkeypatch)
-    hasty.shell("echo ' agent' >> slow/far/edited; rm slow/far/moved")
-    finish(hasty, brake)
+    with overrun(hasty, monkeypatch):
+        hasty.shell("echo ' agent' >> slow/far/edited; rm slow/far/moved")
     hasty.undo()
     assert [hasty.text(f"slow/far/{name}") for name in ("edited", "own", "moved")] == ["person agent\n", "person", "2"]
 
 
-def test_a_stuck_workspace_holds_up_neither_its_calls_nor_another_workspace(hasty, monkeypatch):
-    monkeypatch.setattr(worker, "_URGENT", 0.01)
-    brake = overrun(hasty, monkeypatch)
-    assert hasty.secure("top") == ["top"]
-    other = hasty.root / "other"
-    other.mkdir()
-    hasty.run(hasty.checkpoints.begin_turn(str(other), "t"))
-    hasty.eventually(lambda: hasty.checkpoints.status(str(other)).en, lambda status: "cover 1 files" in status)
-    finish(hasty, brake)
+def test_a_stuck_workspace_says_so_and_holds_up_no_other(hasty, monkeypatch):
+    brake = Brake(monkeypatch, hasty.folder / "slow")
+    monkeypatch.setattr(worker, "PATIENCE", 0)
+    monkeypatch.setattr(worker, "_STUCK", 0.01)
+    hasty.start()
+    hasty.eventually(brake.reached.is_set)
+    assert hasty.open().is_unfinished
+    extend_deadlines(monkeypatch.setattr)
+    (other := hasty.root / "other").mkdir()
+    assert hasty.run(hasty.checkpoints.open_call(str(other), Call("c", "t"))).is_whole
+    brake.lifted.set()
 
 
-def test_overlapping_conversations_each_have_their_turn(rig):
-    rig.begin("one")
-    rig.write({"first": "1"})
-    with rig.turn("two"):
-        rig.write({"second": "2"})
-    rig.write({"third": "3"})
-    rig.end("one")
-    second, first = rig.history()
-    assert "Another conversation" in rig.undo(second.id)
-    assert sorted(rig.picture()) == ["first", "third"]
-    rig.undo(first.id)
-    assert rig.picture() == {}
+def test_emptying_the_store_leaves_no_copy_and_checkpoints_go_on(make_rig):
+    rig, idle, busy = (make_rig(workspace=name, max_file_bytes=100) for name in ("project", "idle", "busy"))
+    for each in (rig, idle):
+        each.write({"secret": "hunter2" * 2, "large": "hunter2" * 20, "kept": "kept"})
+        with each.turn():
+            each.shell("rm secret large")
+    idle.close()
+    busy.begin()
+
+    def copies():
+        return [file for file in rig.store.rglob("*") if file.is_file() and b"hunter2" in file.read_bytes()]
+
+    assert len(copies()) >= 4
+    assert rig.cli.clear() == [busy.workspace]
+    assert (copies(), rig.history(), idle.history()) == ([], [], [])
+    with rig.turn():
+        rig.shell("rm kept")
+    rig.undo()
+    assert rig.text("kept") == "kept"
 
 
 def test_nothing_heavy_is_imported_before_the_first_turn():

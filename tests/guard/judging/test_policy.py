@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from handrail.core.calls import Session
+from handrail.core.effects import Discard, Origin
 from handrail.core.gate import effects_of
 from handrail.core.places import Places
 from handrail.core.support.paths import MACOS, WINDOWS
@@ -21,6 +22,7 @@ from handrail.guard.settings import GuardSettings
 from handrail.guard.setup import Setup
 from handrail.guard.storage import liveness
 from tests.corpus.cases import FOLDER, load
+from tests.guard.checkpoints.rig import shell
 from tests.systems import WINDOWS as ON_WINDOWS
 from tests.systems import needs_links
 from tests.world import git, write_files
@@ -272,14 +274,69 @@ def test_a_rule_with_a_pattern_catches_what_takes_its_matches_along(own_world):
     assert outcome(own_world, "mv data/b data/c", rules=rules) == "pass"
 
 
-def test_a_file_too_large_for_a_checkpoint_is_never_ordinary(own_world):
-    write_files(own_world.project, {"db.bak": "x" * 200, "big.csv": "x" * 200, "main.py.bak": "x"})
-    write_files(own_world.project, {"scan.obj": "x" * 200, "main.obj": "x"})
-    small = {"checkpoints": {"maxFileBytes": 100}}
-    assert outcome(own_world, "rm *.bak", **small) == "ask destructive-delete"
-    assert outcome(own_world, "sed -i d big.csv", **small) == "ask work-discard"
-    assert outcome(own_world, "rm scan.obj", **small) == "ask destructive-delete"
-    assert outcome(own_world, "rm *.py.bak m*.obj; sed -i s/a/b/ .env.local", **small) == "pass"
+def test_a_file_goes_unasked_only_if_it_can_be_held(own_world):
+    write_files(own_world.project, dict.fromkeys(("db.bak", "big.csv", "run.log", "build/model.bin"), "x" * 2**21))
+    small, off = {"checkpoints": {"maxFileBytes": 100, "maxStoreBytes": 2**20}}, {"checkpoints": {"enabled": False}}
+    assert outcome(own_world, "rm *.bak big.csv run.log; rm -r build", **small) == "pass"
+    for command in ("sed -i d big.csv", "echo > run.log", "echo > build/model.bin"):
+        assert outcome(own_world, command, **small) == "ask work-discard"
+    for command in ("rm *.bak", "rm run.log", "rm -r build", "rm -r dist"):
+        assert outcome(own_world, command, **off) == "ask destructive-delete"
+    assert outcome(own_world, "rm -r node_modules src/__pycache__", **off) == "pass"
+
+
+def test_a_prompt_counts_the_files_and_says_what_undo_would_bring_back(world):
+    def reason(command, **settings):
+        return ruling(world.places, world.call("bash", command), **settings).verdict.reason.en
+
+    assert "That is 4 file(s). Undo could bring all of them back." in reason("rm -r src")
+    assert "That is 2 file(s). Undo could bring all" in reason("find ~/Documents -type f -delete")
+    assert "That is 1 file(s). Undo could bring all" in reason("git reset --hard")
+    assert "Undo could not bring back 4 of them" in reason("rm -r src", checkpoints={"enabled": False})
+    assert "Undo" not in reason("git push -f")
+
+
+COMMIT = "git add -A; git commit -qm Work"
+SQUASHED = (
+    f"{COMMIT}; git checkout -qb topic; echo b > b; {COMMIT}; git checkout -q main; git merge --squash topic; {COMMIT}"
+)
+APPLIED = f"{COMMIT}; git stash clear; echo more >> README.md; git stash -q; git stash apply -q"
+CLONED = "echo tmp > .git/info/exclude; git clone -q . tmp/checkouts/17"
+
+
+@pytest.mark.parametrize(
+    ("setup", "command", "spoiler"),
+    [
+        (SQUASHED, "git branch -D topic", f"git checkout -q topic; echo c > c; {COMMIT}; git checkout -q main"),
+        (APPLIED, "git stash drop", "git checkout README.md"),
+        (CLONED, "rm -rf tmp/checkouts/", "echo mine > tmp/checkouts/17/mine"),
+        (CLONED, "rm -rf tmp/checkouts/*", "cd tmp/checkouts/17; git commit -q --allow-empty -m Mine"),
+        ("cp .env.example .env", "rm .env", "echo KEY=mine > .env"),
+        ("cp .env.example .env", "cp .env.example .env", "echo KEY=mine > .env"),
+        ("echo '{ }' > package-lock.json", "git restore package*", "echo mine > package.json"),
+        ("true", "rm -rf ~/.shop-cache", "mkdir ../.shop-cache; echo mine > ../.shop-cache/a"),
+    ],
+)
+def test_nothing_is_asked_until_something_would_be_lost(own_world, setup, command, spoiler):
+    shell(own_world.project, setup)
+    assert outcome(own_world, command) == "pass"
+    shell(own_world.project, spoiler)
+    assert outcome(own_world, command).startswith("ask")
+
+
+def test_taking_one_side_of_a_conflict_asks_only_about_work(own_world):
+    def lost():
+        effect = Discard(
+            str(own_world.project), "unstaged", (".",), origin=Origin(("git", "checkout", "--theirs", "."))
+        )
+        policy = Setup.of(own_world.places, GuardSettings()).policy
+        return [finding.subject for finding in policy.rule(own_world.call("bash", ""), [effect]).stops]
+
+    sides = f"git checkout -qb side; echo 1 > README.md; {COMMIT}; git checkout -q main; echo 2 > README.md; {COMMIT}"
+    shell(own_world.project, f"{COMMIT}; {sides}; git merge side || true")
+    assert lost() == []
+    write_files(own_world.project, {"README.md": "settled by hand", "docs/notes.md": "changed"})
+    assert lost() == ["README.md", "docs/notes.md"]
 
 
 def test_many_named_files_are_no_longer_a_few(own_world):
@@ -307,7 +364,11 @@ def test_letter_case_does_not_get_past_on_macos(world):
 def test_a_stored_script_is_trusted_only_where_undo_can_help(own_world):
     scripts = {"a.sh": 'rm -rf "$(./find-it)"', "b.sh": 'rm -f "$(./find-it)"', "c.sh": 'rm -f "$HOME/$APP"'}
     write_files(own_world.project, scripts)
+    assert [outcome(own_world, f"sh {name}") != "pass" for name in scripts] == [True, True, True]
+    git(own_world.project, "add", *scripts)
     assert [outcome(own_world, f"sh {name}") != "pass" for name in scripts] == [True, False, True]
+    assert ruling(own_world.places, own_world.call("bash", "sh b.sh")).verdict.rule == "unfollowed-script"
+    assert outcome(own_world, "sh b.sh", checkpoints={"enabled": False}) == "ask unknown-action"
 
 
 def test_secrets_in_settings_and_keys_are_recognised_by_content(own_world):

@@ -3,56 +3,54 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from handrail.core.places import RUN_FOLDER, SHOTS_FOLDER
 from handrail.core.support.paths import NATIVE
-from handrail.guard.checkpoints.model import ROOT, ancestors, parent
-from handrail.guard.checkpoints.tree import Tree, is_folder, stamp
-from handrail.guard.git import Git, GitUnavailable
+from handrail.guard.checkpoints.disk.tree import Tree, is_git_folder, stamp
+from handrail.guard.checkpoints.model import ROOT, Kind, ancestors, name_of, parent
+from handrail.guard.git import Git, GitUnavailable, git_folder
 from handrail.guard.regenerable import OUTPUT_FOLDERS, TOOL_FOLDERS, marked_by_tool
 
 DRAFT = ".handrail-undo.tmp"
 """The name under which undo writes a file before moving it into place."""
 
+MOST_OUTPUT = 2000
+"""An ignored output folder with more entries than this is set aside only when a call names it."""
+
 _KERNEL_FOLDERS = ("/proc", "/sys", "/dev")
 
 
 class Coverage:
-    """Remembers git's answers until `reconsider` finds them out of date."""
+    """Remembers git's answers until `reconsider` finds them out of date.
+
+    An excluded path that ends with `*` stands for all that start like it.
+    """
 
     def __init__(self, tree: Tree, exclude: Sequence[str]) -> None:
         self._tree = tree
-        self._excluded = {NATIVE.key(path) for path in map(tree.relative, (*exclude, *_KERNEL_FOLDERS)) if path}
-        self._regenerable: set[str] = set()
+        excluded = [NATIVE.key(tree.path_of(path)) for path in (*exclude, *_KERNEL_FOLDERS)]
+        self._excluded = set(excluded) - {ROOT}
+        self._prefixes = tuple(path[:-1] for path in excluded if path.endswith("*"))
+        self._skipped: dict[str, Kind] = {}
         self._tracked: dict[str, set[str]] = {}
         self._indexes: dict[str, bytes] = {}
 
     def is_off_limits(self, path: str) -> bool:
         """Whether the path is never read, recorded or written."""
-        name = path.rpartition("/")[2]
+        name, key = name_of(path), NATIVE.key(path)
         is_own = name.lower() in (DRAFT, SHOTS_FOLDER) or bool(RUN_FOLDER.fullmatch(name))
-        return is_own or name.lower() == ".git" or NATIVE.key(path) in self._excluded
+        return is_own or key in self._excluded or key.startswith(self._prefixes)
 
-    def is_regenerable(self, folder: str) -> bool:
-        if folder not in self._regenerable and folder != ROOT and self._judge(self._tree.absolute(folder)):
-            self._regenerable.add(folder)
-        return folder in self._regenerable
+    def lies_off_limits(self, path: str) -> bool:
+        return any(map(self.is_off_limits, (path, *ancestors(path))))
 
-    def includes(self, path: str) -> bool:
-        """Whether a checkpoint with room to spare would cover the path."""
-        if any(map(self.is_off_limits, (path, *ancestors(path)))) or any(map(self.is_regenerable, ancestors(path))):
-            return False
-        try:
-            status = self._tree.status(path)
-        except OSError:
-            return False
-        if status is None:
-            return True
-        if self.is_regenerable(path) if is_folder(status) else self._tree.obstacle(status):
-            return False
-        absolute = self._tree.absolute(path)
-        return os.path.islink(absolute) or os.access(absolute, os.R_OK)
+    def skipped_as(self, folder: str) -> Kind | None:
+        """Why sweeps do not look into the folder."""
+        if folder not in self._skipped and folder != ROOT and (kind := self._judge(folder)):
+            self._skipped[folder] = kind
+        return self._skipped.get(folder)
 
     def reconsider(self, changed: set[str] | None) -> set[str]:
         """The skipped folders to judge again, given the paths that changed. None stands for all paths."""
@@ -60,26 +58,29 @@ class Coverage:
         for top in outdated:
             del self._indexes[top], self._tracked[top]
         if outdated or changed is None or any(path.endswith(("/.git", "/.gitignore")) for path in changed):
-            doubted, self._regenerable = self._regenerable, set()
+            doubted, self._skipped = set(self._skipped), {}
             return doubted
-        self._regenerable -= changed
+        for path in changed:
+            self._skipped.pop(path, None)
         return set()
 
-    def _judge(self, folder: str) -> bool:
-        name = os.path.basename(folder)
-        if not _may_be_regenerable(name):
-            return False
+    def _judge(self, path: str) -> Kind | None:
+        if is_git_folder(path):
+            return Kind.REPOSITORY
+        if not _may_be_regenerable(name := name_of(path)):
+            return None
+        folder = self._tree.absolute(path)
         top = next((str(above) for above in Path(folder).parents if os.path.lexists(above / ".git")), None)
-        by_tool = bool(TOOL_FOLDERS.match(name)) or marked_by_tool(folder)
-        if top is None:
+        by_tool = Kind.REGENERABLE if TOOL_FOLDERS.match(name) or marked_by_tool(folder) else None
+        if top is None or not (by_tool or _is_large(folder)):
             return by_tool
         inside = "/".join(NATIVE.names_below(top, folder))
         if NATIVE.key(inside) in self._tracked_folders(top) or os.path.lexists(os.path.join(folder, ".git")):
-            return False
+            return None
         try:
-            return by_tool or bool(Git(top).ignored(inside + "/"))
+            return by_tool or (Kind.OUTPUT if Git(top).ignored(inside + "/") else None)
         except GitUnavailable:
-            return False
+            return None
 
     def _tracked_folders(self, top: str) -> set[str]:
         """One question to git answers for all of a repository, which may have a thousand `__pycache__` folders."""
@@ -89,7 +90,7 @@ class Coverage:
             with suppress(GitUnavailable):
                 holders = {parent(file) for file in Git(top).tracked()}
                 folders = holders.union(*map(ancestors, holders))
-                self._tracked[top] = {NATIVE.key(f) for f in folders if _may_be_regenerable(f.rpartition("/")[2])}
+                self._tracked[top] = {NATIVE.key(f) for f in folders if _may_be_regenerable(name_of(f))}
         return self._tracked[top]
 
 
@@ -97,11 +98,13 @@ def _may_be_regenerable(name: str) -> bool:
     return bool(TOOL_FOLDERS.match(name) or OUTPUT_FOLDERS.match(name))
 
 
+def _is_large(folder: str) -> bool:
+    names = (name for _, folders, files in os.walk(folder) for name in folders + files)
+    return next(islice(names, MOST_OUTPUT, None), None) is not None
+
+
 def _index_stamp(top: str) -> bytes:
     try:
-        git = Path(top, ".git")
-        if git.is_file():
-            git = Path(top, os.fsdecode(git.read_bytes()).removeprefix("gitdir:").strip())
-        return stamp(os.stat(git / "index"))
+        return stamp(os.stat(git_folder(top) / "index"))
     except (OSError, ValueError):
         return b""

@@ -1,17 +1,24 @@
 """The vocabulary of checkpoints.
 
-Paths are relative to the workspace and start with a dot: `.` is the workspace, `./src/app.py` a file in it.
+Paths are relative to the workspace and start with a dot: `.` is the workspace, `./src/app.py` a file in it. A path
+outside is absolute and starts with `@`, as in `@/home/u/notes.txt`. `git:<identity>` stands for a repository's state.
 """
 
-from collections.abc import Iterator
+import struct
+from collections.abc import Container, Iterator
 from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
 ROOT = "."
+OUTSIDE = "@"
+GIT = "git:"
+
+FILE_STATUS = struct.Struct(">QqQ")
+"""A size, a modification time and an inode. Links and renames leave them as they are, and small files sort first."""
 
 
 class Kind(IntEnum):
-    """What is at a path. From `UNKNOWN` on, each is a reason why it is not covered. The numbers are stored."""
+    """What is at a path. From `UNKNOWN` on, the database holds no file for it. The numbers are stored."""
 
     ABSENT = 0
     FILE = 1
@@ -19,11 +26,25 @@ class Kind(IntEnum):
     FOLDER = 3
     UNKNOWN = 4
     LARGE = 5
+    """Only in what format 1 recorded."""
     UNREADABLE = 6
     SPECIAL = 7
     NO_ROOM = 8
     CROWDED = 9
     REGENERABLE = 10
+    UNHASHED = 11
+    """A file that is known by its `FILE_STATUS`. The shelf may hold it."""
+    OUTPUT = 12
+    """An ignored output folder that is too large to record in every turn."""
+    REPOSITORY = 13
+    """A `.git` folder. The shelf may hold it."""
+    OFF_LIMITS = 14
+    GIT_STATE = 15
+
+
+WHOLE_FOLDERS = (Kind.REGENERABLE, Kind.OUTPUT, Kind.REPOSITORY)
+"""Folders that are not looked into. Each is known by its identity, so that a move of it can be undone."""
+SHELVED = (Kind.UNHASHED, Kind.REPOSITORY)
 
 
 class State(NamedTuple):
@@ -32,11 +53,23 @@ class State(NamedTuple):
     kind: Kind
     mode: int = 0
     digest: bytes = b""
-    """The SHA-256 of a file's content or a link's target. For a file that is not covered, its stamp."""
+    """The SHA-256 of a file's content or a link's target. For the other kinds, whatever tells them apart."""
 
     @property
     def covered(self) -> bool:
-        return self.kind < Kind.UNKNOWN
+        """Whether undo can work with it, given its content."""
+        return self.kind < Kind.UNKNOWN or self.kind in SHELVED
+
+    @property
+    def is_file(self) -> bool:
+        return self.kind in (Kind.FILE, Kind.UNHASHED)
+
+    @property
+    def likeness(self) -> "State":
+        """The same for a copy, which has another inode."""
+        if self.kind is Kind.UNHASHED:
+            return self._replace(digest=self.digest[:-8])
+        return State(self.kind) if self.kind is Kind.REPOSITORY else self
 
     @property
     def has_content(self) -> bool:
@@ -57,8 +90,8 @@ class Entry(NamedTuple):
     state: State = ABSENT
     stamp: bytes | None = None
     """File status that proves the state unchanged for as long as it stays the same."""
-    seen: int = 0
-    """The checkpoint that wrote this entry."""
+    is_borrowed: bool = False
+    """The file is not copied yet, and the digest is the name under which git holds it."""
 
 
 class Change(NamedTuple):
@@ -73,9 +106,11 @@ class Occasion(StrEnum):
     START = "start"
     END = "end"
     SAVE = "save"
-    """Before a destructive call."""
+    """Marks the moment before a destructive call."""
     LOOK = "look"
-    """To see what a running turn has changed so far."""
+    """Before or after a call, or to see what a running turn has changed so far."""
+    KEEP = "keep"
+    """Around a call, of the paths that it names and that no sweep visits."""
     UNDO = "undo"
 
 
@@ -89,10 +124,18 @@ class Record(NamedTuple):
     cutoff: int | None
     """Set once nobody waits for it. What was touched after this time, in nanoseconds, is not its to record.
 
-    An undo has one if it was broken off.
+    An undo has one if it was broken off, and a `KEEP` once its call is over.
     """
     turn: int | None
     scope: list[str]
+
+
+class Activity(IntEnum):
+    """What a turn has running that could change any file. A change is put down to the most active turns."""
+
+    IDLE = 0
+    JOB = 1
+    CALL = 2
 
 
 class Turn(NamedTuple):
@@ -108,6 +151,29 @@ class Turn(NamedTuple):
     interrupted: bool
     changed: int | None
     """How many paths it changed, once its end is recorded."""
+    title: str
+    """The conversation's."""
+    message: str
+    """The start of what the person said."""
+    activity: Activity
+    claims: list[str]
+    """The paths of its running calls that change nothing else."""
+    origin: int | None
+    """Set if this only stands for the background jobs that outlasted that turn."""
+    outward: list[str]
+    """What its calls did that no undo takes back, such as a push."""
+    is_timed: bool
+    """Format 1 told changes apart by time alone."""
+
+
+class Fate(IntEnum):
+    """What a call may do to a path, which decides how it is set aside. Of two, the later one counts."""
+
+    TOUCHED = 0
+    """Made, moved, added to or unpacked over. It is copied if that is cheap."""
+    UNLINKED = 1
+    """Only its name goes, so a hard link keeps it."""
+    REWRITTEN = 2
 
 
 def parent(path: str) -> str:
@@ -123,3 +189,11 @@ def ancestors(path: str) -> Iterator[str]:
 
 def within(folder: str, path: str) -> bool:
     return path == folder or path.startswith(folder + "/")
+
+
+def within_any(folders: Container[str], path: str) -> bool:
+    return bool(folders) and (path in folders or any(folder in folders for folder in ancestors(path)))
+
+
+def name_of(path: str) -> str:
+    return path.rpartition("/")[2]

@@ -2,193 +2,156 @@
 
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 
-from handrail.core.support.clock import DAY, unhurried
-from handrail.guard.checkpoints.model import Occasion, Record, Turn
+from handrail.guard.checkpoints.authorship import count_changes
+from handrail.guard.checkpoints.disk.quiet import QuietFolders
+from handrail.guard.checkpoints.disk.tree import SECOND
+from handrail.guard.checkpoints.disk.watcher import Watcher
+from handrail.guard.checkpoints.keeping import finish_keep
+from handrail.guard.checkpoints.loan import Loan
+from handrail.guard.checkpoints.model import ROOT, Activity, Occasion, Record, Turn
 from handrail.guard.checkpoints.store.archive import Archive
 from handrail.guard.checkpoints.store.retention import Quota, prune
-from handrail.guard.checkpoints.sweep import Steps, Sweep
-from handrail.guard.checkpoints.tree import SECOND, TICK, stamp
+from handrail.guard.checkpoints.sweep import Lookout, Steps, Sweep
 from handrail.guard.checkpoints.undo.restore import clear_drafts
-from handrail.guard.checkpoints.watcher import Watcher
 
 _SLICE = 0.1
 _PAUSE = 0.003
 """Between two slices, long enough for another process to take the write lock."""
 _GRACE = 3 * SECOND // 2
 """How long after its last heartbeat a turn may still have been running."""
-_ADOPTABLE = 600 * SECOND
 
 
 class Recorder:
     """A checkpoint is first entered in the ledger and then swept, by whichever process gets to it first."""
 
     def __init__(self, archive: Archive, *, watch: bool) -> None:
-        self._archive = archive
+        self.archive = archive
+        self.quota = Quota(archive)
         self._ledger, self._index = archive.ledger, archive.index
         self._transaction = archive.database.transaction
-        self._quota = Quota(archive)
         self._watcher = Watcher(archive.tree, enabled=watch)
+        self._loan = Loan(archive, self.quota)
+        self._lookout = Lookout(archive, self.quota, self._watcher, self._loan, QuietFolders(archive.tree))
         self._running: tuple[Sweep, Steps] | None = None
-        self._expired = float("-inf")
+
+    @property
+    def is_owing(self) -> bool:
+        return self._loan.is_open
 
     def close(self) -> None:
         self._watcher.close()
-        self._archive.close()
+        self.archive.close()
 
-    def begin(self, session: str, resume: bool = False) -> None:
-        """With `resume`, a turn that the session had under an earlier sidecar goes on instead."""
-        archive, now = self._archive, unhurried(self._archive.clock())
-        archive.store.mark_used(archive.workspace, now)
-        if now - self._expired > DAY:
-            archive.store.expire(now - archive.settings.keep_days * DAY)
-            self._expired = now
-        clear_drafts(archive)
-        with self._transaction():
-            if not (resume and self._adopt(session)):
-                self._end_abandoned(session)
-                self._ledger.begin_turn(session, archive.lease.name)
-
-    def end(self, session: str, when: int) -> None:
-        with self._transaction():
-            if turn := self._adopt(session):
-                self._end_abandoned()
-                self._ledger.end_turn(turn.id, when + TICK, interrupted=False)
-
-    def save_everything(self, session: str) -> None:
-        with self._transaction():
-            self._end_abandoned()
-            self._ledger.add(Occasion.SAVE, turn=self._turn_of(session))
+    def look(self, scope: Sequence[str] = (ROOT,), cutoff: int | None = None) -> Record:
+        """Enter a checkpoint, whose changes belong to whatever is running."""
+        return self._ledger.add(Occasion.LOOK, authors=self._ledger.most_active(), scope=scope, cutoff=cutoff)
 
     def catch_up(self) -> None:
         """Bring the ledger up to date with turns that crashed or are still running."""
-        clear_drafts(self._archive)
+        clear_drafts(self.archive)
         with self._transaction():
-            self._end_abandoned()
+            self.end_abandoned()
             if self._ledger.open_turns():
-                self._ledger.add(Occasion.LOOK)
+                self.look()
         while self.advance():
             pass
+
+    def wipe(self) -> bool:
+        """Forget everything, unless a turn is running."""
+        with self._transaction():
+            self.end_abandoned()
+            if self._ledger.open_turns():
+                return False
+        self.archive.database.wipe()
+        with self._transaction():
+            self.archive.shelf.tidy(self._index.needs)
+            self._loan.repay()
+        return True
 
     def beat(self) -> None:
         self._watcher.drain()
         with self._transaction():
-            self._ledger.keep_alive(self._archive.lease.name)
-
-    def release(self, when: int) -> None:
-        """The agent went on at that time without waiting for the pending checkpoints."""
-        with self._transaction():
-            for record in self._ledger.pending():
-                self._ledger.cut_off(record.id, when - TICK)
+            self._ledger.keep_alive(self.archive.lease.name)
 
     def advance(self, is_wanted: Callable[[], bool] = lambda: False) -> bool:
         """Sweep for one slice of time, or until the thread is wanted. Returns whether more is to be done."""
+        deadline = time.monotonic() + _SLICE
         with self._transaction():
-            pending = self._ledger.pending()
-            if self._running and not (pending and pending[0].id == self._running[0].record.id):
-                # Another process finished it, and what the watcher had handed over was not all visited.
-                self._running = None
-                self._watcher.close()
+            self._ledger.keep_alive(self.archive.lease.name)
+            while (pending := self._ledger.pending()) and self._work_on(pending[0], deadline, is_wanted):
+                if len(pending) == 1:
+                    self._count_and_prune()
             if not pending:
-                return False
-            if self._running is None:
-                sweep = self._sweep(pending[0])
-                self._running = sweep, sweep.everything()
-            sweep, steps = self._running
-            sweep.record = pending[0]
-            deadline = time.monotonic() + _SLICE
-            paused = any(time.monotonic() > deadline or is_wanted() for _ in steps)
-            if not paused:
-                self._running = None
-                self._finish(sweep.record, is_last=len(pending) == 1)
-        if not paused:
-            self._archive.database.shrink()
+                self._let_go()
+        if not pending:
+            self.archive.database.shrink()
         elif not is_wanted():
             time.sleep(_PAUSE)
-        return paused or len(pending) > 1
+        return bool(pending)
 
-    def pin(self, paths: Sequence[str], seconds: float) -> None:
-        """Have the pending checkpoints take these paths now."""
+    def repay(self, is_wanted: Callable[[], bool]) -> bool:
+        """Copy files that were borrowed from git, for one slice of time. Returns whether more are owed."""
+        deadline = time.monotonic() + _SLICE
         with self._transaction():
-            self._pin(self._inside(paths), time.monotonic() + seconds)
+            while (is_owing := self._loan.repay()) and time.monotonic() < deadline and not is_wanted():
+                pass
+        if is_owing and not is_wanted():
+            time.sleep(_PAUSE)
+        return is_owing
 
-    def save(self, session: str, paths: Sequence[str], seconds: float) -> set[str]:
-        """Take a checkpoint of these paths if they need one. Returns those that are held now."""
-        deadline = time.monotonic() + seconds
-        held = {path for path in paths if self._is_held(path)}
-        wanted = self._inside([path for path in paths if path not in held])
-        if not wanted:
-            return held
-        with self._transaction():
-            self._end_abandoned()
-            self._pin(wanted, deadline)
-            record = self._ledger.add(Occasion.SAVE, turn=self._turn_of(session), scope=[*self._inside(paths).values()])
-            for absolute, path in wanted.items():
-                sweep = self._sweep(record)
-                if _complete(sweep.only(path), deadline) and self._is_wholly_held(path, sweep):
-                    held.add(absolute)
-            if self._index.count_changes_of(record.id):
-                self._ledger.finish(record.id)
-            else:
-                self._ledger.remove(record.id)
-        return held
+    def end_turn(self, turn: Turn, *, interrupted: bool = False) -> None:
+        end = self._ledger.add(Occasion.END, turn=turn.id, authors=self._ledger.most_active())
+        self._ledger.update_turn(turn.id, end=end.id, interrupted=interrupted, activity=Activity.IDLE, claims=[])
 
-    def _sweep(self, record: Record) -> Sweep:
-        return Sweep(self._archive, self._quota, self._watcher, record)
+    def wind_up(self, turn: Turn) -> None:
+        """Record the end of the calls that the turn was running when its sidecar died."""
+        cutoff = min(turn.alive + _GRACE, time.time_ns())
+        if turn.claims:
+            self._ledger.add(Occasion.LOOK, authors=[turn.id], scope=turn.claims, cutoff=cutoff)
+        if turn.activity:
+            self.look(cutoff=cutoff)
+        for keep in self._ledger.unfinished(Occasion.KEEP):
+            if turn.id in self._ledger.authors(keep.id):
+                self._ledger.cut_off(keep.id, cutoff)
+        self._ledger.update_turn(turn.id, activity=Activity.IDLE, claims=[])
+        self.archive.shelf.unshare_all()
 
-    def _finish(self, record: Record, *, is_last: bool) -> None:
-        self._ledger.finish(record.id)
-        if record.occasion is Occasion.END and record.turn:
-            self._ledger.set_changed(record.turn, self._index.count_changes_between(record.turn, record.id))
-            if is_last:
-                prune(self._archive)
-
-    def _pin(self, paths: dict[str, str], deadline: float) -> None:
-        for record in self._ledger.pending():
-            for path in paths.values():
-                _complete(self._sweep(record).only(path), deadline)
-
-    def _inside(self, paths: Sequence[str]) -> dict[str, str]:
-        return {absolute: path for absolute in paths if (path := self._archive.tree.relative(absolute))}
-
-    def _is_held(self, absolute: str) -> bool:
-        """The quick answer, which needs no lock and reads no file."""
-        tree = self._archive.tree
-        with suppress(OSError):
-            if (path := tree.relative(absolute)) and (status := tree.status(path)):
-                return self._index.entry(path).stamp == stamp(status) and not self._ledger.pending()
-        return False
-
-    def _is_wholly_held(self, path: str, sweep: Sweep) -> bool:
-        state = self._index.entry(path).state
-        if sweep.passed_over:
-            return False
-        return not self._index.lacks_anything_below(path) if state.is_folder else state.has_content
-
-    def _turn_of(self, session: str) -> int | None:
-        turns = self._ledger.open_turns()
-        return max(turns, key=lambda turn: (turn.session == session, turn.id)).id if turns else None
-
-    def _adopt(self, session: str) -> Turn | None:
-        """The session's open turn, taken over if the sidecar that began it died a short while ago."""
-        lease = self._archive.lease.name
-        turn = next((turn for turn in self._ledger.open_turns() if turn.session == session), None)
-        if turn is None or turn.lease == lease:
-            return turn
-        if time.time_ns() - turn.alive > _ADOPTABLE:
-            return None
-        self._ledger.cut_off(turn.id, turn.began)
-        self._ledger.adopt_turn(turn.id, lease)
-        return turn
-
-    def _end_abandoned(self, session: str | None = None) -> None:
-        """End each turn whose sidecar is gone, or whose session has moved on, as of when it was last alive."""
+    def end_abandoned(self) -> None:
+        """End each turn whose sidecar is gone, as of when it was last alive."""
         for turn in sorted(self._ledger.open_turns(), key=lambda turn: turn.alive):
-            if turn.session == session or not self._archive.lease.is_alive(turn.lease):
-                self._ledger.cut_off(turn.id, turn.began)
-                self._ledger.end_turn(turn.id, min(turn.alive + _GRACE, time.time_ns()), interrupted=True)
+            if not self.archive.lease.is_alive(turn.lease):
+                self.wind_up(turn)
+                self.end_turn(turn, interrupted=True)
 
+    def _work_on(self, record: Record, deadline: float, is_wanted: Callable[[], bool]) -> bool:
+        """Returns whether it is finished."""
+        if self._running and self._running[0].record.id != record.id:
+            self._let_go()
+        if record.occasion is Occasion.KEEP:
+            finish_keep(self.archive, record)
+        else:
+            if self._running is None:
+                sweep = Sweep(self._lookout, record)
+                self._running = sweep, sweep.steps()
+            self._running[0].record = record
+            if any(time.monotonic() > deadline or is_wanted() for _ in self._running[1]):
+                return False
+            self._running = None
+        self._ledger.finish(record.id)
+        is_telling = record.cutoff and not self._ledger.authors(record.id)
+        if record.occasion in (Occasion.LOOK, Occasion.KEEP) and not (is_telling or self._index.has_changes(record.id)):
+            self._ledger.remove(record.id)
+        return True
 
-def _complete(steps: Steps, deadline: float) -> bool:
-    return all(time.monotonic() < deadline for _ in steps)
+    def _let_go(self) -> None:
+        """Another process finished the sweep, and what the watcher had handed over was not all visited."""
+        if self._running:
+            self._running = None
+            self._watcher.close()
+
+    def _count_and_prune(self) -> None:
+        if turns := self._ledger.uncounted_turns():
+            for turn in turns:
+                self._ledger.update_turn(turn.id, changed=count_changes(self.archive, turn))
+            prune(self.archive)

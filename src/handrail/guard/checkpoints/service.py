@@ -12,19 +12,19 @@ from handrail.core.errors import UserError
 from handrail.core.language import Text
 from handrail.core.support.clock import Clock
 from handrail.core.support.tasks import Background
-from handrail.core.support.threads import on_a_thread
-from handrail.guard.checkpoints import summary
+from handrail.guard.checkpoints.calls import Call, Kept
 from handrail.guard.checkpoints.coverage import Coverage
-from handrail.guard.checkpoints.model import Change
+from handrail.guard.checkpoints.disk.tree import Tree
+from handrail.guard.checkpoints.model import Change, Fate
 from handrail.guard.checkpoints.settings import CheckpointSettings
 from handrail.guard.checkpoints.store.folder import Store
-from handrail.guard.checkpoints.tree import Tree
-from handrail.guard.checkpoints.undo.plan import UndoPlan
+from handrail.guard.checkpoints.undo.plan import UndoPlan, no_such_checkpoint
 from handrail.guard.checkpoints.worker import Worker
 
 if TYPE_CHECKING:
-    from handrail.guard.checkpoints.recorder import Recorder
     from handrail.guard.checkpoints.store.archive import Archive
+    from handrail.guard.checkpoints.summary import Checkpoint
+    from handrail.guard.checkpoints.turns import Turns
 
 _HEARTBEAT = 1.0
 _IDLE_SECONDS = 600
@@ -49,6 +49,7 @@ class Checkpoints:
     def __init__(
         self, folder: Path, settings: CheckpointSettings, *, exclude: Sequence[str] = (), clock: Clock = time
     ) -> None:
+        self.folder = folder
         self._store = Store(folder)
         self._settings = settings
         self._exclude = exclude
@@ -57,28 +58,38 @@ class Checkpoints:
         self._closing = Background()
         self._heartbeat: asyncio.Task[None] | None = None
 
-    async def begin_turn(self, workspace: str, session: str) -> None:
-        """Start the turn's first checkpoint, and return at once."""
+    def begin_turn(self, workspace: str, session: str) -> None:
+        """Start the turn's first checkpoint, while the model thinks."""
         if self._settings.enabled:
             self._worker(workspace).begin(session)
+
+    def label_turn(self, workspace: str, session: str, *, title: str = "", message: str = "") -> None:
+        if worker := self._workers.get(workspace):
+            worker.label(session, title, message)
 
     async def end_turn(self, workspace: str, session: str) -> None:
         """Take the turn's last checkpoint. One that outlasts `waitMs` goes on in the background."""
         if self._settings.enabled and (workspace in self._workers or self._store.has(workspace)):
             await self._worker(workspace).end(session)
 
-    async def ready(self, workspace: str, paths: Sequence[str] = ()) -> None:
-        """Wait for the turn's first checkpoint, for `waitMs` a turn at most. After that, have it take `paths` first."""
+    async def open_call(self, workspace: str, call: Call, *, regardless: bool = False) -> Kept:
+        """Keep what the call could change. Until it is closed, changes are put down to its turn."""
+        return await self._worker(workspace).open(call, regardless=regardless) if self._settings.enabled else Kept()
+
+    def close_call(self, workspace: str, call: str, outward: Sequence[str] = (), *, is_cut_short: bool = False) -> None:
+        """`outward` is what it did that no undo takes back. `is_cut_short` is for a background job that was killed."""
         if worker := self._workers.get(workspace):
-            await worker.ready(paths)
+            worker.close_call(call, outward, is_cut_short=is_cut_short)
 
-    async def secure(self, workspace: str, session: str, paths: Sequence[str]) -> list[str]:
-        """Save the paths before a destructive call, or the whole workspace if none is given.
+    def linger(self, workspace: str, call: str) -> None:
+        """The call has returned, and stays open for its background job."""
+        if worker := self._workers.get(workspace):
+            worker.linger(call)
 
-        Returns those that exist and are not held. A folder is held if all in it is, regenerable folders aside.
-        """
-        held = await self._worker(workspace).secure(session, paths) if self._settings.enabled else set()
-        return await on_a_thread(_existing, [path for path in paths if path not in held])
+    async def settled(self, workspace: str) -> None:
+        """Wait for the checkpoints that have been asked for."""
+        if worker := self._workers.get(workspace):
+            await worker.settled()
 
     async def close(self) -> None:
         """Stop all work. A running turn stays open, for the next sidecar to take over."""
@@ -89,11 +100,33 @@ class Checkpoints:
             self._retire(workspace)
         await self._closing.finish()
 
-    def would_hold(self, workspace: str, path: str) -> bool:
-        """Whether a checkpoint with room to spare would cover the path. Stores and creates nothing."""
+    def would_hold(self, workspace: str, path: str, fate: Fate) -> bool:
+        """Whether the path would be kept before such a call, given room on the disk. Stores and creates nothing."""
         tree = Tree(workspace, self._settings.max_file_bytes)
-        inside = tree.relative(path)
-        return self._settings.enabled and inside is not None and Coverage(tree, self._off_limits()).includes(inside)
+        inside = tree.path_of(path)
+        if not self._settings.enabled or Coverage(tree, self._off_limits()).lies_off_limits(inside):
+            return False
+        try:
+            status = tree.status(inside)
+        except (OSError, ValueError):
+            return False
+        if status is None or os.path.isdir(path) or os.path.islink(path):
+            return True
+        fits = fate is Fate.UNLINKED or status.st_size <= self._settings.max_store_bytes
+        return fits and not tree.obstacle(status) and os.access(path, os.R_OK)
+
+    def clear(self) -> list[str]:
+        """Empty the store. Returns the workspaces that had to be left, because a turn is running there."""
+        from handrail.guard.checkpoints.recorder import Recorder
+
+        self._store.require_known_format()
+        self._store.evict_idle()
+        busy = []
+        for workspace in self._store.workspaces():
+            with self._opened(workspace) as archive:
+                if archive and not Recorder(archive, watch=False).wipe():
+                    busy.append(workspace)
+        return busy
 
     def workspace_of(self, folder: str) -> str:
         """The nearest folder at or above this one that has checkpoints, else this one."""
@@ -101,6 +134,8 @@ class Checkpoints:
 
     def status(self, workspace: str) -> Text:
         """What is covered, what is not, and any fault."""
+        from handrail.guard.checkpoints import summary
+
         if not self._settings.enabled:
             return _OFF
         try:
@@ -111,22 +146,24 @@ class Checkpoints:
         worker = self._workers.get(workspace)
         return Text.lines(text, _FAILED.format(error=worker.fault)) if worker and worker.fault else text
 
-    def history(self, workspace: str) -> list[summary.Checkpoint]:
+    def history(self, workspace: str) -> list["Checkpoint"]:
         """Newest first."""
+        from handrail.guard.checkpoints import summary
+
         with self._opened(workspace) as archive:
             return summary.history(archive) if archive else []
 
-    def plan_undo(self, workspace: str, checkpoint_id: str | None) -> UndoPlan:
-        """What going back to the checkpoint would do. None stands for the start of the last turn that changed files."""
+    def plan_undo(self, workspace: str, checkpoint_id: str | None, session: str | None = None) -> UndoPlan:
+        """What going back to the checkpoint would do. The default is the session's last turn that changed files."""
         from handrail.guard.checkpoints.recorder import Recorder
-        from handrail.guard.checkpoints.undo.planner import plan_undo
+        from handrail.guard.checkpoints.undo.choosing import plan_undo
 
         with self._opened(workspace) as archive:
             if archive:
                 Recorder(archive, watch=False).catch_up()
-                return plan_undo(archive, checkpoint_id)
+                return plan_undo(archive, checkpoint_id, session)
         if checkpoint_id is not None:
-            raise UserError(summary.no_such_checkpoint(checkpoint_id))
+            raise UserError(no_such_checkpoint(checkpoint_id))
         return UndoPlan(workspace)
 
     def differences(self, workspace: str, steps: Sequence[Change]) -> list[list[str] | None]:
@@ -144,7 +181,7 @@ class Checkpoints:
             return plan.preview()
         with self._opened(plan.workspace) as archive:
             if archive is None:
-                raise UserError(summary.no_such_checkpoint(plan.checkpoint_id or ""))
+                raise UserError(no_such_checkpoint(plan.checkpoint_id or ""))
             return undo(archive, plan)
 
     def _off_limits(self) -> list[str]:
@@ -155,10 +192,11 @@ class Checkpoints:
 
         return Archive(self._store, workspace, self._settings, self._off_limits(), self._clock)
 
-    def _recorder(self, workspace: str) -> "Recorder":
+    def _turns(self, workspace: str) -> "Turns":
         from handrail.guard.checkpoints.recorder import Recorder
+        from handrail.guard.checkpoints.turns import Turns
 
-        return Recorder(self._archive(workspace), watch=True)
+        return Turns(Recorder(self._archive(workspace), watch=True))
 
     @contextmanager
     def _opened(self, workspace: str) -> Iterator["Archive | None"]:
@@ -177,7 +215,7 @@ class Checkpoints:
     def _worker(self, workspace: str) -> Worker:
         if workspace not in self._workers:
             self._retire_idle()
-            self._workers[workspace] = Worker(lambda: self._recorder(workspace), self._settings.wait_ms / 1000)
+            self._workers[workspace] = Worker(lambda: self._turns(workspace), self._settings.wait_ms / 1000)
         if self._heartbeat is None or self._heartbeat.done():
             self._heartbeat = asyncio.create_task(self._look_after_workers())
         self._workers[workspace].last_used = self._clock()
@@ -198,7 +236,3 @@ class Checkpoints:
 
     def _retire(self, workspace: str) -> None:
         self._closing.start(self._workers.pop(workspace).close())
-
-
-def _existing(paths: list[str]) -> list[str]:
-    return [path for path in paths if os.path.lexists(path)]

@@ -11,7 +11,7 @@ class CheckpointSettings(Settings):
     enabled: bool = True
     """Whether new checkpoints are taken. Existing ones can be undone either way."""
     max_file_bytes: int = Field(default=8 * MIB, ge=1, le=512 * MIB)
-    """Larger files are not covered."""
+    """Larger files are set aside whole before a call, rather than recorded with every change."""
     max_store_bytes: int = Field(default=2048 * MIB, ge=MIB)
     """The cap on all checkpoints together. One workspace may use half of it."""
     max_files: int = Field(default=300_000, ge=1)
@@ -23,4 +23,4 @@ class CheckpointSettings(Settings):
     keep_days: int = Field(default=14, ge=1)
     """Older turns are dropped, and so is a workspace that has had no turn for this long."""
     wait_ms: int = Field(default=2000, ge=0)
-    """How long a turn waits for a checkpoint before it goes on without it."""
+    """How long the end of a turn waits for its checkpoint, which then goes on in the background."""

@@ -1,14 +1,34 @@
 """Comparing the tree with the index, and recording the differences under one checkpoint.
 
-A sweep takes time, and the turn may go on without it. From then on the checkpoint has a cutoff, and one rule keeps
-it honest: a path that was touched after the cutoff is recorded as unknown, and left for the next checkpoint.
+A sweep takes time, and others may write meanwhile. A checkpoint that nobody waits for has a cutoff. After a call, what
+was touched later is left for the next checkpoint. Before a call that did not wait, it is recorded as unknown.
 """
 
+import hashlib
 import os
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 
+from handrail.guard.checkpoints.coverage import DRAFT
+from handrail.guard.checkpoints.disk.databases import is_database_file
+from handrail.guard.checkpoints.disk.quiet import QuietFolders
+from handrail.guard.checkpoints.disk.tree import (
+    TICK,
+    folder_state,
+    identity,
+    inode_in,
+    is_folder,
+    is_settled,
+    proof,
+    stamp,
+    touched,
+    unhashed,
+)
+from handrail.guard.checkpoints.disk.watcher import Watcher
+from handrail.guard.checkpoints.loan import Loan
 from handrail.guard.checkpoints.model import (
     ABSENT,
     ROOT,
@@ -20,32 +40,68 @@ from handrail.guard.checkpoints.model import (
     Record,
     State,
     ancestors,
+    name_of,
     parent,
+    within_any,
 )
+from handrail.guard.checkpoints.repositories import Repository, repositories
 from handrail.guard.checkpoints.store.archive import Archive
 from handrail.guard.checkpoints.store.retention import Quota, Share
-from handrail.guard.checkpoints.tree import TICK, folder_state, is_folder, settled_stamp, stamp, touched
-from handrail.guard.checkpoints.watcher import Watcher
+from handrail.guard.git import GitUnavailable
 
 Steps = Iterator[None]
 """Work that can be paused, and its transaction committed, after any step."""
 
 
+@dataclass(frozen=True)
+class Lookout:
+    """What one sweep leaves for the next."""
+
+    archive: Archive
+    quota: Quota
+    watcher: Watcher
+    loan: Loan
+    quiet: QuietFolders
+
+
+class _Late(Exception):
+    """The path is not this checkpoint's to record."""
+
+
 class Sweep:
-    def __init__(self, archive: Archive, quota: Quota, watcher: Watcher, record: Record) -> None:
+    def __init__(self, lookout: Lookout, record: Record) -> None:
         self.record = record
-        self.passed_over: set[str] = set()
-        """The paths met that are off limits, or behind a link."""
-        self._archive = archive
+        self._archive = archive = lookout.archive
         self._tree, self._index, self._coverage = archive.tree, archive.index, archive.coverage
-        self._quota = quota
-        self._watcher = watcher
-        self._is_oldest = record.id == archive.ledger.oldest()
+        self._quota, self._watcher, self._loan, self._quiet = (
+            lookout.quota,
+            lookout.watcher,
+            lookout.loan,
+            lookout.quiet,
+        )
+        self._is_whole = record.scope == [ROOT]
+        self._is_authored = bool(archive.ledger.authors(record.id))
+        self._is_first = not self._index.entry(ROOT).state.is_folder
+        self._claimed = {path for turn in archive.ledger.open_turns() for path in turn.claims if self._is_whole}
+        self._kept = {path for keep in archive.ledger.unfinished(Occasion.KEEP) for path in keep.scope}
+        self._began = time.time_ns()
         self._folders: deque[str] = deque()
         self._met_hard_link = False
-        self._pinning = False
 
-    def everything(self) -> Steps:
+    def steps(self) -> Steps:
+        if not self._is_whole:
+            yield from self._walk(set(filter(None, map(self._entrance, self.record.scope))))
+            return
+        if self._is_first:
+            self._watcher.close()
+            self._quiet.forget()
+            if not self._is_authored:
+                self._loan.arrange()
+        yield from self._everything()
+        self._loan.withdraw_offers()
+        yield from self._visit_repositories()
+
+    def _everything(self) -> Steps:
         """Visit all that may have changed."""
         changed = self._watcher.take()
         doubted = self._coverage.reconsider(changed)
@@ -55,26 +111,17 @@ class Sweep:
             # The other names of a new hard link could be anywhere.
             if not self._met_hard_link:
                 for path in linked:
-                    if path in changed or not self._is_unchanged(path, self._index.entry(path).stamp):
+                    if path in changed or not self._if_unchanged(path, self._index.entry(path).stamp):
                         yield from self._walk([path])
                 return
         yield from self._walk([ROOT])
 
-    def only(self, path: str) -> Steps:
-        """Visit one path ahead of the rest, and pin it: no sweep for this or an earlier checkpoint revises it."""
-        self._pinning = True
-        if not self._tree.is_real_folder(parent(path)):
-            self.passed_over.add(path)
-            return
+    def _entrance(self, path: str) -> str | None:
+        """Where a visit to the path has to begin: at the outermost folder above it that has come or gone."""
         for folder in reversed([*ancestors(path)]):
-            known = self._index.entry(folder).state
-            if self._coverage.is_off_limits(folder) or not (known.covered or known == UNKNOWN):
-                return
-            if not known.is_folder:
-                yield from self._visit(folder, descend=False)
-                if not self._index.entry(folder).state.is_folder:
-                    return
-        yield from self._walk([path])
+            if not (self._index.entry(folder).state.is_folder and self._tree.is_real_folder(folder)):
+                return folder
+        return path
 
     def _walk(self, paths: Iterable[str]) -> Steps:
         """Breadth first, so that the top of a tree that is too large is what gets covered."""
@@ -82,95 +129,106 @@ class Sweep:
             if path == ROOT or self._index.entry(parent(path)).state.is_folder:
                 yield from self._visit(path)
         while self._folders:
-            yield from self._visit(self._folders.popleft())
+            folder = self._folders.popleft()
+            if (inner := None if self._watcher.is_watching else self._quiet.folders_in(folder)) is None:
+                yield from self._visit(folder)
+            else:
+                self._folders += inner
+                yield
 
-    def _visit(self, path: str, *, descend: bool = True, gone: bool = False) -> Steps:
+    def _visit(self, path: str, *, gone: bool = False) -> Steps:
         yield
-        if self._coverage.is_off_limits(path):
-            self.passed_over.add(path)
+        if name_of(path) == DRAFT:
             return
-        known = self._index.entry(path)
+        known = self._loan.entry(path)
         names: list[str] = []
-        proof = None
+        stamped = None
         try:
+            if path in self._claimed:
+                raise _Late
             status = None if gone else self._tree.status(path)
             if status is None:
                 state = self._judge_absence(path, known.state)
+            elif self._coverage.is_off_limits(path):
+                state = State(Kind.OFF_LIMITS)
             elif is_folder(status):
-                state, names = self._judge_folder(path, status, known.state, descend)
+                state, names = self._judge_folder(path, status, known.state)
             else:
-                proof = settled_stamp(status)
+                stamped = proof(status)
                 state = self._judge_file(path, status, known)
+        except _Late:
+            self._watcher.note(path)
+            return
         except OSError:
             status, state = None, State(Kind.UNREADABLE)
             self._watcher.note(path)
 
-        if known.seen < self.record.id:
-            if known.state.is_folder and not state.is_folder:
-                yield from self._forget_below(path, ABSENT if state.covered else UNKNOWN)
-            self._write(path, known, state, proof if state.has_content else None)
-        elif state != known.state:
-            self._watcher.note(path)
-            if not known.state.is_folder:
-                return
-        if state.is_folder and descend and status and is_folder(status):
-            yield from self._compare(path, names)
+        if known.state.is_folder and not state.is_folder:
+            yield from self._forget_below(path, ABSENT if state.covered else UNKNOWN)
+        self._write(path, known, Entry(state, stamped if state.has_content or state.is_file else None))
+        if state.is_folder and status and is_folder(status):
+            yield from self._compare(path, names, status if state == folder_state(status) else None)
 
-    def _compare(self, folder: str, names: list[str]) -> Steps:
+    def _compare(self, folder: str, names: list[str], status: os.stat_result | None) -> Steps:
+        is_quiet = status is not None and is_settled(status) and not self._watcher.is_watching
         stamps = self._index.stamps(folder)
+        unchanged, folders, borrowed = {}, [], []
         for name in names:
             path = f"{folder}/{name}"
-            if self._is_unchanged(path, stamps.pop(name, None)):
+            if name not in stamps and not self._coverage.is_off_limits(path) and (entry := self._loan.borrow(path)):
+                borrowed.append((path, entry))
+            elif same := self._if_unchanged(path, stamps.pop(name, None)):
+                unchanged[name] = same
                 yield
             elif os.path.isdir(self._tree.absolute(path)):
-                self._folders.append(path)
+                folders.append(path)
             else:
+                is_quiet = False
                 yield from self._visit(path)
+        self._index.put_all(borrowed)
+        self._folders += folders
+        if status and is_quiet and not (stamps or borrowed):
+            self._quiet.remember(folder, status, unchanged, folders)
         # Asking the disk instead would find a name that only changed its case.
         for name in stamps:
             yield from self._visit(f"{folder}/{name}", gone=True)
 
-    def _is_unchanged(self, path: str, proof: bytes | None) -> bool:
-        if proof is None:
-            return False
+    def _if_unchanged(self, path: str, stamped: bytes | None) -> os.stat_result | None:
         try:
-            status = self._tree.status(path)
+            status = self._tree.status(path) if stamped else None
         except OSError:
-            return False
-        if status is None:
-            return False
-        self._mind_hard_link(path, status)
-        return stamp(status) == proof
+            return None
+        if status:
+            self._mind_hard_link(path, status)
+        return status if status and stamp(status) == stamped else None
 
     def _mind_hard_link(self, path: str, status: os.stat_result) -> None:
-        if status.st_nlink > 1 and not self._pinning:
+        if status.st_nlink > 1 and self._is_whole:
             self._met_hard_link = True
             self._watcher.note_hard_link(path)
 
     def _judge_absence(self, path: str, known: State) -> State:
         """A deletion leaves no time but its folder's. In doubt it is the turn's: undoing it harms nothing."""
-        if self.record.occasion is Occasion.START and self.record.cutoff and path != ROOT and known != ABSENT:
+        if not self._is_authored and self.record.cutoff and path != ROOT and known != ABSENT:
             folder = self._tree.status(parent(path))
-            if folder is None or self._is_late(folder):
-                self._watcher.note(path)
-                return known
+            if folder is None or self._is_late(touched(folder)):
+                raise _Late
         return ABSENT
 
-    def _judge_folder(self, path: str, status: os.stat_result, known: State, descend: bool) -> tuple[State, list[str]]:
+    def _judge_folder(self, path: str, status: os.stat_result, known: State) -> tuple[State, list[str]]:
         # A folder that was covered when the turn began stays covered to its end, whatever happens to `.gitignore`.
-        may_drop = self.record.occasion is Occasion.START and not self.record.cutoff
-        if (may_drop or not known.is_folder) and self._coverage.is_regenerable(path):
-            return State(Kind.REGENERABLE), []
+        may_drop = self.record.occasion is Occasion.START and not (self.record.cutoff or self._is_authored)
+        if (may_drop or not known.is_folder) and (kind := self._coverage.skipped_as(path)):
+            return State(kind, digest=identity(self._tree.absolute(path))), []
         state = folder_state(status)
-        if state != known and self._is_late(status):
+        if state != known and self._is_late(touched(status)):
             self._watcher.note(path)
             if known.is_folder:
                 state = known
-            elif known.has_content or self.record.occasion is not Occasion.START:
-                # The files of a folder that was moved here keep their old times.
+            elif self._is_authored:  # The files of a folder that was moved here keep their old times.
+                raise _Late
+            elif known.has_content:
                 return UNKNOWN, []
-        if not descend:
-            return state, []
         room = self._archive.settings.max_files - (0 if known.is_folder else self._index.count())
         if room <= 0 or not (known.is_folder or self._quota.allows(0, Share.TURNS)):
             return State(Kind.CROWDED if room <= 0 else Kind.NO_ROOM), []
@@ -180,50 +238,84 @@ class Sweep:
 
     def _judge_file(self, path: str, status: os.stat_result, known: Entry) -> State:
         self._mind_hard_link(path, status)
-        no_room = State(Kind.NO_ROOM, digest=stamp(status))
-        share = self._share_for(known.state, no_room)
-        late = self._is_late(status)
+        if known.state == (by_status := unhashed(stamp(status))):
+            return by_status
+        is_new_here = not (self._is_authored or known.state.has_content) and self._is_whole
+        share = Share.NEWLY_COVERED if is_new_here else Share.TURNS
         # Checked before reading, or every file of a tree that cannot fit would be read for nothing.
-        worth_reading = share is not Share.NEWLY_COVERED or self._tree.obstacle(status)
-        if share and (worth_reading or self._quota.allows(status.st_size, share)):
-            state, content = self._tree.read(path, status)
-        else:
-            state, content = no_room, b""
-        if state == known.state or known.seen >= self.record.id:
+        may_fit = (
+            not is_new_here or status.st_size > self._tree.max_file_bytes or self._quota.allows(status.st_size, share)
+        )
+        state, content = self._tree.read(path, status, hashed=may_fit)
+        if state == known.state:
             return state
-        if late:
+        if self._is_late(touched(status)) and self._is_authored:
+            raise _Late
+        if self._is_late(touched(status)) or self._is_torn(path, content):
             self._watcher.note(path)
             return UNKNOWN
         database = self._archive.database
-        if share and state.has_content and not database.holds(state.digest):
+        if state.has_content and not database.holds(state.digest):
             packed = database.pack(content)
-            if not self._quota.allows(len(packed), share):
-                return no_room
+            if state.kind is Kind.FILE and not self._quota.allows(len(packed), share):
+                return by_status
             database.put(state.digest, packed)
         return state
 
-    def _share_for(self, known: State, no_room: State) -> Share | None:
-        """None for a file that found no room when the turn began and has not changed since."""
-        if self.record.occasion is Occasion.SAVE:
-            return Share.SAVES
-        if self.record.occasion is Occasion.START:
-            return Share.TURNS if known.has_content or self._pinning else Share.NEWLY_COVERED
-        return None if known == no_room else Share.TURNS
+    def _is_torn(self, path: str, content: bytes) -> bool:
+        """The files of a database fit together only if each is as it was when the sweep began."""
+        status = self._tree.status(path) if is_database_file(name_of(path), content) else None
+        return status is not None and self._began < status.st_mtime_ns <= time.time_ns() + TICK
 
-    def _is_late(self, status: os.stat_result) -> bool:
+    def _is_late(self, moment: int) -> bool:
         """A time in the future comes from a wrong clock, and says nothing."""
-        return self.record.cutoff is not None and self.record.cutoff < touched(status) <= time.time_ns() + TICK
+        return self.record.cutoff is not None and self.record.cutoff < moment <= time.time_ns() + TICK
 
-    def _forget_below(self, folder: str, state: State) -> Steps:
-        while paths := self._index.deepest_below(folder, 200):
-            for path in paths:
-                self._index.log(self.record.id, Change(path, self._index.entry(path).state, state))
-                self._index.put(path, Entry())
+    def _visit_repositories(self) -> Steps:
+        present = repositories(self._archive)
+        for name, state in self._index.of_kind(Kind.GIT_STATE):
+            if name not in present:
+                self._index.put(name, Entry())
+                self._archive.release([state])
+        for name, repository in present.items():
+            with suppress(GitUnavailable, OSError):
+                self._visit_repository(name, repository)
             yield
 
-    def _write(self, path: str, known: Entry, state: State, proof: bytes | None) -> None:
-        if state != known.state or proof != known.stamp or self._pinning:
-            self._index.put(path, Entry(state, proof, self.record.id))
-        # Nothing can be undone to a time before the oldest checkpoint.
-        if state != known.state and not (self._is_oldest and known.state == ABSENT):
-            self._index.log(self.record.id, Change(path, known.state, state))
+    def _visit_repository(self, name: str, repository: Repository) -> None:
+        known, statuses = self._index.entry(name), repository.statuses()
+        stamped = hashlib.sha256(b"".join(map(proof, statuses.values()))).digest()
+        if stamped == known.stamp or self._is_late(repository.last_moved(statuses)):
+            return
+        is_proof = all(map(is_settled, statuses.values()))
+        (state := repository.read()).store(self._archive)
+        if known.state == ABSENT:
+            known = Entry(state.state)
+        self._write(name, known, Entry(state.state, stamped if is_proof else b"?"))
+
+    def _forget_below(self, folder: str, state: State) -> Steps:
+        self._quiet.forget()
+        while paths := self._index.deepest_below(folder, 200):
+            for path in paths:
+                known = self._loan.entry(path)
+                self._index.put(path, Entry())
+                self._log(path, known, state)
+            yield
+
+    def _write(self, path: str, known: Entry, entry: Entry) -> None:
+        if entry != known:
+            self._index.put(path, entry)
+        if entry.state != known.state:
+            self._log(path, known, entry.state)
+
+    def _log(self, path: str, known: Entry, after: State) -> None:
+        before = known.state
+        is_told = not (Kind.OFF_LIMITS in (before.kind, after.kind) or within_any(self._kept, path))
+        if is_told and self._is_authored:
+            self._index.log(self.record.id, Change(path, before, after), inode_in(known.stamp))
+            return
+        # What others change is only listed, so no version of it is kept.
+        if is_told and not self._is_first:
+            self._index.log(self.record.id, Change(path, State(before.kind), State(after.kind)))
+        if before.digest:
+            self._archive.release([before])

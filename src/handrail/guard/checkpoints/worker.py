@@ -8,122 +8,132 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from handrail.guard.checkpoints.calls import Call, Kept
+
 if TYPE_CHECKING:
-    from handrail.guard.checkpoints.recorder import Recorder
+    from handrail.guard.checkpoints.turns import Turns
 
 T = TypeVar("T")
 
 _log = logging.getLogger(__name__)
-_URGENT = 1.0
-"""How long the recorder may spend on the paths of one call."""
+PATIENCE = 40.0
+"""How long a call waits for its checkpoint. The gate allows a minute."""
+_STUCK = 10.0
+"""How much longer than that the recorder may take to answer."""
 _CLOSING = 10.0
 
 
 class Worker:
     """A fault drops the recorder, which to the store is the same as a crash. The next job opens a new one."""
 
-    def __init__(self, open_recorder: Callable[[], "Recorder"], wait_seconds: float) -> None:
-        self.sessions: set[str] = set()
-        """Those with a running turn."""
+    def __init__(self, open_turns: Callable[[], "Turns"], wait_seconds: float) -> None:
         self.fault: Exception | None = None
         self.last_used = 0.0
-        self._open_recorder = open_recorder
+        self._running: set[str] = set()
+        """The sessions that have a turn, and the calls that are not over."""
+        self._open_turns = open_turns
         self._wait_seconds = wait_seconds
-        self._recorder: Recorder | None = None
+        self._turns: Turns | None = None
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="checkpoints")
         self._jobs: set[asyncio.Future[Any]] = set()
-        self._overdue: asyncio.Future[Any] | None = None
         self._sweeping: asyncio.Task[None] | None = None
-        self._asked = 0
-        self._deadline: float | None = None
-        self._released = False
+        self._repaying: asyncio.Task[None] | None = None
+        self._entered: asyncio.Future[bool | None]
+        """The latest job that sweeps. It tells whether more is to be done."""
+        self._beat: asyncio.Future[Any] | None = None
         self._closed = False
 
     @property
     def is_idle(self) -> bool:
-        return not (self.sessions or self._sweeping or self._jobs)
+        return not (self._running or self._sweeping or self._repaying or self._jobs)
 
-    def begin(self, session: str, *, resume: bool = False) -> None:
-        self.sessions.add(session)
+    def begin(self, session: str) -> None:
+        self._running.add(session)
         self.fault = None
-        self._deadline = None
-        self._sweep_after(lambda recorder: recorder.begin(session, resume))
+        self._sweep_after(lambda turns: turns.begin(session))
+
+    def label(self, session: str, title: str, message: str) -> None:
+        self._submit(lambda turns: turns.label(session, title, message))
 
     async def end(self, session: str) -> None:
         now = time.time_ns()
-        self.sessions.discard(session)
-        await asyncio.wait([self._sweep_after(lambda recorder: recorder.end(session, now))], timeout=self._wait_seconds)
+        self._running.discard(session)
+        await asyncio.wait([self._sweep_after(lambda turns: turns.end(session, now))], timeout=self._wait_seconds)
 
-    async def ready(self, paths: Sequence[str]) -> None:
-        if self._sweeping and not self._released:
-            self._deadline = self._deadline or time.monotonic() + self._wait_seconds
-            await asyncio.wait([self._sweeping], timeout=max(0, self._deadline - time.monotonic()))
-            if self._sweeping and not self._released:
-                self._released, now = True, time.time_ns()
-                self._submit(lambda recorder: recorder.release(now))
-        if self._sweeping and paths:
-            await self._urgently(lambda recorder: recorder.pin(paths, _URGENT))
+    async def open(self, call: Call, *, regardless: bool) -> Kept:
+        """A recorder that fails holds nothing."""
+        self._running |= {call.session, call.id}
+        deadline = time.monotonic() + PATIENCE
+        answer = self._submit(lambda turns: turns.open(call, deadline - time.monotonic(), regardless=regardless))
+        await asyncio.wait([answer], timeout=PATIENCE + _STUCK)
+        kept = (answer.result() or Kept()) if answer.done() else Kept(is_unfinished=True)
+        if kept.is_unfinished:
+            self._sweep_after(lambda _: None)
+        return kept
 
-    async def secure(self, session: str, paths: Sequence[str]) -> set[str]:
-        """The paths that are held."""
-        if not self.sessions:
-            self.begin(session, resume=True)
-        await self.ready(())
-        if paths:
-            return await self._urgently(lambda recorder: recorder.save(session, paths, _URGENT)) or set()
-        if not self._sweeping:
-            self._deadline = None
-            self._sweep_after(lambda recorder: recorder.save_everything(session))
-            await self.ready(())
-        return set()
+    def close_call(self, call: str, outward: Sequence[str], *, is_cut_short: bool) -> None:
+        now = time.time_ns()
+        self._running.discard(call)
+        self._sweep_after(lambda turns: turns.close(call, now, outward, is_cut_short=is_cut_short))
+
+    def linger(self, call: str) -> None:
+        now = time.time_ns()
+        self._sweep_after(lambda turns: turns.linger(call, now))
+
+    async def settled(self) -> None:
+        if self._sweeping:
+            await asyncio.wait([self._sweeping], timeout=PATIENCE)
 
     def beat(self) -> None:
-        if self.sessions and not self._is_stuck():
-            self._submit(lambda recorder: recorder.beat())
+        if self._running and not self.fault and (self._beat is None or self._beat.done()):
+            self._beat = self._submit(lambda turns: turns.recorder.beat())
 
     async def close(self) -> None:
         """A sweep that is cut short here is finished by whoever opens the store next."""
-        if sweeping := self._sweeping:
-            sweeping.cancel()
-            await asyncio.wait([sweeping])
+        if tasks := [task for task in (self._sweeping, self._repaying) if task]:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
         self.beat()
         self._closed = True
         dropped = asyncio.wrap_future(self._thread.submit(self._drop))
         self._thread.shutdown(wait=False)
         await asyncio.wait([dropped], timeout=_CLOSING)
 
-    def _sweep_after(self, entry: Callable[["Recorder"], None]) -> asyncio.Task[None]:
-        self._submit(entry)
-        self._asked += 1
-        self._released = False
+    def _sweep_after(self, entry: Callable[["Turns"], None]) -> asyncio.Task[None]:
+        def enter(turns: "Turns") -> bool:
+            entry(turns)
+            return turns.recorder.advance(self._is_wanted)
+
+        self._entered = self._submit(enter)
         self._sweeping = self._sweeping or asyncio.create_task(self._sweep())
         return self._sweeping
 
     async def _sweep(self) -> None:
         try:
             while True:
-                asked = self._asked
-                more = await self._submit(lambda recorder: recorder.advance(lambda: len(self._jobs) > 1))
-                if not more and asked == self._asked:
-                    return
+                entered = self._entered
+                is_unfinished = await asyncio.shield(entered)
+                if entered is self._entered:
+                    if not is_unfinished:
+                        break
+                    self._entered = self._submit(lambda turns: turns.recorder.advance(self._is_wanted))
+            if self._turns and self._turns.recorder.is_owing:
+                self._repaying = self._repaying or asyncio.create_task(self._repay())
         finally:
             self._sweeping = None
 
-    async def _urgently(self, job: Callable[["Recorder"], T]) -> T | None:
-        """None if the recorder fails or does not answer in time."""
-        if self._is_stuck():
-            return None
-        answer = self._submit(job)
-        await asyncio.wait([answer], timeout=2 * _URGENT)
-        if answer.done():
-            return answer.result()
-        self._overdue = answer
-        return None
+    async def _repay(self) -> None:
+        try:
+            while await self._submit(lambda turns: turns.recorder.repay(self._is_wanted)):
+                pass
+        finally:
+            self._repaying = None
 
-    def _is_stuck(self) -> bool:
-        return self._overdue is not None and not self._overdue.done()
+    def _is_wanted(self) -> bool:
+        return len(self._jobs) > 1
 
-    def _submit(self, job: Callable[["Recorder"], T]) -> asyncio.Future[T | None]:
+    def _submit(self, job: Callable[["Turns"], T]) -> asyncio.Future[T | None]:
         if self._closed:
             return asyncio.ensure_future(asyncio.sleep(0))
         answer = asyncio.wrap_future(self._thread.submit(self._run, job))
@@ -131,19 +141,18 @@ class Worker:
         answer.add_done_callback(self._jobs.discard)
         return answer
 
-    def _run(self, job: Callable[["Recorder"], T]) -> T | None:
+    def _run(self, job: Callable[["Turns"], T]) -> T | None:
         try:
-            self._recorder = self._recorder or self._open_recorder()
-            return job(self._recorder)
+            self._turns = self._turns or self._open_turns()
+            return job(self._turns)
         except Exception as error:
             _log.warning("A checkpoint failed: %s", error)
             self.fault = error.with_traceback(None)
-            self.sessions.clear()
             self._drop()
             return None
 
     def _drop(self) -> None:
-        recorder, self._recorder = self._recorder, None
-        if recorder:
+        turns, self._turns = self._turns, None
+        if turns:
             with suppress(Exception):
-                recorder.close()
+                turns.recorder.close()

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from handrail.core.effects import Discard, Effect, GitStep
@@ -11,9 +11,11 @@ from handrail.guard.git import Git, GitUnavailable
 from handrail.guard.judging.path_classes import PathClasses
 from handrail.guard.judging.recoverability import Recoverability
 from handrail.guard.judging.rules import Finding, found
+from handrail.guard.regenerable import GENERATED_FILES
 
 _UNKNOWN = Text("what git holds in {folder} could not be checked", "无法检查 {folder} 中 git 的状态")
 _STASH = Text("the stash", "储藏（stash）")
+_MOST_READ = 2**23
 _CHANGES = ("unstaged", "uncommitted")
 
 
@@ -75,21 +77,49 @@ def _lost_after(
 
 def _lost(classes: PathClasses, recoverability: Recoverability, discard: Discard) -> Sequence[Text | str]:
     assert discard.folder
-    git = Git(discard.folder)
+    git, top = Git(discard.folder), classes.repository(discard.folder) or discard.folder
     try:
         match discard.what:
             case "unstaged":
-                return git.unstaged(*discard.names)
+                return _worth_keeping(recoverability, top, set(git.unstaged(*discard.names)) - _resolved(git, discard))
             case "uncommitted":
-                return git.uncommitted(*discard.names)
+                return _worth_keeping(recoverability, top, git.uncommitted(*discard.names))
             case "stash":
-                return [_STASH] if git.has_stash() else []
+                return [_STASH] if Git(top).has_unapplied_stash() else []
             case "branch":
                 return [branch for branch in discard.names if git.has_own_commits(branch)]
             case _:
                 names = git.untracked(*discard.names, ignored=discard.what == "ignored")
                 paths = [os.path.normpath(os.path.join(discard.folder, name)) for name in names]
                 spared = recoverability.disposable([path for path in paths if classes.region(path) == "workspace"])
-                return [path for path in paths if path not in spared]
+                return [path for path in paths if not (path in spared or recoverability.is_own(path))]
     except GitUnavailable:
         return [_UNKNOWN.format(folder=discard.folder)]
+
+
+def _resolved(git: Git, discard: Discard) -> set[str]:
+    """Taking one side settles a conflict, unless someone has done so by hand. Other files lose their changes."""
+    if not {"--ours", "--theirs", "-2", "-3"} & set(discard.origin.argv):
+        return set()
+    top = git.lines("rev-parse", "--show-toplevel")[0]
+    return {name for name in git.conflicted(*discard.names) if _is_unsettled(os.path.join(top, name))}
+
+
+def _is_unsettled(file: str) -> bool:
+    """Git puts no markers into a binary file."""
+    try:
+        with open(file, "rb") as opened:
+            content = opened.read(_MOST_READ)
+    except OSError:
+        return not os.path.lexists(file)
+    return b"\0" in content or b"\n<<<<<<< " in b"\n" + content
+
+
+def _worth_keeping(recoverability: Recoverability, top: str, names: Iterable[str]) -> list[str]:
+    """Changes to a lock file and the like are a tool's, and may go if undo could bring them back."""
+
+    def may_go(name: str) -> bool:
+        file = os.path.normpath(os.path.join(top, name))
+        return bool(GENERATED_FILES.match(os.path.basename(name))) and recoverability.rely_on(file)
+
+    return sorted(name for name in names if not may_go(name))

@@ -4,6 +4,7 @@ import dataclasses
 import logging
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from handrail.core.authoriser import Risk
 from handrail.core.calls import ToolCall
@@ -23,15 +24,18 @@ from handrail.core.language import Text
 from handrail.core.places import Places
 from handrail.core.support.threads import cached_property
 from handrail.core.verdicts import PASS, STRICTNESS, Verdict
+from handrail.guard.checkpoints import Fate, Kept
 from handrail.guard.judging import custom, processes
 from handrail.guard.judging.discards import discards
 from handrail.guard.judging.hard import hard_rules
 from handrail.guard.judging.path_classes import PathClasses
+from handrail.guard.judging.prospects import doomed, prospect
 from handrail.guard.judging.protection import Protection
 from handrail.guard.judging.recoverability import Recoverability
 from handrail.guard.judging.risks import FileRisks
 from handrail.guard.judging.rules import RULES, Finding, found
 from handrail.guard.judging.secrets import secret_reads
+from handrail.guard.judging.stakes import stakes
 from handrail.guard.judging.walking import within_limit
 from handrail.guard.settings import GuardSettings
 from handrail.guard.storage import liveness
@@ -55,11 +59,24 @@ _OPAQUE = {
 class Ruling:
     findings: Sequence[Finding] = ()
     relied_on: Sequence[str] = ()
-    """Files that may go only because a checkpoint holds them."""
+    """Paths that may go only because undo could bring them back."""
     watched: Collection[str] = ()
     """Written paths that the circuit breaker counts."""
     opinion: Verdict | None = None
     """The authoriser's answer to the question that the person would be asked."""
+    doomed: Sequence[str] = ()
+    """The paths whose loss the person is asked about."""
+    prospect: Text | None = None
+    """How many files those are, and whether undo could bring them back."""
+    promised: Sequence[str] = ()
+    """The paths that were found to be held, and that this ruling or its prompt counts on."""
+    needs_whole: bool = False
+    """Whether it counts on all of the workspace being held."""
+
+    def stands_with(self, kept: Kept) -> bool:
+        return (
+            not kept.is_unfinished and (kept.is_whole or not self.needs_whole) and all(map(kept.holds, self.relied_on))
+        )
 
     @cached_property
     def stops(self) -> list[Finding]:
@@ -86,6 +103,7 @@ class Ruling:
         if rule.decision == "deny" and not self.waivable:
             others = {}
         reasons = [cited.reason.format(target=self._subjects(cited.id)) for cited in (rule, *others.values())]
+        reasons += [self.prospect] if self.prospect and rule.decision == "ask" else []
         if self.opinion:
             return Verdict(self.opinion.decision, rule.id, Text.lines(*reasons, self.opinion.reason), rule.advice)
         return Verdict(rule.decision, rule.id, Text.lines(*reasons), rule.advice)
@@ -126,49 +144,52 @@ class Ruling:
 class Policy:
     places: Places
     settings: GuardSettings
-    would_hold: Callable[[str, str], bool]
-    """Whether a checkpoint of the workspace would cover the file."""
+    would_hold: Callable[[str, str, Fate], bool]
+    """Whether the workspace's checkpoints would keep the path before a call that does this to it."""
     tripped: Callable[[], Collection[str]]
     host_pid: int | None = None
     """Set for calls that come through a live host, which is proof that DSH runs."""
 
-    def rule(self, call: ToolCall, effects: Sequence[Effect], unsaved: Collection[str] = ()) -> Ruling:
-        """`unsaved` are files that a checkpoint turned out not to hold."""
+    def rule(self, call: ToolCall, effects: Sequence[Effect], kept: Kept | None = None) -> Ruling:
+        """Without `kept`, it goes by what would be kept."""
         try:
-            return self._rule(call, effects, PathClasses(self.places, self.settings, call.session.workspace), unsaved)
+            return self._rule(call, effects, PathClasses(self.places, self.settings, call.session.workspace), kept)
         except Exception:
             log.exception("Judging a call to %s failed", call.tool)
             return Ruling([found("engine-fault", "")])
 
-    def _rule(
-        self, call: ToolCall, effects: Sequence[Effect], classes: PathClasses, unsaved: Collection[str]
-    ) -> Ruling:
+    def stakes(self, call: ToolCall, effects: Sequence[Effect], ruling: Ruling) -> dict[str, Fate]:
+        """What has to be set aside before the call. Only the ruling knows the files that git would discard."""
+        named = stakes(PathClasses(self.places, self.settings, call.session.workspace), effects)
+        return named | {
+            path: max(Fate.UNLINKED, named.get(path, Fate.UNLINKED)) for path in (*ruling.relied_on, *ruling.doomed)
+        }
+
+    def _rule(self, call: ToolCall, effects: Sequence[Effect], classes: PathClasses, kept: Kept | None) -> Ruling:
         present = list(filter(happens_now, effects))
         changes = list(filter(changed_targets, present))
         if hard := [finding for effect in present for finding in hard_rules(classes, effect)]:
             return Ruling(hard)
-        recoverability = Recoverability(
-            classes, lambda path: path not in unsaved and self.would_hold(classes.workspace, path)
-        )
-        findings, relied_on = list(processes.plugin_changes(call)), []
+        recoverability = Recoverability(classes, partial(self.would_hold, classes.workspace), kept)
+        findings = list(processes.plugin_changes(call))
+        if kept and kept.is_unfinished:
+            findings.append(found("no-checkpoint", classes.workspace))
         findings += Protection(classes, effects, self._stopped).findings()
         covered = {id(finding.effect) for finding in findings}
         if ordinary := [effect for effect in changes if id(effect) not in covered]:
-            risks = FileRisks(classes, recoverability, call.kind)
-            findings += within_limit(risks.findings(ordinary))
-            relied_on = risks.relied_on
+            findings += within_limit(FileRisks(classes, recoverability, call.kind).findings(ordinary))
         findings += within_limit(discards(classes, recoverability, present))
         for effect in present:
             findings += within_limit(self._other_findings(classes, effect))
         findings = [
-            finding
+            _left_to_undo(classes, recoverability, finding) or finding
             for finding in findings
-            if not (custom.is_excepted(classes, finding) or _left_to_undo(classes, recoverability, finding))
+            if not custom.is_excepted(classes, finding)
         ]
         watched = _watched(classes, changes)
         tripped = self.tripped() if watched else ()
         findings += [found("circuit-breaker", path) for path in watched if path in tripped]
-        return Ruling(findings, relied_on, watched)
+        return _with_prospect(classes, recoverability, Ruling(findings, [*recoverability.relied_on], watched))
 
     def _other_findings(self, classes: PathClasses, effect: Effect) -> Iterator[Finding]:
         yield from custom.user_rules(classes, effect)
@@ -196,21 +217,37 @@ def _target(finding: Finding) -> str:
     return next(filter(None, patterns), None) or Text.lines(finding.subject).en
 
 
-def _left_to_undo(classes: PathClasses, recoverability: Recoverability, finding: Finding) -> bool:
+def _with_prospect(classes: PathClasses, recoverability: Recoverability, ruling: Ruling) -> Ruling:
+    is_asked = ruling.leading and ruling.leading.rule.decision == "ask"
+    losses = [(path, finding) for finding in ruling.stops if is_asked for path in doomed(classes, finding)]
+    counted_on = (*ruling.relied_on, *(path for path, _ in losses))
+    return dataclasses.replace(
+        ruling,
+        doomed=[path for path, _ in losses],
+        prospect=prospect(classes, recoverability, losses),
+        promised=[*filter(recoverability.kept.holds, counted_on)] if recoverability.kept else (),
+        needs_whole=recoverability.needs_whole,
+    )
+
+
+def _left_to_undo(classes: PathClasses, recoverability: Recoverability, finding: Finding) -> Finding | None:
     """Stored scripts are full of targets that only their run decides. Asking about each would teach people to say yes.
 
-    Checkpoints cover them, apart from recursive deletes, from what is known to lie outside the workspace, and from
-    unreadable code that nobody has committed.
+    Such a script passes if it is not recursive in its deletes, names nothing outside the workspace, and all of that is
+    held. One that deletes or cannot be read must also be the project's or the system's, and not just written.
     """
     effect = finding.effect
     script = effect.origin.script if effect else None
     if finding.rule.id != "unknown-action" or effect is None or script is None or script.use != "run":
-        return False
+        return None
     if any(target.path and classes.region(target.path) == "outside" for target in changed_targets(effect)):
-        return False
-    if isinstance(effect, Opaque):
-        return bool(recoverability.committed([script.path]))
-    return not (isinstance(effect, Delete) and effect.recursive)
+        return None
+    if isinstance(effect, Delete) and effect.recursive:
+        return None
+    is_installed = isinstance(effect, Delete) and recoverability.is_installed(script.path)
+    if isinstance(effect, Delete | Opaque) and not (is_installed or recoverability.committed([script.path])):
+        return None
+    return found("unfollowed-script", script.path, effect) if recoverability.rely_on_workspace() else None
 
 
 def _watched(classes: PathClasses, changes: Sequence[Effect]) -> list[str]:

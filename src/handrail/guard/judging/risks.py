@@ -13,6 +13,7 @@ from handrail.guard import regenerable
 from handrail.guard.judging.path_classes import PathClasses
 from handrail.guard.judging.recoverability import Recoverability
 from handrail.guard.judging.rules import Finding, found
+from handrail.guard.judging.stakes import removal
 from handrail.guard.judging.walking import selected
 
 A_FEW = 10
@@ -38,12 +39,9 @@ class FileRisks:
         self._classes = classes
         self._paths = classes.paths
         self._recoverability = recoverability
-        self._checkpointed = recoverability.checkpointed
         self._losses: dict[str, _Loss] = {}
         self._moves: dict[str, Target] = {}
         self._made: set[str] = set()
-        self.relied_on: list[str] = []
-        """Files that may go only because a checkpoint holds them."""
 
     def findings(self, effects: Sequence[Effect]) -> Iterator[Finding]:
         for effect in effects:
@@ -77,7 +75,8 @@ class FileRisks:
         if not (whole or target.selection) and os.path.isdir(path) and not is_link(path):
             return
         if self._classes.region(path) != "workspace":
-            yield found("destructive-delete", target, effect)
+            if not (self._recoverability.is_own(path) or self._is_missing_litter(target)):
+                yield found("destructive-delete", target, effect)
         elif whole and not os.path.lexists(path) and not (target.glob or target.selection):
             yield from self._delete_future(path, effect)
         else:
@@ -149,7 +148,9 @@ class FileRisks:
         path, selection = target.path or "", target.selection
         if selection is None:
             victims: Iterable[str] = [path]
-        elif not self._paths.same(path, self._classes.workspace) and self._recoverability.disposable([path]):
+        elif not self._paths.same(path, self._classes.workspace) and self._recoverability.disposable(
+            [path], removal(effect)
+        ):
             return
         elif target.spelling and selection.names == ("*",):
             yield found("unknown-action", target.spelling, effect)
@@ -165,21 +166,23 @@ class FileRisks:
     # Weighing it all at once
 
     def _weigh(self) -> Iterator[Finding]:
-        odds = {path for path in self._losses if self._in_git_folder(path, odds_and_ends=True)}
-        spared = odds | self._recoverability.disposable(
-            [path for path in self._losses if not self._is_routine_rewrite(path)]
-        )
-        losses = [loss for path, loss in self._losses.items() if path not in spared]
+        recoverability = self._recoverability
+        losses = [loss for loss in self._losses.values() if not self._is_plainly_harmless(loss)]
+        spared = set[str]()
+        for fate in {removal(loss.effect) for loss in losses}:
+            spared |= recoverability.disposable([loss.path for loss in losses if removal(loss.effect) is fate], fate)
+        losses = [loss for loss in losses if loss.path not in spared]
         few = sum(isinstance(loss.effect, Delete) for loss in losses) <= A_FEW
         named = [loss for loss in losses if few and self._is_named_file(loss)]
-        ignored = self._recoverability.ignored([loss.path for loss in named if isinstance(loss.effect, Delete)])
-        self.relied_on = [
+        ignored = recoverability.ignored([loss.path for loss in named if isinstance(loss.effect, Delete)])
+        guarded = {loss.path for loss in named if loss.path in ignored or self._is_precious(loss)}
+        held = {
             loss.path
             for loss in named
-            if self._checkpointed(loss.path) and not (loss.path in ignored or self._is_precious(loss))
-        ]
-        held = set(self.relied_on)
-        held |= self._recoverability.committed([loss.path for loss in named if loss.path not in held])
+            if loss.path not in guarded and recoverability.rely_on(loss.path, removal(loss.effect))
+        }
+        held |= recoverability.committed([loss.path for loss in named if loss.path not in held])
+        held |= recoverability.copies(guarded - held)
         for loss in losses:
             if loss.path not in held:
                 deleted = isinstance(loss.effect, Delete) or os.path.isdir(loss.path)
@@ -188,12 +191,12 @@ class FileRisks:
     def _is_named_file(self, loss: _Loss) -> bool:
         return not (loss.swept or os.path.isdir(loss.path) or self._in_git_folder(loss.path))
 
-    def _is_routine_rewrite(self, path: str) -> bool:
-        """The commonest call of all needs no question to git."""
-        loss = self._losses[path]
-        return not (isinstance(loss.effect, Delete) or loss.swept or self._is_precious(loss)) and self._checkpointed(
-            path
-        )
+    def _is_plainly_harmless(self, loss: _Loss) -> bool:
+        """With no question to git, which the commonest call of all, a rewrite of one file, should not wait for."""
+        if self._in_git_folder(loss.path, odds_and_ends=True) or self._recoverability.is_own(loss.path):
+            return True
+        is_routine = self._is_named_file(loss) and not (isinstance(loss.effect, Delete) or self._is_precious(loss))
+        return is_routine and self._recoverability.rely_on(loss.path, removal(loss.effect))
 
     def _is_precious(self, loss: _Loss) -> bool:
         informed = self._informed or (isinstance(loss.effect, Write) and loss.effect.mode == "edit")
@@ -218,6 +221,12 @@ class FileRisks:
     def _is_own_work(self, path: str) -> bool:
         """Whether the call itself creates the path, or a folder above it."""
         return not os.path.lexists(path) and any(self._paths.contains(made, path) for made in self._made)
+
+    def _is_missing_litter(self, target: Target) -> bool:
+        """Whether it is a program's own entry in the home folder, such as a pid file, that is not there."""
+        folder, name = self._paths.split(target.path or "")
+        is_named = not (target.glob or target.selection) and name.startswith(".")
+        return is_named and self._paths.same(folder, self._classes.user_home) and not os.path.lexists(target.path or "")
 
     def _is_harmless_outside(self, write: Write, path: str) -> bool:
         home = self._classes.user_home

@@ -10,7 +10,7 @@ from handrail.core.language import Text
 from handrail.core.support.masking import mask
 from handrail.core.views import SIDEBAR, Fragment, View, Visit
 from handrail.guard.checkpoints import Checkpoints, UndoPlan
-from handrail.guard.checkpoints.undo.plan import describe_step, shown
+from handrail.guard.checkpoints.undo.plan import shown
 
 _FIRST = 5
 _MOST_FILES = 200
@@ -56,17 +56,22 @@ class CheckpointsView(View):
 
 def _preview(checkpoints: Checkpoints, workspace: str, checkpoint: str) -> dict[str, object]:
     plan = checkpoints.plan_undo(workspace, checkpoint)
-    steps = plan.steps[:_MOST_FILES]
-    compared = [step for step in steps if step.before.has_content or step.after.has_content][:_MOST_DIFFERENCES]
+    steps = plan.shown_steps()
+    rewritten = (step for step, _ in steps[:_MOST_FILES] if step.path not in plan.sources)
+    compared = [step for step in rewritten if any(state.has_content or state.is_file for state in step[1:])]
+    compared = compared[:_MOST_DIFFERENCES]
     differences = dict(zip(compared, checkpoints.differences(workspace, compared), strict=True))
     return {
-        "steps": [(describe_step(step), [*map(mask, differences.get(step) or ())]) for step in steps],
+        "steps": [
+            *((line, []) for undo in plan.git for line in undo.lines),
+            *((line, [*map(mask, differences.get(step) or ())]) for step, line in steps[:_MOST_FILES]),
+        ],
         "left": [(shown(path), why) for path, why in plan.left[:_MOST_FILES]],
-        "unlisted": len(plan.steps[_MOST_FILES:]) + len(plan.left[_MOST_FILES:]),
+        "unlisted": len(steps[_MOST_FILES:]) + len(plan.left[_MOST_FILES:]),
         "notes": plan.notes,
         "fingerprint": _fingerprint(plan),
     }
 
 
 def _fingerprint(plan: UndoPlan) -> str:
-    return hashlib.sha256(ascii(plan.steps).encode()).hexdigest()
+    return hashlib.sha256(ascii([*plan.steps, *(undo.step for undo in plan.git)]).encode()).hexdigest()

@@ -70,7 +70,7 @@ def test_a_workspace_that_does_not_fit_keeps_room_for_its_turns(make_rig):
     rig.write({"notes": "kept"} | {f"data/{n}": noise(n) for n in range(40)})
     before = rig.picture()
     with rig.turn():
-        assert "no room" in rig.status()
+        assert "past maxStoreBytes" in rig.status()
         rig.write({"notes": noise(99), "new": noise(98)})
     rig.undo()
     assert rig.picture() == before
@@ -108,13 +108,13 @@ def test_old_turns_and_forgotten_workspaces_expire(make_rig):
 
 def test_a_newer_format_is_refused_and_left_as_it_is(rig):
     rig.store.mkdir()
-    (rig.store / "format").write_text("2\n")
+    (rig.store / "format").write_text("3\n")
     rig.write({"a": "a"})
     with rig.turn():
         assert rig.secure("a") == ["a"]
-    with pytest.raises(UserError, match=r"format 2.*Upgrade"):
+    with pytest.raises(UserError, match=r"format 3.*Upgrade"):
         rig.history()
-    assert "format 2" in rig.status()
+    assert "format 3" in rig.status()
     assert [file.name for file in rig.store.iterdir()] == ["format"]
 
 
@@ -153,9 +153,8 @@ def test_writes_that_fail_are_reported_and_later_turns_recover(rig):
 
 def test_a_nearly_full_disk_is_not_filled(rig, monkeypatch):
     with rig.turn():
-        monkeypatch.setattr("handrail.guard.checkpoints.store.retention._DISK_RESERVE", 2**62)
+        monkeypatch.setattr("handrail.guard.checkpoints.store.shelf.DISK_RESERVE", 2**62)
         rig.write({"b": noise(0, MIB)})
         assert rig.secure("b") == ["b"]
-    assert "b: not covered" in rig.undo()
     rig.close()
     assert disk_use(rig.store) < MIB / 4

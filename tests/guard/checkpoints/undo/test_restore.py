@@ -11,7 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from handrail.core.errors import UserError
-from handrail.guard.checkpoints.watcher import Watcher
+from handrail.guard.checkpoints import Fate
+from handrail.guard.checkpoints.disk.watcher import Watcher
 from tests.guard.checkpoints.rig import Rig, picture
 from tests.systems import needs_links, posix_only
 
@@ -240,7 +241,7 @@ def test_looking_at_an_unknown_workspace_creates_nothing(project):
     assert project.history() == []
     assert "Nothing to undo" in project.undo()
     assert "no checkpoints yet" in project.status()
-    assert project.cli.would_hold(project.workspace, str(project.folder / "a.txt"))
+    assert project.cli.would_hold(project.workspace, str(project.folder / "a.txt"), Fate.REWRITTEN)
     assert os.listdir(project.root) == ["project"]
 
 

@@ -20,14 +20,14 @@ class Database:
     """For one thread. Contents live in the same file as what names them, so a crash cannot part the two."""
 
     def __init__(self, folder: Path) -> None:
-        self._packer = zstandard.ZstdCompressor(level=1)
+        self._packer = zstandard.ZstdCompressor(level=1, write_checksum=True)
         self._unpacker = zstandard.ZstdDecompressor()
         file = folder / DATABASE
         with lock(folder / "open.lock"):
             if not file.exists():
                 os.close(os.open(file, os.O_CREAT | os.O_WRONLY, 0o600))
             self._connection = sqlite3.connect(file, timeout=_BUSY_TIMEOUT, isolation_level=None)
-            self.execute = self._connection.execute
+            self.execute, self.execute_many = self._connection.execute, self._connection.executemany
             try:
                 self._prepare()
             except BaseException:
@@ -66,14 +66,28 @@ class Database:
     def put(self, digest: bytes, packed: bytes) -> None:
         self.execute("INSERT OR IGNORE INTO contents VALUES (?, ?)", (digest, packed))
 
+    def release(self, digest: bytes) -> None:
+        """Drop the content, unless something still names it."""
+        self.execute("DELETE FROM unneeded WHERE digest = ?", (digest,))
+
     def get(self, digest: bytes) -> bytes | None:
-        """The content, unless it is gone or damaged."""
+        """A file's content, unless it is gone or damaged."""
+        content = self.unpacked(digest)
+        return content if content is not None and hashlib.sha256(content).digest() == digest else None
+
+    def unpacked(self, digest: bytes) -> bytes | None:
         row = self.execute("SELECT data FROM contents WHERE digest = ?", (digest,)).fetchone()
         try:
-            content = self._unpacker.decompress(row[0]) if row else None
+            return self._unpacker.decompress(row[0]) if row else None
         except zstandard.ZstdError:
             return None
-        return content if content is not None and hashlib.sha256(content).digest() == digest else None
+
+    def wipe(self) -> None:
+        """Forget everything, and leave none of it in the file. Not inside a transaction."""
+        with self.transaction():
+            for table in ("contents", "entries", "changes", "authors", "turns", "checkpoints"):
+                self.execute(f"DELETE FROM {table}")
+        self._connection.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _begin(self) -> None:
         """SQLite's own retries grow so far apart that they would miss the pauses of another process's sweep."""
@@ -90,11 +104,11 @@ class Database:
             self.execute(f"PRAGMA busy_timeout = {_BUSY_TIMEOUT * 1000}")
 
     def _prepare(self) -> None:
-        if not self.number("PRAGMA user_version"):
-            schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
-            self._connection.executescript(
-                "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;"
-                f"BEGIN; {schema} PRAGMA user_version = {FORMAT}; COMMIT;"
-            )
+        if not (version := self.number("PRAGMA user_version")):
+            self._connection.executescript("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")
+        if version < FORMAT:
+            files = (Path(__file__).with_name(f"format-{number + 1}.sql") for number in range(version, FORMAT))
+            steps = "".join(file.read_text(encoding="utf-8") for file in files)
+            self._connection.executescript(f"BEGIN IMMEDIATE; {steps} PRAGMA user_version = {FORMAT}; COMMIT;")
         self._connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 4194304")
         self._page_size = self.number("PRAGMA page_size")

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import shutil
 import uuid
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,8 +14,9 @@ from handrail.core.language import Text
 from handrail.core.support.files import private_folder, write_atomically
 from handrail.core.support.paths import NATIVE
 
-FORMAT = 1
+FORMAT = 2
 DATABASE = "checkpoints.sqlite"
+COPIES = "copies"
 
 _NAME = "workspace"
 _OTHER_FORMAT = Text(
@@ -30,6 +30,20 @@ _OTHER_FORMAT = Text(
 def lock(file: Path) -> BaseFileLock:
     """A lock between threads and processes, which the system releases if its holder dies."""
     return FileLock(file, timeout=30, mode=0o600, thread_local=False)
+
+
+def remove(path: Path) -> None:
+    """Delete a file or a tree of the store's own. Windows deletes nothing that is read-only, as git's objects are."""
+    if path.is_dir() and not path.is_symlink():
+        for entry in path.iterdir():
+            remove(entry)
+        path.rmdir()
+        return
+    try:
+        path.unlink(missing_ok=True)
+    except PermissionError:
+        path.chmod(0o600)
+        path.unlink()
 
 
 def is_locked(file: Path) -> bool:
@@ -73,14 +87,15 @@ class Store:
             found = (self.folder / "format").read_text(errors="replace").strip()
         except (FileNotFoundError, NotADirectoryError):
             return
-        if found != str(FORMAT):
+        if found not in map(str, range(1, FORMAT + 1)):
             raise UserError(_OTHER_FORMAT.format(folder=self.folder, found=found[:20], known=FORMAT))
 
     def lease(self, workspace: str) -> Lease:
         self.require_known_format()
         with lock(private_folder(self.folder) / "lock"):
-            if not (self.folder / "format").exists():
-                write_atomically(self.folder / "format", b"%d\n" % FORMAT)
+            file, known = self.folder / "format", b"%d\n" % FORMAT
+            if not file.exists() or file.read_bytes() != known:
+                write_atomically(file, known)
             folder = private_folder(self.folder_for(workspace))
             if not (folder / _NAME).exists():
                 write_atomically(folder / _NAME, os.fsencode(workspace))
@@ -100,12 +115,19 @@ class Store:
         total = 0
         for _, folder in self._by_last_use():
             with suppress(FileNotFoundError):
-                total += sum(file.stat().st_size for file in folder.iterdir() if folder != own)
+                files = (*folder.iterdir(), *folder.glob(f"{COPIES}/*")) if folder != own else ()
+                total += sum(file.stat().st_size for file in files if file.is_file())
         return total
+
+    def workspaces(self) -> list[str]:
+        return [os.fsdecode(file.read_bytes()) for _, folder in self._by_last_use() for file in folder.glob(_NAME)]
 
     def evict_oldest(self) -> bool:
         """Drop the checkpoints of the workspace that has been idle longest, if any is idle."""
         return any(self._evict(folder) for _, folder in self._by_last_use())
+
+    def evict_idle(self) -> None:
+        self.expire(float("inf"))
 
     def expire(self, before: float) -> None:
         for used, folder in self._by_last_use():
@@ -119,7 +141,7 @@ class Store:
             # The database goes first, so that a crash here leaves nothing that looks usable.
             with suppress(OSError):
                 (folder / DATABASE).unlink(missing_ok=True)
-                shutil.rmtree(folder)
+                remove(folder)
             return not folder.exists()
 
     def _by_last_use(self) -> list[tuple[float, Path]]:

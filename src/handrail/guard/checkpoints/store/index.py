@@ -1,18 +1,24 @@
 """The tree as it was last seen, and the changes that led to it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import groupby
-from operator import itemgetter
 from os import fsdecode, fsencode
-from typing import Any
+from typing import Any, NamedTuple
 
 from handrail.guard.checkpoints.model import ABSENT, Change, Entry, Kind, State
 from handrail.guard.checkpoints.store.database import Database
 
 _KINDS = tuple(Kind)
-_LAST = 2**62
+_LOCATED = "kind, mode, digest, folder, name"
+_COLUMNS = "checkpoint, path, old_kind, old_mode, old_digest, new_kind, new_mode, new_digest, inode"
 _NESTED = "folder >= ? AND folder < ?"
+
+
+class Logged(NamedTuple):
+    checkpoint: int
+    change: Change
+    inode: bytes | None
+    """That of the file which was there before."""
 
 
 @dataclass(frozen=True)
@@ -20,9 +26,9 @@ class Index:
     database: Database
 
     def entry(self, path: str) -> Entry:
-        query = "SELECT kind, mode, digest, stamp, seen FROM entries WHERE folder = ? AND name = ?"
+        query = "SELECT kind, mode, digest, stamp, borrowed FROM entries WHERE folder = ? AND name = ?"
         row = self.database.execute(query, _key(path)).fetchone()
-        return Entry(_state(row), row[3], row[4]) if row else Entry()
+        return Entry(_state(row), row[3], bool(row[4])) if row else Entry()
 
     def stamps(self, folder: str) -> dict[str, bytes | None]:
         """Every known name in the folder."""
@@ -39,6 +45,26 @@ class Index:
     def count(self) -> int:
         return self.database.number("SELECT entries FROM totals")
 
+    def needs(self, digest: bytes) -> bool:
+        query = "SELECT EXISTS (SELECT 1 FROM entries WHERE digest = ?1) "
+        query += "OR EXISTS (SELECT 1 FROM changes WHERE old_digest = ?1)"
+        return bool(self.database.execute(query, (digest,)).fetchone()[0])
+
+    def of_kind(self, kind: Kind, at_most: int = -1) -> list[tuple[str, State]]:
+        """For a kind that the database holds no file for, in the order of the digests."""
+        query = f"SELECT {_LOCATED} FROM entries WHERE kind >= 4 AND kind = ? ORDER BY digest LIMIT ?"
+        return _located(self.database.execute(query, (kind, at_most)))
+
+    def git_entries(self) -> list[str]:
+        """Each `.git`, whether it is a folder or a file that points to one."""
+        rows = self.database.execute("SELECT folder, name FROM entries WHERE name = x'2e676974'")
+        return [_path(*row) for row in rows]
+
+    def borrowed(self, at_most: int, folder: str = "") -> list[str]:
+        """Those in the folder and in the ones that sort after it."""
+        query = "SELECT folder, name FROM entries WHERE borrowed AND folder >= ? ORDER BY folder LIMIT ?"
+        return [_path(*row) for row in self.database.execute(query, (fsencode(folder), at_most))]
+
     def uncovered(self, examples: int) -> list[tuple[Kind, int, list[str]]]:
         """For each reason, how many paths it applies to and the first few."""
         counts = self.database.execute("SELECT kind, count(*) FROM entries WHERE kind >= 4 GROUP BY kind").fetchall()
@@ -48,70 +74,64 @@ class Index:
             for kind, count in counts
         ]
 
-    def lacks_anything_below(self, folder: str) -> bool:
-        """Whether something that no tool can make again is not covered."""
-        query = f"SELECT 1 FROM entries WHERE kind >= 4 AND kind != ? AND (folder = ? OR {_NESTED})"
-        return bool(self.database.number(query, Kind.REGENERABLE, fsencode(folder), *_nested(folder)))
+    def unstored_within(self, path: str) -> list[tuple[str, State]]:
+        """What the database holds no file for, at the path or below it."""
+        if not (state := self.entry(path).state).is_folder:
+            return [(path, state)] if state.kind >= Kind.UNKNOWN else []
+        query = f"SELECT {_LOCATED} FROM entries WHERE kind >= 4 AND (folder = ? OR {_NESTED})"
+        return _located(self.database.execute(query, (fsencode(path), *_nested(path))))
 
     def put(self, path: str, entry: Entry) -> None:
         if entry.state == ABSENT:
             self.database.execute("DELETE FROM entries WHERE folder = ? AND name = ?", _key(path))
-            return
-        self.database.execute(
+        else:
+            self.put_all([(path, entry)])
+
+    def put_all(self, entries: Iterable[tuple[str, Entry]]) -> None:
+        self.database.execute_many(
             "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (folder, name) DO UPDATE SET "
-            "(kind, mode, digest, stamp, seen) = "
-            "(excluded.kind, excluded.mode, excluded.digest, excluded.stamp, excluded.seen)",
-            (*_key(path), *entry.state, entry.stamp, entry.seen),
+            "(kind, mode, digest, stamp, borrowed) = "
+            "(excluded.kind, excluded.mode, excluded.digest, excluded.stamp, excluded.borrowed)",
+            [(*_key(path), int(kind), *rest, stamp, int(lent)) for path, ((kind, *rest), stamp, lent) in entries],
         )
 
-    def log(self, checkpoint: int, change: Change) -> None:
+    def log(self, checkpoint: int, change: Change, inode: bytes | None = None) -> None:
         self.database.execute(
-            "INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (checkpoint, path) DO UPDATE SET "
+            "INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (checkpoint, path) DO UPDATE SET "
             "(new_kind, new_mode, new_digest) = (excluded.new_kind, excluded.new_mode, excluded.new_digest)",
-            (checkpoint, fsencode(change.path), *change.before, *change.after),
+            (checkpoint, fsencode(change.path), *change.before, *change.after, inode),
         )
+
+    def unlog(self, checkpoint: int, path: str) -> None:
+        self.database.execute("DELETE FROM changes WHERE checkpoint = ? AND path = ?", (checkpoint, fsencode(path)))
+
+    def logged(self, checkpoints: Iterable[int]) -> list[Logged]:
+        """In the order in which the checkpoints are given."""
+        query = f"SELECT {_COLUMNS} FROM changes WHERE checkpoint = ?"
+        return [
+            Logged(row[0], Change(fsdecode(row[1]), _state(row[2:]), _state(row[5:])), row[8])
+            for checkpoint in checkpoints
+            for row in self.database.execute(query, (checkpoint,))
+        ]
 
     def changes_of(self, checkpoint: int) -> list[Change]:
-        return [*_net(self.database.execute("SELECT * FROM changes WHERE checkpoint = ?", (checkpoint,)))]
+        return [row.change for row in self.logged([checkpoint])]
 
     def count_changes_of(self, checkpoint: int) -> int:
         return self.database.number("SELECT count(*) FROM changes WHERE checkpoint = ?", checkpoint)
 
-    def changes_between(self, start: int, end: int | None) -> Iterator[Change]:
-        """How the tree at `end`, or as last seen, differs from the tree at `start`."""
-        query = (
-            "SELECT * FROM changes WHERE checkpoint IN "
-            "(SELECT id FROM checkpoints WHERE id > ? AND id <= ? AND occasion != 'undo') ORDER BY path, checkpoint"
-        )
-        return _net(self.database.execute(query, (start, end or _LAST)))
+    def has_changes(self, checkpoint: int) -> bool:
+        return bool(self.database.number("SELECT 1 FROM changes WHERE checkpoint = ? LIMIT 1", checkpoint))
 
-    def count_changes_between(self, start: int, end: int | None) -> int:
-        """A turn that only made or removed a cache does not count as one that changed files."""
-        trivial = (Kind.ABSENT, Kind.REGENERABLE)
-        changes = self.changes_between(start, end)
-        return sum(change.before.kind not in trivial or change.after.kind not in trivial for change in changes)
-
-    def hand_over(self, checkpoint: int, heir: int) -> None:
-        """Make one checkpoint's changes part of the next one's, which frees the versions between the two."""
-        for change in self.changes_of(checkpoint):
-            key = (heir, fsencode(change.path))
-            later = self.database.execute("SELECT * FROM changes WHERE checkpoint = ? AND path = ?", key).fetchone()
-            self.database.execute("DELETE FROM changes WHERE checkpoint = ? AND path = ?", key)
-            self.log(heir, change._replace(after=_state(later[5:])) if later else change)
-        self.database.execute("DELETE FROM changes WHERE checkpoint = ?", (checkpoint,))
-
-    def forget_changes_through(self, checkpoint: int) -> None:
-        self.database.execute("DELETE FROM changes WHERE checkpoint <= ?", (checkpoint,))
+    def has_changed(self, turn: int, path: str) -> bool:
+        """Whether the turn has changed anything at or below the path."""
+        query = "SELECT 1 FROM authors JOIN changes USING (checkpoint) WHERE turn = ? AND {} LIMIT 1"
+        at = self.database.number(query.format("path = ?"), turn, fsencode(path))
+        return bool(at or self.database.number(query.format("path >= ? AND path < ?"), turn, *_nested(path)))
 
 
-def _net(rows: Iterable[Any]) -> Iterator[Change]:
-    """One change for each path, from rows in the order of path and time."""
-    for path, group in groupby(rows, itemgetter(1)):
-        steps = list(group)
-        before, after = _state(steps[0][2:]), _state(steps[-1][5:])
-        # What is unknown at both ends was touched in between.
-        if before != after or after.kind is Kind.UNKNOWN:
-            yield Change(fsdecode(path), before, after)
+def _located(rows: Iterable[Any]) -> list[tuple[str, State]]:
+    return [(_path(*row[3:]), _state(row)) for row in rows]
 
 
 def _state(row: Any) -> State:

@@ -5,11 +5,12 @@ import time
 from enum import Enum
 
 from handrail.core.support.clock import DAY, unhurried
-from handrail.guard.checkpoints.model import Occasion
-from handrail.guard.checkpoints.settings import MIB
+from handrail.guard.checkpoints.model import SHELVED, Change, Kind, Occasion, Turn
+from handrail.guard.checkpoints.store import shelf
 from handrail.guard.checkpoints.store.archive import Archive
+from handrail.guard.checkpoints.store.index import Logged
 
-_DISK_RESERVE = 200 * MIB
+_LOW_DISK = 5 * shelf.DISK_RESERVE
 
 
 class Share(float, Enum):
@@ -17,7 +18,6 @@ class Share(float, Enum):
 
     NEWLY_COVERED = 0.6
     HISTORY = 0.7
-    SAVES = 0.85
     TURNS = 1.0
 
     def of(self, archive: Archive) -> float:
@@ -46,7 +46,7 @@ class Quota:
                 self._evictable = False
                 return False
             self._measure()
-        if self._free - self._granted - size < _DISK_RESERVE:
+        if self._free - self._granted - size < shelf.DISK_RESERVE:
             return False
         self._granted += size
         return True
@@ -62,37 +62,71 @@ def prune(archive: Archive) -> None:
     """Drop what is too old, too many or too large. Running turns and the last that changed files always stay."""
     settings, ledger = archive.settings, archive.ledger
     turns = ledger.turns()
-    if not turns:
-        return
-    changing = [turn.id for turn in turns if turn.changed]
-    needed = min([turns[-1].id, *changing[-1:], *(turn.id for turn in turns if turn.changed is None)])
-    too_many = changing[-settings.keep_turns] if len(changing) > settings.keep_turns else 0
+    changing = [turn for turn in turns if turn.changed and not turn.origin]
+    # Turns that changed nothing, and background jobs, have an allowance of their own and are the first to go.
+    minor = [turn for turn in turns if turn.changed == 0 or (turn.changed and turn.origin)]
+    needed = {turn.id for turn in (*turns[-1:], *changing[-1:])}
     expiry = unhurried(archive.clock()) - settings.keep_days * DAY
-    too_old = next((start.id for start in ledger.records(Occasion.START) if start.time >= expiry), needed)
-    _drop_before(archive, min(needed, max(too_many, too_old)))
+    too_old = {start.id for start in ledger.records(Occasion.START) if start.time < expiry}
+    too_many = {turn.id for kind in (changing, minor) for turn in kind[: -settings.keep_turns]}
+    for save in ledger.records(Occasion.SAVE)[: -settings.keep_saves]:
+        _unmark(archive, save.id)
 
-    def too_large() -> bool:
-        return archive.database.size() > Share.HISTORY.of(archive)
-
-    for look in ledger.records(Occasion.LOOK):
-        _dissolve(archive, look.id)
-    saves = ledger.records(Occasion.SAVE)
-    for position, save in enumerate(saves):
-        if len(saves) - position <= settings.keep_saves and not too_large():
+    spare = [turn for turn in (*minor, *changing) if turn.id not in needed]
+    for turn in [turn for turn in spare if turn.id in too_old | too_many]:
+        spare.remove(turn)
+        _drop(archive, turn)
+    for turn in (*minor, *changing) if _is_too_large(archive) else ():
+        _compact(archive, turn)
+    for turn in spare:
+        is_shelf_full = _is_shelf_too_large(archive)
+        if not (is_shelf_full or _is_too_large(archive)):
             break
-        _dissolve(archive, save.id)
-    for turn in turns:
-        if turn.id > needed or not too_large():
-            break
-        _drop_before(archive, turn.id)
+        if _is_too_large(archive) or any(row.change.before.kind in SHELVED for row in _rows(archive, turn)):
+            _drop(archive, turn)
 
 
-def _drop_before(archive: Archive, start: int) -> None:
-    archive.ledger.remove_before(start)
-    archive.index.forget_changes_through(start)
+def _is_too_large(archive: Archive) -> bool:
+    return archive.database.size() > Share.HISTORY.of(archive)
 
 
-def _dissolve(archive: Archive, checkpoint: int) -> None:
-    if heir := archive.ledger.successor(checkpoint):
-        archive.index.hand_over(checkpoint, heir)
-        archive.ledger.remove(checkpoint)
+def _is_shelf_too_large(archive: Archive) -> bool:
+    """A link takes no room of its own, but keeps a delete from freeing any."""
+    is_disk_low = shutil.disk_usage(archive.lease.folder).free < _LOW_DISK
+    return is_disk_low or archive.shelf.copied_bytes() > Share.TURNS.of(archive)
+
+
+def _rows(archive: Archive, turn: Turn) -> list[Logged]:
+    return archive.index.logged(record.id for record in archive.ledger.authored_by(turn.id))
+
+
+def _drop(archive: Archive, turn: Turn) -> None:
+    rows, undos = _rows(archive, turn), archive.ledger.records(Occasion.UNDO)
+    archive.ledger.remove_turn(turn.id)
+    archive.ledger.remove_strays()
+    if len(archive.ledger.records(Occasion.UNDO)) < len(undos):
+        archive.shelf.tidy(archive.index.needs)
+    archive.release(row.change.before for row in rows if row.change.before.kind in SHELVED)
+
+
+def _unmark(archive: Archive, save: int) -> None:
+    """One of format 1 has changes of its own, which its turn still needs."""
+    archive.database.execute("UPDATE checkpoints SET occasion = 'look' WHERE id = ?", (save,))
+
+
+def _compact(archive: Archive, turn: Turn) -> None:
+    """Free the versions that a turn went through, which only its checkpoints from before destructive calls need."""
+    ledger, index = archive.ledger, archive.index
+    for save in ledger.records(Occasion.SAVE):
+        if save.turn == turn.id:
+            _unmark(archive, save.id)
+    first: dict[str, Logged] = {}
+    for row in index.logged(record.id for record in ledger.authored_by(turn.id) if len(ledger.authors(record.id)) == 1):
+        path, before, after = row.change
+        earlier = first.get(path)
+        if earlier and earlier.change.after == before and before.kind is Kind.FILE:
+            first[path] = earlier._replace(change=Change(path, earlier.change.before, after))
+            index.log(earlier.checkpoint, first[path].change)
+            index.unlog(row.checkpoint, path)
+        else:
+            first[path] = row

@@ -1,11 +1,12 @@
 """What an undo would change inside each file."""
 
 import difflib
+from contextlib import suppress
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from handrail.core.support.decoding import decode
-from handrail.guard.checkpoints.model import Change
+from handrail.guard.checkpoints.model import Change, State
 
 if TYPE_CHECKING:
     from handrail.guard.checkpoints.store.archive import Archive
@@ -18,9 +19,8 @@ _CONTEXT = 3
 
 def difference(archive: "Archive", step: Change) -> list[str] | None:
     """The lines of a unified diff, from what is there now. None for content that is large or not text."""
-    now = archive.tree.observe(step.path)[1] if step.before.has_content else b""
-    then = archive.database.get(step.after.digest) if step.after.has_content else b""
-    before, after = _lines(now), _lines(then)
+    now = _content(archive, step.before, archive.tree.absolute(step.path))
+    before, after = _lines(now), _lines(_content(archive, step.after, archive.shelf.find(step.after)))
     if before is None or after is None:
         return None
     # Comparing can take quadratic time, so only the part that differs is compared, and only if it is small.
@@ -32,6 +32,18 @@ def difference(archive: "Archive", step: Change) -> list[str] | None:
     hunks = islice(difflib.unified_diff(before, after, n=_CONTEXT, lineterm=""), 3, None)
     lines = ["…" if line.startswith("@@") else line for line in islice(hunks, _MOST_SHOWN_LINES + 1)]
     return lines if len(lines) <= _MOST_SHOWN_LINES else [*lines[:-1], "…"]
+
+
+def _content(archive: "Archive", state: State, file: str | None) -> bytes | None:
+    if state.has_content and (stored := archive.database.get(state.digest)) is not None:
+        return stored
+    if not state.is_file:
+        return b""
+    with suppress(OSError):
+        if file:
+            with open(file, "rb") as opened:
+                return opened.read(_LARGEST + 1)
+    return None
 
 
 def _lines(content: bytes | None) -> list[str] | None:

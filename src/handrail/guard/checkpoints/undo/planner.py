@@ -1,146 +1,271 @@
 """Deciding, path by path, what an undo may revert."""
 
 import os
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
 from functools import cache
 from itertools import takewhile
+from pathlib import Path
 
-from handrail.core.errors import UserError
 from handrail.core.language import Text
 from handrail.core.support.paths import NATIVE
-from handrail.guard.checkpoints.model import ABSENT, ROOT, UNKNOWN, Change, Occasion, State, Turn, ancestors, parent
+from handrail.guard.checkpoints.authorship import Work
+from handrail.guard.checkpoints.disk.births import born
+from handrail.guard.checkpoints.disk.databases import is_companion
+from handrail.guard.checkpoints.disk.tree import TICK, inode_in, stamp, touched, unhashed
+from handrail.guard.checkpoints.model import (
+    ABSENT,
+    GIT,
+    ROOT,
+    UNKNOWN,
+    WHOLE_FOLDERS,
+    Change,
+    Kind,
+    Occasion,
+    State,
+    ancestors,
+    name_of,
+    parent,
+    within,
+)
+from handrail.guard.checkpoints.repositories import Repository, repositories
 from handrail.guard.checkpoints.store.archive import Archive
-from handrail.guard.checkpoints.summary import no_such_checkpoint
-from handrail.guard.checkpoints.undo.plan import Left, UndoPlan, Why
-
-_RUNNING = Text("This turn is still running; these are its changes so far.", "这个回合仍在进行，以上是它目前的改动。")
-_INTERRUPTED = Text(
-    "This turn was interrupted. Files written after it was last seen running are left alone. "
-    "Deletions cannot be dated, so files deleted since then come back too.",
-    "这个回合曾被中断。在它最后一次运行之后写入的文件保持不动。删除操作无法确定时间，因此之后删除的文件也会被恢复。",
-)
-_OVERRAN = Text(
-    "The turn went on before its first checkpoint had finished, so some changes may be missing here, "
-    "and no file is removed.",
-    "回合在第一个检查点完成之前就已继续，因此这里可能缺少部分改动，也不会删除任何文件。",
-)
-_OVERLAPPED = Text(
-    "Another conversation was working here at the same time; what it changed meanwhile is included.",
-    "同一时间还有另一个对话在这里工作，它在此期间的改动也包含在内。",
-)
+from handrail.guard.checkpoints.store.shelf import size_of
+from handrail.guard.checkpoints.undo.git_undo import Blocked, plan_git
+from handrail.guard.checkpoints.undo.plan import GitUndo, Left, UndoPlan, Why
+from handrail.guard.checkpoints.undo.units import Units
+from handrail.guard.regenerable import TOOL_FILES
 
 
-def plan_undo(archive: Archive, checkpoint_id: str | None) -> UndoPlan:
-    index = archive.index
-    turns = {turn.id: turn for turn in archive.ledger.turns()}
-    if checkpoint_id is None:
-        changing = (turn for turn in reversed(turns.values()) if _has_changes(archive, turn))
-        if (last := next(changing, None)) is None:
-            return UndoPlan(archive.workspace)
-        checkpoint_id = str(last.id)
-    is_number = checkpoint_id.isascii() and checkpoint_id.isdigit() and len(checkpoint_id) < 18
-    record = archive.ledger.record(int(checkpoint_id)) if is_number else None
-    if record and record.occasion is Occasion.UNDO:
-        return _Planner(archive, index.changes_of(record.id), may_remove=True).plan(checkpoint_id, [])
-    turn = turns.get(record.turn or record.id) if record and record.occasion is not Occasion.END else None
-    if record is None or turn is None:
-        raise UserError(no_such_checkpoint(checkpoint_id))
-
-    start = archive.ledger.record(turn.id)
-    overran = bool(record.cutoff or (start and start.cutoff))
-    overlapped = any(_overlap(turn, other) for other in turns.values() if other.session != turn.session)
-    notes = {_RUNNING: turn.end is None, _INTERRUPTED: turn.interrupted, _OVERRAN: overran, _OVERLAPPED: overlapped}
-    changes = _within(record.scope, [*index.changes_between(record.id, turn.end)])
-    planner = _Planner(archive, changes, may_remove=not overran)
-    return planner.plan(checkpoint_id, [note for note, applies in notes.items() if applies])
+@dataclass(frozen=True)
+class Circumstances:
+    ended: int
+    """When the changes were over, in nanoseconds."""
+    began: int | None = None
+    """Set where a new file that is older than this can be told to have come from elsewhere."""
+    by_others: Collection[str] = ()
+    may_remove: bool = True
 
 
-def _has_changes(archive: Archive, turn: Turn) -> bool:
-    return bool(archive.index.count_changes_between(turn.id, turn.end) if turn.changed is None else turn.changed)
-
-
-def _overlap(turn: Turn, other: Turn) -> bool:
-    first, second = sorted((turn, other))
-    return first.end is None or first.end > second.id
-
-
-def _within(scope: list[str], changes: list[Change]) -> list[Change]:
-    """The changes at and below the scope's paths, and those to the folders that they need."""
-    if ROOT in scope:
-        return changes
-    named, above = set(scope), {folder for path in scope for folder in ancestors(path)}
-    return [
-        change
-        for change in changes
-        if not named.isdisjoint((change.path, *ancestors(change.path)))
-        or (change.path in above and change.before != ABSENT)
-    ]
-
-
-def _half_done(archive: Archive) -> set[str]:
-    """Making or replacing a folder takes several steps. These may have been caught between two by a broken-off undo."""
-    broken_off = takewhile(lambda undo: undo.cutoff, reversed(archive.ledger.records(Occasion.UNDO)))
-    steps = (step for undo in broken_off for step in archive.index.changes_of(undo.id))
-    return {step.path for step in steps if step.before.is_folder or step.after.is_folder}
-
-
-class _Planner:
-    def __init__(self, archive: Archive, changes: list[Change], *, may_remove: bool) -> None:
+class Planner:
+    def __init__(self, archive: Archive, work: Work, circumstances: Circumstances) -> None:
         self._archive, self._tree = archive, archive.tree
-        self._changes = sorted(changes)
-        self._may_remove = may_remove
-        self._uncovered = {change.path for change in changes if not (change.before.covered and change.after.covered)}
-        self._half_done = _half_done(archive)
+        self._work, self._circumstances = work, circumstances
         self._is_real_folder = cache(self._tree.is_real_folder)
         self._names = cache(self._list)
+        self._is_off_limits = cache(archive.coverage.lies_off_limits)
+        self._half_done = _half_done(archive)
         self._steps: dict[str, Change] = {}
-        self._left: dict[str, Why] = {}
+        self._sources: dict[str, str] = {}
+        self._left: dict[str, Text] = {}
+        self._has_lost = False
 
-    def plan(self, checkpoint_id: str, notes: list[Text]) -> UndoPlan:
-        for change in self._changes:
+    def plan(self, checkpoint_id: str) -> UndoPlan:
+        changes = self._work.changes
+        opaque = {path for path, change in changes.items() if not (change.before.covered and change.after.covered)}
+        for path in sorted(changes):
             # An uncovered folder is listed once, for all that is in it.
-            if self._uncovered.isdisjoint(ancestors(change.path)):
-                self._consider(change)
-        for step in reversed([*self._steps.values()]):
-            if step.before.is_folder and not step.after.is_folder and not self._will_be_empty(step.path):
-                del self._steps[step.path]
-                self._left[step.path] = Why.NOT_EMPTY
-        left = [Left(path, why.value) for path, why in sorted(self._left.items())]
-        return UndoPlan(self._archive.workspace, checkpoint_id, [*self._steps.values()], left, notes)
+            if not opaque or path in self._work.named or opaque.isdisjoint(ancestors(path)):
+                self._consider(changes[path])
+        self._find_sources()
+        self._require_contents()
+        git = self._plan_git()
+        self._spare_only_copies()
+        units = Units(self._archive, changes, self._names)
+        # Holding one step back can hold back another, which needs its folder or its content.
+        while held := self._stranded() or units.held_back(self._steps, self._obstacle):
+            for path, why in held.items():
+                self._leave(path, why)
+        for path in self._circumstances.by_others:
+            if path not in changes:
+                self._left.setdefault(path, Why.BY_OTHERS.value)
+        return UndoPlan(
+            self._archive.workspace,
+            checkpoint_id,
+            [*self._steps.values()],
+            [Left(*item) for item in sorted(self._left.items())],
+            [note for undo in git for note in undo.notes],
+            sources={path: source for path, source in self._sources.items() if path in self._steps},
+            units=[unit for unit in units.all if not self._steps.keys().isdisjoint(unit)],
+            git=git,
+        )
+
+    def _leave(self, path: str, why: Why | Text) -> None:
+        self._steps.pop(path, None)
+        self._left[path] = why.value if isinstance(why, Why) else why
+
+    # Each path on its own
 
     def _consider(self, change: Change) -> None:
-        present = self._present(change.path)
-        if present == change.before:
-            return
-        if why := self._objection(change, present):
-            self._left[change.path] = why
-        else:
-            self._steps[change.path] = Change(change.path, present, change.before)
-
-    def _objection(self, change: Change, present: State) -> Why | None:
         path, before, after = change
+        present = self._present(path, after)
+        if present != after:
+            as_before = present if before.kind is after.kind else self._present(path, before)
+            if as_before.likeness == before.likeness:
+                return
         if before.covered and after == UNKNOWN:
-            return Why.CHANGED_SINCE
-        if path in self._uncovered or any(map(self._archive.coverage.is_off_limits, (path, *ancestors(path)))):
-            return Why.NOT_COVERED
-        if present != after and not (path in self._half_done and (present == ABSENT or present.is_folder)):
-            return Why.CHANGED_SINCE
-        if before == ABSENT:
-            return None if self._may_remove else Why.MAYBE_MOVED
-        above = self._steps.get(parent(path))
-        return None if (above.after.is_folder if above else self._is_real_folder(parent(path))) else Why.NO_FOLDER
+            self._leave(path, Why.CHANGED_SINCE)
+        elif not all(state.covered or state.kind in WHOLE_FOLDERS for state in (before, after)):
+            self._leave(path, Why.NOT_COVERED)
+            self._has_lost |= _is_loss(change)
+        elif self._is_off_limits(parent(path)) or self._archive.coverage.is_off_limits(path):
+            self._leave(path, Why.NOT_COVERED)
+        elif present.likeness == after.likeness and not self._has_moved_on(path, after):
+            self._steps[path] = Change(path, after, before)
+        elif path in self._half_done and (present == ABSENT or present.is_folder):
+            self._steps[path] = Change(path, present, before)
+        else:
+            self._leave(path, Why.CHANGED_SINCE)
 
-    def _present(self, path: str) -> State:
+    def _present(self, path: str, like: State) -> State:
         """What lies behind a link, or under a name that differs in case, is not at this path."""
         folder, _, name = path.rpartition("/")
         if not self._is_real_folder(folder) or (NATIVE.ignore_case and folder and name not in self._names(folder)):
             return ABSENT
-        return self._tree.observe(path)[0]
+        return self._tree.observe(path, like)[0]
+
+    def _has_moved_on(self, path: str, after: State) -> bool:
+        """Whether a repository that the turn made has been committed to since."""
+        if after.kind is not Kind.REPOSITORY or any(change.before == after for change in self._work.changes.values()):
+            return False
+        repository = Repository(self._tree.absolute(parent(path)), Path(self._tree.absolute(path)))
+        return repository.last_moved() > self._circumstances.ended + TICK
+
+    # Where the old content is
+
+    def _find_sources(self) -> None:
+        """A file that was moved is known again by its status. One from another disk has a new inode."""
+        wanted = [step for step in self._steps.values() if step.after.kind is Kind.UNHASHED or _is_whole(step.after)]
+        exact, alike = dict[bytes, str](), defaultdict[bytes, list[str]](list)
+        for path, present, _ in self._steps.values() if wanted else ():
+            if present.kind is Kind.UNHASHED or _is_whole(present):
+                exact[present.digest] = path
+            if present.is_file and (status := self._tree.status(path)):
+                exact.setdefault((live := unhashed(stamp(status))).digest, path)
+                alike[live.likeness.digest].append(path)
+        taken = set()
+        for path, _, target in wanted:
+            if (source := exact.get(target.digest)) and source not in taken:
+                self._sources[path] = source
+                taken.add(source)
+        for path, _, target in wanted:
+            if path not in self._sources and target.is_file and not self._archive.holds(target):
+                candidates = [source for source in alike[target.likeness.digest] if source not in taken]
+                candidates = [source for source in candidates if name_of(source) == name_of(path)] or candidates
+                if len(candidates) == 1:
+                    self._sources[path] = candidates[0]
+                    taken.add(candidates[0])
+
+    def _require_contents(self) -> None:
+        moved = set(self._sources.values())
+        for path, present, target in [*self._steps.values()]:
+            is_unkeepable = present.kind in (Kind.REGENERABLE, Kind.OUTPUT) and path not in moved
+            if is_unkeepable or not (path in self._sources or self._archive.holds(target)):
+                self._leave(path, Why.LOST if target.has_content and not is_unkeepable else Why.NOT_COVERED)
+                self._has_lost |= _is_loss(Change(path, target, present))
+
+    def _spare_only_copies(self) -> None:
+        moved, circumstances = set(self._sources.values()), self._circumstances
+        for path, present, target in [*self._steps.values()]:
+            if target != ABSENT or path in moved or present.is_folder:
+                continue
+            if not circumstances.may_remove:
+                self._leave(path, Why.MAYBE_MOVED)
+            elif self._has_lost:
+                self._leave(path, Why.ONLY_COPY)
+            elif self._is_from_elsewhere(path, present):
+                self._leave(path, Why.FROM_ELSEWHERE)
+
+    def _is_from_elsewhere(self, path: str, present: State) -> bool:
+        """Whether the file is older than the turn, and was nowhere that the turn is known to have taken it from."""
+        began = self._circumstances.began
+        if began is None or present.kind is Kind.LINK or not (status := self._tree.status(path)):
+            return False
+        if (present.is_file and status.st_nlink > 1) or inode_in(stamp(status)) in self._work.inodes:
+            return False
+        # By the file's own clock, which may not be this machine's.
+        began = min(began, touched(status))
+        return (born(self._tree.absolute(path)) or status.st_mtime_ns) < began - TICK
+
+    # Paths that depend on others
+
+    def _plan_git(self) -> list[GitUndo]:
+        found, undos = repositories(self._archive) if self._work.git else {}, []
+        for name, changes in self._work.git.items():
+            if not (repository := found.get(name)):
+                continue
+            top = self._tree.relative(repository.top) or ROOT
+            if (step := self._steps.get(f"{top}/.git")) and step.path not in self._sources.values():
+                continue
+            try:
+                if undo := plan_git(self._archive, name, repository, changes, is_resuming=name in self._half_done):
+                    undos.append(undo)
+            except Blocked as blocked:
+                for path in [path for path in self._steps if blocked.holds_files and within(top, path)]:
+                    self._leave(path, Why.WITH_GIT)
+                self._left[f"{top}/.git"] = blocked.why
+        return undos
+
+    def _obstacle(self, member: str) -> Text | None:
+        """Why a unit with this member cannot go back as a whole."""
+        if member in self._left:
+            return self._left[member]
+        if member in self._work.interleaved or member in self._circumstances.by_others:
+            return Why.BY_OTHERS.value
+        if member in self._work.outside_scope:
+            return Why.NOT_COVERED.value
+        status = None if member in self._work.changes else self._tree.status(member)
+        return Why.CHANGED_SINCE.value if status and status.st_mtime_ns > self._circumstances.ended + TICK else None
+
+    def _stranded(self) -> dict[str, Text]:
+        held = {}
+        for path, present, target in self._steps.values():
+            above = self._steps.get(parent(path))
+            source = self._sources.get(path, path)
+            if target != ABSENT and not (above.after.is_folder if above else self._is_real_folder(parent(path))):
+                held[path] = Why.NO_FOLDER.value
+            elif present.is_folder and not target.is_folder and not self._will_be_empty(path):
+                held[path] = Why.NOT_EMPTY.value
+            elif source not in self._steps:
+                held[path] = self._left[source]
+        for path, source in self._sources.items():
+            if source in self._steps and path not in self._steps:
+                held[source] = Why.ONLY_COPY.value
+        return held
 
     def _will_be_empty(self, folder: str) -> bool:
         return all(f"{folder}/{name}" in self._steps for name in self._names(folder))
 
     def _list(self, folder: str) -> set[str]:
         try:
-            return set(os.listdir(self._tree.absolute(folder)))
+            return set(os.listdir(self._tree.absolute(folder))) if folder and self._is_real_folder(folder) else set()
         except OSError:
             return set()
+
+
+def _is_whole(state: State) -> bool:
+    return state.kind in WHOLE_FOLDERS
+
+
+def _is_loss(change: Change) -> bool:
+    """Whether content that is not held went somewhere. It may then live on only in a file that the turn made."""
+    path, before, after = change
+    if before.kind in (Kind.ABSENT, Kind.REGENERABLE, Kind.SPECIAL) or TOOL_FILES.match(name_of(path)):
+        return False
+    if before.kind is Kind.UNHASHED and after.is_file:
+        return after.kind is Kind.FILE or size_of(after) < size_of(before)
+    return after == ABSENT
+
+
+def _half_done(archive: Archive) -> set[str]:
+    """What takes an undo several steps, and so may have been caught between two of them by one that was broken off."""
+    broken_off = takewhile(lambda undo: undo.cutoff, reversed(archive.ledger.records(Occasion.UNDO)))
+    steps = (step for undo in broken_off for step in archive.index.changes_of(undo.id))
+    return {
+        path
+        for path, before, after in steps
+        if path.startswith(GIT)
+        or is_companion(name_of(path))
+        or any(state.is_folder or _is_whole(state) for state in (before, after))
+    }

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from handrail.core.support.paths import NATIVE
+from handrail.guard.checkpoints.disk.tree import Tree
 from handrail.guard.checkpoints.model import ROOT, within
-from handrail.guard.checkpoints.tree import Tree
 
 _MAX_NOTED = 50_000
 # Another machine, or the host of a virtual one, changes these without telling inotify.
@@ -33,6 +33,10 @@ class Watcher:
         self._root: tuple[int, int] | None = None
         self._allowance = 0
         self._mask = 0
+
+    @property
+    def is_watching(self) -> bool:
+        return self._inotify is not None
 
     def take(self) -> set[str] | None:
         """The paths to visit, each with all that is below it. None means that the whole tree must be walked."""

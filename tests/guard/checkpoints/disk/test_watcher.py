@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from handrail.guard.checkpoints import service, tree
+from handrail.guard.checkpoints import service
+from handrail.guard.checkpoints.disk import tree
 from tests.guard.checkpoints.rig import many_files
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="inotify")

@@ -1,0 +1,1 @@
+"""Reading the disk: what is at a path, and what may have changed."""
