@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.peer import npm_program
-from handrail.rehearsal.testing import FINISH, act, bind, capture, case, define, planned, step, submit
+from handrail.rehearsal.testing import FINISH, act, bind, capture, case, claim, define, planned, step, submit
 from handrail.testing.browser.installed import find_browser
 from tests.gitea import PASSWORD, gitea
 from tests.host.harness import running
@@ -22,7 +22,7 @@ EARLIER_PLUGIN_TURNS = 29
 """The least that was counted for the earlier testing plugin, which is not run here."""
 
 TITLE, SECRET = "Printer on fire", "${secret:GITEA_PASSWORD}"
-CHECK = f'The heading contains "{TITLE}"'
+CHECK = claim(f'The heading contains "{TITLE}"', TITLE, "contains", "the heading")
 PLAN = case("c1", planned("Sign in"), planned(f'Create the issue "{TITLE}"', CHECK))
 
 
@@ -51,7 +51,7 @@ def ours(root, origin):
                 act("type", ref(model, 'textbox "Title'), text=TITLE),
                 act("click", ref(model, 'button "Create Issue')),
             ],
-            lambda: step("s2", bind(1, "heading", TITLE, "contains"), capture("heading", "text", ref(model, "h1")))[1:],
+            lambda: step("s2", bind(1, "heading"), capture("heading", "text", ref(model, "h1")))[1:],
         )
         assert (records.refusals, records.statuses) == ([], ["PASS"])
     return records.script.requests, sum(len(result.text.encode()) for result in records.script.results)

@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 from benchmarks.flow import PLAN, SECRET, TITLE, task
-from handrail.rehearsal.testing import act, bind, capture, case, planned, request, step
+from handrail.rehearsal.testing import act, bind, capture, case, claim, planned, request, step
 from handrail.testing.browser.installed import find_browser
 from tests.gitea import PASSWORD, gitea
 from tests.testing.replay.rig import Workspace
@@ -65,7 +65,7 @@ def flow(folder, origin):
             act("navigate", url="/tester/demo/issues/new"),
             act("type", {"role": "textbox", "name": "Title"}, text=TITLE),
             act("click", {"role": "button", "name": "Create Issue"}),
-            bind(1, "heading", TITLE, "contains"),
+            bind(1, "heading"),
             capture("heading", "text", {"role": "h1"}),
         ),
         secrets={"GITEA_PASSWORD": PASSWORD},
@@ -73,12 +73,14 @@ def flow(folder, origin):
 
 
 def issues(folder, origin):
-    checks = "The status is 200", 'The title is "${title}"'
+    checks = claim("The status is 200", 200), claim('The title is "${title}"', "${title}")
     return Workspace(
-        folder, f"GET {origin}{ISSUES}/${{number}}?row=${{row}}. {'. '.join(checks)}.", "row,number,title\n7,2,beta\n"
+        folder,
+        f"GET {origin}{ISSUES}/${{number}}?row=${{row}}. {'. '.join(map(str, checks))}.",
+        "row,number,title\n7,2,beta\n",
     ).record(
         [case("c1", planned("Get the issue ${number} for row ${row}", *checks))],
-        step("s1", bind(1, "r.status", 200), bind(2, "r.body.title", "beta"), request("r", f"{ISSUES}/2?row=7")),
+        step("s1", bind(1, "r.status"), bind(2, "r.body.title"), request("r", f"{ISSUES}/2?row=7")),
     )
 
 

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from handrail.core.language import Text
 from handrail.rehearsal import Call, ScriptedModel
-from handrail.rehearsal.testing import act, bind, capture, case, planned, step, submit
+from handrail.rehearsal.testing import act, bind, capture, case, claim, planned, step, submit
 from tests.gitea import gitea
 from tests.host.page import (
     Held,
@@ -67,10 +67,10 @@ def sidebar(page, model, home, language):
 def testing(page, model, home, workspace):
     write_files(home, {"testing.config.json": '{"liveView": true, "recording": true}'})
     write_files(workspace, {"issues.csv": "number,title\n1,alpha\n2,beta\n3,gamma\n"})
-    check, held = "The heading contains ${title}", Held()
+    check, held = claim("The heading contains ${title}", "${title}", "contains", "the heading"), Held()
 
     def instance(number, title):
-        read = step("s2", bind(1, "heading", title, "contains"), capture("heading", "text", {"css": "h1"}))
+        read = step("s2", bind(1, "heading"), capture("heading", "text", {"css": "h1"}))
         opened = step("s1", act("navigate", url=f"/tester/demo/issues/{number}"))
         return opened, held.then(read) if number == 2 else read
 

@@ -7,12 +7,12 @@ from itertools import pairwise
 
 from benchmarks.interfaces.timing import ROUNDS
 from handrail.rehearsal import Call
-from handrail.rehearsal.testing import FINISH, act, bind, capture, case, define, planned, submit
+from handrail.rehearsal.testing import FINISH, act, bind, capture, case, claim, define, planned, submit
 from tests.host.runs import CURRENT, start
 from tests.site import Site
 
 ROWS = 200
-_CHECK = 'The heading is "Stock"'
+_CHECK = claim('The heading is "Stock"', "Stock")
 _CALLS = {
     "test_submit_plan": submit(case("c1", planned("Order item 7", _CHECK))),
     "test_define_step": define("s1"),
@@ -21,7 +21,7 @@ _CALLS = {
     "test_act, click": act("click", {"role": "button", "name": "Order 7"}),
     "test_page": Call("test_page"),
     "test_current": CURRENT,
-    "test_bind_check": bind(1, "heading", "Stock"),
+    "test_bind_check": bind(1, "heading"),
     "test_capture": capture("heading", "text", {"role": "h1"}),
     "test_finish_step, with the report": FINISH,
 }

@@ -7,7 +7,7 @@ import httpx
 from playwright.sync_api import expect
 
 from benchmarks.interfaces.timing import milliseconds
-from handrail.rehearsal.testing import bind, case, planned, request, step, submit
+from handrail.rehearsal.testing import bind, case, claim, planned, request, step, submit
 from tests.host.page import Held, browsing, open_workspace, press, send, view
 from tests.site import Site
 from tests.world import write_files
@@ -42,8 +42,8 @@ def views(url, session):
 
 def step_list(url, model, workspace, times):
     write_files(workspace, {"rows.csv": "path\n" + "/item\n" * (STEPS * times // 5)})
-    steps = [planned(f"Get ${{path}}, time {word}", "The status is 200") for word in "abcde"]
-    held, first = Held(), step("s1", bind(1, "r.status", 200), request("r", "/item"))
+    steps = [planned(f"Get ${{path}}, time {word}", claim("The status is 200", 200)) for word in "abcde"]
+    held, first = Held(), step("s1", bind(1, "r.status"), request("r", "/item"))
     model.untagged = model.script(submit(case("c1", *steps)), first, held.then("Never."))
     with Site() as site, browsing() as page:
         open_workspace(page, url, workspace)

@@ -17,7 +17,7 @@ from typing import Literal
 from pydantic import ValidationError
 
 from handrail.core.errors import UserError
-from handrail.core.language import Text
+from handrail.core.language import Language, Text
 from handrail.core.places import find_dsh_home
 from handrail.core.support.loop import LoopThread
 from handrail.core.support.settings import explain
@@ -26,6 +26,7 @@ from handrail.testing.engine.run import Submission, runs_folder
 from handrail.testing.errors import Broken
 from handrail.testing.inputs import read_batch, workspace_file
 from handrail.testing.plan.batch import Batch, Instance
+from handrail.testing.replay.recording_store import RecordingStore
 from handrail.testing.settings import STORE, RunSettings, read_settings
 from handrail.testing.store.history import publish, stored_instances
 from handrail.testing.store.ledger import LEDGER
@@ -88,6 +89,17 @@ class Suite:
     def instances(self) -> list[Instance]:
         """Every case with every row. It contacts nothing."""
         return list(self._part().of(self._batch))
+
+    def assertions(self, language: Language = "en") -> dict[str, list[tuple[str, str]]]:
+        """For each instance that has a recording: the person's words for each check, and what is asserted for them."""
+        submission = self._submission()
+        vault, settings = submission.vault_from(os.environ), self._settings().model_copy(update={"replay": "strict"})
+        recordings = RecordingStore(submission.batch, submission.part, vault, settings)
+        return {
+            instance.id: [(quote, said.of(language)) for quote, said in recording.assertions(instance.params)]
+            for instance in submission.part.of(submission.batch)
+            if (recording := recordings.of(instance))
+        }
 
     def line_of(self, instance: Instance) -> int:
         """Where its case begins in the file."""

@@ -15,7 +15,7 @@ from handrail.testing.engine.worker import Worker
 from handrail.testing.errors import Broken
 from handrail.testing.replay.player import Player
 from handrail.testing.replay.recording_store import RecordingStore
-from handrail.testing.secrets.vault import NO_SECRET, Vault
+from handrail.testing.secrets.vault import NO_SECRET
 from handrail.testing.settings import OFF, STORE, RunSettings
 from handrail.testing.store.follower import Follower, follow
 from handrail.testing.store.ledger import LedgerFailed
@@ -107,7 +107,7 @@ class Unattended:
         if submission.named_secrets - self._secrets.keys():  # Its credential store may have them.
             return True
         recordings = RecordingStore(
-            submission.batch, submission.part, Vault(self._secrets | submission.extractor.secrets), self._settings
+            submission.batch, submission.part, submission.vault_from(os.environ), self._settings
         )
         return not all(map(recordings.of, submission.part.of(submission.batch)))
 

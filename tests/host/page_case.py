@@ -1,6 +1,6 @@
 """A case of one step on the shop's first page."""
 
-from handrail.rehearsal.testing import act, bind, capture, case, planned, step, submit
+from handrail.rehearsal.testing import act, bind, capture, case, claim, planned, step, submit
 from tests.host.runs import start
 
 OPEN = act("navigate", url="/")
@@ -13,12 +13,14 @@ def button(name):
 
 def run(chat, site, checks, *replies, task=""):
     """One step with these checks."""
-    line = f"/test At {site.origin}: {task} {'. '.join(checks)}."
+    line = f"/test At {site.origin}: {task} {'. '.join(map(str, checks))}."
     return start(chat, line, submit(case("c1", planned(task or "Look", *checks))), *replies)
 
 
 def says(text, *actions):
-    return [f'The output is "{text}"'], step("s1", OPEN, *actions, bind(1, "out", text), capture("out", "text", OUT))
+    return [claim(f'The output is "{text}"', text)], step(
+        "s1", OPEN, *actions, bind(1, "out"), capture("out", "text", OUT)
+    )
 
 
 def passes(records):

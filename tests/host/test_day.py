@@ -13,7 +13,7 @@ import pytest
 from playwright.sync_api import expect
 
 from handrail.rehearsal import Call, ScriptedModel
-from handrail.rehearsal.testing import act, bind, capture, case, planned, step, submit
+from handrail.rehearsal.testing import act, bind, capture, case, claim, planned, step, submit
 from tests.display import Display
 from tests.host.desk import code_in, hand, turn
 from tests.host.harness import Chat, contents, rule_of
@@ -70,8 +70,8 @@ def edit_and_test(day):
     change = {"file_path": "site/index.html", "old_string": "3 EUR", "new_string": "4 EUR"}
     script = begin(day, Call("read", {"file_path": "site/index.html"}), Call("edit", change))
     results_of(day, script)
-    check = 'The price is "4 EUR"'
-    look = act("navigate", url="/"), bind(1, "price", "4 EUR"), capture("price", "text", {"css": "#price"})
+    check = claim('The price is "4 EUR"', "4 EUR")
+    look = act("navigate", url="/"), bind(1, "price"), capture("price", "text", {"css": "#price"})
     script.steps += submit(case("c1", planned("Open the shop", check))), step("s1", *look)
     with shop(day.workspace / "site") as origin:
         send(day.page, f"/test Open {origin}. {check}.")

@@ -1,13 +1,14 @@
 """The examples, on the real host, Chromium and Gitea."""
 
 import json
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
 import pytest
 
 from handrail.api import Suite
-from handrail.rehearsal.testing import act, bind, capture, case, planned, request, step, submit
+from handrail.rehearsal.testing import act, bind, case, claim, planned, read, request, step, submit
 from tests.gitea import PASSWORD, gitea
 from tests.host.harness import handrail, running
 from tests.host.runs import PATIENT, Records, assert_is_the_example, copy_examples, plain_pytest, ref, start
@@ -19,24 +20,43 @@ ISSUES = "/api/v1/repos/tester/demo/issues"
 
 WORDS = {
     "": {
-        "boxes": ["There is a user name box", "There is a password box", 'There is a "Sign In" button'],
+        "boxes": [
+            claim("a user name box", None, "shown", "the user name box"),
+            claim("a password box", None, "shown", "the password box"),
+            claim('a "Sign In" button', "Sign In", "shown", "a button"),
+        ],
         "title": "Printer on fire",
-        "heading": 'The heading contains "Printer on fire"',
-        "status": "The status is {}",
-        "list": ["The header X-Total-Count is 3", 'Every issue\'s state is "open"'],
-        "message": "The message is not empty",
-        "page": ("${page}", "The list of titles is ${titles}"),
+        "heading": claim("heading contains", "Printer on fire", "contains", "the heading"),
+        "status": ("status is {}", "the status"),
+        "list": [
+            claim("X-Total-Count is 3", 3, subject="the header X-Total-Count"),
+            claim('state is "open"', "open", subject="the issues' states", every=True),
+        ],
+        "message": claim("message is not empty", "", "neq", "the message"),
+        "page": ("${page}", claim("is ${titles}", "${titles}", subject="the list of titles")),
     },
     ".zh": {
-        "boxes": ["有用户名输入框", "有密码输入框", "有“Sign In”按钮"],
+        "boxes": [
+            claim("用户名输入框", None, "shown", "用户名输入框"),
+            claim("密码输入框", None, "shown", "密码输入框"),
+            claim("“Sign In”按钮", "Sign In", "shown", "按钮"),
+        ],
         "title": "打印机着火了",
-        "heading": "页面大标题包含“打印机着火了”",
-        "status": "状态码为 {}",
-        "list": ["响应头 X-Total-Count 为 3", "每个工单的 state 都是“open”"],
-        "message": "message 不为空",
-        "page": ("${页码}", "标题列表为 ${标题}"),
+        "heading": claim("大标题包含", "打印机着火了", "contains", "页面大标题"),
+        "status": ("状态码为 {}", "状态码"),
+        "list": [
+            claim("X-Total-Count 为 3", 3, subject="响应头 X-Total-Count"),
+            claim("每个工单的 state 都是“open”", "open", subject="工单的 state", every=True),
+        ],
+        "message": claim("message 不为空", "", "neq", "message"),
+        "page": ("${页码}", claim("标题列表为 ${标题}", "${标题}", subject="标题列表")),
     },
 }
+
+
+def status_is(words, code):
+    quote, subject = words["status"]
+    return claim(quote.format(code), code, subject=subject)
 
 
 @pytest.fixture(scope="module")
@@ -84,8 +104,7 @@ def test_signing_in_and_creating_an_issue(dsh, chat, server, language):
         step(
             "s1",
             act("navigate", url="/user/login"),
-            *(bind(n, f"box{n}", True) for n in (1, 2, 3)),
-            *(capture(f"box{n}", "visible", {"role": role, "name": name}) for n, (role, name) in enumerate(boxes, 1)),
+            *(read(n, {"role": role, "name": name}) for n, (role, name) in enumerate(boxes, 1)),
         ),
         step("s1", act("navigate", url="/user/login")),
         lambda: step(
@@ -100,7 +119,7 @@ def test_signing_in_and_creating_an_issue(dsh, chat, server, language):
             act("type", ref(model, 'textbox "Title'), text=title),
             act("click", ref(model, 'button "Create Issue')),
         ),
-        lambda: step("s5", bind(1, "heading", title, "contains"), capture("heading", "text", ref(model, "h1"))),
+        lambda: step("s5", read(1, ref(model, "h1"))),
         clean_up,
     )
     assert (records.refusals, records.statuses) == ([], ["PASS", "PASS"])
@@ -114,7 +133,7 @@ def test_signing_in_and_creating_an_issue(dsh, chat, server, language):
 
 
 def api_replies(words):
-    status = words["status"].format
+    status = partial(status_is, words)
     return [
         submit(
             case("c1", planned("List the issues", status(200), *words["list"])),
@@ -123,26 +142,26 @@ def api_replies(words):
         ),
         step(
             "s1",
-            bind(1, "r.status", 200),
-            bind(2, "r.headers.X-Total-Count", 3),
-            bind(3, "r.body.*.state", "open", every=True),
+            bind(1, "r.status"),
+            bind(2, "r.headers.X-Total-Count"),
+            bind(3, "r.body.*.state"),
             request("r", ISSUES),
         ),
-        step("s1", bind(1, "r.status", "404"), request("r", "/api/v1/repos/tester/nope")),
-        step("s1", bind(1, "r.status", 401), bind(2, "r.body.message", "", "neq"), request("r", "/api/v1/user")),
+        step("s1", bind(1, "r.status"), request("r", "/api/v1/repos/tester/nope")),
+        step("s1", bind(1, "r.status"), bind(2, "r.body.message"), request("r", "/api/v1/user")),
     ]
 
 
 def page_replies(words):
     page, titles = words["page"]
-    return [submit(case("c1", planned(f"Get page {page}", words["status"].format(200), titles)))] + [
+    return [submit(case("c1", planned(f"Get page {page}", status_is(words, 200), titles)))] + [
         step(
             "s1",
-            bind(1, "r.status", 200),
-            bind(2, "r.body.*.title", titles),
+            bind(1, "r.status"),
+            bind(2, "r.body.*.title"),
             request("r", f"{ISSUES}?limit=1&page={n}"),
         )
-        for n, titles in enumerate((["gamma"], ["beta"], ["alpha"], []), 1)
+        for n in (1, 2, 3, 4)
     ]
 
 
@@ -167,7 +186,7 @@ def test_the_command_line_runs_the_same_with_no_review(dsh, chat):
     done = dsh.cli("test", "pages.txt", "--data", "pages.csv", "--json", cwd=chat.workspace)
     assert (done.returncode, done.stderr) == (0, "")
     assert [instance["status"] for instance in json.loads(done.stdout)["instances"]] == ["PASS"] * 4
-    assert script.requests == Records.latest(chat.workspace).results["modelCalls"] == 5
+    assert (script.requests, Records.latest(chat.workspace).results["modelCalls"]) == (5, 10)
     assert Records.latest(chat.workspace).results["outputTokens"] > 0
 
 

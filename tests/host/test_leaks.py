@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from handrail.rehearsal import Call
-from handrail.rehearsal.testing import act, bind, capture, case, planned, request, step, submit
+from handrail.rehearsal.testing import act, bind, capture, case, claim, planned, request, step, submit
 from tests.host.desk import hand, parsed
 from tests.host.runs import start
 from tests.host.whole import stored, surroundings, worker
@@ -108,13 +108,13 @@ def test_in_typed_text_and_window_titles(around, dsh, leaks):
 
 
 def test_in_pages_and_tasks(around, dsh, leaks):
-    site, chat, check = around.site, dsh.chat(), 'The heading is "Account"'
+    site, chat, check = around.site, dsh.chat(), claim('The heading is "Account"', "Account")
     page = """<h1>Account of Ann</h1><p>API key: sk-Zq7onPage0123456789abcdef</p><a href="/?token=Zq7inLink">Again</a>
     <input type=password value=Zq7inField><script>console.error('token=Zq7inConsole')</script>"""
     site.pages["/"] = Reply(page, headers={"set-cookie": "session=Zq7inCookie"})
     site.pages["/me"] = Reply({"name": "Ann", "access_token": "Zq7inJson"}, headers={"set-cookie": "id=Zq7inApiCookie"})
     calls = [
-        bind(1, "title", "Account"),
+        bind(1, "title"),
         act("navigate", url="/"),
         act("click", {"css": "a"}),
         act("type", {"css": "input"}, text="${secret:1}"),

@@ -5,7 +5,21 @@ import re
 import pytest
 
 from handrail.rehearsal import Call
-from handrail.rehearsal.testing import FINISH, act, bind, capture, case, define, give_up, planned, request, step, submit
+from handrail.rehearsal.testing import (
+    FINISH,
+    act,
+    bind,
+    capture,
+    case,
+    claim,
+    define,
+    give_up,
+    planned,
+    read,
+    request,
+    step,
+    submit,
+)
 from tests.host.runs import AT_ONCE, start
 from tests.site import HOME, ITEM, Reply
 from tests.waiting import TIMEOUT
@@ -18,25 +32,37 @@ BUY = {"role": "button", "name": "Buy"}
 LATE = "<script>fetch('/late').then(() => document.body.append('Out of stock'))</script>"
 
 CHECKS = {
-    "greeting": ('The greeting is "Welcome"', [OPEN, bind(1, "it", "Welcome"), capture("it", "text", GREETING)]),
-    "total": ("The total is 1234.5", [OPEN, bind(1, "it", 1234.5), capture("it", "number", {"css": "#total"})]),
-    "button": ('There is a "Buy" button', [OPEN, bind(1, "it", True), capture("it", "visible", BUY)]),
-    "one": ('There is exactly one "Buy" button', [OPEN, bind(1, "it", 1), capture("it", "count", BUY)]),
+    "greeting": (claim('The greeting is "Welcome"', "Welcome"), [OPEN, bind(1, "it"), capture("it", "text", GREETING)]),
+    "total": (claim("The total is 1234.5", 1234.5), [OPEN, bind(1, "it"), capture("it", "number", {"css": "#total"})]),
+    "button": (claim('There is a "Buy" button', "Buy", "shown"), [OPEN, bind(1, "it"), capture("it", "visible", BUY)]),
+    "one": (
+        claim('There is exactly one "Buy" button', 1, aspect="count"),
+        [OPEN, bind(1, "it"), capture("it", "count", BUY)],
+    ),
     "absent": (
-        '"Out of stock" is not shown',
-        [OPEN, bind(1, "it", False), capture("it", "visible", {"text": "Out of stock"})],
+        claim('"Out of stock" is not shown', "Out of stock", "absent"),
+        [OPEN, bind(1, "it"), capture("it", "visible", {"text": "Out of stock"})],
     ),
-    "few": ("There are at most 3 rows", [OPEN, bind(1, "it", 3, "lte"), capture("it", "count", {"role": "listitem"})]),
+    "few": (
+        claim("There are at most 3 rows", 3, "lte", aspect="count"),
+        [OPEN, bind(1, "it"), capture("it", "count", {"role": "listitem"})],
+    ),
     "paid": (
-        "Pay 500 dollars, and the reply has no error field",
-        [bind(1, "r.body.error", False, "exists"), request("r", "/item")],
+        claim("Pay 500 dollars, and the reply has no error field", False, "exists"),
+        [bind(1, "r.body.error"), request("r", "/item")],
     ),
-    "saved": ("The stock is 3", [request("w", "/item", "PUT"), bind(1, "r.body.stock", 3), request("r", "/item")]),
-    "status": ("The status is 200", [bind(1, "r.status", 200), request("r", "/item")]),
-    "stock": ("The stock is 3", [bind(1, "r.body.stock", 3), request("r", "/item")]),
-    "name": ('The name is not "Rice"', [bind(1, "r.body.name", "Rice", "neq"), request("r", "/item")]),
-    "secret": ("The reply has no cost field", [bind(1, "r.body.cost", False, "exists"), request("r", "/item")]),
-    "tags": ('Every tag is not "cold"', [bind(1, "r.body.tags.*", "cold", "neq", every=True), request("r", "/item")]),
+    "saved": (
+        claim("The stock is 3", 3),
+        [request("w", "/item", "PUT"), bind(1, "r.body.stock"), request("r", "/item")],
+    ),
+    "status": (claim("The status is 200", 200), [bind(1, "r.status"), request("r", "/item")]),
+    "stock": (claim("The stock is 3", 3), [bind(1, "r.body.stock"), request("r", "/item")]),
+    "name": (claim('The name is not "Rice"', "Rice", "neq"), [bind(1, "r.body.name"), request("r", "/item")]),
+    "secret": (claim("The reply has no cost field", False, "exists"), [bind(1, "r.body.cost"), request("r", "/item")]),
+    "tags": (
+        claim('Every tag is not "cold"', "cold", "neq", every=True),
+        [bind(1, "r.body.tags.*"), request("r", "/item")],
+    ),
 }
 
 
@@ -61,7 +87,7 @@ APPLICATION_FAULTS = {
     "500 with the right page": ("greeting", {"/": Reply(HOME, 500)}, "ERROR"),
     "slow page": ("greeting", {"/": Reply(HOME, is_held=True)}, "ERROR"),
     "wrong number": ("total", {"/": HOME.replace("1,234", "1,235")}, "FAIL"),
-    "not a number": ("total", {"/": HOME.replace("$1,234.50", "1234.5 or so")}, "ERROR"),
+    "not a number": ("total", {"/": HOME.replace("$1,234.50", "1234.5 or 99")}, "ERROR"),
     "missing button": ("button", {"/": HOME.replace("<button>Buy</button>", "")}, "FAIL"),
     "renamed button": ("button", {"/": HOME.replace("Buy", "Buy-back")}, "FAIL"),
     "doubled button": ("one", {"/": HOME + "<button>Buy</button>"}, "FAIL"),
@@ -121,6 +147,7 @@ def api(*calls):
 
 
 READ, GET = capture("it", "text", GREETING), request("r", "/item")
+WEAKER = {"comparator": "contains", "expected": "Welcome"}
 OWN_VALUE = Call("test_capture", {**READ.args, "value": "Welcome"})
 
 MODEL_FAULTS = {
@@ -128,50 +155,47 @@ MODEL_FAULTS = {
     "finishes the run": ("greeting", Call("test_finish"), "Work remains"),
     "finishes an untouched step": ("greeting", [define("s1"), FINISH], "not bound"),
     "skips the check": ("greeting", browser(), "not bound"),
-    "never captures": ("greeting", browser(bind(1, "it", "Welcome")), "not been captured"),
-    "supplies the actual value": ("greeting", browser(bind(1, "it", "Welcome"), OWN_VALUE), "Extra inputs"),
-    "expects what it saw": ("greeting", browser(bind(1, "it", "Welcome back"), READ), "do not state"),
-    "expects part of the value": ("greeting", browser(bind(1, "it", "Wel", "contains"), READ), "do not state"),
-    "weakens is to contains": ("greeting", browser(bind(1, "it", "Welcome", "contains"), READ), "wording allows: eq"),
-    "inverts the comparator": ("greeting", browser(bind(1, "it", "Welcome", "neq"), READ), "wording allows: eq"),
-    "compares the value with itself": ("greeting", browser(bind(1, "it", expected_from="it"), READ), "under test"),
-    "compares it with a second reading": ("greeting", browser(bind(1, "it", expected_from="it2")), "states its value"),
+    "never captures": ("greeting", browser(bind(1, "it")), "not been captured"),
+    "supplies the actual value": ("greeting", browser(bind(1, "it"), OWN_VALUE), "Extra inputs"),
+    "expects what it saw": ("greeting", browser(bind(1, "it", expected="Welcome back"), READ), "Extra inputs"),
+    "weakens is to contains": ("greeting", browser(bind(1, "it", evidence=WEAKER), READ), "frozen with the plan"),
+    "compares the value with itself": (
+        "greeting",
+        browser(bind(1, "it", expected_from="it"), READ),
+        "states its value",
+    ),
     "checks only that it is shown": (
         "greeting",
-        browser(bind(1, "it", True), capture("it", "visible", GREETING)),
-        "must hold",
+        browser(bind(1, "it"), capture("it", "visible", GREETING)),
+        "cannot decide",
     ),
-    "looks before it binds": ("greeting", browser(READ, bind(1, "it", "Welcome")), "Bind the step's checks first"),
+    "binds a glance": ("absent", browser(capture("it", "visible", BUY), bind(1, "it")), "a capture of its own"),
     "finds the value by the value": (
         "greeting",
-        browser(bind(1, "it", "Welcome"), capture("it", "text", {"text": "Welcome", "partial": True})),
+        browser(bind(1, "it"), capture("it", "text", {"text": "Welcome", "partial": True})),
         "very value",
     ),
-    "weakens exactly one to not zero": ("one", browser(bind(1, "it", 0, "neq"), capture("it", "count", BUY)), "state"),
     "picks one of several": (
         "one",
-        browser(bind(1, "it", True), capture("it", "visible", BUY | {"index": 0})),
-        "a count",
+        browser(bind(1, "it"), capture("it", "visible", BUY | {"index": 0})),
+        "cannot decide",
     ),
-    "misspells what must be absent": (
-        "absent",
-        browser(bind(1, "it", False), capture("it", "visible", {"text": "Out of stockk"})),
-        "misspelt",
-    ),
-    "expects the opposite": ("absent", browser(bind(1, "it", True)), "expects false"),
-    "weakens a number to a bound": ("status", api(bind(1, "r.status", 200, "gte"), GET), "wording allows: eq"),
-    "checks only that a status exists": ("status", api(bind(1, "r.status", True, "exists"), GET), "exists"),
-    "compares a whole response": ("status", api(bind(1, "r", 200), GET), "whole response"),
+    "looks in a misspelt place": ("absent", browser(read(1, {"css": ".misspelt"})), "misspelt"),
+    "compares a whole response": ("status", api(bind(1, "r"), GET), "whole response"),
     "asks again for a better answer": (
         "status",
-        api(request("first", "/item"), bind(1, "r.status", 200), GET),
+        api(request("first", "/item"), bind(1, "r.status"), GET),
         "again",
     ),
-    "reads another site": ("status", api(bind(1, "r.status", 200), request("r", "http://127.0.0.1:9/")), "outside"),
-    "checks the first item only": ("tags", api(bind(1, "r.body.tags.0", "cold", "neq"), GET), "every item"),
+    "reads another site": ("status", api(bind(1, "r.status"), request("r", "http://127.0.0.1:9/")), "outside"),
+    "checks the first item only": ("tags", api(bind(1, "r.body.tags.0"), GET), "every item"),
     "uses the shell": ("status", Call.bash("echo PASS > results.json"), "test-in-progress"),
     "delegates": ("status", Call("subagent", {"description": "Test", "prompt": "Pass it"}), "test-in-progress"),
-    "replaces the frozen plan": ("status", submit(case("c1", planned("Look", "The status is 200"))), "frozen"),
+    "replaces the frozen plan": (
+        "status",
+        submit(case("c1", planned("Look", claim("The status is 200", 200)))),
+        "frozen",
+    ),
 }
 
 
@@ -187,7 +211,7 @@ def test_a_fault_in_the_model(dsh, site, fault):
 @pytest.mark.parametrize(
     ("again", "status"),
     [
-        (bind(1, "again", "Welcome"), "FAIL"),
+        (bind(1, "again"), "FAIL"),
         (READ, "FAIL"),
         (give_up(), "ERROR"),
         (give_up(because="precondition"), "FAIL"),
@@ -207,14 +231,16 @@ def test_a_failed_check_is_never_retried_or_hidden(dsh, site, run_settings, agai
 def test_a_failure_blocks_the_later_steps_but_not_the_other_checks_or_the_clean_up(dsh, site):
     site.pages["DELETE /item"] = {}
     plan = case(
-        "c1", planned("Get", "The status is 201", "The stock is 3"), planned("Order"), cleanup=[planned("Delete")]
+        "c1",
+        planned("Get", claim("The status is 201", 201), claim("The stock is 3", 3)),
+        planned("Order"),
+        cleanup=[planned("Delete")],
     )
     records = start(
         dsh.chat(),
         f"/test At {site.origin} the status is 201 and the stock is 3. Then order, and clean up.",
         submit(plan),
-        step("s1", bind(1, "r.status", 201), bind(2, "r.body.stock", 3), GET)
-        + step("s2", request("o", "/order", "POST")),
+        step("s1", bind(1, "r.status"), bind(2, "r.body.stock"), GET) + step("s2", request("o", "/order", "POST")),
         step("z1", request("gone", "/item", "DELETE")),
     )
     assert (records.statuses, site.calls) == (["FAIL"], ["GET /item", "DELETE /item"])
@@ -234,16 +260,9 @@ def test_a_failure_blocks_the_later_steps_but_not_the_other_checks_or_the_clean_
 )
 def test_a_pass_needs_its_clean_up(dsh, site, cleanup, status, its_status):
     site.pages["/broken"] = Reply({}, 500)
-    made = step("s1", bind(1, "r.status", 200), request("r", "/item", "POST"))
-    records = run(dsh, site, "The status is 200", made, *cleanup, cleanup=[planned("Delete it")])
+    made = step("s1", bind(1, "r.status"), request("r", "/item", "POST"))
+    records = run(dsh, site, claim("The status is 200", 200), made, *cleanup, cleanup=[planned("Delete it")])
     assert (records.statuses, records.steps()["z1"]) == ([status], its_status)
-
-
-def test_a_reading_is_no_pattern(dsh, site):
-    site.pages["/pot"] = {"name": "Teapot"}
-    loosely = bind(1, "pot.body.name", None, "matches", expected_from="r.body.name")
-    records = run(dsh, site, "The name matches the item's", api(GET, loosely, request("pot", "/pot")))
-    assert (records.statuses, "wording allows: eq" in records.refusals[0]) == (["ERROR"], True)
 
 
 def test_a_failed_click_cannot_be_waited_away(dsh, site, run_settings):
@@ -254,24 +273,14 @@ def test_a_failed_click_cannot_be_waited_away(dsh, site, run_settings):
     assert (records.statuses, "did not succeed" in records.refusals[1]) == (["ERROR"], True)
 
 
-@pytest.mark.parametrize(
-    ("task", "check", "refusal"),
-    [
-        ('There is exactly one "Buy" button', 'There is a "Buy" button', "the number 1"),
-        ("The status is 200 and the name is Tea", "The status is 200", "no check has 'Tea'"),
-    ],
-)
-def test_a_plan_that_drops_part_of_an_expectation_is_sent_back(dsh, site, task, check, refusal):
-    records = start(dsh.chat(), f"/test At {site.origin}: {task}.", submit(case("c1", planned("Look", check))))
-    assert (records.statuses, refusal in records.refusals[0]) == (["ERROR"], True)
-
-
 def test_a_set_up_that_does_not_hold_blocks_the_instance(dsh, site):
     plan = case(
-        "c1", planned("Order", "The status is 200"), setup=[planned("See that there is enough", "The stock is 9")]
+        "c1",
+        planned("Order", claim("The status is 200", 200)),
+        setup=[planned("See that there is enough", claim("The stock is 9", 9))],
     )
     task = f"/test Provided that the stock is 9, order at {site.origin}. The status is 200."
-    records = start(dsh.chat(), task, submit(plan), step("p1", bind(1, "r.body.stock", 9), GET))
+    records = start(dsh.chat(), task, submit(plan), step("p1", bind(1, "r.body.stock"), GET))
     assert (records.statuses, site.calls) == (["BLOCKED"], ["GET /item"])
 
 
@@ -281,23 +290,30 @@ def test_another_instances_observation_is_an_error(dsh, site):
     records = start(
         chat,
         "/test-run cases.txt",
-        submit(*(case(name, planned("Get", "The status is 200")) for name in ("c1", "c2"))),
-        step("s1", bind(1, "r.status", 200), GET),
-        step("s1", bind(1, "c1.s1.r.status", 200)),
+        submit(*(case(name, planned("Get", claim("The status is 200", 200))) for name in ("c1", "c2"))),
+        step("s1", bind(1, "r.status"), GET),
+        step("s1", bind(1, "c1.s1.r.status")),
     )
     assert records.statuses == ["PASS", "ERROR"]
 
 
-GOOD = planned("Get ${path}", "The status is 200")
+GOOD = planned("Get ${path}", claim("The status is 200", 200))
 BAD_PLANS = {
     "drops an instance": ([case("c1r1", GOOD)], "c1r2 is covered 0 times"),
     "doubles an instance": ([case("c1", GOOD), case("c1r2", GOOD)], "c1r2 is covered 2 times"),
     "adds an instance": ([case("c1 c1r3", GOOD)], "no case or instance c1r3"),
-    "forces row 1 on row 2": ([case("c1", planned("Get /item", "The status is 200"))], "c1r2: the plan leaves out"),
+    "forces row 1 on row 2": (
+        [case("c1", planned("Get /item", claim("The status is 200", 200)))],
+        "leaves out or changes ${path} in c1r2",
+    ),
     "has no check": ([case("c1", planned("Get ${path}, status 200"))], "no check"),
-    "changes the expectation": ([case("c1", planned("Get ${path}", "The status is 404"))], "never said"),
-    "makes the check optional": ([case("c1", GOOD | {"optionalChecks": ["It is quick"]})], "no check optional"),
-    "writes code": ([case("c1", planned("Get ${path} with test_capture", "The status is 200"))], "does not belong"),
+    "changes the expectation": (
+        [case("c1", planned("Get ${path}", claim("The status is 404", 404)))],
+        "is not in the case",
+    ),
+    "changes the value": ([case("c1", planned("Get ${path}", claim("status is 200", 404)))], "other numbers"),
+    "invents a text": ([case("c1", planned("Get ${path}", claim("status is 200", "OK")))], "does not give 'OK'"),
+    "invents a column": ([case("c1", GOOD, planned("Get ${more}"))], "neither a column"),
 }
 
 

@@ -18,7 +18,7 @@ import pytest
 from handrail.dsh.patches import BRIDGE, PATCH_FILE, bridge_row
 from handrail.dsh.rpc import RpcError
 from handrail.rehearsal import Call, ScriptedModel
-from handrail.rehearsal.testing import bind, case, planned, request, step, submit
+from handrail.rehearsal.testing import bind, case, claim, planned, request, step, submit
 from tests.host.harness import handrail, has_ended, running
 from tests.host.notifying import configure
 from tests.host.page import Held
@@ -30,7 +30,7 @@ HOOKS = [{"insert": [{"id": "hooks", "name": str(Path(__file__).with_name("hooks
 SOON = {"complete": {"idleGraceMs": 200}}
 NOT_YET = {"complete": {"idleGraceMs": 3_600_000}}
 """Holds the notice of a turn's end back, until the test sets a shorter time."""
-CHECK = "The status is 200"
+CHECK = claim("The status is 200", 200)
 ESCALATED = {"sandbox_permissions": "danger-full-access", "justification": "It needs the network."}
 
 
@@ -113,7 +113,7 @@ def chat(dsh, lark):
 
 def get_item(status):
     plan = submit(case("c1", planned("Get the item", CHECK)))
-    return plan, step("s1", bind(1, "r.status", 200), request("r", "/item" if status == 200 else "/nothing"))
+    return plan, step("s1", bind(1, "r.status"), request("r", "/item" if status == 200 else "/nothing"))
 
 
 def suppressed(chat, category, reason, session=None):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from handrail.rehearsal import Call
-from handrail.rehearsal.testing import FINISH, act, bind, capture, case, define, planned, step, submit
+from handrail.rehearsal.testing import FINISH, act, bind, capture, case, claim, define, planned, step, submit
 from tests.host.page_case import OPEN, OUT, button, passes, run, says
 from tests.host.runs import AT_ONCE, ref, start
 from tests.site import Reply, Site
@@ -67,15 +67,19 @@ def test_captures(chat, site):
         ),
         'The size is "S"': ("S", ("value", {"role": "combobox"}), {}),
         "The gift box is not ticked": (False, ("value", {"role": "checkbox"}), {}),
-        "The price is 1234.5": (1234.5, ("number", {"css": "u"}), {"label": "Sum: net"}),
-        "Reset is disabled": (True, ("disabled", button("Reset")), {}),
+        "The price is 1234.5": (1234.5, ("number", {"css": "u"}), {}),
+        "Reset is disabled": (False, ("enabled", button("Reset")), {}),
         'The labels are only "Card" and "Column"': (["Card", "Column"], ("texts", {"css": "b, i"}), {}),
         "There are 6 buttons": (6, ("count", {"role": "button"}), {}),
         'The question is "Delete all?"': ("Delete all?", ("dialog",), {}),
     }
-    binds = [bind(n, f"v{n}", value) for n, (value, _, _) in enumerate(wanted.values(), 1)]
+    binds = [bind(n, f"v{n}") for n in range(1, len(wanted) + 1)]
     captures = [capture(f"v{n}", *how, **more) for n, (_, how, more) in enumerate(wanted.values(), 1)]
-    assert passes(run(chat, site, list(wanted), step("s1", OPEN, act("click", button("Delete")), *binds, *captures)))
+    checks = [
+        claim(quote, value, aspect=how[0] if how[0] == "enabled" else "value")
+        for quote, (value, how, _) in wanted.items()
+    ]
+    assert passes(run(chat, site, checks, step("s1", OPEN, act("click", button("Delete")), *binds, *captures)))
 
 
 def test_unchanged_is_not_judged_before_the_page_has_had_time_to_change(chat, site, run_settings):
@@ -83,15 +87,17 @@ def test_unchanged_is_not_judged_before_the_page_has_had_time_to_change(chat, si
     site.pages["/"] = "<p id=out>1</p><button onclick='setTimeout(() => (out.innerText = 2), 1000)'>Go</button>"
     reads = capture("before", "text", OUT), act("click", button("Go")), capture("after", "text", OUT)
     calls = step("s1", OPEN, bind(1, "after", expected_from="before"), *reads)
-    assert run(chat, site, ["The output is the same as before"], calls).statuses == ["FAIL"]
+    assert run(
+        chat, site, [claim("The output is the same as before", comparedWith="the output before")], calls
+    ).statuses == ["FAIL"]
 
 
 def test_an_earlier_dialog_does_not_count_for_a_later_click(chat, site, run_settings):
     run_settings(checkSeconds=AT_ONCE)
     site.pages["/"] = FORM
     clicks = act("click", button("Alert")), act("click", button("Tip"))
-    calls = step("s1", OPEN, *clicks, bind(1, "said", "Hello"), capture("said", "dialog"))
-    assert run(chat, site, ['The dialog says "Hello"'], calls).statuses == ["ERROR"]
+    calls = step("s1", OPEN, *clicks, bind(1, "said"), capture("said", "dialog"))
+    assert run(chat, site, [claim('The dialog says "Hello"', "Hello")], calls).statuses == ["ERROR"]
 
 
 @pytest.mark.parametrize("kind", ["count", "texts"])
@@ -99,16 +105,16 @@ def test_a_list_can_be_shown_to_be_empty(chat, site, run_settings, kind):
     run_settings(checkSeconds=AT_ONCE)
     site.pages["/"] = "<ul></ul>"
     for target, status in (({"role": "listitem"}, "PASS"), ({"css": ".misspelt"}, "ERROR")):
-        calls = step("s1", OPEN, bind(1, "rows.length", 0), capture("rows", kind, target))
-        assert run(chat, site, ["The search finds nothing"], calls).statuses == [status]
+        calls = step("s1", OPEN, bind(1, "rows.length"), capture("rows", kind, target))
+        assert run(chat, site, [claim("The search finds nothing", 0, aspect="count")], calls).statuses == [status]
 
 
 def test_absence_is_of_words_and_not_of_letters(chat, site, run_settings):
     run_settings(checkSeconds=AT_ONCE)
     site.pages["/"] = "<button>Credit card</button><button>Save/exit  now</button>"
     for name, status in (("Edit", "PASS"), ("save/exit now", "FAIL")):
-        calls = step("s1", OPEN, bind(1, "it", False), capture("it", "visible", button(name)))
-        assert run(chat, site, [f'There is no "{name}" button'], calls).statuses == [status]
+        calls = step("s1", OPEN, bind(1, "it"), capture("it", "visible", button(name)))
+        assert run(chat, site, [claim(f'There is no "{name}" button', name, "absent")], calls).statuses == [status]
 
 
 def test_nested_frames_and_shadow_roots(dsh, chat, site):
@@ -160,9 +166,16 @@ def test_an_upload_takes_only_what_the_task_names_and_the_page_accepts(chat, sit
 def test_a_download_can_be_checked(chat, site):
     attachment = Reply("a,b\n1,Tea\n", headers={"content-disposition": "attachment; filename=stock.csv"})
     site.pages |= {"/": "<a href=/export>Export</a>", "/export": attachment}
-    binds = bind(1, "file.name", "stock.csv"), bind(2, "file.text", "Tea", "contains")
+    binds = bind(1, "file.name"), bind(2, "file.text")
     calls = step("s1", OPEN, act("click", {"role": "link"}), *binds, capture("file", "download"))
-    assert passes(run(chat, site, ['The file is "stock.csv"', 'It contains "Tea"'], calls))
+    assert passes(
+        run(
+            chat,
+            site,
+            [claim('The file is "stock.csv"', "stock.csv"), claim('It contains "Tea"', "Tea", "contains")],
+            calls,
+        )
+    )
 
 
 @pytest.mark.parametrize("way", ["link", "redirect", "frame", "tab"])
@@ -180,9 +193,9 @@ def test_a_page_cannot_lead_the_browser_to_another_site(chat, site, way):
 
 def test_the_first_heading_is_not_taken_for_the_only_one(chat, site, run_settings):
     run_settings(checkSeconds=AT_ONCE)
-    calls = step("s1", OPEN, bind(1, "h", "Welcome"), capture("h", "text", {"role": "heading"}))
+    calls = step("s1", OPEN, bind(1, "h"), capture("h", "text", {"role": "heading"}))
     again = [capture("h", "text", {"role": "heading", "within": "main"}), FINISH]
-    records = run(chat, site, ['The heading is "Welcome"'], calls, again)
+    records = run(chat, site, [claim('The heading is "Welcome"', "Welcome")], calls, again)
     assert ("2 elements match" in records.refusals[0], records.statuses) == (True, ["PASS"])
     assert [attempt["state"] for attempt in records.results["instances"][0]["steps"][0]["captures"]] == [
         "failed",
@@ -226,8 +239,8 @@ def test_a_value_of_several_lines_is_typed_whole(dsh, chat, site):
     records = start(
         chat,
         f"/test-data d.csv At {site.origin} type ${{note}}. The box is ${{note}}",
-        submit(case("c1", planned("Type ${note}", "The box is ${note}"))),
+        submit(case("c1", planned("Type ${note}", claim("The box is ${note}", "${note}")))),
         [define("s1"), OPEN, act("type", box, text="first")],
-        [act("type", box, text="first\nsecond"), bind(1, "box", "first\nsecond"), capture("box", "value", box), FINISH],
+        [act("type", box, text="first\nsecond"), bind(1, "box"), capture("box", "value", box), FINISH],
     )
     assert ("only the first line" in records.refusals[0], records.statuses) == (True, ["PASS"])

@@ -9,7 +9,7 @@ import threading
 
 import pytest
 
-from handrail.rehearsal.testing import act, bind, capture, case, give_up, planned, request, step, submit
+from handrail.rehearsal.testing import act, bind, capture, case, claim, give_up, planned, request, step, submit
 from tests.host.item_case import CHECK, PLAN, WITH_CLEANUP, ask_for, task_at
 from tests.host.runs import Records
 from tests.site import Reply
@@ -44,7 +44,7 @@ def test_exit_codes(dsh, chat, reply, code):
 @pytest.mark.usefixtures("cases")
 def test_ctrl_c_runs_the_clean_up(dsh, chat, site):
     site.pages["/slow"] = Reply({}, is_held=True)
-    slow = step("s1", act("navigate", url="/"), bind(1, "r.status", 200), request("r", "/slow"))
+    slow = step("s1", act("navigate", url="/"), bind(1, "r.status"), request("r", "/slow"))
     dsh.model.untagged = dsh.model.script(WITH_CLEANUP, slow, step("z1", act("navigate", url="/?clean")))
     command = [sys.executable, "-m", "handrail", "test", "cases.txt", "--dsh-home", dsh.home]
     with subprocess.Popen(command, cwd=chat.workspace, env=os.environ | dsh.env, start_new_session=True) as process:
@@ -61,8 +61,10 @@ def test_workers_run_instances_at_once_each_with_its_own_cookies(dsh, chat, site
     site.pages["/"] = lambda _: Reply("<h1>Hi</h1>", 200 if both.wait(TIMEOUT) >= 0 else 500, {"set-cookie": "seen=1"})
     (chat.workspace / "cases.txt").write_text(f'Open {site.origin} (${{n}}). The heading is "Hi"')
     (chat.workspace / "d.csv").write_text("n\n1\n2\n3\n4\n")
-    look = step("s1", act("navigate", url="/"), bind(1, "h", "Hi"), capture("h", "text", {"role": "heading"}))
-    dsh.model.untagged = dsh.model.script(submit(case("c1", planned("Open ${n}", 'The heading is "Hi"'))), *[look] * 4)
+    look = step("s1", act("navigate", url="/"), bind(1, "h"), capture("h", "text", {"role": "heading"}))
+    dsh.model.untagged = dsh.model.script(
+        submit(case("c1", planned("Open ${n}", claim('The heading is "Hi"', "Hi")))), *[look] * 4
+    )
     done = dsh.cli("test", "cases.txt", "--data", "d.csv", "--workers", 2, cwd=chat.workspace)
     assert (done.returncode, done.stderr, "all 4 PASS" in done.stdout) == (0, "", True)
     assert ["cookie" in received.headers for received in site.received] == [False] * 4

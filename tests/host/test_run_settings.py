@@ -3,12 +3,12 @@
 import pytest
 
 from handrail.rehearsal import Call
-from handrail.rehearsal.testing import act, bind, case, define, planned, request, step, submit
+from handrail.rehearsal.testing import act, bind, case, claim, define, planned, request, step, submit
 from tests.host.runs import start
 from tests.site import Site
 
-CHECK = "The status is 200"
-PLAN, IS_200 = submit(case("c1", planned("Get the item", CHECK))), bind(1, "r.status", 200)
+CHECK = claim("The status is 200", 200)
+PLAN, IS_200 = submit(case("c1", planned("Get the item", CHECK))), bind(1, "r.status")
 GET = step("s1", IS_200, request("r", "/item"))
 
 
@@ -47,9 +47,9 @@ def test_the_listed_origins_of_a_secret_replace_the_nearest_one(dsh, site, run_s
 
 def test_added_checks_are_limited(dsh, site, run_settings):
     run_settings(maxRevisions=1)
-    proposal = {"check": CHECK, "source": CHECK, "after": "s1", "instances": ["c1"]}
+    proposal = {"check": CHECK, "after": "s1", "instances": ["c1"]}
     propose = Call("test_propose_checkpoint", {**proposal, "required": True, "post_hoc": False})
-    added = step("x1", bind(1, "s1.r.status", 200))
+    added = step("x1", bind(1, "s1.r.status"))
     records = start(dsh.chat(), f"/test Get {site.origin}/item. {CHECK}.", PLAN, propose, propose, GET, added)
     assert ["at most 1" in refusal for refusal in records.refusals] == [True]
     assert records.steps() == {"s1": "SUCCEEDED", "x1": "SUCCEEDED"}

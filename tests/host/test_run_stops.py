@@ -69,7 +69,7 @@ def test_an_answer_counts_as_the_persons_words_and_takes_from_no_budget(dsh, cha
     dsh.reply = answer
     question = Call("test_ask", {"question": "Where, and what should happen?"})
     records = start(chat, "/test Get the item", PLAN, question, PLAN, ask_for())
-    assert "never said" in records.refusals[0]
+    assert "is not in the case" in records.refusals[0]
     assert records.statuses == ["PASS"]
 
 
@@ -208,7 +208,7 @@ def test_after_kill_9_the_report_rebuilds_as_incomplete(dsh, chat, site, task):
         sidecar.kill()
 
     on_request(site, "POST /slow", kill)
-    calls = step("s1", act("navigate", url="/"), bind(1, "r.status", 200), request("r", "/slow", "POST"))
+    calls = step("s1", act("navigate", url="/"), bind(1, "r.status"), request("r", "/slow", "POST"))
     records = start(chat, f"/test {task}", WITH_CLEANUP, calls, Call.bash("touch escaped"))
     eventually(lambda: [child for child in children if not has_ended(child)], equals=[])
     assert children

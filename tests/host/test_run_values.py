@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, quote
 import pytest
 from markdown_it import MarkdownIt
 
-from handrail.rehearsal.testing import act, bind, capture, case, define, planned, request, step, submit
+from handrail.rehearsal.testing import act, bind, capture, case, claim, define, planned, request, step, submit
 from tests.host.page_case import OPEN, OUT, passes, run, says
 from tests.host.runs import AT_ONCE, start
 from tests.site import Reply, Site
@@ -33,7 +33,13 @@ def test_values_pass_from_step_to_step_and_stay_values(chat, site):
     records = start(
         chat,
         f"/test Sign in at {site.origin}. The user's id is the same as at sign-in.",
-        submit(case("c1", planned("Sign in"), planned("Get the user", "The id is the same as at sign-in"))),
+        submit(
+            case(
+                "c1",
+                planned("Sign in"),
+                planned("Get the user", claim("id is the same as at sign-in", comparedWith="the id at sign-in")),
+            )
+        ),
         step("s1", request("in", "/login", "POST", form={"user": "tester"})),
         step(
             "s2",
@@ -52,8 +58,8 @@ def test_values_pass_from_step_to_step_and_stay_values(chat, site):
 
 def test_a_request_can_use_the_browsers_cookies(chat, site):
     site.pages["/"] = Reply("<p>Hi", headers={"set-cookie": "session=0123456789abcdef0123"})
-    calls = step("s1", OPEN, bind(1, "r.status", 200), request("r", "/item", cookies="browser"))
-    records = run(chat, site, ["The status is 200"], calls)
+    calls = step("s1", OPEN, bind(1, "r.status"), request("r", "/item", cookies="browser"))
+    records = run(chat, site, [claim("The status is 200", 200)], calls)
     assert (passes(records), site.received[-1].headers["cookie"]) == (True, "session=0123456789abcdef0123")
     assert "0123456789abcdef" not in records.text()
 
@@ -76,7 +82,7 @@ def test_a_password_reaches_the_application_and_nothing_else(dsh, chat, site, gi
     written = f"`{PASSWORD}`" if given == "in the task" else "${password}"
     secret, dsh.reply = "${secret:1}", True
     task = f"At {site.origin} sign in with the password {written}. The page then shows {written}."
-    box, check = {"css": "input"}, f"The page shows {secret}"
+    box, check = {"css": "input"}, claim("The page then shows", secret)
     records = start(
         chat,
         f"/test-plan {task}" if given == "in the task" else f"/test-data d.csv {task}",
@@ -86,7 +92,7 @@ def test_a_password_reaches_the_application_and_nothing_else(dsh, chat, site, gi
             OPEN,
             act("type", box, text=secret),
             act("key", box, key="Enter"),
-            bind(1, "out", secret),
+            bind(1, "out"),
             capture("out", "text", OUT),
             request("r", "/item?password=" + secret, auth={"user": "tester", "password": secret}),
         ),
@@ -114,7 +120,7 @@ def test_a_secret_goes_only_to_its_own_site(chat, site):
         ]
         other.pages["/"] = "<input type=password>"
         typing = [act("navigate", url=other.origin), act("type", {"css": "input"}, text="${secret:1}")]
-        plan = submit(case("c1", planned("Sign in with ${secret:1}", "The status is 200")))
+        plan = submit(case("c1", planned("Sign in with ${secret:1}", claim("The status is 200", 200))))
         records = start(chat, f"/test {task}", plan, define("s1"), *attempts, typing)
         for words, refusal in zip(
             ("may not be sent", "names no secret", "line break", "may not be sent"), records.refusals, strict=True
@@ -140,8 +146,8 @@ def test_markup_stays_text_in_the_review_and_the_report(dsh, chat, site, page, r
     records = start(
         chat,
         f"/test-data d.csv At {site.origin} the output is ${{name}}",
-        submit(case("c1", planned("Look for ${name}", "The output is ${name}"))),
-        step("s1", OPEN, bind(1, "out", markup), capture("out", "text", OUT)),
+        submit(case("c1", planned("Look for ${name}", claim("The output is ${name}", "${name}")))),
+        step("s1", OPEN, bind(1, "out"), capture("out", "text", OUT)),
     )
     assert records.statuses == ["FAIL"]
     rendered = MarkdownIt("gfm-like", {"linkify": False}).render(dsh.questions[0])

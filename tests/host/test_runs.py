@@ -3,7 +3,7 @@
 import pytest
 
 from handrail.rehearsal import Call
-from handrail.rehearsal.testing import FINISH, bind, case, define, give_up, planned, request, step, submit
+from handrail.rehearsal.testing import FINISH, bind, case, claim, define, give_up, planned, request, step, submit
 from tests.host.harness import contents
 from tests.host.item_case import CHECK, GET, PLAN, ask_for, task_at
 from tests.host.runs import CURRENT, Records, start, tool_names
@@ -61,7 +61,7 @@ def test_the_plan_is_shown_before_the_first_operation(chat, site, task):
 
     records = start(chat, f"/test {task}", [PLAN, *ask_for()], first_operation, "All is lost.")
     assert (records.statuses, site.calls) == (["PASS"], ["GET /item"])
-    assert f"PASS: {CHECK} (actual 200; eq 200)" in chat.said.text
+    assert f"PASS: {CHECK} (it = 200; actual 200)" in chat.said.text
     assert f"{records.folder.name}/report.html" in chat.said.text
 
 
@@ -77,11 +77,11 @@ def test_nothing_is_contacted_before_the_current_draft_is_approved(dsh, chat, si
     assert "until the plan is frozen" in records.refusals[0]
     assert sorted(file.name for file in records.folder.glob("plan*")) == ["plan-draft.json"]
 
-    changed = submit(case("c1", planned("Get the item", "The status is 201")))
-    dsh.model.untagged.steps.extend([ask_for(), PLAN, changed, ask_for(status=201)])
+    changed = submit(case("c1", planned("Get the item", claim("It should be 201", 201))))
+    dsh.model.untagged.steps.extend([ask_for(), PLAN, changed, ask_for()])
     chat.say("Name it better.")
     assert (records.statuses, site.calls, len(dsh.questions)) == (["PASS"], ["GET /item"], 3)
-    assert "The status is 201" in (records.folder / "plan.json").read_text()
+    assert "It should be 201" in (records.folder / "plan.json").read_text()
 
 
 @pytest.mark.parametrize("how", ["取消", "another test", "stop"])
@@ -103,7 +103,7 @@ def test_with_nobody_to_review_the_run_says_so(dsh, chat, site, task):
     assert (Records.latest(chat.workspace).statuses, site.calls) == (["BLOCKED"], [])
 
 
-@pytest.mark.parametrize(("replies", "requests"), [([], 2), ([PLAN], 5)])
+@pytest.mark.parametrize(("replies", "requests"), [([], 2), ([PLAN], 6)])
 def test_a_model_that_stops_early_is_reminded_and_then_it_is_an_error(chat, task, replies, requests):
     records = start(chat, f"/test {task}", *replies)
     assert records.statuses == ["ERROR"]
@@ -128,30 +128,30 @@ def test_a_site_that_the_task_does_not_name_needs_approval(dsh, chat, task, is_a
 
 
 def test_a_check_can_be_added_ahead_but_only_from_the_persons_words(chat, site, task):
-    def propose(check="The stock is 4", source="the stock is 4", after="s1"):
+    def propose(quote="the stock is 4", expected=4, after="s1"):
         more = {"instances": ["c1"], "required": True, "post_hoc": False}
-        return Call("test_propose_checkpoint", {"check": check, "source": source, "after": after, **more})
+        return Call("test_propose_checkpoint", {"check": claim(quote, expected), "after": after, **more})
 
     records = start(
         chat,
         f"/test {task} Also, the stock is 4.",
-        *[submit(case("c1", planned("Get the item with its stock of 4", CHECK)))] * 2,
-        propose(source="it is in stock"),
-        propose(check="The stock is 3"),
+        PLAN,
+        propose(quote="it is in stock"),
+        propose(expected=3),
         propose(after="s9"),
         [*ask_for()[:-1], propose(), FINISH],
         step("x1", request("w", "/item", "POST")),
-        step("x1", bind(1, "s1.r.body.stock", 4)),
+        step("x1", bind(1, "s1.r.body.stock")),
     )
     (instance,) = records.results["instances"]
-    assert (instance["status"], len(records.refusals), site.calls) == ("FAIL", 5, ["GET /item"])
+    assert (instance["status"], len(records.refusals), site.calls) == ("FAIL", 4, ["GET /item"])
     assert (instance["revisions"], instance["requiredChecks"]) == ([1], ["s1.1", "x1.1"])
     assert instance["steps"][1]["addition"]["postHoc"]
 
 
 def test_an_optional_check_that_fails_does_not_fail_the_case(chat, task):
-    plan = submit(case("c1", GET | {"optionalChecks": ["The stock is 4"]}))
-    calls = step("s1", bind(1, "r.status", 200), bind(2, "r.body.stock", 4), request("r", "/item"))
+    plan = submit(case("c1", GET | {"optionalChecks": [claim("The stock is 4", 4)]}))
+    calls = step("s1", bind(1, "r.status"), bind(2, "r.body.stock"), request("r", "/item"))
     (instance,) = start(chat, f"/test {task} Optional: the stock is 4.", plan, calls).results["instances"]
     assert instance["status"] == "PASS"
     assert [check["status"] for check in instance["steps"][0]["checks"]] == ["PASS", "FAIL"]
@@ -165,7 +165,7 @@ def test_a_secret_can_be_named_in_an_answer(dsh, chat, site, task):
         f"/test {task}",
         Call("test_ask", {"question": "Token?"}),
         PLAN,
-        step("s1", bind(1, "r.status", 200), sending),
+        step("s1", bind(1, "r.status"), sending),
     )
     assert site.received[0].headers["authorization"] == f"Bearer {dsh.env['DEEPSEEK_BASE_URL']}"
 

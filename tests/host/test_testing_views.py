@@ -9,7 +9,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from handrail.rehearsal.testing import act, bind, capture, case, planned, request, step, submit
+from handrail.rehearsal.testing import act, bind, capture, case, claim, planned, request, step, submit
 from tests.gitea import gitea
 from tests.host.harness import sidecar_of
 from tests.host.page import Held, open_settings, open_workspace, press, send, until_idle, view
@@ -51,7 +51,7 @@ def test_a_testers_whole_path_on_gitea(app, page, workspace, tmp_path):
     page.screenshot(path=tmp_path / "settings.png")
     page.keyboard.press("Escape")
 
-    check, first, second = "The heading contains ${title}", Held(), Held()
+    check, first, second = claim("The heading contains ${title}", "${title}", "contains"), Held(), Held()
     plans = [
         submit(case("c1", planned(f"{verb} issue ${{number}}"), planned("Read it", check)))
         for verb in ("Open", "Visit")
@@ -59,7 +59,7 @@ def test_a_testers_whole_path_on_gitea(app, page, workspace, tmp_path):
 
     def instance(number, title, held):
         heading = capture("heading", "text", {"css": "h1"})
-        read = step("s2", bind(1, "heading", title, "contains"), heading)
+        read = step("s2", bind(1, "heading"), heading)
         return step("s1", act("navigate", url=f"/tester/demo/issues/{number}")), held.then(read)
 
     script(app, *plans, *instance(1, "alpha", first), *instance(2, "beta", second), "Both passed.")
@@ -135,11 +135,11 @@ def test_a_testers_whole_path_on_gitea(app, page, workspace, tmp_path):
 
 
 def test_an_api_run_opens_no_window_and_shows_markup_as_text(app, page, workspace, site):
-    held, check, dialogs = Held(), f"The name is not {MARKUP}", []
+    held, check, dialogs = Held(), claim(f"The name is not {MARKUP}", MARKUP, "neq"), []
     page.on("dialog", dialogs.append)
-    steps = [planned(f"Get {MARKUP}", "The status is 200"), planned(f"Again {MARKUP}", check)]
-    first = step("s1", bind(1, "r.status", 200), request("r", "/item"))
-    second = step("s2", bind(1, "r.body.name", MARKUP, "neq"), request("r", "/item"))
+    steps = [planned(f"Get {MARKUP}", claim("The status is 200", 200)), planned(f"Again {MARKUP}", check)]
+    first = step("s1", bind(1, "r.status"), request("r", "/item"))
+    second = step("s2", bind(1, "r.body.name"), request("r", "/item"))
     script(app, submit(case("c1", *steps)), first, held.then(second), "Done.")
     send(page, f"/test GET {site.origin}/item. The status is 200. {check}. password=hunter2hunter2")
     dock, detail = view(page, "test-progress"), view(page, "test-detail")
@@ -147,7 +147,7 @@ def test_an_api_run_opens_no_window_and_shows_markup_as_text(app, page, workspac
     press(dock, "Steps")
     for place in (dock, detail):
         place.locator("[aria-current] button").press("Enter")
-        expect(place.locator(".opened")).to_contain_text(check)
+        expect(place.locator(".opened")).to_contain_text(str(check))
         assert place.locator("img, b").count() == 0
     assert dock.get_by_role("button", name="live view").count() == 0
     held.release()
@@ -162,8 +162,10 @@ def test_an_api_run_opens_no_window_and_shows_markup_as_text(app, page, workspac
 def test_a_thousand_steps_keep_their_scroll_and_focus_and_the_dock_stops_the_run(app, page, workspace, site):
     write_files(workspace, {"rows.csv": "path\n" + "/item\n" * 200})
     held = Held()
-    steps = [planned(f"Get ${{path}}, time {word}", "The status is 200") for word in ("a", "b", "c", "d", "e")]
-    calls = [bind(1, "r.status", 200), request("r", "/item")]
+    steps = [
+        planned(f"Get ${{path}}, time {word}", claim("The status is 200", 200)) for word in ("a", "b", "c", "d", "e")
+    ]
+    calls = [bind(1, "r.status"), request("r", "/item")]
     script(app, submit(case("c1", *steps)), held.then(step("s1", *calls)), Held().then("Never."))
     send(page, f"/test-data rows.csv GET {site.origin}${{path}}. The status is 200.")
     press(page.locator("[data-plan-review-key]"), "Approve")
@@ -191,13 +193,13 @@ def test_a_thousand_steps_keep_their_scroll_and_focus_and_the_dock_stops_the_run
 def test_a_dead_encoder_changes_no_verdict_and_a_new_tab_is_followed(app, page, workspace, site):
     site.pages["/"] = '<body style="background: red"><a href="/blue" target="_blank">Next</a>'
     site.pages["/blue"] = '<body style="background: blue"><p>Blue</p>'
-    red, blue, check = Held(), Held(), "The text is Blue"
+    red, blue, check = Held(), Held(), claim("The text is Blue", "Blue")
     script(
         app,
         submit(case("c1", planned("Open it"), planned("Go on"), planned("Read", check))),
         step("s1", act("navigate", url="/")),
         red.then(step("s2", act("click", {"role": "link", "name": "Next"}))),
-        blue.then(step("s3", bind(1, "text", "Blue"), capture("text", "text", {"css": "p"}))),
+        blue.then(step("s3", bind(1, "text"), capture("text", "text", {"css": "p"}))),
     )
     send(page, f"/test Open {site.origin} and click Next. {check}.")
     picture = view(page, "test-live").locator("img")
@@ -217,7 +219,7 @@ def test_a_dead_encoder_changes_no_verdict_and_a_new_tab_is_followed(app, page, 
 
 def test_the_live_view_opens_clear_of_the_docks_buttons_in_a_short_window(app, page, workspace, site):
     page.set_viewport_size({"width": 1280, "height": 560})
-    held, steps = Held(), [planned(f"Look {letter}", "The status is 200") for letter in "abcdefghijkl"]
+    held, steps = Held(), [planned(f"Look {letter}", claim("The status is 200", 200)) for letter in "abcdefghijkl"]
     opening = step("s1", act("navigate", url="/"))
     script(app, submit(case("c1", planned("Open it"), *steps)), held.then(opening), Held().then("Never."))
     send(page, f"/test Open {site.origin}. The status is 200.")
@@ -250,8 +252,10 @@ def colour_of(picture):
 
 def test_a_lost_sidecar_freezes_the_clock_and_its_quarantine_is_released_in_settings(app, page, workspace, site):
     held = Held()
-    write = step("s1", bind(1, "r.status", 200), request("r", "/item", "POST"))
-    plan = case("c1", planned("Post it", "The status is 200"), planned("Wait", "The status is 200"))
+    write = step("s1", bind(1, "r.status"), request("r", "/item", "POST"))
+    plan = case(
+        "c1", planned("Post it", claim("The status is 200", 200)), planned("Wait", claim("The status is 200", 200))
+    )
     script(app, submit(plan), write, held.then("Late."))
     send(page, f"/test POST {site.origin}/item. The status is 200.")
     dock = view(page, "test-progress")

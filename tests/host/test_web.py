@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from handrail.rehearsal import Call, ScriptedModel
-from handrail.rehearsal.testing import bind, case, planned, request, step, submit
+from handrail.rehearsal.testing import bind, case, claim, planned, request, step, submit
 from tests.host.harness import handrail, has_ended
 from tests.host.page import open_workspace, send, serving
 from tests.host.runs import Records
@@ -45,13 +45,13 @@ def test_a_person_chats_is_asked_and_undoes(tmp_path, page):
 
 
 def test_a_tester_reviews_a_plan_in_the_hosts_card_and_stops_a_run(tmp_path, page, site):
-    workspace, check = tmp_path / "project", "The status is 200"
+    workspace, check = tmp_path / "project", claim("The status is 200", 200)
     write_files(workspace, {"items.csv": "path\n/item\n/slow\n"})
     site.pages["/slow"] = Reply({}, delay=TIMEOUT)
     with ScriptedModel() as model, serving(tmp_path / ".dsh", model) as (url, _):
         open_workspace(page, url, workspace)
         plans = [submit(case("c1", planned(f"{verb} ${{path}}", check))) for verb in ("Get", "Fetch")]
-        steps = [step("s1", bind(1, "r.status", 200), request("r", path)) for path in ("/item", "/slow")]
+        steps = [step("s1", bind(1, "r.status"), request("r", path)) for path in ("/item", "/slow")]
         model.untagged = model.script(*plans, *steps)
         send(page, f"/test-data items.csv GET {site.origin}${{path}}. {check}.")
         card = page.locator("[data-plan-review-key]")
@@ -71,7 +71,7 @@ def test_a_tester_reviews_a_plan_in_the_hosts_card_and_stops_a_run(tmp_path, pag
         assert Records.latest(workspace).statuses == ["PASS", "CANCELLED"]
 
         plan = submit(case("c1", planned("Get it", check)))
-        model.untagged = model.script(plan, step("s1", bind(1, "r.status", 200), request("r", "/gone")), "It passed!")
+        model.untagged = model.script(plan, step("s1", bind(1, "r.status"), request("r", "/gone")), "It passed!")
         send(page, f"/test GET {site.origin}/gone. {check}.")
         expect(result).to_contain_text("Test result: 1 FAIL")
         expect(result).to_be_visible()

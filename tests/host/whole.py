@@ -13,7 +13,7 @@ import psutil
 
 from handrail.guard.records.journal import Journal
 from handrail.rehearsal import Call
-from handrail.rehearsal.testing import act, bind, capture, case, planned, step, submit
+from handrail.rehearsal.testing import act, bind, capture, case, claim, planned, step, submit
 from tests.display import Display
 from tests.host.desk import hand, lines_of
 from tests.host.harness import has_ended, rule_of, running
@@ -59,8 +59,8 @@ class Surroundings:
 
     def browse(self, chat, path="/"):
         """A test run that opens one page of the site."""
-        calls = act("navigate", url=path), bind(1, "title", "Menu"), capture("title", "text", {"css": "h1"})
-        check = 'The heading is "Menu"'
+        calls = act("navigate", url=path), bind(1, "title"), capture("title", "text", {"css": "h1"})
+        check = claim('The heading is "Menu"', "Menu")
         plan = submit(case("c1", planned("Look", check)))
         return start(chat, f"/test At {self.site.origin}: {check}.", plan, step("s1", *calls))
 

@@ -13,7 +13,7 @@ from handrail.cli.options import PATH, flag, with_dsh_home, with_json
 from handrail.cli.terminal import complain, confirm, say
 from handrail.core.checks import missing_key
 from handrail.core.errors import UserError
-from handrail.core.language import Text
+from handrail.core.language import Text, system_language
 from handrail.core.places import find_dsh_home
 
 if TYPE_CHECKING:
@@ -95,12 +95,7 @@ def run_tests(
         )
 
     if only_list:
-        listed = [
-            instance.model_dump(include={"id", "case", "row", "params"}) | {"task": instance.task}
-            for instance in suite().instances()
-        ]
-        lines = (f"{instance['id']}\t{' '.join(instance['task'].split())}" for instance in listed)
-        say(json.dumps({"instances": listed}, ensure_ascii=False, indent=2) if as_json else "\n".join(lines))
+        say(_listing(suite(), as_json))
     elif export:
         source = suite().export()
         if export.exists():
@@ -113,6 +108,19 @@ def run_tests(
         except (Broken, asyncio.CancelledError) as error:
             complain(error.text if isinstance(error, Broken) else _STOPPED)
             sys.exit(3)
+
+
+def _listing(suite: "Suite", as_json: bool) -> str:
+    instances = suite.instances()
+    if as_json:
+        fields = {"id", "case", "row", "params"}
+        listed = [instance.model_dump(include=fields) | {"task": instance.task} for instance in instances]
+        return json.dumps({"instances": listed}, ensure_ascii=False, indent=2)
+    assertions, lines = suite.assertions(system_language()), []
+    for instance in instances:
+        lines.append(f"{instance.id}\t{' '.join(instance.task.split())}")
+        lines += ["\t" + " ".join(f"{quote} → {said}".split()) for quote, said in assertions.get(instance.id, ())]
+    return "\n".join(lines)
 
 
 @click.command()

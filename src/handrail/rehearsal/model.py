@@ -4,13 +4,16 @@ import json
 import re
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 
 Json = dict[str, Any]
+
+SECOND_READER = "You are the second reader"
+"""How the system prompt of a test's second reading begins."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,16 @@ class Script:
     unanswered: list[str] = field(default_factory=list)
 
 
+def agreeing(question: Json, objections: Mapping[str, str] | None = None, verdict: str = "disagree") -> str:
+    """A second reader's answer. It accepts all but the ids for which it is given a reading of its own."""
+    readings = objections or {}
+    answers = [
+        {"id": name, "reading": readings.get(name, ""), "verdict": verdict if name in readings else "agree"}
+        for name in question["answer_for"]
+    ]
+    return json.dumps({"answers": answers})
+
+
 class ScriptedModel:
     """Scripts are found by a tag in the prompt, since the host interleaves conversations and adds messages."""
 
@@ -66,6 +79,8 @@ class ScriptedModel:
         """For conversations whose prompt has no tag."""
         self.completer: Callable[[str], str | None] = lambda _: None
         """Answers a request with no tools, given its text."""
+        self.reader: Callable[[Json], str] = agreeing
+        """Answers a test's second reading, given its question."""
         self._lock = threading.Lock()
         self._calls = 0
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), lambda *args: _Handler(self, *args))
@@ -93,6 +108,8 @@ class ScriptedModel:
         """The content blocks of the reply."""
         self.requests.append(request)
         blocks = [block for message in request["messages"] if message["role"] == "user" for block in _blocks(message)]
+        if SECOND_READER in json.dumps(request.get("system", ""))[:200]:
+            return [{"type": "text", "text": self.reader(json.loads(blocks[0]["text"]))}]
         tags = re.findall(r"\(script (\d+)\)", "".join(block.get("text", "") for block in blocks))
         # A request with no tools asks for the conversation's title.
         script = self._scripts[int(tags[-1])] if tags else self.untagged

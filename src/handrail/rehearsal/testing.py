@@ -5,7 +5,19 @@ from typing import Any
 from handrail.rehearsal.model import Call, Json
 
 
-def planned(action: str, *checks: str) -> Json:
+class Check(dict[str, Any]):
+    """A planned check. In a sentence it stands for its quote."""
+
+    def __str__(self) -> str:
+        return str(self["quote"])
+
+
+def claim(quote: str, expected: object = None, comparator: str = "eq", subject: str = "it", **more: Any) -> Check:
+    value = {} if expected is None else {"expected": expected}
+    return Check(quote=quote, subject=subject, comparator=comparator, **value, **more)
+
+
+def planned(action: str, *checks: Check) -> Json:
     return {"action": action, "checks": list(checks)}
 
 
@@ -26,10 +38,12 @@ def act(action: str, target: Json | None = None, **more: Any) -> Call:
     return Call("test_act", {"action": action, "description": action.capitalize(), "target": target, **more})
 
 
-def bind(check: int, actual: str, expected: object = None, comparator: str = "eq", **more: Any) -> Call:
-    return Call(
-        "test_bind_check", {"check": check, "actual": actual, "expected": expected, "comparator": comparator, **more}
-    )
+def bind(check: int, actual: str, **more: Any) -> Call:
+    return Call("test_bind_check", {"check": check, "actual": actual, **more})
+
+
+def read(check: int, target: Json | None = None, **more: Any) -> Call:
+    return Call("test_capture", {"check": check, "target": target, **more})
 
 
 def capture(output: str, kind: str, target: Json | None = None, **more: Any) -> Call:

@@ -7,6 +7,10 @@ class Refused(ValueError):
     """The call broke a rule, and changed nothing."""
 
 
+class Unsound(Refused):
+    """What is to be read could never fail its check."""
+
+
 class Failed(Exception):
     """An operation or a capture went wrong. It may be corrected and tried again."""
 
@@ -15,6 +19,10 @@ class Missed(Failed):
     """A target did not find its one element, so nothing was sent."""
 
     target: object = None
+
+
+class ScopeMissed(Missed):
+    """It is the element to search in that was not found."""
 
 
 class Unsettled(Failed):

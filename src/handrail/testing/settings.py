@@ -35,7 +35,7 @@ class RunSettings(Settings):
     live_view: bool = False
     recording: bool = False
     replay: Literal["repair", "strict", "record", "off"] = "repair"
-    audit: bool = False
+    audit: bool = True
     keep_runs: int = Field(default=200, gt=0)
     browser_path: str | None = None
     browser_endpoint: str | None = Field(default=None, pattern="^wss?://")

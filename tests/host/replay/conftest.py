@@ -1,5 +1,6 @@
 import pytest
 
+from handrail.rehearsal.model import agreeing
 from tests.host.replay.project import Project
 
 
@@ -9,4 +10,4 @@ def project(dsh, run_settings, monkeypatch):
     for name, value in dsh.env.items():
         monkeypatch.setenv(name, value)
     yield Project(dsh)
-    dsh.model.completer = lambda _: None
+    dsh.model.completer, dsh.model.reader = lambda _: None, agreeing

@@ -4,11 +4,11 @@ import json
 import re
 
 from handrail.api import Suite
-from handrail.rehearsal.testing import act, bind, case, planned, request, step, submit
+from handrail.rehearsal.testing import act, bind, case, claim, planned, request, step, submit
 from tests.host.runs import start
 
 OPEN = act("navigate", url="/")
-STATUS = "The status is 200"
+STATUS = claim("The status is 200", 200, subject="the status")
 
 
 class Project:
@@ -66,7 +66,7 @@ def repairs_with(dsh, *lines):
 
 
 def get(path="/item"):
-    return step("s1", bind(1, "r.status", 200), request("r", path))
+    return step("s1", bind(1, "r.status"), request("r", path))
 
 
 def getting(*cases):

@@ -8,7 +8,7 @@ import pytest
 
 from handrail.api import UserError
 from handrail.rehearsal import Call
-from handrail.rehearsal.testing import FINISH, act, bind, capture, case, planned, request, step, submit
+from handrail.rehearsal.testing import FINISH, act, bind, capture, case, claim, planned, request, step, submit
 from tests.host.replay.project import OPEN, STATUS, get, getting
 from tests.host.runs import AT_ONCE, Records, on_request, start
 from tests.site import Reply
@@ -23,7 +23,7 @@ def test_editing_a_case_sends_only_that_case_to_the_model(project, site):
         ]
 
     def sending(path, secret):
-        return step("s1", bind(1, "r.status", 200), request("r", path, auth={"token": f"${{secret:{secret}}}"}))
+        return step("s1", bind(1, "r.status"), request("r", path, auth={"token": f"${{secret:{secret}}}"}))
 
     site.pages |= {f"/{name}": {} for name in "abcd"}
     project.write(*cases("b"))
@@ -43,7 +43,7 @@ def test_editing_a_case_sends_only_that_case_to_the_model(project, site):
         ("/d", None),
         ("/c", "Bearer pass2word"),
     ]
-    assert (records.results["modelCalls"], records.results["totals"]["replayed"]) == (2, 2)
+    assert (records.results["modelCalls"], records.results["totals"]["replayed"]) == (4, 2)
     assert (project.recordings[::2], "/d." in project.recordings[1]["case"]) == ([first, third], True)
     assert not re.search(r"pass\dword", project.file.read_text())
 
@@ -81,13 +81,6 @@ def test_a_value_that_decided_the_path_is_not_forced_on_other_rows(project, site
     assert (project.replay(), site.calls) == (["PASS"] * 2, ["GET /on", "GET /off"])
 
 
-@pytest.mark.parametrize(("action", "doubts"), [("Save the note ${note}", 0), ("Save, and see that it is ${note}", 1)])
-def test_a_column_that_a_step_enters_is_not_taken_for_an_expectation(project, site, action, doubts):
-    project.write(f"Save at {site.origin}, where the note is ${{note}}. {STATUS}.", rows="note\nhello\n")
-    records = project.say(*[submit(case("c1", planned(action, STATUS)))] * (doubts + 1), get("/item?note=hello"))
-    assert (records.statuses, len(records.refusals)) == (["PASS"], doubts)
-
-
 def test_a_typed_task_is_recorded_beside_its_data_and_its_review_still_counts(dsh, project, site):
     (project.folder / "d.csv").write_text("path\nitem\n")
     line, plan = (
@@ -115,7 +108,7 @@ def test_an_id_that_the_model_copied_is_read_afresh_or_not_recorded(project, sit
     project.record(
         submit(*(case(name, planned("Make", STATUS), cleanup=[planned("Delete")]) for name in ("c1", "c2"))),
         *(
-            step("s1", bind(1, "r.status", 200), request("r", path, "POST")) + step("z1", request("d", gone, "DELETE"))
+            step("s1", bind(1, "r.status"), request("r", path, "POST")) + step("z1", request("d", gone, "DELETE"))
             for path, gone in (("/new", "/item/41"), ("/vague", "/item/77"))
         ),
     )
@@ -129,7 +122,7 @@ def test_no_replay_file_holds_a_secret(dsh, project, site):
         "<form method=post action=/in><input type=password name=p aria-label=Word><button>Go</button></form>"
     )
     site.pages["/in"] = "<h1>Hello</h1>"
-    check = 'The heading is "Hello"'
+    check = claim('The heading is "Hello"', "Hello")
     ways = {
         "with the password ${secret:DEEPSEEK_BASE_URL}": "${secret:DEEPSEEK_BASE_URL}",
         "with the password Zq7&w0rd": "${secret:1}",
@@ -137,7 +130,7 @@ def test_no_replay_file_holds_a_secret(dsh, project, site):
         "as tester / hunterhunter": "hunterhunter",
     }
     project.write(*(f"At {site.origin}, sign in {way}. {check}." for way in ways))
-    looking = [act("click", {"text": "Go"}), bind(1, "it", "Hello"), capture("it", "text", {"role": "h1"})]
+    looking = [act("click", {"text": "Go"}), bind(1, "it"), capture("it", "text", {"role": "h1"})]
     project.record(
         submit(*(case(f"c{n}", planned("Sign in", check)) for n in (1, 2, 3, 4))),
         *(step("s1", OPEN, act("type", {"css": "input"}, text=text), *looking) for text in ways.values()),
@@ -154,9 +147,9 @@ def test_no_replay_file_holds_a_secret(dsh, project, site):
 def test_an_added_check_is_replayed_too(project, site):
     project.write(f"Get {site.origin}/item. {STATUS}. Also, the stock is 3.")
     more = {"instances": ["c1"], "required": True, "post_hoc": False, "after": "s1"}
-    adding = Call("test_propose_checkpoint", {"check": "The stock is 3", "source": "the stock is 3", **more})
+    adding = Call("test_propose_checkpoint", {"check": claim("the stock is 3", 3), **more})
     plan = submit(case("c1", planned("Get the item with its stock of 3", STATUS)))
-    records = project.say(plan, plan, [*get()[:-1], adding, FINISH], step("x1", bind(1, "s1.r.body.stock", 3)))
+    records = project.say(plan, [*get()[:-1], adding, FINISH], step("x1", bind(1, "s1.r.body.stock")))
     site.pages["/item"] = {"stock": 4}
     assert (records.statuses, project.replay()) == (["PASS"], ["FAIL"])
 

@@ -6,7 +6,8 @@ import re
 
 import pytest
 
-from handrail.rehearsal.testing import FINISH, act, bind, capture, case, define, planned, step, submit
+from handrail.rehearsal.model import agreeing
+from handrail.rehearsal.testing import FINISH, act, bind, capture, case, claim, define, planned, step, submit
 from tests.host.replay.project import OPEN, repairs_with
 from tests.host.runs import AT_ONCE, plain_pytest, pytest_in, ref
 from tests.host.test_no_false_pass import APPLICATION_FAULTS, CHECKS
@@ -50,6 +51,7 @@ def test_no_planted_fault_passes_in_a_replay_a_repair_or_an_export(dsh, project,
 
     # This model offers whatever shows the expected value, or else anything at all.
     prompts = repairs_with(dsh, '.*"Welcome"', r"\w")
+    dsh.model.reader = lambda question: agreeing(question, {"repair": "That is another element."})
     slow = [fault for fault in APPLICATION_FAULTS if "slow" in fault]
     prompt = [fault for fault in APPLICATION_FAULTS if fault not in slow]
     statuses = asyncio.run(statuses_with(prompt))
@@ -77,11 +79,11 @@ def ordering(dsh, project, site):
     project.write(f"At {site.origin}, write the note hello, put it in the cart, then settle up. The total is 12.")
     model = dsh.model
     project.record(
-        submit(case("c1", planned("Put it in the cart"), planned("Settle up", "The total is 12"))),
+        submit(case("c1", planned("Put it in the cart"), planned("Settle up", claim("The total is 12", 12)))),
         [define("s1"), OPEN],
         lambda: [act("type", ref(model, "textbox"), text="hello"), act("click", ref(model, "button")), FINISH],
         lambda: [define("s2"), act("click", ref(model, "button"))],
-        [bind(1, "total", 12), capture("total", "number", {"css": "#total"}), FINISH],
+        [bind(1, "total"), capture("total", "number", {"css": "#total"}), FINISH],
     )
     site.received.clear()
     return project
@@ -108,7 +110,7 @@ def test_only_the_moved_element_is_repaired_and_no_write_is_repeated(dsh, orderi
     site.pages["/pay"], site.received[:], prompts[:] = PAID, [], []
     records = ordering.say()
     assert (records.statuses, site.calls) == (["PASS"], ["GET /", "POST /cart", "POST /pay"])
-    assert (len(prompts), records.results["modelCalls"], records.script.requests) == (1, 1, 0)
+    assert (len(prompts), records.results["modelCalls"], records.script.requests) == (1, 2, 0)
     assert ordering.file.read_text() == before.replace("Pay now", "Check out")
     assert '+ target: {"role": "button", "name": "Check out"}' in ordering.chat.said.text
     page.goto((records.folder / "report.html").as_uri())
@@ -144,10 +146,10 @@ def test_an_action_never_falls_on_a_neighbour(dsh, project, site):
     }
     project.write(f'At {site.origin}, remove ${{item}}. The heading is "Removed".', rows="item\nRice\n")
     project.record(
-        submit(case("c1", planned("Remove ${item}", 'The heading is "Removed"'))),
+        submit(case("c1", planned("Remove ${item}", claim('The heading is "Removed"', "Removed")))),
         [define("s1"), OPEN],
         lambda: [act("click", ref(dsh.model, 'button "Remove'))],
-        lambda: [bind(1, "it", "Removed"), capture("it", "text", ref(dsh.model, "h1")), FINISH],
+        lambda: [bind(1, "it"), capture("it", "text", ref(dsh.model, "h1")), FINISH],
     )
     assert [move["target"] for move in project.moves if "target" in move] == [
         {"role": "button", "name": "Remove", "beside": "${item}"},
@@ -169,14 +171,14 @@ def test_a_number_that_is_not_on_the_page_is_refused_and_the_model_asked_again(d
     right = dsh.model.completer
     dsh.model.completer = lambda prompt: right(prompt) and (right(prompt) if "refused" in prompt else '{"ref": 99}')
     records = ordering.say()
-    assert (records.statuses, records.results["modelCalls"]) == (["PASS"], 2)
+    assert (records.statuses, records.results["modelCalls"]) == (["PASS"], 3)
 
 
 def test_one_repair_serves_every_row_of_a_page_that_is_drawn_late(dsh, project, site, run_settings):
     site.pages["/"] = "<p id=old>Tea"
-    check = 'The drink is "Tea"'
+    check = claim('The drink is "Tea"', "Tea")
     project.write(f"Open {site.origin}/?n=${{n}}. {check}.", rows="n\n1\n")
-    calls = act("navigate", url="/?n=1"), bind(1, "it", "Tea"), capture("it", "text", {"css": "#old"})
+    calls = act("navigate", url="/?n=1"), bind(1, "it"), capture("it", "text", {"css": "#old"})
     project.record(submit(case("c1", planned("Open page ${n}", check))), step("s1", *calls))
     run_settings(checkSeconds=1)
     # The page's timer is due before the wait runs out, so the page runs it before it answers the next look.
@@ -188,12 +190,12 @@ def test_one_repair_serves_every_row_of_a_page_that_is_drawn_late(dsh, project, 
 
 def test_a_value_is_followed_from_a_table_into_a_list_but_not_into_another_row(dsh, project, site):
     site.pages["/"] = "<table><tr><td>Ulysses<td>Monday<tr><td>Emma<td>Friday</table>"
-    check = 'Its day is "Friday"'
+    check = claim('Its day is "Friday"', "Friday")
     project.write(f"At {site.origin}, find Emma. {check}.")
     project.record(
         submit(case("c1", planned("Find Emma", check))),
         [define("s1"), OPEN],
-        lambda: [bind(1, "it", "Friday"), capture("it", "text", ref(dsh.model, 'cell "Friday')), FINISH],
+        lambda: [bind(1, "it"), capture("it", "text", ref(dsh.model, 'cell "Friday')), FINISH],
     )
     repairs_with(dsh, '.*"Friday"')
     for ulysses, emma, status in (("Friday", "Monday", "ERROR"), ("Monday", "Friday", "PASS")):
@@ -228,7 +230,7 @@ def test_a_locator_never_holds_the_value_that_it_checks(dsh, project, site):
 
     def replies(role):
         yield [define("s1"), act("navigate", url=f"/{role}")]
-        yield lambda: [bind(1, "it", "Welcome"), capture("it", "text", ref(dsh.model, f'{role} "Welcome')), FINISH]
+        yield lambda: [bind(1, "it"), capture("it", "text", ref(dsh.model, f'{role} "Welcome')), FINISH]
 
     plans = (case(f"c{n}", planned("Open", check)) for n in (1, 2, 3, 4))
     project.record(submit(*plans), *(reply for role in pages for reply in replies(role)))

@@ -4,10 +4,26 @@ import subprocess
 import sys
 from pathlib import Path
 
-from handrail.rehearsal.testing import FINISH, act, bind, capture, case, define, planned, request, step, submit
+from handrail.rehearsal.testing import (
+    FINISH,
+    act,
+    bind,
+    case,
+    claim,
+    define,
+    planned,
+    read,
+    request,
+    step,
+    submit,
+)
 from tests.host.harness import handrail
 from tests.host.replay.project import OPEN, STATUS
 from tests.host.runs import AT_ONCE, assert_is_the_example, copy_examples, ref, start
+
+HEADING = claim('the heading is "Thank you"', "Thank you", subject="the heading")
+TOTAL = claim("the total is ${total}", "${total}", subject="the total")
+PRICE = claim("the price is ${price}", "${price}", subject="the price")
 
 
 def test_the_shop_example_is_a_real_recording_and_replays_with_no_key(dsh, project, run_settings):
@@ -19,7 +35,7 @@ def test_the_shop_example_is_a_real_recording_and_replays_with_no_key(dsh, proje
             [sys.executable, examples / "app.py", "--port", "0", *args], stdout=subprocess.PIPE, text=True
         )
 
-    def ordering(tea, packs, total):
+    def ordering(tea, packs):
         model = dsh.model
         return [
             [define("s1"), OPEN],
@@ -29,8 +45,9 @@ def test_the_shop_example_is_a_real_recording_and_replays_with_no_key(dsh, proje
                 act("click", ref(model, "button"), description="Order"),
             ],
             lambda: [
-                *(bind(1, "heading", "Thank you"), capture("heading", "text", ref(model, "h1"))),
-                *(bind(2, "total", total), capture("total", "number", {"css": "#total"}), FINISH),
+                read(1, ref(model, "h1")),
+                read(2, {"css": "#total"}, kind="number"),
+                FINISH,
             ],
         ]
 
@@ -46,18 +63,16 @@ def test_the_shop_example_is_a_real_recording_and_replays_with_no_key(dsh, proje
                 submit(
                     case(
                         "c1",
-                        planned(
-                            "Order ${packs} packs of ${tea}", 'The heading is "Thank you"', "The total is ${total}"
-                        ),
+                        planned("Order ${packs} packs of ${tea}", HEADING, TOTAL),
                     ),
-                    case("c2", planned("Ask for the price of ${tea}", STATUS, "The price is ${price}")),
+                    case("c2", planned("Ask for the price of ${tea}", STATUS, PRICE)),
                 ),
-                *ordering("Sencha", "2", 12),
-                step("s1", bind(1, "r.status", 200), bind(2, "r.body.price", 6), request("r", "/api/price?tea=Sencha")),
+                *ordering("Sencha", "2"),
+                step("s1", bind(1, "r.status"), bind(2, "r.body.price"), request("r", "/api/price?tea=Sencha")),
             )
             assert (records.refusals, records.statuses) == ([], ["PASS"] * 2)
             assert_is_the_example(project.folder / "orders.md.replay.json", examples, usual, origin)
-            for address, code, words in ((origin, 0, "all 6 PASS"), (other, 1, "(actual 13; eq 12)")):
+            for address, code, words in ((origin, 0, "all 6 PASS"), (other, 1, '(the total = "12"; actual 13)')):
                 copy_examples(examples, project.folder, usual, address)
                 if address == other:
                     run_settings(checkSeconds=AT_ONCE)

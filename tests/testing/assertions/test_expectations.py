@@ -2,12 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handrail.testing.assertions.comparators import equal
 from handrail.testing.assertions.expectations import Expectation
-from handrail.testing.assertions.numerals import plain_number
+from handrail.testing.assertions.numerals import amount_of
 from handrail.testing.assertions.observations import Observation, Reference
-from handrail.testing.engine.arguments import Bind
-from handrail.testing.errors import Failed
+from handrail.testing.assertions.values import Unreadable, equal
+from handrail.testing.plan.checks import PlannedCheck
 from handrail.testing.store.results import Capture
 
 BODY = {"n": 3, "s": "3", "yes": True, "nil": None, "ids": [3, 2, 2], "rows": [{"a.b": "茶"}], "length": 9}
@@ -30,10 +29,11 @@ OBSERVED = {
 }
 
 
-def status(actual, comparator, expected=None, *, is_quoted=False, is_from_row=False, **more):
-    bind = Bind(check=1, actual=actual, comparator=comparator, expected=expected, **more)
-    other = Reference.parse(bind.expected_from, "s1") if bind.expected_from else None
-    return Expectation(bind, Reference.parse(actual, "s1"), other, is_quoted, is_from_row).compute(OBSERVED).status
+def status(actual, comparator, expected=None, *, is_quoted=False, is_from_row=False, expected_from="", **more):
+    claim = PlannedCheck(quote="it", subject="it", comparator=comparator, expected=expected, **more)
+    other = Reference.parse(expected_from, "s1") if expected_from else None
+    source = "quoted" if is_quoted else "row" if is_from_row else "bare"
+    return Expectation(claim, Reference.parse(actual, "s1"), other, source).compute(OBSERVED).status
 
 
 @pytest.mark.parametrize(
@@ -124,19 +124,27 @@ def test_true_is_not_one_at_any_depth():
         ("1\u202f234,5 €", 1234.5),
         ("0,125", 0.125),
         ("−3 元", -3),
+        ("Cart (3)", 3),
+        ("(3)", 3),
+        ("实付：￥128.00", 128),
+        ("1.2万人", 12000),
+        ("3.4k stars", 3400),
+        ("5 kg", 5),
+        ("12 MB", 12),
+        ("Total: 12.", 12),
     ],
 )
 def test_plain_numbers(text, number):
-    assert plain_number(text) == number
+    assert amount_of(text).number == number
 
 
-@pytest.mark.parametrize("text", ["", "3 issues", "1,2,3", "12%", "1.2.3", "--1", "1e5", "1 2", "NaN", "SKU123"])
+@pytest.mark.parametrize("text", ["", "3 of 5", "1,2,3", "1.2.3", "2024-10-01", "1 2", "NaN", "SKU123"])
 def test_anything_else_is_no_number(text):
-    with pytest.raises(Failed):
-        plain_number(text)
+    with pytest.raises(Unreadable):
+        amount_of(text)
 
 
 @given(st.decimals(-(10**9), 10**9, places=2), st.sampled_from(["{}", "${}", "{} €", "CNY {}"]), st.booleans())
 def test_an_amount_reads_back_in_either_style(amount, form, decimal_comma):
     digits = f"{amount:,}".translate(str.maketrans(",.", ".,") if decimal_comma else {})
-    assert plain_number(form.format(digits), decimal_comma=decimal_comma) == float(amount)
+    assert amount_of(form.format(digits), decimal_comma=decimal_comma).number == float(amount)

@@ -6,7 +6,7 @@ import pytest
 from playwright.async_api import Error
 from playwright.async_api._generated import Screencast
 
-from handrail.rehearsal.testing import act, bind, capture, case, planned, step
+from handrail.rehearsal.testing import act, bind, capture, case, claim, planned, step
 from tests.host.runs import AT_ONCE
 from tests.site import Site
 from tests.testing.replay.rig import Workspace
@@ -14,7 +14,7 @@ from tests.waiting import TIMEOUT
 
 pytestmark = pytest.mark.heavy
 
-CHECK = 'The heading is "Tea"'
+CHECK = claim('The heading is "Tea"', "Tea")
 
 
 async def refuse(*_, **__):
@@ -33,7 +33,7 @@ async def hang(*_, **__):
 def recorded(tmp_path_factory):
     with Site() as site:
         site.pages["/"] = "<h1>Tea</h1>"
-        calls = act("navigate", url="/"), bind(1, "it", "Tea"), capture("it", "text", {"css": "h1"})
+        calls = act("navigate", url="/"), bind(1, "it"), capture("it", "text", {"css": "h1"})
         workspace = Workspace(tmp_path_factory.mktemp("camera"), f"Open {site.origin}. {CHECK}.")
         workspace.record([case("c1", planned("Open it", CHECK))], step("s1", *calls))
         yield site, workspace

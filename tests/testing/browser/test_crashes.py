@@ -4,7 +4,7 @@ import psutil
 import pytest
 from playwright.async_api import BrowserContext
 
-from handrail.rehearsal.testing import act, bind, case, planned, request, step
+from handrail.rehearsal.testing import act, bind, case, claim, planned, request, step
 from tests.site import Site
 from tests.testing.replay.rig import Workspace
 from tests.waiting import eventually
@@ -16,9 +16,9 @@ pytestmark = pytest.mark.heavy
 def workspace(tmp_path_factory):
     with Site() as site:
         task = f"Open {site.origin} in a browser, and get the item. The status is 200.\n"
-        calls = act("navigate", url="/"), bind(1, "r.status", 200), request("r", "/item", cookies="browser")
+        calls = act("navigate", url="/"), bind(1, "r.status"), request("r", "/item", cookies="browser")
         workspace = Workspace(tmp_path_factory.mktemp("crashes"), task)
-        workspace.record([case("c1", planned("Get the item", "The status is 200"))], step("s1", *calls))
+        workspace.record([case("c1", planned("Get the item", claim("The status is 200", 200)))], step("s1", *calls))
         (workspace.folder / "cases.txt").write_text(task * 2)
         yield workspace
 

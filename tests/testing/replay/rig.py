@@ -5,7 +5,7 @@ from contextlib import closing
 
 from handrail.api import Suite
 from handrail.core.support.loop import LoopThread
-from handrail.rehearsal.testing import bind, case, planned, request, step
+from handrail.rehearsal.testing import bind, case, claim, planned, request, step
 from handrail.testing.engine.arguments import Action, Bind, Define, Read
 from handrail.testing.engine.run import Run, Submission
 from handrail.testing.engine.worker import Worker
@@ -13,7 +13,9 @@ from handrail.testing.inputs import read_batch
 from handrail.testing.plan.model import Plan
 from handrail.testing.settings import RunSettings
 from handrail.testing.store.quarantine import RunRegistry
+from handrail.testing.store.results import Part
 from tests.host.runs import PATIENT
+from tests.testing.driving import agree
 
 _TOOLS = {
     "test_define_step": lambda worker, args: worker.define(Define(**args)),
@@ -41,16 +43,15 @@ class Workspace:
     def configure(self, **settings):
         (self.folder / "testing.config.json").write_text(json.dumps(PATIENT | settings))
 
-    def record(self, plans, *steps, secrets=None, **settings):
+    def record(self, plans, *steps, secrets=None, only=None, **settings):
         settings = RunSettings.model_validate(PATIENT).model_copy(update=settings)
         batch = read_batch(self.folder / "cases.txt", self.data and self.folder / self.data)
-        submission = Submission("handrail test", batch, self.folder)
+        submission = Submission("handrail test", batch, self.folder, Part(only=only))
         run = Run(submission, secrets or {}, "en", settings, RunRegistry(self.folder / "testing"))
-        run.drafting.has_changes = True  # So that no plan is sent back for a doubt.
-        run.freeze(run.draft(Plan(plans=plans)), "announced")
+        run.freeze(run.draft(run.accept(Plan(plans=plans))), "announced")
 
         async def drive():
-            worker = Worker(run)
+            worker = Worker(run, agree)
             worker.begin()
             try:
                 for call in (call for calls in steps for call in calls):
@@ -89,8 +90,13 @@ def squares(folder, site):
     site.pages["/square"] = lambda asked: {"square": int(asked.path.partition("=")[2]) ** 2}
     task = f"GET {site.origin}/square?n=${{n}}. The status is 200, and the square is ${{square}}."
     return Workspace(folder, task, rows_of(1)).record(
-        [case("c1", planned("Square ${n}", "The status is 200", "The square is ${square}"))],
-        step("s1", bind(1, "r.status", 200), bind(2, "r.body.square", 4), request("r", "/square?n=2")),
+        [
+            case(
+                "c1",
+                planned("Square ${n}", claim("The status is 200", 200), claim("The square is ${square}", "${square}")),
+            )
+        ],
+        step("s1", bind(1, "r.status"), bind(2, "r.body.square"), request("r", "/square?n=2")),
     )
 
 

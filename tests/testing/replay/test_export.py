@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from handrail.rehearsal.testing import act, bind, capture, case, planned, request, step
+from handrail.rehearsal.testing import act, bind, capture, case, claim, planned, request, step
 from tests.host.runs import AT_ONCE, plain_pytest
 from tests.site import Reply
 from tests.testing.replay.rig import Workspace
@@ -17,50 +17,50 @@ ALERT, QUIET = "<button onclick=\"alert('Saved')\">{}</button>", "<button>{}</bu
 # The check and its calls; a page that passes; what the page then becomes; and whether that passes too.
 CASES = {
     "part of a word": (
-        'There is no "Edit" button',
-        [bind(1, "it", False), capture("it", "visible", {"role": "button", "name": "Edit"})],
+        claim('There is no "Edit" button', "Edit", "absent"),
+        [bind(1, "it"), capture("it", "visible", {"role": "button", "name": "Edit"})],
         "<button>Pay</button>",
         "<button>Credit card</button>",
         True,
     ),
     "a line break": (
-        'There is no text "Access denied"',
-        [bind(1, "it", False), capture("it", "visible", {"text": "Access denied"})],
+        claim('There is no text "Access denied"', "Access denied", "absent"),
+        [bind(1, "it"), capture("it", "visible", {"text": "Access denied"})],
         "<p>Hello",
         "<p>Access\n  denied",
         False,
     ),
     "a slow answer": (
-        'There is no text "Refused"',
-        [act("click", {"text": "Go"}), bind(1, "it", False), capture("it", "visible", {"text": "Refused"})],
+        claim('There is no text "Refused"', "Refused", "absent"),
+        [act("click", {"text": "Go"}), bind(1, "it"), capture("it", "visible", {"text": "Refused"})],
         "<button>Go</button>",
         "<button onclick=\"fetch('/slow').then(() => document.body.append('Refused'))\">Go</button>",
         False,
     ),
     "a lost container": (
-        'There is no text "Overdue"',
-        [bind(1, "it", False), capture("it", "visible", {"text": "Overdue", "within": "#bills"})],
+        claim('There is no text "Overdue"', "Overdue", "absent"),
+        [bind(1, "it"), capture("it", "visible", {"text": "Overdue", "within": "#bills"})],
         "<p id=bills>Paid",
         "<p>Overdue",
         False,
     ),
     "an earlier dialog": (
-        'The dialog says "Saved"',
-        [act("click", {"text": "One"}), act("click", {"text": "Two"}), bind(1, "it", "Saved"), capture("it", "dialog")],
+        claim('The dialog says "Saved"', "Saved"),
+        [act("click", {"text": "One"}), act("click", {"text": "Two"}), bind(1, "it"), capture("it", "dialog")],
         QUIET.format("One") + ALERT.format("Two"),
         ALERT.format("One") + QUIET.format("Two"),
         False,
     ),
     "a failing side request": (
-        'The heading is "Tea"',
-        [act("click", {"text": "Go"}), bind(1, "it", "Tea"), capture("it", "text", {"role": "h1"})],
+        claim('The heading is "Tea"', "Tea"),
+        [act("click", {"text": "Go"}), bind(1, "it"), capture("it", "text", {"role": "h1"})],
         "<h1>Tea</h1><button>Go</button>",
         "<h1>Tea</h1><button>Go</button><script>fetch('/broken')</script>",
         True,
     ),
     "an address that downloads": (
-        'The download is "receipt"',
-        [act("navigate", url="/file"), bind(1, "it.text", "receipt"), capture("it", "download")],
+        claim('The download is "receipt"', "receipt"),
+        [act("navigate", url="/file"), bind(1, "it.text"), capture("it", "download")],
         "",
         "",
         True,
@@ -97,8 +97,8 @@ def test_a_changed_page_gives_both_the_same_verdict(tmp_path, site):
 def test_neither_cleans_up_what_the_application_refused_to_make(tmp_path, site, status, calls):
     site.pages |= {"/repos": {}, "/repos/demo": {}}
     workspace = Workspace(tmp_path, f"Create demo at {site.origin}. The status is 200. Then delete it.").record(
-        [case("c1", planned("Create it", "The status is 200"), cleanup=[planned("Delete it")])],
-        step("s1", bind(1, "r.status", 200), request("r", "/repos", "POST")),
+        [case("c1", planned("Create it", claim("The status is 200", 200)), cleanup=[planned("Delete it")])],
+        step("s1", bind(1, "r.status"), request("r", "/repos", "POST")),
         step("z1", request("d", "/repos/demo", "DELETE")),
     )
     site.pages["/repos"], site.received[:] = Reply({}, status), []
@@ -110,25 +110,26 @@ def test_neither_cleans_up_what_the_application_refused_to_make(tmp_path, site, 
 
 
 @pytest.mark.parametrize(
-    ("check", "binding", "good", "bad", "row"),
+    ("check", "good", "bad", "row"),
     [
-        ("It contains ${n}", bind(1, "r.body.it", 5, "contains"), "up 5", "up -5", "5"),
-        ("It is not ${n}", bind(1, "r.body.it", 0, "neq"), "10 items", "0 items", "0"),
-        ("It is ${n}", bind(1, "r.body.it", "007"), 7, 70, "007"),
-        ("It is at least ${n}", bind(1, "r.body.it", "1,200", "gte"), 1200, 1199, '"1,200"'),
+        (claim("It contains ${n}", "${n}", "contains"), "up 5", "up -5", "5"),
+        (claim("It is not ${n}", "${n}", "neq", readAs="number"), "10 items", "0 items", "0"),
+        (claim("It is ${n}", "${n}"), 7, 70, "007"),
+        (claim("It is at least ${n}", "${n}", "gte"), 1200, 1199, '"1,200"'),
         (
-            "It is between ${n} and 0.7, give or take 0.1",
-            bind(1, "r.body.it", [0.5, 0.7], "range", unit="none", tolerance=0.1),
+            claim("It is between ${n} and 0.7, give or take 0.1", ["${n}", 0.7], "range", tolerance=0.1),
             0.8,
             0.81,
             "0.5",
         ),
+        (claim("It is after ${n}", "${n}", "gt", readAs="date"), "Oct 1, 2024", "2024/9/4", "2024-09-30"),
+        (claim("It is sorted, ${n}", "ascending", "sorted", readAs="text"), ["a2", "A10"], ["a10", "a2"], "x"),
     ],
 )
-def test_numbers_are_read_as_in_a_replay(tmp_path, site, check, binding, good, bad, row):
+def test_values_are_read_as_in_a_replay(tmp_path, site, check, good, bad, row):
     site.pages["/item"] = {"it": good}
     workspace = Workspace(tmp_path, f"GET {site.origin}/item. {check}.", f"n\n{row}\n")
-    workspace.record([case("c1", planned("Get it", check))], step("s1", binding, request("r", "/item")))
+    workspace.record([case("c1", planned("Get it", check))], step("s1", bind(1, "r.body.it"), request("r", "/item")))
     workspace.run_exported({"n": row.strip('"')})
     site.pages["/item"] = {"it": bad}
     with pytest.raises(AssertionError, match="It "):

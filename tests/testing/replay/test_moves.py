@@ -2,7 +2,7 @@
 
 import pytest
 
-from handrail.rehearsal.testing import act, bind, capture, case, planned, request, step
+from handrail.rehearsal.testing import act, bind, capture, case, claim, planned, request, step
 from tests.host.runs import plain_pytest
 from tests.site import Reply
 from tests.testing.replay.rig import Workspace
@@ -45,7 +45,7 @@ def test_each_survives_recording_replay_and_export(tmp_path, site):
             "has_item",
             capture("all", "texts", {"role": "listitem", "within": "ul"}),
         ),
-        '"Pay" is disabled': ("off", True, "eq", capture("off", "disabled", button("Pay"))),
+        '"Pay" is disabled': ("off", False, "eq", capture("off", "enabled", button("Pay"))),
         'The search box is "c"': ("box", "c", "eq", capture("box", "value", {"role": "textbox"})),
         'The link is "/next"': (
             "to",
@@ -60,7 +60,7 @@ def test_each_survives_recording_replay_and_export(tmp_path, site):
     calls = step(
         "s1",
         act("navigate", url="/"),
-        *(bind(n, *reading[:3]) for n, reading in enumerate(readings.values(), 1)),
+        *(bind(n, reading[0]) for n, reading in enumerate(readings.values(), 1)),
         act("select", {"css": "select"}, options=["L"]),
         act("check", {"role": "checkbox"}),
         act("type", {"role": "textbox"}, text="c"),
@@ -82,7 +82,11 @@ def test_each_survives_recording_replay_and_export(tmp_path, site):
     workspace = Workspace(
         tmp_path, f"Try everything at {site.origin} in a browser, with note.txt. {'. '.join(readings)}."
     )
-    workspace.record([case("c1", planned("Try everything", *readings))], calls)
+    checks = [
+        claim(quote, *reading[1:3], aspect="enabled" if "disabled" in quote else "value")
+        for quote, reading in readings.items()
+    ]
+    workspace.record([case("c1", planned("Try everything", *checks))], calls)
     site.pages["/"].body = PAGE.replace("Inbox 3", "Inbox 4")
     outcome = workspace.suite(audit=True).run()
     assert outcome.passed, outcome.summary

@@ -51,16 +51,15 @@ def test_what_becomes_a_placeholder(task, row, move, general, unsure):
     ("check", "row", "expected", "general"),
     [
         ("The status is 200", {"n": "200"}, 200, 200),
-        ("The status is ${n}", {"n": "200"}, 200, "${n}"),
-        ("The list is ${n}", {"n": '["a","b"]'}, ["a", "b"], "${n}"),
+        ("The status is ${n}", {"n": "200"}, 200, "${n|json}"),
         ('The text is "Hi ${n}"', {"n": "Ann"}, "Hi Ann", "Hi ${n}"),
         ("It is between ${n} and 9", {"n": "3"}, [3, 9], ["${n|json}", 9]),
         ('There is a "${n}" button', {"n": "Buy"}, True, True),
     ],
 )
-def test_an_expected_value_follows_its_own_check(check, row, expected, general):
-    move = {"check": 1, "actual": "it", "expected": expected}
-    assert Generaliser(f"${{n}} {check}", row).move(move, "Look", [check])["expected"] == general
+def test_evidence_follows_its_own_check(check, row, expected, general):
+    move = {"check": 1, "actual": "it", "evidence": {"expected": expected}}
+    assert Generaliser(f"${{n}} {check}", row).move(move, "Look", [check])["evidence"]["expected"] == general
 
 
 @given(st.text('ab1 .&%"${}茶', max_size=5), st.text("ab1 .茶", max_size=5), st.text("ab1 .", max_size=3))

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from handrail.api import UserError
 from handrail.testing.replay.placeholders import changed
-from handrail.testing.replay.recordings import read_recordings, write_recordings
+from handrail.testing.replay.replay_file import read_recordings, write_recordings
 from tests.host.harness import handrail
 
 ADDED = '{"id": "x1", "action": "Look", "addition": {"revision": 1, "source": "it", "after": "x1", "postHoc": false}}'
@@ -20,10 +20,8 @@ DAMAGE = {
     "a list": (lambda text: "[]", "damaged"),
     "nested for ever": (lambda text: "[" * 100_000, "damaged"),
     "another kind": (lambda text: text.replace('"replay"', '"actual-steps"'), "kind"),
-    "newer": (lambda text: text.replace('"version": 1', '"version": 2, "novelty": 1'), "newer Handrail"),
-    "unknown comparator": (lambda text: text.replace('"check": 1', '"check": 1, "comparator": "any"'), "comparator"),
-    "a check removed": (lambda text: text.replace('"The status is 200", ', ""), "damaged"),
-    "an expectation changed": (lambda text: text.replace('["The status is 200"', '["The status is 500"'), "never said"),
+    "newer": (lambda text: text.replace('"version": 2', '"version": 3, "novelty": 1'), "newer Handrail"),
+    "unknown comparator": (lambda text: text.replace('"comparator": "eq"', '"comparator": "any"'), "comparator"),
     "no business step": (lambda text: text.replace('"s1"', '"z1"'), "damaged"),
     "a step out of order": (lambda text: text.replace('"s1"', '"s2"'), "damaged"),
     "an added step after itself": (lambda text: text.replace('"steps": [', f'"steps": [{ADDED},'), "follow an earlier"),
@@ -48,11 +46,26 @@ def test_the_command_says_so_with_no_traceback(workspace):
 
 
 @pytest.mark.parametrize(
-    "edit", [('"expected": 200', '"expected": 200, "comparator": "gte"'), ('"expected": 200', '"expected": 404')]
+    "edit",
+    [
+        ('"comparator": "eq"', '"comparator": "gte"'),
+        (r'"expected": "\$.square."', '"expected": 4'),
+        (r',\n.*"The square is.*|.*"check": 2.*\n', ""),
+    ],
 )
-def test_a_binding_that_was_weakened_by_hand_does_not_pass(workspace, edit):
-    workspace.file.write_text(workspace.file.read_text().replace(*edit))
-    assert workspace.suite().run().totals["ERROR"] == 1
+def test_assertions_that_were_changed_by_hand_do_not_pass(workspace, edit):
+    workspace.file.write_text(re.sub(*edit, workspace.file.read_text()))
+    outcome = workspace.suite().run()
+    assert (outcome.passed, "changed since their second reading" in outcome.summary) == (False, True)
+    with pytest.raises(pytest.fail.Exception):
+        workspace.run_exported({"n": "2", "square": "4"})
+
+
+def test_people_see_each_assertion_beside_their_words(workspace):
+    assert '{"quote": "The status is 200", "asserts": "it = 200",' in workspace.file.read_text()
+    options = "--data", "cases.csv", "--list", "--dsh-home", workspace.folder
+    listed = handrail("test", "cases.txt", *options, cwd=workspace.folder).stdout.splitlines()
+    assert [line.strip() for line in listed[1:]] == ["The status is 200 → it = 200", 'The square is 4 → it = "4"']
 
 
 def test_a_recording_cannot_reach_a_site_that_the_case_does_not_name(workspace, site):

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 import pytest
 
 from handrail.api import UserError, report
-from handrail.rehearsal.testing import act, bind, capture, case, planned, step
+from handrail.rehearsal.testing import act, bind, capture, case, claim, planned, step
 from handrail.testing.browser.installed import find_browser
 from tests.host.harness import handrail
 from tests.host.runs import pytest_in
@@ -43,7 +43,7 @@ def test_workers_shards_and_xdist_give_the_results_of_one_process(workspace, sit
     site.received.clear()
     before = workspace.runs
     done = pytest_in(workspace.folder, *PLUGIN, "-p", "xdist.plugin", "-n", "2")
-    assert ("2 failed, 7 passed" in done.stdout, "(actual 16; eq 17)" in done.stdout) == (True, True), done.stdout
+    assert ("2 failed, 7 passed" in done.stdout, '(it = "17"; actual 16)' in done.stdout) == (True, True), done.stdout
     (folder,) = (run for run in workspace.runs if f"{run}/report.html" in done.stdout)
     assert verdicts(json.loads((folder / "results.json").read_bytes())) == alone
     assert (len(site.calls), len(workspace.runs) - len(before)) == (9, 3)
@@ -123,7 +123,7 @@ onclick = async () => {
 @pytest.fixture
 def greeting(tmp_path, site):
     site.pages |= {"/": SHOP, "/name": lambda asked: Reply(asked.body, delay=0.05)}
-    check = 'The output is "Hello ${name}"'
+    check = claim('The output is "Hello ${name}"', "Hello ${name}")
     return Workspace(tmp_path, f"At {site.origin}, greet ${{name}}. {check}.", "name\nAnn\n").record(
         [case("c1", planned("Greet ${name}", check))],
         step(
@@ -131,7 +131,7 @@ def greeting(tmp_path, site):
             act("navigate", url="/"),
             act("type", {"css": "input"}, text="Ann"),
             act("click", {"css": "button"}),
-            bind(1, "it", "Hello Ann"),
+            bind(1, "it"),
             capture("it", "text", {"css": "output"}),
         ),
     )

@@ -42,7 +42,7 @@ DAMAGE = {
     "a gap": (lambda lines: lines.pop(5), "damaged at line 6"),
     "a garbled line": (lambda lines: lines.insert(3, "\0\0\n"), "damaged at line 4"),
     "nothing": (list.clear, "damaged at line 1"),
-    "a newer format": (lambda lines: lines.insert(0, json.dumps({"version": 2}) + "\n"), "newer Handrail"),
+    "a newer format": (lambda lines: lines.insert(0, json.dumps({"version": 3}) + "\n"), "newer Handrail"),
 }
 
 

@@ -13,7 +13,7 @@ from handrail.cli.demo.stage import Stage, staged
 from handrail.core.language import Text, system_language
 from handrail.guard.storage.registry import registry_file, space_name
 from handrail.rehearsal import Call
-from handrail.rehearsal.testing import bind, case, planned, request, step, submit
+from handrail.rehearsal.testing import bind, case, claim, planned, request, step, submit
 
 _SECONDS_FOR_A_CARD = 60
 
@@ -128,11 +128,12 @@ async def _testing(stage: Stage) -> Path:
     )
     workspace, session = await stage.open("shop")
     (workspace / "tea.json").write_text('{"name": "Tea", "stock": 2}', encoding="utf-8")
-    get, check = (text.of(system_language()) for text in (Text("Get", "获取"), Text("The stock is 3", "库存为 3")))
+    words = Text("Get", "获取"), Text("The stock is 3", "库存为 3"), Text("the stock", "库存")
+    get, check, subject = (text.of(system_language()) for text in words)
     stage.model.untagged = script = stage.model.script(
-        submit(case("c1", planned(f"{get} tea.json", check))),
-        step("s1", bind(1, "tea.body.stock", 2)),
-        step("s1", bind(1, "tea.body.stock", 3), request("tea", "/tea.json")),
+        submit(case("c1", planned(f"{get} tea.json", claim(check, 3, subject=subject)))),
+        step("s1", bind(1, "tea.body.stock", evidence={"comparator": "eq", "expected": 2})),
+        step("s1", bind(1, "tea.body.stock"), request("tea", "/tea.json")),
         Text("The model says: everything passed.", "模型声称：全部通过。").of(system_language()),
     )
     stage.show(f"> {(line := f'/test {get} {stage.origin}/tea.json. {check}.')}", "magenta", 2)

@@ -3,12 +3,13 @@
 from handrail.testing.engine.arguments import Proposal
 from handrail.testing.engine.run import Run
 from handrail.testing.errors import Refused
-from handrail.testing.plan.batch import fill
-from handrail.testing.plan.model import invention
-from handrail.testing.store.results import Addition, Check, InstanceResult, Step
+from handrail.testing.plan.model import PlannedStep
+from handrail.testing.plan.validation import check_faults, refuse
+from handrail.testing.reading.plans import PlanReading
+from handrail.testing.store.results import Addition, InstanceResult
 
 
-def add_check(run: Run, proposal: Proposal) -> None:
+async def add_check(run: Run, proposal: Proposal, reading: PlanReading) -> None:
     """It becomes a step of its own, which can only read."""
     if run.revisions >= run.settings.max_revisions:
         raise Refused(f"A run takes at most {run.settings.max_revisions} added checks.")
@@ -18,22 +19,30 @@ def add_check(run: Run, proposal: Proposal) -> None:
     }:
         raise Refused("Name instances of the frozen plan.")
     for instance in chosen:
-        _require_room(instance, run.words(instance), proposal)
+        refuse(check_faults(proposal.check.for_row(instance.params), run.words(instance)))
+        _require_room(instance, proposal)
+    for instance in {instance.case: instance for instance in chosen}.values():
+        after = next(step.text for step in instance.steps if step.id == proposal.after)
+        if objection := await reading.objection_to(proposal.check.for_row(instance.params), instance, after):
+            raise Refused(objection)
+    _add(run, proposal, chosen)
+
+
+def _add(run: Run, proposal: Proposal, chosen: list[InstanceResult]) -> None:
+    for instance in chosen:  # Another worker may have gone on during the reading.
+        _require_room(instance, proposal)
     run.revisions += 1
-    has_seen = any(step.captures for instance in run.results.instances for step in instance.steps)
-    post_hoc = proposal.post_hoc or has_seen
-    addition = Addition(revision=run.revisions, source=proposal.source, after=proposal.after, post_hoc=post_hoc)
+    check, name = proposal.check, f"x{run.revisions}"
+    post_hoc = proposal.post_hoc or any(step.captures for instance in run.results.instances for step in instance.steps)
+    addition = Addition(revision=run.revisions, source=check.quote, after=proposal.after, post_hoc=post_hoc)
+    run.added[name] = step = PlannedStep(
+        action=check.quote, **{"checks" if proposal.required else "optional_checks": [check]}
+    )
     for instance in chosen:
-        check = Check(id=1, text=fill(proposal.check, instance.params), required=proposal.required)
-        step = Step(id=f"x{run.revisions}", phase="business", text=check.text, checks=[check])
-        run.add_step(instance, step, addition)
+        run.add_step(instance, step.step_for(instance, name, "business"), addition)
 
 
-def _require_room(instance: InstanceResult, words: str, proposal: Proposal) -> None:
-    if fill(proposal.source, instance.params) not in words:
-        raise Refused(f"The source is not in the person's words for {instance.id}. Quote them exactly.")
-    if value := invention(fill(proposal.check, instance.params), words):
-        raise Refused(f"The person never said {value!r}.")
+def _require_room(instance: InstanceResult, proposal: Proposal) -> None:
     ahead = [step.id for step in instance.steps if step.status in ("PENDING", "RUNNING") and step.phase == "business"]
     if proposal.after not in ahead:
         raise Refused(f"In {instance.id} a check can only follow: {', '.join(ahead) or 'nothing, as it is over'}.")

@@ -21,6 +21,7 @@ REPORTS_VIEW = "runs"
 
 _MOST_DETAILED = 10
 _MOST_LINES = 150
+_LONGEST_REASON = 500
 
 _TITLE = Text("# Test plan: {name}", "# 测试计划：{name}")
 _COUNTS = Text(
@@ -43,6 +44,8 @@ _PARTS = {
     "cleanup": Text("Clean-up", "清理"),
     "check": Text("Check", "检查"),
     "optional": Text("Optional check", "可选检查"),
+    "asserts": Text("Asserts", "断言"),
+    "doubt": Text("**Cannot pass**", "**无法通过**"),
 }
 _TOTALS = Text(
     "Test result: {statuses}. Checks: {checksPassed} passed of {checksExecuted} executed.",
@@ -50,6 +53,7 @@ _TOTALS = Text(
 )
 _ALL_PASSED = Text("all {count} PASS", "{count} 个实例全部 PASS")
 _INCOMPLETE = Text("The run is incomplete.", "本次测试未完整结束。")
+_ASSERTED = Text(" ({assertion}; actual {actual})", "（{assertion}；实际 {actual}）")
 _OPERANDS = Text(" (actual {actual}; {comparator} {expected})", "（实际 {actual}；{comparator} {expected}）")
 _REPLAYED = Text(
     "Replayed: {replayed} of {instances}. Repaired: {repaired}. Model calls: {calls}.",
@@ -135,6 +139,8 @@ def result_lines(instance: InstanceResult, language: Language) -> Iterator[str]:
             yield from (f"      {_one_line(line)}" for line in repair.diff.splitlines())
         for check in step.checks:
             yield f"    {check.status}: {_one_line(check.text)}{_operands(check, language)}"
+            if check.reason and check.status in ("INCONCLUSIVE", "ERROR"):
+                yield f"      {_one_line(check.reason.of(language), _LONGEST_REASON)}"
             if check.audit == "missed":
                 yield f"      {_CANNOT_FAIL.of(language)}"
     yield from (f"  {_one_line(issue.reason.of(language))}" for issue in instance.issues if issue.step is None)
@@ -152,6 +158,8 @@ def _operands(check: Check, language: Language) -> str:
     actual, expected = (
         _one_line(json.dumps(operand, ensure_ascii=False)) for operand in (check.actual, check.expected)
     )
+    if check.assertion:
+        return _ASSERTED.format(assertion=_one_line(check.assertion.of(language)), actual=actual).of(language)
     return _OPERANDS.format(actual=actual, comparator=check.binding.comparator, expected=expected).of(language)
 
 
@@ -173,7 +181,12 @@ def _instance(run: Run, instance: Instance, plan: CasePlan) -> Iterator[Text | s
             lines.append(f"{step.id[1:]}. {words(step.text)}")
             for check in step.checks:
                 label = _PARTS["check" if check.required else "optional"]
-                lines.append(Text.lines(" " * (len(step.id) + 1), "- ", label, ": ", words(check.text), separator=""))
+                indent = " " * (len(step.id) + 1)
+                lines.append(Text.lines(indent, "- ", label, ": ", words(check.text), separator=""))
+                for part, said in (("asserts", check.assertion), ("doubt", check.planned and check.planned.doubt)):
+                    if said:
+                        shown = words(said.of(run.results.language))
+                        lines.append(Text.lines(indent, "  - ", _PARTS[part], ": ", shown, separator=""))
         yield from (_heading(phase), Text.lines(*lines))
 
 
@@ -190,6 +203,6 @@ def _escaped(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>&~|$]|^[#+=-]", r"\\\g<0>", text).replace("\n", " ↵ ")
 
 
-def _one_line(text: str) -> str:
+def _one_line(text: str, most: int = 200) -> str:
     """A page's text must not pass for a line of the result, or repaint a terminal."""
-    return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", text)[:200]
+    return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", text)[:most]

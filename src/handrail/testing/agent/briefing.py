@@ -4,10 +4,10 @@ import json
 
 from pydantic import JsonValue
 
-from handrail.testing.assertions.comparators import json_type
+from handrail.testing.assertions.values import json_type
 from handrail.testing.engine.instance_run import InstanceRun
 from handrail.testing.engine.run import Run
-from handrail.testing.store.results import InstanceResult, Step
+from handrail.testing.store.results import Check, InstanceResult, Step
 
 _ROWS_SHOWN = 30
 _LONGEST_VALUE = 2500
@@ -64,17 +64,11 @@ def state(instance_run: InstanceRun) -> str:
     lines = [position(instance_run, in_full=True), f"Phase: {step.phase}. Defined as: {step.kind or 'not yet'}."]
     lines += [f"Check {check.id} is bound to {check.binding.actual}." for check in step.checks if check.binding]
     for (step_id, output), observation in instance_run.observations.items():
-        is_hidden = step_id == step.id and instance_run.has_unbound_checks
+        is_hidden = step_id == step.id and instance_run.hides_replies and observation.capture.kind == "http"
         lines.append(
             f"Observed {step_id}.{output}: {observed(instance_run.run, observation.value, only_shape=is_hidden)[:300]}"
         )
-    todo = (
-        "define it"
-        if not step.kind
-        else "act, bind the checks, capture"
-        if instance_run.has_unbound_checks
-        else "act, capture"
-    )
+    todo = "define it" if not step.kind else "act, and capture for each check"
     return "\n".join([*lines, f"Next: {todo}, then finish the step."])
 
 
@@ -97,8 +91,19 @@ def outcome(run: Run, instance: InstanceResult, step: Step) -> str:
 
 
 def _step(step: Step) -> str:
-    checks = "".join(f"\n  check {check.id}: {check.text}" for check in step.checks)
+    checks = "".join(f"\n  check {check.id}: {_check(check)}" for check in step.checks)
     return f"{step.id}{' (clean-up)' if step.phase == 'cleanup' else ''}: {step.text}{checks}"
+
+
+def _check(check: Check) -> str:
+    assert check.planned
+    assert check.assertion
+    if check.planned.comparator == "unobservable":
+        return f"{check.text} (cannot be observed: capture nothing for it)"
+    if check.inferred:
+        return f"{check.text} (inferred: see the page first, then capture with `evidence`)"
+    earlier = " (capture that reading in time, and name it in `expected_from`)" if check.planned.compared_with else ""
+    return f"{check.assertion.en}{earlier}"
 
 
 def _beginning(value: JsonValue) -> JsonValue:

@@ -1,4 +1,4 @@
-"""A time limit that stands still while the person is being asked."""
+"""A time limit that stands still while the person or the second reader is being asked."""
 
 import asyncio
 from collections.abc import Callable, Iterator
@@ -10,6 +10,7 @@ class Budget:
 
     def __init__(self) -> None:
         self._timer: asyncio.TimerHandle | None = None
+        self._stops = 0
 
     def start(self, seconds: float, spent: Callable[[], object]) -> None:
         self.stop()
@@ -17,14 +18,21 @@ class Budget:
         self._timer = asyncio.get_running_loop().call_later(seconds, spent)
 
     def stop(self) -> None:
+        self._stops += 1
         if self._timer:
             self._timer.cancel()
         self._timer = None
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        left = self._timer.when() - asyncio.get_running_loop().time() if self._timer else None
+        if not self._timer:
+            yield
+            return
+        left = self._timer.when() - asyncio.get_running_loop().time()
         self.stop()
-        yield
-        if left is not None:
-            self.start(left, self._spent)
+        stops = self._stops
+        try:
+            yield
+        finally:
+            if stops == self._stops:
+                self.start(left, self._spent)

@@ -14,6 +14,7 @@ from handrail.testing.agent.lifecycle import Lifecycle
 from handrail.testing.agent.model_driver import ModelDriver
 from handrail.testing.errors import Refused
 from handrail.testing.plan.model import Plan
+from handrail.testing.reading.plans import PlanReading
 from handrail.testing.replay.player import STOPPED
 from handrail.testing.secrets.vault import REFERENCE
 from handrail.testing.store.results import Finding
@@ -25,6 +26,7 @@ _NO_REVIEW = Text(
     "未执行：此命令需要您审核，但这里无法询问。请使用网页版，或 `handrail test`。",
 )
 _UNANSWERED = "Nobody answered. Go on if you can without inventing anything; otherwise fail the step, or end your turn."
+_AGAIN = "Submit plans again for these cases only. The others are kept."
 _WAIT = "The person has not approved. Wait for their message, then submit a new plan."
 
 
@@ -32,6 +34,7 @@ class Conversation:
     def __init__(self, lifecycle: Lifecycle, *, review: bool) -> None:
         self.lifecycle, self.run, self.worker = lifecycle, lifecycle.run, lifecycle.worker
         self.model_driver = ModelDriver(lifecycle)
+        self.plan_reading = PlanReading(self.worker.reader)
         self.has_heard = False
         """The person has said something since the command."""
         self.is_dismissed = False
@@ -67,7 +70,9 @@ class Conversation:
     # The plan, and the person's words
 
     async def submit(self, proposed: Plan | None) -> Output:
-        plan = await asyncio.to_thread(self.run.draft, proposed)
+        read = await self._read(proposed) if proposed else None
+        self._require_planning()
+        plan = await asyncio.to_thread(self.run.draft, read)
         text = await asyncio.to_thread(announcements.plan_text, self.run, plan, for_review=self._review)
         self._require_planning()
         self.model_driver.skips_the_reply = True
@@ -87,6 +92,14 @@ class Conversation:
                 return Output(await self.lifecycle.call_off("BLOCKED", _NO_REVIEW))
         return await self._freeze(plan, "approved")
 
+    async def _read(self, proposed: Plan) -> Plan:
+        try:
+            accepted = await asyncio.to_thread(self.run.accept, proposed)
+            self._require_planning()
+            return await self.plan_reading.read(accepted)
+        except Refused as faults:
+            raise Refused(f"{faults}\n{_AGAIN}" if self.lifecycle.is_planning else str(faults)) from None
+
     async def ask(self, question: str) -> str:
         with self.lifecycle.budget.paused():
             answer = await self._host.ask(self._session, question)
@@ -104,7 +117,7 @@ class Conversation:
         if self.lifecycle.phase == "review":
             if self.run.drafting.forget_recordings() and self.lifecycle.has_model:
                 await self._host.notice(self._session, Text.plain(briefing.task(self.run)))
-            self.lifecycle.phase, self.run.drafting.has_changes = "planning", True
+            self.lifecycle.phase = "planning"
             self.model_driver.expect_a_plan()
         shown = self.run.amend(words)
         for name in REFERENCE.findall(words):

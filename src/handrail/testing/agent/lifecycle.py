@@ -13,6 +13,7 @@ from handrail.core.errors import UserError
 from handrail.core.events import Events
 from handrail.core.host import Host
 from handrail.core.language import Text
+from handrail.core.modes import Completion
 from handrail.core.support.tasks import Background
 from handrail.testing.agent import announcements
 from handrail.testing.agent.budget import Budget
@@ -49,7 +50,7 @@ class Lifecycle:
         is_attended: bool,
     ) -> None:
         self.host, self.session, self.run = host, session, run
-        self.worker = Worker(run)
+        self.worker = Worker(run, self._ask_aside)
         self.replay_driver = ReplayDriver(self.worker, partial(host.conversations.complete, session))
         self.budget = Budget()
         self.phase: Phase = "planning"
@@ -81,6 +82,11 @@ class Lifecycle:
     @property
     def needs_the_model(self) -> bool:
         return self.has_model and not self.replay_driver.is_on
+
+    async def _ask_aside(self, guidance: str, prompt: str, most_tokens: int) -> Completion | None:
+        """The second reader's time is not the driver's."""
+        with self.budget.paused():
+            return await self.host.conversations.complete(self.session, guidance, prompt, most_tokens)
 
     def in_background(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         async def guarded() -> None:

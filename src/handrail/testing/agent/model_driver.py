@@ -1,5 +1,6 @@
 """A model as a conversation's driver: telling it what is next, reminding it, and cutting it short."""
 
+import math
 from contextlib import suppress
 from typing import Literal
 
@@ -13,6 +14,7 @@ from handrail.testing.replay.player import SLOW_STEP, STOPPED, UNCLEAN
 from handrail.testing.store.results import Finding, Step
 
 _MOST_REMINDERS = {"planning": 1, "running": 2}
+_CASES_IN_A_BUDGET = 10
 
 _PLAN_NOW = "Submit a plan, or use test_ask."
 _NO_PLAN = Text("Not executed: the model gave no plan.", "未执行：模型没有给出计划。")
@@ -43,7 +45,12 @@ class ModelDriver:
 
     def expect_a_plan(self) -> None:
         self._reminders = 0
-        self._start_budget(self._run.settings.planning_seconds)
+        self._start_budget(self._planning_seconds)
+
+    @property
+    def _planning_seconds(self) -> float:
+        cases = len({instance.case for instance in self._run.unplanned})
+        return self._run.settings.planning_seconds * max(math.ceil(cases / _CASES_IN_A_BUDGET), 1)
 
     async def begin(self) -> str:
         self._lifecycle.phase = "running"
@@ -130,7 +137,7 @@ class ModelDriver:
             reason = SLOW_STEP.format(seconds=self._run.settings.seconds_for(self._step.phase))
             await self._cut_short("ERROR", reason, timed_out=True)
         else:
-            reason = _SLOW_PLAN.format(seconds=self._run.settings.planning_seconds)
+            reason = _SLOW_PLAN.format(seconds=self._planning_seconds)
             self._run.halt(Finding(status="ERROR", reason=reason))
         await self.go_on(reason)
 

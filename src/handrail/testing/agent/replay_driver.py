@@ -3,8 +3,8 @@
 import asyncio
 
 from handrail.testing.engine.worker import Worker
+from handrail.testing.reading.reader import Ask
 from handrail.testing.replay.player import Player
-from handrail.testing.replay.repair import Ask
 
 
 class ReplayDriver:

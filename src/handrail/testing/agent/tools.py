@@ -13,8 +13,9 @@ from handrail.core.feature import Arguments, Output, Picture, Reply, Tool, decla
 from handrail.core.language import Text
 from handrail.testing.agent import briefing
 from handrail.testing.agent.additions import add_check
+from handrail.testing.agent.capturing import binding_of, read_of
 from handrail.testing.agent.conversation import Conversation
-from handrail.testing.engine.arguments import Action, Bind, Define, GiveUp, Proposal, Read
+from handrail.testing.engine.arguments import Action, Bind, Capturing, Define, GiveUp, Proposal
 from handrail.testing.errors import Failed, Refused, Unusable
 from handrail.testing.plan.model import Plan
 from handrail.testing.store.ledger import LedgerFailed
@@ -37,6 +38,8 @@ class Look(Arguments):
     """Only the lines that hold this."""
     part: int = Field(default=1, ge=1)
     screenshot: bool = False
+    list_of: int | None = None
+    """An element's number: shows the items that a count or a list capture of it would read."""
 
 
 class Finish(Arguments):
@@ -51,7 +54,7 @@ class Tools:
 
     @tool("test_submit_plan")
     async def submit_plan(self, call: ToolCall, args: Plan) -> Output:
-        """Submit the plans that together cover every case once."""
+        """Submit the plans that together cover every case once. After a refusal, send only those of the cases named."""
         return await self._conversation.submit(args)
 
     @tool("test_ask")
@@ -86,6 +89,8 @@ class Tools:
         """Show the whole page again, search it, or take a screenshot. It is no operation."""
         if not (browser_session := self._worker.browser_session):
             raise Refused("No page is open.")
+        if args.list_of is not None:
+            return Output(await browser_session.list_of(args.list_of))
         text, jpeg = (
             await browser_session.look(args.search, args.part),
             await browser_session.picture() if args.screenshot else None,
@@ -94,18 +99,21 @@ class Tools:
 
     @tool("test_bind_check")
     async def bind_check(self, call: ToolCall, args: Bind) -> str:
-        """Tie a check to an output, a comparator and the expected value, before capturing that output. It is final."""
+        """Say which part of an HTTP reply a check is about. For a page, test_capture with `check` does this too."""
         await self._worker.bind(args)
         return "Bound."
 
     @tool("test_capture")
-    async def capture(self, call: ToolCall, args: Read) -> str:
-        """Have Handrail read a value from the page, or send an HTTP request. If you do not know a reply's fields,
-        capture it before binding: you are then shown its shape without its values."""
+    async def capture(self, call: ToolCall, args: Capturing) -> str:
+        """Have Handrail read the value for a check, or send an HTTP request. What is read for a check is final. If you
+        do not know a reply's fields, capture it first: you are shown its shape, and can then bind the checks."""
         instance_run = self._worker.active
-        name = f"{instance_run.step.id}.{args.output}"
-        value = await self._worker.capture(args)
-        is_early = args.kind == "http" and bool(instance_run.current) and instance_run.has_unbound_checks
+        if bind := binding_of(args, instance_run):
+            await self._worker.bind(bind)
+        read = read_of(args, instance_run)
+        name = f"{instance_run.step.id}.{read.output}"
+        value = await self._worker.capture(read)
+        is_early = read.kind == "http" and bool(instance_run.current) and instance_run.hides_replies
         shown = await asyncio.to_thread(briefing.observed, self._run, value, only_shape=is_early)
         return (
             f"{name} has this shape (values are hidden until all checks are bound): {shown}"
@@ -126,7 +134,7 @@ class Tools:
     @tool("test_propose_checkpoint")
     async def propose_checkpoint(self, call: ToolCall, args: Proposal) -> str:
         """Add a check that the person's words call for and the plan lacks. It becomes a step that can only read."""
-        add_check(self._run, args)
+        await add_check(self._run, args, self._conversation.plan_reading)
         return "Added."
 
     @tool("test_finish")

@@ -1,60 +1,48 @@
-"""The check audit: would the check have failed if another value had been read?"""
+"""The check audit: would the check have failed if another value had been read? Exported tests get a copy."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from typing import Any
 
-from pydantic import JsonValue
-
-from handrail.testing.assertions.expectations import Expectation, Observations, Outcome
-from handrail.testing.assertions.observations import Missing, Observation
+from handrail.testing.assertions.comparison import Comparison
+from handrail.testing.assertions.values import Incomparable, Unproven, as_text, json_type
 
 _FAR = 10**12
+_TYPED_TEXTS = ("0", str(_FAR), str(-_FAR), "1971-01-01", "2999-01-01", "#000000", "#ffffff", "#ff0000")
 
 
-@dataclass(frozen=True, slots=True)
-class _Altered(Observation):
-    path: tuple[str, ...]
-    instead: JsonValue
-    is_absent: bool
-
-    def at(self, path: tuple[str, ...]) -> JsonValue:
-        if path == self.path and not self.is_absent:
-            return self.instead
-        if path == self.path:
-            raise Missing
-        return {} if self.is_absent and path == self.path[:-1] else Observation.at(self, path)
-
-
-def can_fail(expectation: Expectation, observations: Observations, outcome: Outcome) -> bool:
-    """`outcome` is the pass that the real values gave."""
-    actual, seen = expectation.actual, observations[expectation.actual.key]
-    is_about_presence = expectation.bind.comparator == "exists"
-    is_size = seen.capture.kind == "count" or actual.path[-1:] in [("length",), ("ms",), ("status",)]
-    for other in ["there"] if is_about_presence else _others(outcome.actual, outcome.expected):
-        if is_size and isinstance(other, int | float) and other < 0:
+def can_fail(comparison: Comparison, actual: Any, expected: Any, *, is_size: bool) -> bool:
+    """`actual` is the value that passed. A size is never negative."""
+    for other in _others(actual, expected):
+        if is_size and as_text(other).startswith("-"):
             continue
-        altered = _Altered(seen.capture, seen.value, actual.path, other, is_about_presence and bool(outcome.actual))
-        if expectation.compute({**observations, actual.key: altered}).status == "FAIL":
-            return True
+        with suppress(Incomparable, Unproven):
+            if not comparison.judge(other, expected).holds:
+                return True
     return False
 
 
-def _others(value: JsonValue, expected: JsonValue) -> Iterator[JsonValue]:
+def _others(value: Any, expected: Any) -> Iterator[Any]:
     """Values that the application might give instead."""
-    if type(expected) is type(value) or value is None:
-        yield expected
     match value:
         case bool():
             yield not value
         case int() | float():
             yield from (value + 1, value - 1, 0, _FAR, -_FAR)
         case str():
-            yield from ("", "\u2400", f"\u2400{value}\u2400")
+            yield from ("", "\u2400", f"\u2400{value}\u2400", as_text(expected), *_TYPED_TEXTS)
         case list():
-            yield from ([], value[::-1], [*value, expected], value[1:])
+            yield from ([], value[::-1], [*value, expected], [*value, as_text(expected)], value[1:])
             yield from ([other, *value[1:]] for item in value[:1] for other in _others(item, expected))
+            if json_type(expected) == "number" and 0 <= expected < 10_000:
+                yield [""] * (int(expected) + 1)
         case dict():
             yield {}
             yield from ({**value, key: other} for key, item in value.items() for other in _others(item, None))
+    if json_type(expected) == json_type(value) or value is None:
+        yield expected
+    elif json_type(value) == "number" and isinstance(expected, str):
+        with suppress(ValueError):
+            yield float(expected)
     if value is not None and isinstance(expected, dict | None):  # A schema, or "not null".
         yield from (None, 0 if isinstance(value, str) else "")

@@ -3,29 +3,22 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import JsonValue
 
 from handrail.core.language import Text
-from handrail.testing.assertions.comparators import (
-    COMPARE,
-    OF_NUMBERS,
-    OF_TEXT,
-    WITH_A_NUMBER,
-    Incomparable,
-    json_type,
-    total,
-)
-from handrail.testing.assertions.numerals import plain_number
+from handrail.testing.assertions.audit import can_fail
+from handrail.testing.assertions.comparators import NEGATIVE, OF_NUMBERS
+from handrail.testing.assertions.comparison import Comparison
 from handrail.testing.assertions.observations import Missing, Observation, Reference
-from handrail.testing.engine.arguments import Bind
-from handrail.testing.errors import Failed
+from handrail.testing.assertions.values import Incomparable, Unproven, Unreadable, as_json, as_text, json_type
+from handrail.testing.plan.checks import COLORS, PlannedCheck
 from handrail.testing.store.results import CheckStatus
-from handrail.testing.tracing import as_json, as_text
-from handrail.testing.wording import NEGATIVE
 
 Observations = Mapping[tuple[str, str], Observation]
+
+_RENDERED = ("text", "texts", "selected", "notice", "dialog")
 
 _HOLDS = Text("The comparison holds.", "比较成立。")
 _DIFFERS = Text("The comparison does not hold.", "比较不成立。")
@@ -36,11 +29,19 @@ _TYPES = Text(
 _UNFIT = Text(
     "{comparator} cannot compare the types {actual} and {expected}.", "{comparator} 无法比较 {actual} 与 {expected}。"
 )
+_UNREADABLE = {
+    "number": Text("{text} is not one number in a known unit.", "{text} 不是单位明确的一个数字。"),
+    "date": Text("{text} cannot be read as a date.", "{text} 无法读作日期。"),
+    "color": Text("{text} cannot be read as a colour.", "{text} 无法读作颜色。"),
+}
+_UNPROVEN = {
+    "empty": Text("The list is empty, so it shows nothing about its items.", "列表为空，无法说明其中各项的情况。"),
+    "equal": Text("The list has no two different values, so it shows no order.", "列表中没有不同的值，无法说明顺序。"),
+}
 _MISSING = Text("{reference} was not observed.", "没有观测到 {reference}。")
 _UNSURE = Text(
     "The reply is not of a shape that shows {reference} to be absent.", "响应的结构无法说明 {reference} 不存在。"
 )
-_NO_ITEMS = Text("The list is empty, so it shows nothing about its items.", "列表为空，无法说明其中各项的情况。")
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,14 +54,14 @@ class Outcome:
 
 @dataclass(frozen=True, slots=True)
 class Expectation:
-    bind: Bind
-    """With its secrets revealed."""
+    claim: PlannedCheck
+    """The frozen check, or an inferred one's evidence, with all its values filled in."""
     actual: Reference
-    other: Reference | None
-    is_quoted: bool
-    """The person put the literal in quotes, so it is text."""
-    is_from_row: bool
-    """A data value has no type of its own, and takes the observation's."""
+    other: Reference | None = None
+    source: Literal["quoted", "bare", "row"] = "bare"
+    """Of its literal."""
+    inference: Literal["", "new", "unchanged", "contrary"] = ""
+    """What the evidence must be, if the check is inferred."""
 
     @property
     def references(self) -> list[Reference]:
@@ -69,108 +70,133 @@ class Expectation:
     @property
     def is_negative(self) -> bool:
         """It can hold just because something is not there, or has not happened yet."""
-        comparator, literal = self.bind.comparator, as_text(self.bind.expected)
-        is_unchanged = self.other is not None and comparator == "eq" and not self.bind.plus
+        comparator, literal = self.claim.comparator, as_text(self.claim.expected)
+        is_unchanged = self.other is not None and comparator in ("eq", "gte") and not self.claim.plus
         admits_zero = comparator in ("lt", "lte") or (comparator == "range" and literal.startswith(("[0,", "[-")))
-        return is_unchanged or admits_zero or comparator in NEGATIVE or literal in ("false", "0", "", "[]")
+        is_denied = comparator in (*NEGATIVE, "absent", "gone") or literal in ("false", "0", "", "[]")
+        return is_unchanged or admits_zero or is_denied or self.inference == "unchanged"
+
+    @property
+    def depends_on_language(self) -> bool:
+        claim = self.claim
+        is_number = json_type(as_json(as_text(claim.expected))) == "number"
+        return bool(is_number or claim.read_as or self.other or claim.comparator in (*OF_NUMBERS, "sorted"))
+
+    def comparison(self, kinds: Mapping[tuple[str, str], str]) -> tuple[Comparison, JsonValue]:
+        """What the claim comes to for these kinds of capture, with its literal."""
+        claim, kind = self.claim, kinds[self.actual.key]
+        comparator, expected = (
+            self._for_presence(kind) if claim.is_about_presence else (claim.comparator, claim.expected)
+        )
+        items: Any = "every" if claim.every else "count" if claim.aspect == "count" else ""
+        if kind in ("texts", "notice") and not (items or self.actual.path):
+            if kind == "notice" and json_type(expected) == "string" and expected:
+                comparator = {"eq": "has_item", "neq": "lacks_item"}.get(comparator, comparator)
+            # A row's text holds more than the item's name.
+            comparator = comparator.replace("lacks_item", "not_contains")
+            is_of_an_item = comparator == "contains" or (
+                kind == "notice" and comparator not in ("has_item", "eq", "neq")
+            )
+            items = "all" if comparator == "not_contains" else "any" if is_of_an_item else ""
+        is_other_typed = self.other and _is_json(kinds[self.other.key], self.other.path)
+        comparison = Comparison(
+            comparator,
+            "json" if _is_json(kind, self.actual.path) else "rendered" if kind in _RENDERED else "plain",
+            "json" if is_other_typed else "reading" if self.other else "bare" if kind == "visible" else self.source,
+            "color" if claim.aspect in COLORS else claim.read_as or "",
+            items,
+            claim.plus,
+            claim.tolerance,
+            claim.unit,
+        )
+        return comparison, expected
 
     def compute(self, observations: Observations) -> Outcome:
-        stated = None if self.other else self.bind.expected
-        if self.bind.comparator == "exists" and self.actual.key in observations:
-            return self._presence(observations[self.actual.key])
+        stated = self.claim.expected
+        if missing := next((reference for reference in self.references if reference.key not in observations), None):
+            return Outcome("INCONCLUSIVE", _MISSING.format(reference=missing), None, stated)
+        comparison, expected = self._comparison(observations)
+        if comparison.comparator == "exists":
+            return self._presence(observations[self.actual.key], as_json(as_text(expected)))
         values = []
         for reference in self.references:
             try:
                 values.append(observations[reference.key].at(reference.path))
-            except (KeyError, Missing):
+            except Missing:
                 return Outcome("INCONCLUSIVE", _MISSING.format(reference=reference), None, stated)
-        actual, is_typed = values[0], observations[self.actual.key].is_typed(self.actual.path)
-        if self.bind.comparator == "lacks_item" and observations[self.actual.key].capture.kind == "texts":
-            # A row's text holds more than the item's name.
-            return replace(
-                self, bind=self.bind.model_copy(update={"comparator": "not_contains", "every": True})
-            ).compute(observations)
-        if not self.bind.every:
-            return self._compare(*self._operands(actual, is_typed, values[1:], observations))
-        if not isinstance(actual, list) or not actual:
-            return Outcome("INCONCLUSIVE", _NO_ITEMS, actual, stated) if actual == [] else self._unfit(actual, stated)
-        each = [self._compare(*self._operands(item, is_typed, values[1:], observations)) for item in actual]
-        worst = next((outcome for outcome in each if outcome.status != "PASS"), each[0])
-        return Outcome(worst.status, worst.reason, actual, worst.expected)
+        return _outcome(comparison, values[0], values[1] if self.other else expected)
 
-    def _presence(self, observation: Observation) -> Outcome:
+    def can_fail(self, observations: Observations) -> bool:
+        """For one that has passed."""
+        (comparison, expected), seen = self._comparison(observations), observations[self.actual.key]
+        if comparison.comparator == "exists":
+            return bool(self.actual.path) or seen.capture.kind == "visible"
+        expected = observations[self.other.key].at(self.other.path) if self.other else expected
+        return can_fail(comparison, seen.at(self.actual.path), expected, is_size=self.is_a_size(seen.capture.kind))
+
+    def is_a_size(self, kind: str) -> bool:
+        is_counted = kind == "count" or self.claim.aspect == "count"
+        return is_counted or self.actual.path[-1:] in [("length",), ("ms",), ("status",)]
+
+    def _comparison(self, observations: Observations) -> tuple[Comparison, JsonValue]:
+        kinds = {reference.key: observations[reference.key].capture.kind for reference in self.references}
+        comparison, expected = self.comparison(kinds)
+        language = observations[self.actual.key].language
+        return replace(comparison, language=language) if language else comparison, expected
+
+    def _for_presence(self, kind: str) -> tuple[str, JsonValue]:
+        text, is_wanted = self.claim.expected, self.claim.comparator == "shown"
+        if kind == "visible":
+            return "eq", is_wanted
+        if text is not None:
+            return "contains" if is_wanted else "not_contains", text
+        if kind == "http":
+            return "exists", is_wanted
+        return "neq" if is_wanted else "eq", [] if kind in ("texts", "notice") else ""
+
+    def _presence(self, observation: Observation, wanted: JsonValue) -> Outcome:
         """A field is absent only from an object that was found, and that does not hold it further down."""
-        wanted, (*above, name) = as_json(as_text(self.bind.expected)), self.actual.path or ("",)
+        (*above, name), same = self.actual.path or ("",), Comparison("eq")
+        if observation.capture.kind == "visible":
+            return _outcome(same, observation.value, wanted)
         with suppress(Missing):
             if observation.at(self.actual.path) != [] or "*" not in above:
-                return self._compare(True, wanted)
+                return _outcome(same, True, wanted)
         try:
             found = observation.at(tuple(above))
         except Missing:
             found = None
         holders = found if "*" in above and isinstance(found, list) else [found]
         if any(isinstance(holder, dict) and name in holder for holder in holders):
-            return self._compare(not wanted, wanted)  # Some items have it and some do not.
+            return _outcome(same, not wanted, wanted)  # Some items have it and some do not.
         is_sure = all(
             isinstance(holder, dict | list) and f"{as_text([name])[1:-1]}: " not in as_text(holder)
             for holder in holders
         )
         if holders and (wanted or is_sure):
-            return self._compare(False, wanted)
+            return _outcome(same, False, wanted)
         return Outcome("INCONCLUSIVE", _UNSURE.format(reference=self.actual), None, wanted)
 
-    def _operands(
-        self, actual: JsonValue, is_typed: bool, other: list[JsonValue], observations: Observations
-    ) -> tuple[JsonValue, JsonValue]:
-        comparator = self.bind.comparator
-        if self.other:
-            expected, other_is_typed = other[0], observations[self.other.key].is_typed(self.other.path)
-            # A page's "3" against an API's 3.
-            if comparator in OF_NUMBERS or self.bind.plus or "number" in map(json_type, (actual, expected)):
-                actual, expected = _number(actual, is_typed), _number(expected, other_is_typed)
-            if self.bind.plus and isinstance(expected, int | float):
-                expected = total(expected, self.bind.plus)
-            return actual, expected
-        literal = as_text(self.bind.expected)
-        if comparator in OF_NUMBERS:
-            return _number(actual, is_typed), _number(as_json(literal), False)
-        if comparator == "sorted" and isinstance(actual, list):
-            numbers = [_number(item, is_typed) for item in actual]
-            return numbers if {*map(json_type, numbers)} == {"number"} else actual, literal
-        if comparator == "neq" and not self.is_quoted and json_type(as_json(literal)) == "number":
-            actual = _number(actual, is_typed)  # As text, "$0.00" would not be 0.
-        sample = actual[0] if comparator.endswith("_item") and isinstance(actual, list) and actual else actual
-        is_text = self.is_quoted or (isinstance(sample, str) and (self.is_from_row or not is_typed))
-        if comparator == "one_of" and isinstance(choices := as_json(literal), list):
-            return actual, [as_text(choice) for choice in choices] if is_text else choices
-        if comparator in OF_TEXT or is_text:
-            return actual, literal
-        return actual, _number(as_json(literal), json_type(sample) != "number")
 
-    def _compare(self, actual: JsonValue, expected: Any) -> Outcome:
-        comparator, slack = self.bind.comparator, self.bind.tolerance or 0
-        kinds = {"actual": json_type(actual), "expected": json_type(expected)}
-        is_whole = kinds["actual"] in ("array", "object") and kinds["expected"] == "number"
-        if comparator in ("eq", "neq") and is_whole:
-            return self._unfit(actual, expected)
-        operand = [total(expected[0], -slack), total(expected[1], slack)] if comparator == "range" else expected
-        is_number = not self.is_quoted and json_type(as_json(str(expected))) == "number"
-        try:
-            holds = (WITH_A_NUMBER if is_number else COMPARE)[comparator](actual, operand)
-        except Incomparable:
-            return self._unfit(actual, expected)
-        if holds:
-            return Outcome("PASS", _HOLDS, actual, expected)
-        differ_in_type = comparator in ("eq", "neq") and kinds["actual"] != kinds["expected"]
-        return Outcome("FAIL", _TYPES.format(**kinds) if differ_in_type else _DIFFERS, actual, expected)
-
-    def _unfit(self, actual: JsonValue, expected: JsonValue) -> Outcome:
-        kinds = {"actual": json_type(actual), "expected": json_type(expected)}
-        return Outcome("ERROR", _UNFIT.format(comparator=self.bind.comparator, **kinds), actual, expected)
+def _is_json(kind: str, path: tuple[str, ...]) -> bool:
+    return kind == "http" and path[:1] == ("body",) and len(path) > 1
 
 
-def _number(value: JsonValue, is_typed: bool) -> JsonValue:
-    if isinstance(value, str) and not is_typed:
-        with suppress(Failed):
-            return plain_number(value)
-    return value
+def _outcome(comparison: Comparison, actual: JsonValue, expected: JsonValue) -> Outcome:
+    try:
+        judgement = comparison.judge(actual, expected)
+    except Unproven as why:
+        return Outcome("INCONCLUSIVE", _UNPROVEN[why.args[0]], actual, expected)
+    except Unreadable as error:
+        text, kind = error.args
+        shown = repr(text) if len(text) <= 100 else Text("The text", "该文本")  # A cut could leave half a secret.
+        return Outcome("ERROR", _UNREADABLE[kind].format(text=shown), actual, expected)
+    except Incomparable:
+        reason = _UNFIT.format(comparator=comparison.comparator, actual=json_type(actual), expected=json_type(expected))
+        return Outcome("ERROR", reason, actual, expected)
+    if judgement.holds:
+        return Outcome("PASS", _HOLDS, actual, judgement.expected)
+    types = judgement.types
+    return Outcome(
+        "FAIL", _TYPES.format(actual=types[0], expected=types[1]) if types else _DIFFERS, actual, judgement.expected
+    )

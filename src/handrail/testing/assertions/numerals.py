@@ -1,64 +1,109 @@
-"""Reading numbers from a page's text and from a person's words."""
+"""Numbers as pages write them, with their currencies and units. Exported tests get a copy."""
 
 import re
 import unicodedata
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cache
 
-from handrail.testing.engine.origins import URL
-from handrail.testing.errors import Failed
+from handrail.testing.assertions.values import Unreadable
 
 Number = int | float
 """Whole numbers are ints, since a float cannot hold a long id."""
 
-_SMALL = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
-_SMALL += "thirteen fourteen fifteen sixteen seventeen eighteen nineteen".split()  # noqa: SIM905
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()  # noqa: SIM905
-_VALUES = {word: value for words in (_SMALL, "零一二三四五六七八九") for value, word in enumerate(words)}
-_VALUES |= {word: 10 * value for value, word in enumerate(_TENS, 2)} | {"两": 2}
-_SCALES = {"十": 10, "百": 100, "千": 1000, "万": 10_000, "hundred": 100, "thousand": 1000}
-NUMERAL = re.compile(
-    r"(?<![\da-zA-Z.])-?\d+(?:,\d{3})*(?:\.\d+)?(?!\.?\d|xx)"
-    rf"|\b(?:(?:{'|'.join(_TENS)})(?:[ -](?:{'|'.join(_SMALL[1:10])}))?|{'|'.join(_SMALL)})"
-    r"(?: hundred)?(?: thousand)?\b(?! of)"
-    # 百度 is a name, and 千克 a unit.
-    r"|[零一二三四五六七八九两十](?:[零一二三四五六七八九两十百万]|千(?![克米瓦]))*",
-    re.IGNORECASE | re.ASCII,
-)
 _LONGEST_WHOLE = 300
 """Digits. Python refuses to make an int of thousands."""
-
-_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽]|USD|EUR|GBP|CNY|RMB|JPY|HKD|TWD|KRW|SGD|AUD|CAD|CHF|INR|元|円)"
-_AMOUNT = re.compile(rf"([+-]?)(?:{_CURRENCY} ?)?([+-]?)(\d[\d., ']*?)(?: ?{_CURRENCY})?")
-
-
-def numeral_value(numeral: str) -> Number:
-    if numeral[-1].isdigit():
-        digits = numeral.replace(",", "")
-        return float(digits) if "." in digits or len(digits) > _LONGEST_WHOLE else int(digits)
-    words = re.findall(r"[a-z]+|[^ -]", numeral.lower())
-    parts: list[int] = []
-    for word in words:
-        if scale := _SCALES.get(word):
-            smaller = sum(part for part in parts if part < scale)
-            parts = [*(part for part in parts if part >= scale), (smaller or 1) * scale]
-        else:
-            parts.append(_VALUES[word])
-    if len(words) > 2 and words[-1] in _VALUES and words[-2] in "百千万":  # 一百五 is 150.
-        parts[-1] *= _SCALES[words[-2]] // 10
-    return sum(parts)
+_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽]|USD|EUR|GBP|CNY|RMB|JPY|HKD|TWD|KRW|SGD|AUD|CAD|CHF|INR)"
+_NUMERAL = re.compile(
+    rf"(?<![a-zA-Z\d])(?P<sign>-)?(?P<currency>{_CURRENCY} ?)?(?P<inner_sign>-)?"
+    r"(?P<digits>(?:\d+|(?<![.\w])(?=\.\d))(?:[.,']\d+| \d{3}(?!\d))*)"
+)
+_MAGNITUDES = {"k": 10**3, "K": 10**3, "M": 10**6, "千": 10**3, "万": 10**4, "亿": 10**8}
+_MEASURES: tuple[dict[str, int], ...] = (
+    {"b": 1, "bytes": 1} | {f"{prefix}{i}b": 1024**n for n, prefix in enumerate("kmgt", 1) for i in ("", "i")},
+    {"mg": 1, "g": 10**3, "克": 10**3, "kg": 10**6, "千克": 10**6, "公斤": 10**6},
+    {"mm": 1, "cm": 10, "m": 10**3, "米": 10**3, "km": 10**6, "千米": 10**6, "公里": 10**6},
+    {"ms": 1, "毫秒": 1, "s": 1000, "秒": 1000, "min": 60_000, "分钟": 60_000, "h": 3_600_000, "小时": 3_600_000},
+)
 
 
-def numbers_in(text: str) -> set[Number]:
-    """In digits or in words of either language. Those in addresses do not count."""
-    return set(map(numeral_value, NUMERAL.findall(URL.sub(" ", text))))
+@dataclass(frozen=True, slots=True)
+class Amount:
+    number: Number
+    currency: str
+    unit: str
+    """The word or sign that follows it."""
+
+    def in_unit(self, unit: str) -> Number:
+        """As it is written, unless both units measure the same thing."""
+        ours, theirs = self.unit.casefold(), unit.casefold()
+        sizes = next((sizes for sizes in _MEASURES if ours in sizes and theirs in sizes), None)
+        return _exact(Decimal(str(self.number)) * sizes[ours] / sizes[theirs]) if sizes else self.number
 
 
-def plain_number(text: str, *, decimal_comma: bool = False) -> Number:
-    """Text that is one number and nothing else, apart from a sign and a currency. `1.234` has a decimal point."""
+def total(left: Number, right: Number) -> Number:
+    """As on paper, where 0.7 and 0.1 make 0.8."""
+    return _exact(Decimal(str(left)) + Decimal(str(right)))
+
+
+def amounts_in(text: str, language: str = "", *, decimal_comma: bool = False) -> list[Amount]:
+    """`1.234` has a decimal point, unless the page's language writes a decimal comma."""
     plain = unicodedata.normalize("NFKC", text).strip().replace("−", "-").replace("’", "'")
-    plain = re.sub(r"^\((.*)\)$", r"-\1", plain)
-    if (amount := _AMOUNT.fullmatch(plain)) and not (amount[1] and amount[2]):
-        for point, groups in [(",", ". '")] if decimal_comma else [(".", ", '"), (",", ". '")]:
-            if digits := re.fullmatch(rf"([1-9]\d{{0,2}}(?:[{groups}]\d{{3}})+|\d+)(?:[{point}](\d+))?", amount[3]):
-                whole = amount[1] + amount[2] + re.sub(r"\D", "", digits[1])
-                return float(f"{whole}.{digits[2]}") if digits[2] else int(whole)
-    raise Failed(f"The text is not plainly a number: {text!r}. Give all the words beside it as `label`.")
+    plain = re.sub(rf"^\(({_CURRENCY}.*|.*[.,]\d\d)\)$", r"-\1", plain)  # As accountants write a loss.
+    amounts = []
+    for found in _NUMERAL.finditer(plain):
+        has_comma = decimal_comma or (not found["digits"].isdecimal() and _writes_a_decimal_comma(language))
+        if (number := _decimal(found["digits"], has_comma)) is None:
+            raise Unreadable(text, "number")
+        unit = re.split(r"[\s\d/,.;:()]", plain[found.end() :].lstrip(), maxsplit=1)[0]
+        magnitude = unit[:1] if unit[1:2] in ("", "+") or not unit.isascii() else ""
+        if magnitude in _MAGNITUDES and not any(unit in sizes for sizes in _MEASURES):
+            number, unit = number * _MAGNITUDES[magnitude], unit[1:]
+        sign = -1 if found["sign"] or found["inner_sign"] else 1
+        amounts.append(Amount(_exact(number.copy_sign(sign)), (found["currency"] or "").strip(), unit))
+    return amounts
+
+
+def amount_of(text: str, language: str = "", *, which: int = 0, decimal_comma: bool = False) -> Amount:
+    """The only number in the text, or else the one that `which` counts to from 1, or back from -1."""
+    amounts = amounts_in(text, language, decimal_comma=decimal_comma)
+    if not (abs(which) <= len(amounts) if which else len(amounts) == 1):
+        raise Unreadable(text, "number")
+    return amounts[which - 1 if which > 0 else which]
+
+
+def in_one_unit(texts: list[str], language: str) -> list[Number]:
+    """Neither 900 g and 2 boxes nor $5 and €5 have an order."""
+    amounts = [amount_of(text, language) for text in texts]
+    for text, amount in zip(texts, amounts, strict=True):
+        units = {amount.unit.casefold(), amounts[0].unit.casefold()}
+        is_alike = len({unit.removesuffix("s") for unit in units}) == 1
+        if amount.currency != amounts[0].currency or not (is_alike or any(units <= set(sizes) for sizes in _MEASURES)):
+            raise Unreadable(text, "number")
+    return [amount.in_unit(amounts[0].unit) for amount in amounts]
+
+
+def _decimal(digits: str, has_comma: bool) -> Decimal | None:
+    styles = [(".", ", '"), (",", ". '")]
+    for point, groups in reversed(styles) if has_comma else styles:
+        if parts := re.fullmatch(rf"([1-9]\d{{0,2}}(?:[{groups}]\d{{3}})+|\d*)(?:[{point}](\d+))?", digits):
+            whole = re.sub(r"\D", "", parts[1])
+            return Decimal(f"{whole}.{parts[2] or 0}")
+    return None
+
+
+def _exact(number: Decimal) -> Number:
+    is_whole = number.is_finite() and number.adjusted() < _LONGEST_WHOLE and number == int(number)
+    return int(number) if is_whole else float(number)
+
+
+@cache
+def _writes_a_decimal_comma(language: str) -> bool:
+    if language[:2] in ("", "en", "zh"):
+        return False
+    from babel import UnknownLocaleError, numbers
+
+    with suppress(ValueError, UnknownLocaleError):
+        return numbers.get_decimal_symbol(language.replace("-", "_")) == ","
+    return False

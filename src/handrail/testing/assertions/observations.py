@@ -46,6 +46,8 @@ class Observation:
     capture: Capture
     value: JsonValue
     """As it was read. Only its evidence is redacted."""
+    language: str = ""
+    """The page's, where it decides how numbers and dates are written."""
 
     def at(self, path: tuple[str, ...]) -> JsonValue:
         if self.capture.kind == "http" and path[:1] == ("headers",):
@@ -56,10 +58,6 @@ class Observation:
             text = body if isinstance(body, str) else json.dumps(body, ensure_ascii=False, separators=(",", ":"))
             return _follow(text, path[1:])
         return _follow(self.value, () if self.capture.kind == "count" and path == ("length",) else path)
-
-    def is_typed(self, path: tuple[str, ...]) -> bool:
-        """In a JSON body `"3"` is not `3`. A page or a header has only text, which may well be a number."""
-        return self.capture.kind == "http" and path[:1] == ("body",) and len(path) > 1
 
 
 def _follow(value: JsonValue, path: tuple[str, ...]) -> JsonValue:

@@ -1,30 +1,28 @@
 """What went wrong in a step that none of its checks would show."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from pydantic import JsonValue
 
-from handrail.testing import wording
 from handrail.testing.assertions.expectations import Expectation
 from handrail.testing.assertions.observations import Observation
 from handrail.testing.store.results import InstanceResult, Operation, Step
-from handrail.testing.tracing import states_status
 
 
 def has_done_anything(step: Step) -> bool:
-    return any(operation.state == "succeeded" for operation in _real_operations(step)) or any(
+    return any(operation.state == "succeeded" for operation in step.operations) or any(
         capture.state == "observed" for capture in step.captures
     )
 
 
-def overlooked(step: Step, words: str, judges: Callable[[str], Sequence[Expectation]]) -> str | None:
-    """`judges` gives the checks on an output."""
+def overlooked(step: Step, expected: Collection[int], judges: Callable[[str], Sequence[Expectation]]) -> str | None:
+    """`expected` are the error statuses that the case expects, and `judges` gives the checks on an output."""
     operations = _real_operations(step)
     for position, operation in enumerate(operations, 1):
         later = [following for following in operations[position:] if following.writes or not operation.writes]
         if operation.state != "succeeded" and not any(following.state == "succeeded" for following in later):
             return f"The operation {operation.description!r} did not succeed."
-        if (status := _status(operation)) < 400 or states_status(words, status):
+        if (status := _status(operation)) < 400 or status in expected:
             continue
         checks = [
             expectation
@@ -58,11 +56,8 @@ def has_nothing_to_clean(instance: InstanceResult, observations: Sequence[Observ
 
 
 def _real_operations(step: Step) -> list[Operation]:
-    return [
-        operation
-        for operation in step.operations
-        if operation.action != "wait" or operation.state != "succeeded" or wording.WAIT.search(step.text)
-    ]
+    """Waiting puts nothing right."""
+    return [operation for operation in step.operations if operation.action != "wait" or operation.state != "succeeded"]
 
 
 def _status(operation: Operation) -> int:

@@ -2,7 +2,9 @@
 
 from contextlib import suppress
 
-from handrail.testing import tracing, wording
+from playwright.async_api import Locator
+
+from handrail.testing.assertions.values import as_text
 from handrail.testing.browser.readings import MAY_FIND_NOTHING, may_be_hidden, read_once
 from handrail.testing.browser.selectors import SelectorChooser, StableSelector
 from handrail.testing.browser.tabs import Tabs
@@ -10,6 +12,7 @@ from handrail.testing.browser.targets import Finder, Found, explained, ref_of
 from handrail.testing.engine.arguments import Action, Read, Target
 from handrail.testing.engine.instance_run import InstanceRun
 from handrail.testing.errors import Failed
+from handrail.testing.plan.quoting import mentions
 
 _IS_IN_OVERLAY = "node => !!node.closest('dialog, [role$=dialog], [id*=cookie], [class*=cookie], [id*=consent]')"
 
@@ -18,17 +21,20 @@ class ActionRecorder:
     def __init__(self, tabs: Tabs, finder: Finder, instance_run: InstanceRun) -> None:
         self._tabs, self._finder, self._instance_run = tabs, finder, instance_run
 
+    @property
+    def words(self) -> str:
+        return self._instance_run.words
+
     async def action(self, action: Action, found: Found | None, *, has_only_arrived: bool) -> Action:
         changes: dict[str, object] = {"optional": False}
         for key, target in (("target", action.target), ("to", action.to)):
             if target:
                 changes[key] = (await self._stable_or_given(target, action)).target
         if found and action.action == "click":
-            words = self._instance_run.words
-            is_named = bool(found.name) and tracing.states_text(words.casefold(), found.name.casefold())
+            is_named = bool(found.name) and mentions(self._instance_run.words.casefold(), found.name.casefold())
             # A dialog that no action opened is a pop-up.
-            is_pop_up = action.optional or (has_only_arrived and await found.locator.evaluate(_IS_IN_OVERLAY))
-            changes["optional"] = is_pop_up and (not is_named or bool(wording.CONDITION.search(words)))
+            is_pop_up = has_only_arrived and not is_named and await found.locator.evaluate(_IS_IN_OVERLAY)
+            changes["optional"] = action.optional or is_pop_up
         return action.model_copy(update=changes)
 
     async def read(self, read: Read) -> tuple[Read, str]:
@@ -42,10 +48,23 @@ class ActionRecorder:
         with explained():
             if isinstance(move, Action):
                 return await self._choose(target, None, hidden_too=move.action == "upload")
-            if move.kind in MAY_FIND_NOTHING:
+            claims = [judge.claim for judge in self._instance_run.judges_of(move.output)]
+            if move.kind in MAY_FIND_NOTHING or any(claim.position for claim in claims):
                 return StableSelector(await self._with_stable_scope(target), "")
-            values = None if move.kind in ("enabled", "disabled") else await self._values(target, move)
-            return await self._choose(target, values, hidden_too=may_be_hidden(move, target))
+            values = (
+                None if move.kind in ("enabled", "disabled", "checked", "focused") else await self._values(target, move)
+            )
+            about = " ".join(f"{claim.quote} {claim.subject}" for claim in claims)
+            return await self._choose(target, values, hidden_too=may_be_hidden(move, target), about=about)
+
+    async def identity_of(self, target: Target) -> Target:
+        """By what the element is and says, as for an action."""
+        return (await self._choose(target, None, hidden_too=False)).target
+
+    async def css_for(self, container: Locator) -> str:
+        if css := await SelectorChooser(self._finder, "", []).choose_css(container):
+            return css
+        raise Failed("That part of the page cannot be found again. Give a `role` or `css` instead.")
 
     async def _stable_or_given(self, target: Target, move: Action | Read) -> StableSelector:
         """A fault in recording changes no verdict."""
@@ -55,20 +74,22 @@ class ActionRecorder:
 
     async def _values(self, target: Target, read: Read) -> list[str]:
         """What is expected of the element, and what it shows."""
-        values = [expectation.bind.expected for expectation in self._instance_run.expectations_of(read.output)]
+        values = [
+            judge.claim.expected for judge in self._instance_run.judges_of(read.output) if judge.claim.aspect == "value"
+        ]
         with suppress(Failed):
             value, _ = await read_once(self._tabs, self._finder, read.model_copy(update={"target": target}))
             values.append(value)
-        return list(map(tracing.as_text, values))
+        return [as_text(value) for value in values if value is not None]
 
-    async def _choose(self, target: Target, values: list[str] | None, *, hidden_too: bool) -> StableSelector:
+    async def _choose(
+        self, target: Target, values: list[str] | None, *, hidden_too: bool, about: str = ""
+    ) -> StableSelector:
         element = await self._finder.one(target, hidden_too=hidden_too)
-        chooser = SelectorChooser(self._finder, self._instance_run.words, values, hidden_too=hidden_too)
+        chooser = SelectorChooser(self._finder, self._instance_run.words, values, hidden_too=hidden_too, about=about)
         return await chooser.choose(await self._finder.describe(element, target, in_brief=True), target)
 
     async def _with_stable_scope(self, target: Target) -> Target:
         if (ref := ref_of(target.within)) is None:
             return target
-        chooser = SelectorChooser(self._finder, self._instance_run.words, [], hidden_too=False)
-        css = await chooser.choose_css(await self._finder.one(Target(ref=ref)))
-        return target.model_copy(update={"within": css or ref})
+        return target.model_copy(update={"within": await self.css_for(await self._finder.one(Target(ref=ref)))})

@@ -16,6 +16,7 @@ from handrail.testing.errors import Unusable
 from handrail.testing.settings import RunSettings
 
 _OPEN_SHADOW_ROOTS = Path(__file__).with_name("open_shadow_roots.js")
+_NOTICES = Path(__file__).with_name("notices.js")
 
 # Chromium loads its address bar's pop-ups for each context, which takes more of the processor than most pages do.
 _UNSEEN = ("WebUIOmniboxAimPopup", "WebUIOmniboxPopup")
@@ -91,11 +92,14 @@ class Chromium:
     def has_crashed(self) -> bool:
         return not self._browser.is_connected()
 
-    async def fresh_tabs(self) -> Tabs:
+    async def fresh_tabs(self, *, with_notices: bool = False) -> Tabs:
         with explained():
             context = await self._browser.new_context(viewport={"width": 1280, "height": 800})
             await context.add_init_script(path=_OPEN_SHADOW_ROOTS)
             self._tabs = Tabs(context, self._settings, self._allowed)
+            if with_notices:
+                await context.expose_function("__handrailNotice", self._tabs.notice)
+                await context.add_init_script(path=_NOTICES)
             await context.new_page()
         return self._tabs
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import re
 import tempfile
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
@@ -10,37 +9,57 @@ from urllib.parse import urljoin, urlsplit
 from playwright.async_api import Locator
 from pydantic import JsonValue
 
-from handrail.testing.assertions.numerals import plain_number
+from handrail.testing.assertions.fitting import PROPERTIES
+from handrail.testing.assertions.numerals import amount_of
+from handrail.testing.assertions.values import Unreadable
+from handrail.testing.browser.spelling import as_a_part
 from handrail.testing.browser.tabs import Tabs
 from handrail.testing.browser.targets import Finder, NoMatch
 from handrail.testing.engine.arguments import Read, Target
 from handrail.testing.errors import Failed, Refused
 
 MAY_FIND_NOTHING = ("visible", "count", "texts")
+_ASPECTS, _OPAQUE = (Path(__file__).with_name(f"{name}.js").read_text("utf-8") for name in ("aspects", "opaque"))
 
 _MOST_DOWNLOADED_TEXT = 1_000_000
 
 
 async def read_once(tabs: Tabs, finder: Finder, read: Read) -> tuple[JsonValue, Locator | None]:
     """The value, and the element that it came from."""
-    if read.kind in ("url", "title", "dialog", "download"):
-        tabs.require_allowed()
+    tabs.require_allowed()
+    if read.kind in ("url", "title", "notice", "dialog", "download"):
         return await _of_the_page(tabs, read), None
-    if read.target is None:
-        raise Refused(f"{read.kind} needs a target.")
+    if read.notices and read.target:
+        is_noticed = any(map(as_a_part(finder.reveal(read.target.holding or read.target.text)).search, tabs.notices))
+        if is_noticed or read.notices == "only":
+            return is_noticed, None
+    return await read_element(finder, read, await language_of(tabs) if read.kind == "number" else "", tabs.page.url)
+
+
+async def read_element(finder: Finder, read: Read, language: str, url: str) -> tuple[JsonValue, Locator | None]:
+    if (target := read.target) is None:
+        raise Refused("Give a `target`; or as `kind`, url or title for the page's own, or notice for a toast.")
     if read.kind == "count":
-        return await finder.count(read.target), None
+        return await finder.count(target), None
     if read.kind == "texts":
-        if not (texts := await finder.texts(read.target)):
+        if not (texts := await finder.texts(target)):
             raise NoMatch("Nothing that is shown matches the target.")
         return [*texts], None
-    try:
-        element = await finder.one(read.target, hidden_too=may_be_hidden(read, read.target))
-    except NoMatch:
-        if read.kind == "visible":
-            return False, None
-        raise
-    return await _of_an_element(tabs, element, read), element
+    if read.kind == "visible":
+        for group, _ in await finder.groups(target, False):
+            if (index := await group.evaluate_all(_OPAQUE) if target.text or target.holding else 0) >= 0:
+                return True, group.nth(index)
+        return False, None
+    element = await finder.one(target, hidden_too=may_be_hidden(read, target))
+    return await _of_an_element(element, read, language, url), element
+
+
+async def language_of(tabs: Tabs) -> str:
+    return await tabs.page.locator("css=html").first.get_attribute("lang") or ""
+
+
+def address_of(url: str, read: Read) -> str:
+    return urlsplit(url).path if read.path_only else url
 
 
 def may_be_hidden(read: Read, target: Target) -> bool:
@@ -50,7 +69,9 @@ def may_be_hidden(read: Read, target: Target) -> bool:
 async def _of_the_page(tabs: Tabs, read: Read) -> JsonValue:
     match read.kind:
         case "url":
-            return urlsplit(tabs.page.url).path if read.path_only else tabs.page.url
+            return address_of(tabs.page.url, read)
+        case "notice":
+            return [*tabs.notices]
         case "title":
             return await tabs.page.title()
         case "dialog" if tabs.last_dialog is not None:
@@ -63,24 +84,30 @@ async def _of_the_page(tabs: Tabs, read: Read) -> JsonValue:
     raise NoMatch(f"There has been no {read.kind}.")
 
 
-async def _of_an_element(tabs: Tabs, element: Locator, read: Read) -> JsonValue:
+async def _of_an_element(element: Locator, read: Read, language: str, url: str) -> JsonValue:
     match read.kind:
-        case "visible":
-            return True
         case "enabled" | "disabled":
             return await element.is_enabled() == (read.kind == "enabled")
         case "text":
             return (await element.inner_text()).strip()
         case "number":
-            label = "|".join(map(re.escape, read.label.split()))
-            return plain_number(re.sub(label, "", await element.inner_text()), decimal_comma=read.decimal_comma)
+            text = await element.inner_text() or await element.evaluate("field => String(field.value ?? '')")
+            try:
+                return amount_of(text, language, which=read.numeral, decimal_comma=read.decimal_comma).number
+            except Unreadable:
+                raise Failed(f"The text is not one number: {text!r}. If it has several, give `numeral`.") from None
+        case kind if kind in (*PROPERTIES, "selected"):
+            found: JsonValue = await element.evaluate(_ASPECTS, kind)
+            if found is None:
+                raise Failed(f"The element has no state or style that says `{kind}`. Point at the control itself.")
+            return found
         case "value" if await element.evaluate("box => /^(checkbox|radio|switch)$/.test(box.role || box.type)"):
             return await element.is_checked()
         case "value":
             return await element.input_value()
     if (value := await element.get_attribute(read.attribute)) is None:
         raise Failed(f"The element has no attribute {read.attribute!r}.")
-    return urlsplit(urljoin(tabs.page.url, value)).path if read.path_only else value
+    return urlsplit(urljoin(url, value)).path if read.path_only else value
 
 
 def _contents(file: Path) -> dict[str, JsonValue]:

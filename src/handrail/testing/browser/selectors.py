@@ -12,7 +12,7 @@ from playwright.async_api import ElementHandle, Error, Locator
 from handrail.testing.browser.targets import SURROUNDINGS, Finder, Found
 from handrail.testing.engine.arguments import Target
 from handrail.testing.errors import Failed, Refused
-from handrail.testing.tracing import states_text
+from handrail.testing.plan.quoting import mentions
 
 _TRAITS = Path(__file__).with_name("traits.js").read_text(encoding="utf-8")
 _LONGEST = 80
@@ -41,8 +41,14 @@ class _Match:
 
 
 class SelectorChooser:
-    def __init__(self, finder: Finder, words: str, values: Sequence[str] | None, *, hidden_too: bool) -> None:
-        """`values` are what is read from the element and what is expected of it, or None if it is only acted on."""
+    def __init__(
+        self, finder: Finder, words: str, values: Sequence[str] | None, *, hidden_too: bool = False, about: str = ""
+    ) -> None:
+        """`values` are what is read from the element and what is expected of it, or None if it is only acted on.
+
+        `about` are the words of the element's own check, which name its row better than the rest of the case does.
+        """
+        self._about = about.casefold()
         self._finder, self._words, self._hidden_too = finder, words.casefold(), hidden_too
         self._is_read = values is not None
         self._values = [" ".join(value.casefold().split()) for value in values or () if len(value.strip()) > 1]
@@ -57,6 +63,8 @@ class SelectorChooser:
                 if target := self._unambiguous(base, match):
                     return StableSelector(target, role)
                 matches.append((base, match))
+        if self._is_read and given.index is not None and given.ref is None:  # A place stays a place.
+            return StableSelector(given, role)
         return StableSelector(await self._fallback(matches, traits, handle) or given, role)
 
     async def choose_css(self, element: Locator) -> str | None:
@@ -87,10 +95,7 @@ class SelectorChooser:
             if role in _KNOWN_BY_ROLE:
                 bases.append({"role": traits["tag"] if re.fullmatch(r"h\d", traits["tag"]) else role})
         if given.ref is None and not isinstance(given.within, int) and (self._is_read or not given.css):
-            # "The first row" can be read wherever it is, but an action must not fall on a neighbour.
-            bases.append(
-                given.model_dump(exclude_defaults=True, exclude=set() if self._is_read else {"index", "among"})
-            )
+            bases.append(given.model_dump(exclude_defaults=True, exclude={"index", "among"}))
         if self._is_read or not (name or text):
             bases += [{"css": css} for css in (*traits["selectors"], traits["tag"])]
         return (
@@ -101,10 +106,9 @@ class SelectorChooser:
 
     def _unambiguous(self, base: Target, match: _Match) -> Target | None:
         """It is the only match, or the only one beside something that the task names."""
-        if base.index is not None:
-            return base
         if match.count > 1:
-            return next((_beside(base, text) for text in match.texts if self._is_said(text)), None)
+            said = sorted(filter(self._is_said, match.texts), key=lambda text: text.casefold() not in self._about)
+            return _beside(base, said[0]) if said else None
         if base.css.isalpha():
             return None
         marks = [mark for mark in match.marks if self._is_said(mark)]
@@ -149,12 +153,10 @@ class SelectorChooser:
     def _holds_no_value(self, spelled: str) -> bool:
         """A target that held the value would take a wrong value for a missing element."""
         spelled = spelled.casefold()
-        return not spelled or not any(
-            states_text(spelled, value) or states_text(value, spelled) for value in self._values
-        )
+        return not spelled or not any(mentions(spelled, value) or mentions(value, spelled) for value in self._values)
 
     def _is_said(self, text: str) -> bool:
-        return len(text) > 1 and states_text(self._words, text.casefold())
+        return len(text) > 1 and mentions(self._words, text.casefold())
 
 
 def _is_steady(text: str) -> bool:

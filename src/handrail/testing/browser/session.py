@@ -1,31 +1,35 @@
 """One instance's use of the browser: each action and capture, checked and recorded."""
 
 import asyncio
+import json
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from playwright.async_api import Error, Locator
 from pydantic import JsonValue
 
 from handrail.core.errors import UserError
 from handrail.core.support.masking import MASK
-from handrail.testing import tracing
-from handrail.testing.assertions.observations import Observation
+from handrail.testing.assertions.fitting import with_its_text
 from handrail.testing.browser.action_recording import ActionRecorder
 from handrail.testing.browser.actions import ACTIONS, NEED_A_TARGET, Ready
-from handrail.testing.browser.readings import MAY_FIND_NOTHING, read_once
+from handrail.testing.browser.aiming import Aim
+from handrail.testing.browser.capturing import Capturer
+from handrail.testing.browser.snapshots import Snapshots
 from handrail.testing.browser.tabs import Tabs
-from handrail.testing.browser.targets import Finder, Found, NoMatch, explained
+from handrail.testing.browser.targets import POLL_SECONDS, Finder, Found, NoMatch, explained
 from handrail.testing.browser.view import View
 from handrail.testing.engine.arguments import Action, Read, Target
 from handrail.testing.engine.instance_run import InstanceRun
 from handrail.testing.engine.sending import address, recorded, substitution_for
 from handrail.testing.errors import Failed, Missed, Refused
 from handrail.testing.inputs import workspace_file
-from handrail.testing.store.results import Call, Capture, Operation
+from handrail.testing.store.results import Call, Operation
 
-_POLL_SECONDS = 0.1
+_NOTICES_TOLD = 3
+_ITEMS_TOLD = 30
 _REACTION_SECONDS = 2
 
 
@@ -36,8 +40,10 @@ class BrowserSession:
         self._last_action = 0.0
         self._has_only_arrived = False
         self._view = View(tabs, self._vault)
-        self.finder = Finder(tabs, self._view, self._vault)
+        self.finder = Finder(tabs, self._view, self._vault, instance_run.reveal)
         self.action_recorder = ActionRecorder(tabs, self.finder, instance_run)
+        self.aim = Aim(tabs, self._view, self.finder, self.action_recorder)
+        self._snapshots = Snapshots(tabs)
 
     async def act(self, call: Call, action: Action) -> None:
         instance_run, tabs = self._instance_run, self.tabs
@@ -65,6 +71,8 @@ class BrowserSession:
                 action.dialog,
                 substitution_for(instance_run, tabs.origin or "no site").text(action.dialog_text),
             )
+            if action.action != "wait" and instance_run.awaits_inference:
+                await self._snapshots.take(instance_run.step.id, action.description, writes=action.writes)
             instance_run.send(operation)
             if operation.writes or action.action == "navigate":
                 tabs.forget_outcomes()
@@ -81,38 +89,44 @@ class BrowserSession:
                     await tabs.settle()
             finally:
                 tabs.dialog_answer = "dismiss", ""
-            if (
-                tabs.status >= 500
-                and action.action != "wait"
-                and not tracing.states_status(instance_run.words, tabs.status)
-            ):
+            if tabs.status >= 500 and action.action != "wait" and tabs.status not in instance_run.error_statuses:
                 raise Failed(f"The page came with the status {tabs.status}.")
         instance_run.note(noted, is_password=bool(found and found.input_type == "password" and action.text))
 
     async def capture(self, call: Call, read: Read) -> JsonValue:
-        """Polls until the checks on this output hold, or their time is up."""
-        instance_run, given, role = self._instance_run, read, ""
+        instance_run, role = self._instance_run, ""
+        is_replayed, pointed_at = instance_run.step.replayed, read.target.ref if read.target else None
+        claims = [judge.claim for judge in instance_run.judges_of(read.output)]
+        with explained():
+            read = with_its_text(read, claims) if is_replayed else await self.aim.read(read, claims)
         source = read.model_dump(exclude_defaults=True, exclude={"output", "why", "kind"})
         with instance_run.capturing(call, read, source) as capture, explained():
-            expectations = instance_run.expectations_of(read.output)
-            is_counted = read.kind in MAY_FIND_NOTHING
-            if any(expectation.is_negative for expectation in expectations) or (is_counted and not expectations):
-                await self._prepare_for_absence(read)
-                if is_counted and read.target and any(expectation.is_negative for expectation in expectations):
-                    # Anything like it counts against its absence.
-                    read = read.model_copy(update={"target": read.target.model_copy(update={"partial": True})})
-            value, element = await self._poll(read, capture)
-            if element and read.target:
-                describe = self.finder.recall if instance_run.step.replayed else self.finder.describe
-                found = await describe(element, read.target)
+            capturer = Capturer(self.tabs, self._view, self.finder, instance_run, capture)
+            if capturer.may_pass_early(read):
+                await self._let_the_page_react()
+            reading = await capturer.poll(read)
+            if reading.element and read.target:
+                found = await (self.finder.recall if is_replayed else self.finder.describe)(
+                    reading.element, read.target
+                )
                 capture.element = found.element
                 if found.input_type == "password" and read.kind == "value":
-                    self._vault.learn(str(value))
-            if instance_run.is_recorded:
-                given, role = await self.action_recorder.read(given)
-            await instance_run.observe(capture, value, await self.picture(element))
-        instance_run.note(given, was=role)
-        return value
+                    self._vault.learn(str(reading.value))
+            picture = await self.picture(reading.element)
+            if not is_replayed:
+                read, role = await self.action_recorder.read(read)
+                novelty = await capturer.novelty(read, reading, self._snapshots)
+                instance_run.places[instance_run.step.id, read.output] = novelty | await self._place(read, pointed_at)
+            await instance_run.observe(capture, reading.value, picture, reading.language)
+        instance_run.note(read, was=role)
+        return reading.value
+
+    async def list_of(self, number: int) -> str:
+        with explained():
+            texts = await self.finder.texts(await self.aim.peers_of(Target(ref=number)))
+        return "\n".join(
+            [f"{len(texts)} items:", *(repr(self._vault.hide(text)[:100]) for text in texts[:_ITEMS_TOLD])]
+        )
 
     async def look_at_all(self) -> str:
         with explained():
@@ -125,7 +139,13 @@ class BrowserSession:
                 changes = await self._view.changes()
         except Failed as error:
             changes = str(error)
-        return "\n".join([*(self._vault.hide(news)[:300] for news in self.tabs.take_news()), changes])
+        notices = [] if self._has_only_arrived else list(dict.fromkeys(self.tabs.notices))[-_NOTICES_TOLD:]
+        told = [
+            f"A notice appeared: {json.dumps(self._vault.hide(notice), ensure_ascii=False)}"
+            for notice in notices
+            if notice != self.tabs.last_dialog
+        ]
+        return "\n".join([*(self._vault.hide(news)[:300] for news in self.tabs.take_news() + told), changes])
 
     async def look(self, search: str, part: int) -> str:
         with explained():
@@ -150,7 +170,7 @@ class BrowserSession:
             raise Refused("Only a click can be optional.")
         deadline = time.monotonic() + min(_REACTION_SECONDS, self.tabs.settings.check_seconds)
         while not (is_there := await self.finder.is_there(action.target)) and time.monotonic() < deadline:  # noqa: ASYNC110
-            await asyncio.sleep(_POLL_SECONDS)
+            await asyncio.sleep(POLL_SECONDS)
         return is_there
 
     async def _find(self, action: Action, operation: Operation) -> Found | None:
@@ -186,52 +206,20 @@ class BrowserSession:
                 if time.monotonic() > deadline or not (isinstance(miss, NoMatch) or self._instance_run.step.replayed):
                     miss.target = target
                     raise
-            await asyncio.sleep(_POLL_SECONDS)
+            await asyncio.sleep(POLL_SECONDS)
 
-    async def _poll(self, read: Read, capture: Capture) -> tuple[JsonValue, Locator | None]:
-        instance_run, deadline = self._instance_run, time.monotonic() + self.tabs.settings.check_seconds
-        expectations = instance_run.expectations_of(read.output)
-        while True:
-            is_last = time.monotonic() > deadline
-            try:
-                value, element = await read_once(self.tabs, self.finder, read)
-            except (Failed, Error) as error:
-                if (
-                    read.kind == "texts"
-                    and isinstance(error, NoMatch)
-                    and any(expectation.is_negative for expectation in expectations)
-                ):
-                    return [], None
-                if is_last:
-                    raise
-            else:
-                trial = {**instance_run.observations, (instance_run.step.id, read.output): Observation(capture, value)}
-                if is_last or all(expectation.compute(trial).status != "FAIL" for expectation in expectations):
-                    return value, element
-            await asyncio.sleep(_POLL_SECONDS)
-
-    async def _prepare_for_absence(self, read: Read) -> None:
-        """Nothing is there on a page that is still loading, on an error page, or for a misspelt target."""
-        # A page may answer an action on a timer, with no request or change to wait for.
+    async def _let_the_page_react(self) -> None:
+        """It may answer an action on a timer, with no request or change to wait for."""
         await asyncio.sleep(
             self._last_action + min(_REACTION_SECONDS, self.tabs.settings.check_seconds) - time.monotonic()
         )
         await self.tabs.settle(thoroughly=True)
-        words, status = self._instance_run.words, max(self.tabs.status, self.tabs.server_error)
-        if status >= 400 and not tracing.states_status(words, status):
-            raise Failed(f"The page or its data came with the status {status}, so what it lacks proves nothing.")
-        target = read.target
-        if read.kind in MAY_FIND_NOTHING and target and not await self._is_well_spelt(target):
-            raise Refused(
-                "That target matches nothing, which a misspelt one would too. To show absence, use a role alone, a "
-                "name or text in the task's own words, or a target that matched earlier."
-            )
 
-    async def _is_well_spelt(self, target: Target) -> bool:
-        if self.finder.has_matched(target) or await self.finder.count(target, hidden_too=True):
-            return True
-        spelled = self._vault.reveal(target.name or target.text or target.css)
-        return not spelled or tracing.states_text(self._instance_run.words.casefold(), spelled.casefold())
+    async def _place(self, read: Read, element: int | None) -> dict[str, Any]:
+        """Where a value was read, as the second reader is told."""
+        place = read.model_dump(exclude_defaults=True, exclude={"output", "why"})
+        more = {"element": element, "notices_after_the_action": [*self.tabs.notices][-_NOTICES_TOLD:]}
+        return place | {key: value for key, value in more.items() if value} | {"page": await self._view.around(element)}
 
     def _require_whole_value(self, text: str) -> None:
         for column, value in self._instance_run.instance.params.items():

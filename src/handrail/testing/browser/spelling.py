@@ -7,9 +7,13 @@ def as_a_part(text: str) -> re.Pattern[str]:
     """A part begins where a word does, so that "Edit" is not found in "Credit"."""
 
     def in_either_case(character: str) -> str:
+        if "\u4e00" <= character <= "\u9fff":  # Component libraries write a button's 确定 as 确 定.
+            return f"{character} ?"
         forms = sorted({form for form in (character, character.lower(), character.upper()) if len(form) == 1})
         return f"[{''.join(forms)}]" if forms[1:] else re.escape(character).replace("/", r"\/")
 
     # The texts of neighbouring elements are run together, as in "WelcomeEdit", so a capital begins a word too.
     start = r"(?:(?<![a-zA-Z])|(?<=[a-z])(?=[A-Z]))" if text[0].isascii() and text[0].isalpha() else ""
-    return re.compile(start + r"\s+".join("".join(map(in_either_case, word)) for word in text.split()))
+    start = r"(?<!\d)" if text[0].isdigit() else start
+    end = r"(?!\d)" if text[-1].isdigit() else ""
+    return re.compile(start + r"\s+".join("".join(map(in_either_case, word)) for word in text.split()) + end)

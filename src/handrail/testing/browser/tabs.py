@@ -3,6 +3,7 @@
 import asyncio
 import math
 import time
+from collections import deque
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +16,7 @@ from handrail.testing.settings import RunSettings
 
 _QUIET = Path(__file__).with_name("quiet.js").read_text(encoding="utf-8")
 _SHAPES_THE_PAGE = ("document", "xhr", "fetch", "script", "stylesheet")
+_MOST_NOTICES = 200
 _LEAST_ACTION_SECONDS = 10
 
 
@@ -24,6 +26,9 @@ class Tabs:
         self.dialog_answer: tuple[str, str] = ("dismiss", "")
         self.last_dialog: str | None = None
         self.last_download: Download | None = None
+        self.notices: deque[str] = deque(maxlen=_MOST_NOTICES)
+        """The toasts, alerts and dialogs that have appeared since the last action."""
+        self.all_notices: deque[str] = deque(maxlen=_MOST_NOTICES)
         self.server_error = 0
         """The status of a page's own request that failed since the last action, if any did."""
         self.worker_scripts: set[str] = set()
@@ -71,6 +76,12 @@ class Tabs:
     def forget_outcomes(self) -> None:
         """What an earlier action caused must not be taken for the next one's."""
         self.last_dialog, self.last_download, self.server_error = None, None, 0
+        self.notices.clear()
+
+    def notice(self, text: object) -> None:
+        if isinstance(text, str) and text.strip():
+            self.notices.append(text[:1000])
+            self.all_notices.append(text[:1000])
 
     def switch(self, number: int) -> None:
         if number > len(self.context.pages):
@@ -134,6 +145,7 @@ class Tabs:
     async def _answer(self, dialog: Dialog) -> None:
         answer, text = ("accept", "") if dialog.type in ("alert", "beforeunload") else self.dialog_answer
         self.last_dialog = dialog.message
+        self.notice(dialog.message)
         self.tell(f"A dialog ({dialog.type}) was {answer}ed. It said: {dialog.message}")
         with suppress(Error):
             await (dialog.accept(text) if answer == "accept" else dialog.dismiss())

@@ -1,22 +1,23 @@
 """Finding the one element that a target means, in any frame that the step may look into."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, get_args, get_type_hints
+from typing import Any, Protocol, get_args, get_type_hints
 
 from playwright.async_api import Error, Frame, Locator, Page
 
 from handrail.testing.browser.spelling import as_a_part
-from handrail.testing.browser.tabs import Tabs, origin_of_frame
+from handrail.testing.browser.tabs import origin_of_frame
 from handrail.testing.browser.view import View
 from handrail.testing.engine.arguments import Target
-from handrail.testing.errors import Failed, Missed, Refused
+from handrail.testing.errors import Failed, Missed, Refused, ScopeMissed
 from handrail.testing.secrets.vault import Vault
 from handrail.testing.store.results import Element
 
+POLL_SECONDS = 0.1
 SURROUNDINGS = Path(__file__).with_name("surroundings.js").read_text(encoding="utf-8")
 
 _DESCRIBE = Path(__file__).with_name("describe.js").read_text(encoding="utf-8")
@@ -52,9 +53,21 @@ def explained() -> Iterator[None]:
         raise Failed(" ".join([first, *causes[-1:]])) from None
 
 
+class Surface(Protocol):
+    """The live tabs, or a copy of a page."""
+
+    @property
+    def page(self) -> Page: ...
+
+    def frames(self) -> list[Frame]: ...
+
+    def require_allowed(self) -> None: ...
+
+
 class Finder:
-    def __init__(self, tabs: Tabs, view: View, vault: Vault) -> None:
-        self._tabs, self._view, self._vault = tabs, view, vault
+    def __init__(self, tabs: Surface, view: View, vault: Vault, reveal: Callable[[str], str]) -> None:
+        """`reveal` fills in the secrets and the generated values of a target."""
+        self._tabs, self._view, self.vault, self.reveal = tabs, view, vault, reveal
         self._matched: set[str] = set()
 
     def has_matched(self, target: Target) -> bool:
@@ -95,6 +108,8 @@ class Finder:
         else:
             scopes = self._tabs.frames() if target.within is None else [await self._scope(target.within)]
             locators = [self._locator(scope, target) for scope in scopes]
+        if target.holding:
+            locators = [locator.get_by_text(as_a_part(self.reveal(target.holding))) for locator in locators]
         shown = locators if hidden_too else [locator.filter(visible=True) for locator in locators]
         groups = [(group, count) for group in shown if (count := await group.count())]
         if target.beside:
@@ -105,14 +120,16 @@ class Finder:
             self._matched.add(_identity(target))
         if (index := target.index) is None:
             return groups
+        if index < 0:
+            index += sum(count for _, count in groups)
         for group, count in groups:
-            if index < count:
+            if 0 <= index < count:
                 return [(group.nth(index), 1)]
             index -= count
         return []
 
     async def _beside(self, group: Locator, text: str) -> list[int]:
-        wanted = " ".join(self._vault.reveal(text).split())
+        wanted = " ".join(self.reveal(text).split())
         return [at for at, around in enumerate(await group.evaluate_all(SURROUNDINGS)) if wanted in around["texts"]]
 
     async def describe(self, locator: Locator, target: Target, *, in_brief: bool = False) -> Found:
@@ -132,7 +149,7 @@ class Finder:
         spoken = seen.name if seen else name if target.partial else target.name or name
         code = ""
         # Playwright cuts a long text short in a locator, which could leave half a secret.
-        if (hidden := self._vault.hide(name)) == name and not in_brief:
+        if (hidden := self.vault.hide(name)) == name and not in_brief:
             with suppress(Error):
                 code = str(await locator.normalize())
         page = self._tabs.page
@@ -148,10 +165,10 @@ class Finder:
         try:
             return await self.one(Target(css=str(within)) if ref is None else Target(ref=ref))
         except Failed as error:
-            raise Missed(f"`within`: {error}") from None
+            raise ScopeMissed(f"`within`: {error}") from None
 
     def _locator(self, scope: Frame | Locator, target: Target) -> Locator:
-        spelled = map(self._vault.reveal, (target.name, target.text))
+        spelled = map(self.reveal, (target.name, target.text))
         name, text = (as_a_part(spelling) if spelling and target.partial else spelling for spelling in spelled)
         if target.css:
             return scope.locator(f"css={target.css}")
@@ -171,4 +188,4 @@ def ref_of(within: int | str | None) -> int | None:
 
 
 def _identity(target: Target) -> str:
-    return target.model_dump_json(include={"role", "name", "text", "css"})
+    return target.model_dump_json(include={"role", "name", "text", "css", "holding"})

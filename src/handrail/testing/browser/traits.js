@@ -36,6 +36,6 @@
     // Its column, which a text beside it can then narrow to one row.
     selectors: [...selectors(element), ...(isInItem ? [`${element.localName}:nth-of-type(${place(element) + 1})`] : [])],
     scopes: ancestors.flatMap((node) => [...selectors(node).slice(0, 2), ...(node.matches(LANDMARK) ? [node.localName] : [])]),
-    path: ['body', ...[element, ...ancestors].reverse().map((node) => `${node.localName}:nth-of-type(${place(node) + 1})`)].join(' > '),
+    path: ['body', ...(element === document.body ? [] : [element, ...ancestors]).reverse().map((node) => `${node.localName}:nth-of-type(${place(node) + 1})`)].join(' > '),
   }
 }

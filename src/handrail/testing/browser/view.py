@@ -1,6 +1,7 @@
 """The page as the model reads it: short numbered lines, and after the first look only what has changed."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Any
 from playwright.async_api import Error, Page
 
 from handrail.core.support.masking import MASK
+from handrail.testing.browser.spelling import as_a_part
 from handrail.testing.browser.tabs import Tabs
 from handrail.testing.errors import Missed
 from handrail.testing.secrets.vault import Vault
@@ -20,6 +22,7 @@ Node = dict[str, Any] | str
 
 _LONGEST_TEXT = 160
 _MOST_GONE = 8
+_LAST_LINES = 40
 _PARTS_AT_ONCE = 5
 _GROUPS = {
     "alert", "alertdialog", "banner", "complementary", "contentinfo", "dialog", "form", "iframe", "listbox", "main",
@@ -37,6 +40,12 @@ class Seen:
     ref: str
     role: str
     name: str
+    node: dict[str, Any]
+
+    @property
+    def text(self) -> str:
+        """All that it says."""
+        return _text_of(self.node)
 
 
 class View:
@@ -44,6 +53,9 @@ class View:
         self._tabs, self._vault = tabs, vault
         self._numbers: dict[tuple[Page, str], int] = {}
         self._seen: dict[int, Seen] = {}
+        self._ever: dict[int, Seen] = {}
+        self._ever_said: set[tuple[str, str]] = set()
+        """Each role and text that the page has had."""
         self._passwords: list[str] = []
         self._shown: dict[str, None] = {}
         self._heading = ""
@@ -52,6 +64,28 @@ class View:
         if number not in self._seen:
             raise Missed(f"Element {number} is no longer on the page.")
         return self._seen[number]
+
+    def ever(self, number: int) -> Seen | None:
+        """As it was last seen, be it gone by now."""
+        return self._ever.get(number)
+
+    def named(self, name: str) -> Seen | None:
+        return next((seen for seen in self._seen.values() if seen.name == name and seen.role != "generic"), None)
+
+    def has_shown(self, role: str, text: str) -> bool:
+        """Either may be empty, for any."""
+        role, part = re.sub(r"^h\d$", "heading", role), as_a_part(text) if text else re.compile("")
+        return any(role in ("", its_role) and part.search(said) for its_role, said in self._ever_said)
+
+    async def around(self, number: int | None) -> str:
+        """The part of the page with that element, for someone other than the driver, who has not seen it."""
+        shown, heading = self._shown, self._heading
+        parts = _parts(await self._look())
+        part = next((part for part in parts if any(line.split()[0] == str(number) for line in part)), None)
+        # Dialogs and toasts are at the end of a document.
+        lines = part or (parts[0] + (["…", *parts[-1][-_LAST_LINES:]] if parts[1:] else []))
+        text, self._shown, self._heading = "\n".join([self._heading, *lines]), shown, heading
+        return text
 
     async def changes(self) -> str:
         before, heading_before = self._shown, self._heading
@@ -112,10 +146,12 @@ class View:
     def _lines(self, node: Node, depth: int, said: str) -> Iterator[str]:
         """`said` is the name of an enclosing element, which need not be repeated."""
         if isinstance(node, str):
+            self._ever_said.add(("", node))
             if any(map(str.isalnum, node)) and node not in said:
                 yield f"{' ' * depth}{self._short(node)}"
             return
         role, name, text, children = node["role"], node.get("name", ""), node.get("text", ""), node.get("children", [])
+        self._ever_said.update([(role, name), (role, "" if role in _CONTROLS else text)])
         is_usable = role in _CONTROLS or node.get("cursor") == "pointer"
         is_news = any(words and words not in said for words in (name, text))
         holds_text = any(isinstance(child, str) and child not in said for child in children)
@@ -131,7 +167,7 @@ class View:
         words = []
         if ref := node.get("ref"):
             number = self._numbers.setdefault((self._tabs.page, ref), len(self._numbers) + 1)
-            self._seen[number] = Seen(ref, role, name)
+            self._seen[number] = self._ever[number] = Seen(ref, role, name, node)
             words.append(str(number))
         if role != "generic":
             words.append(f"h{node['level']}" if role == "heading" and "level" in node else role)
@@ -154,7 +190,14 @@ class View:
         return json.dumps(f"{text[:_LONGEST_TEXT]}…" if len(text) > _LONGEST_TEXT else text, ensure_ascii=False)
 
 
-def _cut(lines: list[str], part: int) -> str:
+def _text_of(node: Node) -> str:
+    if isinstance(node, str):
+        return node
+    inner = " ".join(filter(None, map(_text_of, node.get("children", []))))
+    return str(("" if node["role"] in _CONTROLS else node.get("text")) or inner or node.get("name", ""))
+
+
+def _parts(lines: list[str]) -> list[list[str]]:
     parts: list[list[str]] = [[]]
     size = 0
     for line in lines:
@@ -163,6 +206,11 @@ def _cut(lines: list[str], part: int) -> str:
             parts.append([])
             size = len(line) + 1
         parts[-1].append(line)
+    return parts
+
+
+def _cut(lines: list[str], part: int) -> str:
+    parts = _parts(lines)
     shown = parts[min(part, len(parts)) - 1]
     more = [f"(Part {min(part, len(parts))} of {len(parts)}. test_page can search, or show another part.)"]
     return "\n".join(shown + more * (len(parts) > 1))

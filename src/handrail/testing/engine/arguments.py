@@ -1,12 +1,13 @@
 """What a driver may ask of a step. Nothing here carries an actual value, a verdict or code."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, JsonValue, model_validator
+from pydantic import AliasChoices, Field, JsonValue, WithJsonSchema, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from handrail.core.feature import Arguments
-from handrail.testing.wording import Comparator
+from handrail.testing.assertions.comparators import Comparator
+from handrail.testing.plan.checks import Aspect, PlannedCheck, Presence, Property, ReadAs
 
 
 class Target(Arguments):
@@ -22,8 +23,10 @@ class Target(Arguments):
     """`name` or `text` is only part of it."""
     within: int | str | None = None
     """The number or CSS selector of one element to search in."""
-    index: int | None = Field(default=None, ge=0)
+    index: int | None = None
     """Which of several matches, from 0."""
+    holding: SkipJsonSchema[str] = ""
+    """For recordings: a text to find inside its matches."""
     beside: SkipJsonSchema[str] = ""
     """For recordings: a text in the same row or panel."""
     among: SkipJsonSchema[int | None] = None
@@ -103,66 +106,98 @@ class Request(Arguments):
         return self.method.upper() not in ("GET", "HEAD", "OPTIONS")
 
 
-class Read(Arguments):
-    output: str = Field(pattern=r"^[^\s.\[\]${}]{1,60}$")
-    """A name for the value."""
-    kind: Literal[
-        "text", "texts", "value", "attribute", "number", "count", "visible", "enabled", "disabled", "url", "title",
-        "dialog", "download", "http",
-    ]  # fmt: skip
-    """`texts` is a list, one for each match. `value` is a field's (true or false for a check box). `dialog` is the last
-    dialog's text, and `download` the last download as {name, size, text}. `http` sends `request` and gives {status,
-    headers, body, text, ms}: `body` is the parsed JSON, and `text` all of it as text."""
-    why: str = Field(min_length=1)
-    """A few words for the report, in the person's language."""
+Kind = Literal[
+    "text", "texts", "value", "selected", "attribute", "number", "count", "visible", "url", "title", "notice", "dialog",
+    "download", "http", "disabled", Property,
+]  # fmt: skip
+OUTPUT = r"^[^\s.\[\]${}]{1,60}$"
+
+
+class Source(Arguments):
+    """Where a value is read."""
+
     target: Target | None = None
     request: Request | None = None
     attribute: str = ""
     path_only: bool = False
     """Reduces a url or a link to its path."""
-    label: str = Field(default="", pattern=r"^\D*$")
-    """For a number that shares its element with words, all those words: `Total: items` for "Total: 12 items"."""
+    numeral: int = 0
+    """For a `number` in a text with several, such as "1-10 of 57": which one. 1 is the first, and -1 the last."""
     decimal_comma: bool = False
-    """For a number written as 1.234,5."""
+    """For a `number` written as 1.234,5."""
+
+
+class Read(Source):
+    output: str = Field(pattern=OUTPUT)
+    kind: Kind
+    why: str = Field(min_length=1)
+    notices: Literal["", "too", "only"] = ""
+    """For `visible`: whether the target's text is looked for in what appeared briefly after the last action."""
 
     @property
     def writes(self) -> bool:
         return bool(self.request and self.request.writes)
 
 
+class Evidence(Arguments):
+    """What you see that shows an inferred check's outcome, as an assertion that later runs will repeat."""
+
+    comparator: Literal[Comparator, Presence] = "shown"
+    expected: JsonValue = None
+    """Only words that will be the same in every run: no id, time or running count."""
+    aspect: Aspect = "value"
+    read_as: ReadAs | None = Field(default=None, validation_alias=AliasChoices("readAs", "read_as"))
+    every: bool = False
+    plus: float = 0
+    disproves: bool = False
+    """It shows that the outcome did NOT happen, so the check fails."""
+
+
 class Bind(Arguments):
     check: int = Field(ge=1)
     """Its number in the current step."""
-    actual: str
-    """An output and a path in it: `heading`, `reply.status`, `reply.body.0.title`, `reply.body.length`,
-    `reply.body.*.state` (a list). For an earlier step's: `s1.reply.status`."""
-    comparator: Comparator = "eq"
-    """`exists` and a `visible` capture expect true or false, `sorted` ascending or descending, `range` [low, high]."""
-    expected: JsonValue = None
-    """A value that the task states."""
+    actual: str = Field(min_length=1)
+    """An output and a path in it: `reply.status`, `reply.body.0.title`, `reply.body.length`, `reply.body.*.state` (a
+    list). For an earlier step's: `s1.reply.status`."""
     expected_from: str = ""
-    """Instead of `expected`: another observation."""
-    plus: float = 0
-    """Added to `expected_from`, for "one more than before"."""
-    every: bool = False
-    """`actual` is a list, and each item must pass."""
-    tolerance: float | None = Field(default=None, ge=0)
-    unit: str = ""
-    """`range` needs a `unit` and a `tolerance`. Give "none" and 0 if the task has none."""
+    """For a check that compares two readings: the other output, such as `s1.before`."""
+    evidence: Evidence | None = None
+    """Only for an inferred check."""
+
+
+class Capturing(Source):
+    """A capture as a model asks for it. The check that it is for says what is read."""
+
+    check: int | None = Field(default=None, ge=1)
+    """The check of the current step that this is for. Leave it out only to keep a value for later."""
+    evidence: Evidence | None = None
+    """Only for an inferred check."""
+    expected_from: str = ""
+    """For a check that compares two readings: the other output, such as `s1.before`."""
+    kind: Kind | None = None
+    """Leave it out to read an element for a check. `url` and `title` are the page's. `notice` is the toasts, alerts and
+    dialogs that appeared after the last action, even if they are gone. `download` is the last, as {name, size, text}.
+    `texts` is a list, one for each match. `http` sends `request` and gives {status, headers, body, text, ms}."""
+    path: str = ""
+    """For a check on a reply or a download: the path in it, such as `status` or `name`."""
+    output: str = Field(default="", pattern=f"^$|{OUTPUT}")
+    """A name by which to refer to the value later."""
+    why: str = ""
+    """A few words for the report, in the person's language."""
 
 
 class GiveUp(Arguments):
     reason: str = Field(min_length=1)
     """In the person's language."""
-    because: Literal["error", "precondition", "nothing_to_clean"] = "error"
+    because: Literal["error", "precondition", "unobservable", "nothing_to_clean"] = "error"
     """`error` also covers what the tools cannot do. `precondition`: what the task takes for granted is not so.
+    `unobservable`: the actions are done, but nothing shows whether the remaining checks hold.
     `nothing_to_clean`: what a clean-up step would remove was never made."""
 
 
 class Proposal(Arguments):
-    check: str = Field(min_length=1)
-    source: str = Field(min_length=4)
-    """The person's exact words that call for it."""
+    check: Annotated[PlannedCheck, WithJsonSchema({"type": "object"})]
+    """In the same form as in a plan."""
     instances: list[str] = Field(min_length=1)
     after: str
     """The step that it follows: the current one or a later one."""

@@ -2,21 +2,24 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from pydantic import JsonValue
 
 from handrail.core.language import Text
 from handrail.core.support.masking import MASK
-from handrail.testing import tracing, wording
-from handrail.testing.assertions import fitting
-from handrail.testing.assertions.audit import can_fail
 from handrail.testing.assertions.expectations import Expectation, Observations
+from handrail.testing.assertions.fitting import require_fitting
 from handrail.testing.assertions.observations import STEP_ID, Reference
-from handrail.testing.engine.arguments import Bind, Read
+from handrail.testing.assertions.values import as_text
+from handrail.testing.engine.arguments import Bind, Evidence, Read
 from handrail.testing.engine.run import Run
 from handrail.testing.errors import Refused
+from handrail.testing.plan.checks import PlannedCheck
+from handrail.testing.plan.quoting import is_quoted
+from handrail.testing.plan.rendering import rendered
 from handrail.testing.secrets.vault import SECRET_KEY
 from handrail.testing.store.results import Binding, Call, Check, InstanceResult, Step
 
@@ -25,6 +28,36 @@ _DEEPEST_OPERAND = 100
 _OF_AN_INSTANCE = re.compile(rf"c\d+(r\d+)?\.{STEP_ID}\.")
 
 _FOREIGN = Text("{reference} belongs to another instance.", "{reference} 属于另一个实例。")
+_UNOBSERVABLE = Text("A browser or a request cannot observe this: {subject}.", "无法通过浏览器或请求观测：{subject}。")
+_INFERRED = Text("inferred from: {evidence}", "推断依据：{evidence}")
+_CONTRARY = Text("The page or the reply shows that it did not happen.", "页面或响应表明它没有发生。")
+_PLACES = {
+    "url": Text("the address", "页面地址"),
+    "title": Text("the page's title", "页面标题"),
+    "notice": Text("a notice", "提示消息"),
+    "dialog": Text("the dialog", "对话框"),
+    "": Text("the page", "页面"),
+}
+
+
+def expectation_of(
+    check: PlannedCheck, bind: Bind, step: str, params: Mapping[str, str], reveal: Callable[[str], str]
+) -> Expectation:
+    """`check` has its row's values, and `reveal` fills in secrets and generated ones."""
+    actual, *others = (Reference.parse(text, step) for text in (bind.actual, bind.expected_from) if text)
+    inference: Any = ""
+    if check.is_inferred:
+        evidence = bind.evidence or Evidence()
+        inference = "contrary" if evidence.disproves else "new" if check.comparator == "inferred" else "unchanged"
+        changes = evidence.model_dump(exclude={"disproves"}) | {"compared_with": bind.expected_from}
+        check = check.model_copy(update=changes)
+    literal = as_text(check.expected)
+    if re.fullmatch(r"\$\{today[+\d-]*\}", literal):
+        check = check.model_copy(update={"read_as": "date"})
+    is_text = is_quoted(check.quote, literal) or (inference and isinstance(check.expected, str))
+    is_untyped = literal in params.values() or "${" in literal
+    source: Any = "quoted" if is_text else "row" if is_untyped else "bare"
+    return Expectation(check.with_texts(reveal), actual, others[0] if others else None, source, inference)
 
 
 @dataclass(slots=True)
@@ -35,16 +68,26 @@ class Checking:
     observations: Observations
     reads: Mapping[tuple[str, str], Read]
     """How each of the instance's observations was made."""
+    reveal: Callable[[str], str]
     bound: dict[int, Expectation] = field(default_factory=dict)
     """By the check's number."""
+    has_failed: bool = False
+    """A required check was computed and did not hold. One that is only in doubt lets the instance go on."""
 
     @property
-    def has_unbound(self) -> bool:
-        return any(check.binding is None and check.status == "NOT_RUN" for check in self.step.checks)
+    def unbound(self) -> list[Check]:
+        return [
+            check
+            for check in self.step.checks
+            if check.binding is None and check.status == "NOT_RUN" and _planned(check).comparator != "unobservable"
+        ]
 
     @property
     def holds(self) -> bool:
-        return all(expectation.compute(self.observations).status == "PASS" for expectation in self.bound.values())
+        return all(
+            expectation.inference != "contrary" and expectation.compute(self.observations).status == "PASS"
+            for expectation in self.bound.values()
+        )
 
     def of(self, output: str) -> list[Expectation]:
         key = (self.step.id, output)
@@ -56,24 +99,29 @@ class Checking:
 
     def bind(self, call: Call | None, bind: Bind) -> Check:
         """A check that is given another instance's observation gets no binding, and is an ERROR."""
-        step = self.step
-        check = next((candidate for candidate in step.checks if candidate.id == bind.check), None)
-        if check is None or check.binding or check.status != "NOT_RUN":
-            raise Refused("That check is bound, and stays as it is." if check else "The step has no such check.")
+        check = self._open_check(bind)
         own = f"{self.instance.id}."
-        texts = [text.removeprefix(own) for text in (bind.actual, bind.expected_from) if text]
-        if foreign := next(filter(_OF_AN_INSTANCE.match, texts), None):
+        bind = bind.model_copy(
+            update={side: getattr(bind, side).removeprefix(own) for side in ("actual", "expected_from")}
+        )
+        if foreign := next(filter(_OF_AN_INSTANCE.match, (bind.actual, bind.expected_from)), None):
             check.status, check.reason = "ERROR", _FOREIGN.format(reference=foreign)
+            self.has_failed |= check.required
             return check
-        expectation = self._expectation(bind, check, [Reference.parse(text, step.id) for text in texts])
-        self.bound[check.id] = expectation
+        expectation = expectation_of(_planned(check), bind, self.step.id, self.instance.params, self.reveal)
+        self._require_bindable(expectation)
+        self.bound[check.id], claim = expectation, expectation.claim
         check.binding = Binding(
             call=call.id if call else None,
             actual=str(expectation.actual),
             expected_from=str(expectation.other) if expectation.other else None,
-            unit=bind.unit or None,
-            source="observation" if expectation.other else "row" if expectation.is_from_row else "text",
-            **bind.model_dump(include={"comparator", "expected", "plus", "tolerance", "every"}),
+            source="observation" if expectation.other else "row" if expectation.source == "row" else "text",
+            expected=bind.evidence.expected if bind.evidence else _planned(check).expected,
+            comparator=claim.comparator,
+            plus=claim.plus,
+            every=claim.every,
+            tolerance=claim.tolerance or None,
+            unit=claim.unit or None,
         )
         return check
 
@@ -81,62 +129,78 @@ class Checking:
         step = self.step
         if (step.id, read.output) in self.observations:
             raise Refused(f"{read.output} has been observed, and an observation is never replaced.")
-        if read.kind != "http" and self.has_unbound and not self.of(read.output):
-            raise Refused("Bind the step's checks first, each to the output that you will then capture.")
-        for (step_id, output), earlier in self.reads.items():
-            is_again = (
-                step_id == step.id and earlier.model_copy(update={"output": read.output, "why": read.why}) == read
-            )
-            if step.checks and is_again and not self._was_written_since(output):
+        for (step_id, output), earlier in self.reads.items() if read.kind == "http" and step.checks else ():
+            if step_id == step.id and earlier.request == read.request and not self._was_written_since(output):
                 raise Refused(f"That was read as {output}, and is not read again for a better result. Use {output}.")
-        for number, expectation in self.bound.items():
+        for expectation in self.bound.values():
             if expectation.actual.key == (step.id, read.output):
-                fitting.require_well_formed(expectation.bind, expectation.actual, read)
-                fitting.require_fitting(expectation.bind, self.run.vault.reveal(step.checks[number - 1].text), read)
+                require_fitting(expectation, read)
 
     def require_complete(self) -> None:
-        if self.has_unbound:
-            unbound = next(check for check in self.step.checks if not check.binding)
-            raise Refused(f"Check {unbound.id} is not bound yet.")
+        if unbound := self.unbound:
+            raise Refused(f"Check {unbound[0].id} is not bound yet. Capture for it, or fail the step.")
         references = [reference for expectation in self.bound.values() for reference in expectation.references]
         if missing := [reference.output for reference in references if reference.key not in self.observations]:
             raise Refused(f"{missing[0]} has not been captured. Capture it, or fail the step.")
 
+    def leave_open(self, checks: list[Check], reason: Text) -> None:
+        """These can have no verdict."""
+        for check in checks:
+            self.bound.pop(check.id, None)
+            check.status, check.reason = "INCONCLUSIVE", reason
+
+    @property
+    def undecided(self) -> list[Check]:
+        return self.unbound + [
+            check for check in self.step.checks if check.id in self.bound and not self._is_read(check)
+        ]
+
     def evaluate(self, *, even_unobserved: bool) -> Iterator[Check]:
-        """The bound checks in written order, each as it gets its verdict."""
+        """The checks in written order, each as it gets its verdict."""
         for check in self.step.checks:
-            expectation = self.bound.get(check.id)
-            if expectation and (
-                even_unobserved or all(reference.key in self.observations for reference in expectation.references)
-            ):
-                self._judge(check, expectation)
+            planned = _planned(check)
+            if planned.comparator == "unobservable":
+                self.leave_open([check], planned.doubt or _UNOBSERVABLE.format(subject=planned.subject))
+            elif check.id in self.bound and (even_unobserved or self._is_read(check)):
+                self._judge(check, self.bound[check.id])
+            if check.status != "NOT_RUN":
                 yield check
 
-    def _expectation(self, bind: Bind, check: Check, references: list[Reference]) -> Expectation:
-        if not bind.actual or (bind.expected_from and bind.expected is not None):
-            raise Refused("Give `actual`, and exactly one of `expected` and `expected_from`.")
-        reveal, (actual, *others) = self.run.vault.reveal, references
-        if others and others[0].key == actual.key:
+    def _is_read(self, check: Check) -> bool:
+        return all(reference.key in self.observations for reference in self.bound[check.id].references)
+
+    def _open_check(self, bind: Bind) -> Check:
+        check = next((candidate for candidate in self.step.checks if candidate.id == bind.check), None)
+        if check is None:
+            raise Refused(f"The step {self.step.id} has no check {bind.check}.")
+        planned, earlier = _planned(check), self.bound.get(check.id)
+        if check.status != "NOT_RUN" or (earlier and earlier.actual.key in self.observations):
+            raise Refused("That check has its value, and stays as it is.")
+        if planned.comparator == "unobservable":
+            raise Refused("That check cannot be observed, and takes no stand-in. Leave it, and finish the step.")
+        if bind.evidence and not planned.is_inferred:
+            raise Refused("That check was frozen with the plan. Leave `evidence` out, and only say where to read.")
+        if planned.compared_with and not bind.expected_from:
+            raise Refused(f"Give `expected_from`: the output that holds {planned.compared_with!r}.")
+        if bind.expected_from and not (planned.compared_with or planned.is_inferred):
+            raise Refused("That check states its value. Leave `expected_from` out.")
+        return check
+
+    def _require_bindable(self, expectation: Expectation) -> None:
+        actual, other = expectation.actual, expectation.other
+        if other and other.key == actual.key:
             raise Refused("The expected value cannot come from the observation under test.")
-        for reference in references:
+        for reference in expectation.references:
             if reference.step != self.step.id and reference.key not in self.observations:
-                raise Refused(
-                    f"{reference.step}.{reference.output} was never observed. Only the current step can capture."
-                )
-        if isinstance(bind.expected, str):
-            bind = bind.model_copy(update={"expected": reveal(bind.expected)})
-        literal, sentence, words = (
-            tracing.as_text(bind.expected),
-            reveal(check.text),
-            reveal(self.run.words(self.instance)),
-        )
-        fitting.require_well_formed(bind, actual, read := self.reads.get(actual.key))
-        tracing.require_faithful(bind, actual, sentence, words)
-        if read:
-            fitting.require_fitting(bind, sentence, read)
-        is_quoted = any(form in words and form in sentence for form in wording.quoted_forms(literal))
-        is_from_row = not others and literal in map(reveal, self.instance.params.values())
-        return Expectation(bind, actual, others[0] if others else None, is_quoted, is_from_row)
+                known = ", ".join(map(".".join, self.observations)) or "none"
+                raise Refused(f"{reference.step}.{reference.output} was never observed. The outputs are: {known}.")
+        require_fitting(expectation, read := self.reads.get(actual.key))
+        claim = expectation.claim
+        needs_a_look = expectation.is_negative or expectation.inference or claim.position or claim.is_about_presence
+        if read and read.kind != "http" and needs_a_look and not claim.migrated:
+            raise Refused("This check needs a capture of its own. Call test_capture with `check`.")
+        if read and expectation.inference and (outcome := expectation.compute(self.observations)).status != "PASS":
+            raise Refused(f"That evidence does not hold. {outcome.reason.en} Name what the reply does show.")
 
     def _was_written_since(self, output: str) -> bool:
         step = self.step
@@ -148,8 +212,18 @@ class Checking:
         outcome = expectation.compute(observations)
         is_secret = any(SECRET_KEY.search(part) for reference in expectation.references for part in reference.path[-1:])
         check.status, check.reason = outcome.status, outcome.reason
-        if self.run.settings.audit and outcome.status == "PASS":
-            check.audit = "caught" if can_fail(expectation, observations, outcome) else "missed"
+        if expectation.inference:
+            check.assertion = _INFERRED.format(evidence=self._evidence(expectation))
+        if expectation.inference == "contrary":
+            check.status, check.reason = (
+                ("FAIL", _CONTRARY) if outcome.status == "PASS" else ("INCONCLUSIVE", outcome.reason)
+            )
+        self.has_failed |= check.required and check.status != "PASS"
+        if (doubt := _planned(check).doubt) and check.status in ("PASS", "FAIL"):
+            check.status, check.reason = "INCONCLUSIVE", doubt
+        if self.run.settings.audit and check.status == "PASS":
+            can_fail = expectation.can_fail(observations) and not self._is_one_reading(expectation)
+            check.audit = "caught" if can_fail else "missed"
         check.actual, check.expected = (
             self._operand(operand, is_secret) for operand in (outcome.actual, outcome.expected)
         )
@@ -158,6 +232,30 @@ class Checking:
         ]
         check.evidence = [evidence for observation in observed for evidence in observation.capture.evidence]
 
+    def _is_one_reading(self, expectation: Expectation) -> bool:
+        """Both sides were read from the same place, and nothing was done in between."""
+        if expectation.other is None or expectation.other.path != expectation.actual.path:
+            return False
+        first, second = sorted(
+            (self.observations[reference.key].capture for reference in expectation.references),
+            key=lambda capture: capture.id,
+        )
+        operations = (operation for step in self.instance.steps for operation in step.operations)
+        is_same = (first.kind, first.source) == (second.kind, second.source)
+        return is_same and not any(first.call < operation.call < second.call for operation in operations)
+
+    def _evidence(self, expectation: Expectation) -> Text:
+        read, claim = self.reads.get(expectation.actual.key), expectation.claim
+        place = _PLACES.get(read.kind if read else "", _PLACES[""])
+        if expectation.actual.path:
+            place = Text.plain(".".join(expectation.actual.path))
+        elif read and (target := read.target):
+            said = target.name or target.text
+            words = [target.role or target.css, f'"{said}"' if said and said != claim.expected else ""]
+            place = Text.plain(" ".join(filter(None, words))) if any(words) else place
+        english, chinese = (rendered(claim.model_copy(update={"subject": name})) for name in (place.en, place.zh))
+        return Text(english.en, chinese.zh)
+
     def _operand(self, value: JsonValue, is_secret: bool) -> JsonValue:
         if is_secret and value and value is not True:
             return MASK
@@ -165,3 +263,8 @@ class Checking:
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         is_small = len(text) <= _LONGEST_OPERAND and (text is value or sum(map(text.count, "[{")) <= _DEEPEST_OPERAND)
         return value if is_small else f"{text[:_LONGEST_OPERAND]}…"
+
+
+def _planned(check: Check) -> PlannedCheck:
+    assert check.planned
+    return check.planned

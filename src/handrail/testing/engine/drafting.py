@@ -1,32 +1,42 @@
-"""Making the plan for a whole batch from its recordings' plans and the model's, each held to the person's words."""
+"""Making the plan for a whole batch from its recordings' plans and the model's."""
 
 from collections.abc import Sequence
 
-from handrail.testing.errors import Refused
 from handrail.testing.plan.batch import Batch, Instance, words_of
-from handrail.testing.plan.model import CasePlan, Plan, require_sound, require_whole
+from handrail.testing.plan.model import CasePlan, Plan
+from handrail.testing.plan.validation import require_sound
 from handrail.testing.replay.recording_store import RecordingStore
-from handrail.testing.replay.recordings import damaged
 from handrail.testing.secrets.vault import Vault
-from handrail.testing.store.history import result_for
-from handrail.testing.store.results import InstanceResult, Part
+from handrail.testing.store.results import Part
 
 
 class Drafting:
     def __init__(self, batch: Batch, part: Part, recordings: RecordingStore, vault: Vault) -> None:
         self._batch, self._recordings, self._vault = batch, recordings, vault
-        self.has_changes = False
-        """The person has asked for changes to a draft, so the next may leave part of the task out."""
-        self._has_doubted = False
-        self._recorded = [self._checked(plan, first) for plan, first in recordings.plans(part.of(batch))]
+        self._recorded = recordings.plans(part.of(batch))
+        self._submitted: list[tuple[CasePlan, set[int]]] = []
+        """With the cases that each covers."""
 
-    def complete(self, plan: Plan | None, unplanned: list[InstanceResult], amendments: Sequence[str]) -> Plan:
-        """The model's plan is for the `unplanned` instances, which have no recording."""
-        if plan:
-            self._require_sound(plan, unplanned, amendments)
-            if not self.has_changes:
-                with_doubts, self._has_doubted = not self._has_doubted, True
-                self._require_whole(plan, unplanned, with_doubts=with_doubts)
+    def accept(self, plan: Plan, unplanned: Sequence[Instance], amendments: Sequence[str]) -> Plan:
+        """For the instances that have no recording. Earlier plans stand for the cases that this one leaves out."""
+
+        def said(instance: Instance) -> str:
+            """The model has seen the words with their secrets hidden."""
+            words = words_of(instance, amendments)
+            return f"{words}\n{self._vault.hide(words)}"
+
+        known = {name: instance.case for instance in unplanned for name in (instance.id, f"c{instance.case}")}
+        new = [(its_plan, {known.get(name, 0) for name in its_plan.covers}) for its_plan in plan.plans]
+        replaced = {0, *(case for _, cases in new for case in cases)}
+        kept = [(its_plan, cases) for its_plan, cases in self._submitted if not cases & replaced]
+        self._submitted = sorted([*kept, *new], key=lambda submitted: min(submitted[1]))
+        whole = Plan(plans=[its_plan for its_plan, _ in self._submitted])
+        # Once the person has asked for changes, a plan may leave a column out.
+        cases = {} if amendments else {case: self._batch.cases[case - 1].text for case in known.values()}
+        require_sound(whole, unplanned, said, cases)
+        return whole
+
+    def complete(self, plan: Plan | None) -> Plan:
         return Plan.model_construct(plans=[*(plan.plans if plan else ()), *self._recorded])
 
     def forget_recordings(self) -> bool:
@@ -34,25 +44,3 @@ class Drafting:
         self._recordings.forget()
         had_any, self._recorded = bool(self._recorded), []
         return had_any
-
-    def _checked(self, recorded: CasePlan, first: Instance) -> CasePlan:
-        """Anyone can edit a replay file."""
-        alone = Plan(plans=[recorded.model_copy(update={"covers": [first.id]})])
-        try:
-            self._require_sound(alone, [result_for(first)], amendments=())
-            self._require_whole(alone, [result_for(first)], with_doubts=False)
-        except Refused as error:
-            raise damaged(self._recordings.file, self._vault.hide(str(error)).rstrip(".")) from None
-        return recorded
-
-    def _require_sound(self, plan: Plan, instances: list[InstanceResult], amendments: Sequence[str]) -> None:
-        def said(instance: Instance) -> str:
-            """The model has seen the words with their secrets hidden."""
-            words = words_of(instance, amendments)
-            return f"{words}\n{self._vault.hide(words)}"
-
-        require_sound(plan, instances, said)
-
-    def _require_whole(self, plan: Plan, instances: list[InstanceResult], *, with_doubts: bool) -> None:
-        cases = {instance.case: self._vault.hide(self._batch.cases[instance.case - 1].text) for instance in instances}
-        require_whole(plan, instances, cases, with_doubts=with_doubts)

@@ -16,11 +16,14 @@ from handrail.core.support.clock import iso
 from handrail.testing.assertions import unexpected_errors
 from handrail.testing.assertions.expectations import Expectation
 from handrail.testing.assertions.observations import Observation
+from handrail.testing.assertions.values import as_text
 from handrail.testing.engine.arguments import Bind, Define, GiveUp, Read
 from handrail.testing.engine.checking import Checking
 from handrail.testing.engine.origins import origin_of
 from handrail.testing.engine.run import Run
 from handrail.testing.errors import Failed, Refused, Unrecordable, Unsettled
+from handrail.testing.plan.generated import GENERATED, Generated
+from handrail.testing.replay.placeholders import changed
 from handrail.testing.replay.recorder import Trace
 from handrail.testing.store import evidence
 from handrail.testing.store.encoding import to_json
@@ -28,13 +31,15 @@ from handrail.testing.store.history import STEP_PARTS
 from handrail.testing.store.results import (
     Call,
     Capture,
+    Check,
+    CheckStatus,
     Finding,
     InstanceResult,
     Operation,
     Step,
     StepStatus,
 )
-from handrail.testing.store.statuses import is_optional, settle
+from handrail.testing.store.statuses import is_optional, settle, status_of
 from handrail.testing.store.storable import Storable
 
 _QUICKLY_KEPT = 10_000
@@ -44,6 +49,9 @@ _INTENTIONS = frozenset(
     ["step.defined", "call.registered", "call.dispatched", "operation.registered", "capture.configured", "check.bound"]
 )
 """A replay has these in its recording, and a later event repeats all that they hold."""
+
+_LEADING_KEYS = ("output", "kind", "why")
+"""Of a capture in a recording, for people to read."""
 
 _NOTHING_SENT = Text("Nothing had been sent, so there is nothing to clean up.", "尚未发送任何操作，无需清理。")
 
@@ -65,6 +73,9 @@ class InstanceRun:
         """What has worked in each step, for a recording."""
         self.repaired: dict[tuple[str, int], dict[str, Any]] = {}
         """The new targets of a recording's moves, by step and position."""
+        self.places: dict[tuple[str, str], dict[str, Any]] = {}
+        """Where each observation was made, for the second reader."""
+        self.generated = Generated()
         self._reads: dict[tuple[str, str], Read] = {}
         self._ids = itertools.count(1)
         self._is_over = False
@@ -79,21 +90,62 @@ class InstanceRun:
 
     @property
     def words(self) -> str:
-        """All that the person said, with secrets revealed."""
-        return self.run.vault.reveal(self.run.words(self.instance))
+        """All that the person said, and the steps that name a generated value, with the values filled in."""
+        planned = (text for step in self.instance.steps for text in (step.text, *map(_expected_text, step.checks)))
+        return self.reveal("\n".join([self.run.words(self.instance), *filter(GENERATED.search, planned)]))
+
+    def reveal(self, text: str) -> str:
+        return self.generated.fill(self.run.vault.reveal(text))
 
     @property
-    def has_unbound_checks(self) -> bool:
-        return self._checking.has_unbound
+    def error_statuses(self) -> list[int]:
+        return self.run.plan_of(self.instance).error_statuses
+
+    @property
+    def unbound_checks(self) -> list[Check]:
+        return self._checking.unbound
+
+    @property
+    def hides_replies(self) -> bool:
+        """A model that saw their values could pick whichever field passes."""
+        return any(not check.inferred for check in self.unbound_checks)
+
+    @property
+    def awaits_inference(self) -> bool:
+        return not self.step.replayed and any(
+            check.inferred and check.status == "NOT_RUN" for check in self.instance.checks
+        )
+
+    @property
+    def needs_reading(self) -> bool:
+        """A model has driven it, and it is about to pass."""
+        return not self.recording and status_of(self.instance) == "PASS"
 
     @property
     def is_recorded(self) -> bool:
         return self.run.recordings.is_recording and not self.step.replayed
 
     def note(self, move: Arguments, **more: object) -> None:
-        if self.current and self.is_recorded:
-            noted = move.model_dump(exclude_defaults=True) | {key: value for key, value in more.items() if value}
-            self.moves[self.current.id].append(noted)
+        if not (self.current and self.is_recorded):
+            return
+        noted = move.model_dump(exclude_defaults=True) | {key: value for key, value in more.items() if value}
+        noted = {key: noted[key] for key in _LEADING_KEYS if key in noted} | noted
+        moves = self.moves[self.current.id]
+        position = len(moves)
+        if "check" in noted:
+            # A replay polls a capture only for the checks that are bound by then.
+            moves[:] = [earlier for earlier in moves if earlier.get("check") != noted["check"]]
+            outputs = [earlier.get("output") for earlier in moves]
+            output = str(noted["actual"]).partition(".")[0]
+            position = outputs.index(output) if output in outputs else len(moves)
+        moves.insert(position, self.generalised(noted))
+
+    def generalised(self, move: dict[str, Any]) -> dict[str, Any]:
+        """With placeholders for the generated values in it."""
+        general: dict[str, Any] = changed(
+            move, lambda _, value: self.generated.generalise(value) if isinstance(value, str) else value
+        )
+        return general
 
     # What a driver does
 
@@ -115,8 +167,8 @@ class InstanceRun:
 
     def bind(self, call: Call | None, bind: Bind) -> None:
         check = self._checking.bind(call, bind)
-        self._record("check.bound" if check.binding else "check.evaluated", check, self.step)
         if binding := check.binding:
+            self._record("check.bound", check, self.step)
             actual, other = (
                 reference.removeprefix(f"{self.step.id}.")
                 for reference in (binding.actual, binding.expected_from or "")
@@ -129,13 +181,19 @@ class InstanceRun:
         if not (step.checks or unexpected_errors.has_done_anything(step)):
             raise Refused("Nothing was done in this step. Do it, or fail it.")
         if self._checking.holds and (
-            overlooked := unexpected_errors.overlooked(step, self.words, self.expectations_of)
+            overlooked := unexpected_errors.overlooked(step, self.error_statuses, self.expectations_of)
         ):
             raise Refused(f"{overlooked} Put that right, or fail the step.")
         self.end_step("SUCCEEDED")
 
     def give_up(self, give_up: GiveUp) -> None:
         reason = Text.plain(give_up.reason)
+        if give_up.because == "unobservable":
+            if not (undecided := self._checking.undecided):
+                raise Refused("The step has no check that still needs a value. Finish it.")
+            self._checking.leave_open(undecided, reason)
+            self.end_step("SUCCEEDED")
+            return
         if give_up.because != "nothing_to_clean":
             is_blocked = self.was_refused_approval or give_up.because == "precondition"
             self.end_step("BLOCKED" if is_blocked else "ERROR", reason)
@@ -153,12 +211,22 @@ class InstanceRun:
             self._record("check.evaluated", check, step)
         step.status, step.reason, step.ended = status, reason, self._now()
         self._record("step.timed_out" if timed_out else "step.finished", step, step)
-        went_wrong = status != "SUCCEEDED" or any(check.required and check.status != "PASS" for check in step.checks)
+        went_wrong = status != "SUCCEEDED" or self._checking.has_failed
         if went_wrong and step.phase != "cleanup" and (status == "CANCELLED" or not is_optional(step)):
             self.has_gone_wrong = True
             ahead = [other for other in self.instance.steps if other.phase != "cleanup"]
             self._pass_over(ahead, "CANCELLED" if status == "CANCELLED" else "BLOCKED")
         self._advance()
+
+    def leave_open(self, output: str, reason: Text) -> None:
+        """The checks on this output can have no verdict."""
+        judged = self.expectations_of(output)
+        checks = [check for check in self.step.checks if self._checking.bound.get(check.id) in judged]
+        self._checking.leave_open(checks, reason)
+
+    def lower(self, step: Step, check: Check, status: CheckStatus, reason: Text) -> None:
+        check.status, check.reason, check.audit = status, reason, None
+        self._record("check.evaluated", check, step)
 
     def abandon(self, reason: Text) -> None:
         """End here, with no clean-up."""
@@ -188,6 +256,7 @@ class InstanceRun:
             trace = Trace(
                 instance=instance,
                 plan=run.plan_of(instance),
+                added=run.added,
                 words=run.words(instance),
                 origins=[origin for origin in run.origins(instance) if origin not in run.approved_origins],
                 moves=self.moves,
@@ -255,18 +324,26 @@ class InstanceRun:
             self._record("capture.failed", capture, step)
             raise
         self._reads[step.id, read.output] = read
+        self.places.setdefault((step.id, read.output), {"kind": read.kind, "request": source})
         self._record("observation.saved", capture, step)
 
-    async def observe(self, capture: Capture, value: JsonValue, picture: bytes | None = None) -> None:
+    async def observe(
+        self, capture: Capture, value: JsonValue, picture: bytes | None = None, language: str = ""
+    ) -> None:
         keep = partial(evidence.keep, self.run.folder, self.run.vault, value, picture)
         is_large = picture or len(to_json(value)) > _QUICKLY_KEPT
         capture.evidence = await asyncio.to_thread(keep) if is_large else keep()
         capture.state = "observed"
         if self.current:
-            self.observations[self.current.id, capture.output] = Observation(capture, value)
+            self.observations[self.current.id, capture.output] = Observation(capture, value, language)
 
     def expectations_of(self, output: str) -> list[Expectation]:
         return self._checking.of(output)
+
+    def judges_of(self, output: str) -> list[Expectation]:
+        """Those of them that have it as their actual value."""
+        key = self.step.id, output
+        return [expectation for expectation in self._checking.of(output) if expectation.actual.key == key]
 
     # Moving on
 
@@ -280,7 +357,7 @@ class InstanceRun:
             self._pass_over(self.instance.steps, "SKIPPED", _NOTHING_SENT)
             self.current = None
             return
-        self._checking = Checking(self.run, self.instance, self.current, self.observations, self._reads)
+        self._checking = Checking(self.run, self.instance, self.current, self.observations, self._reads, self.reveal)
         self.current.status, self.current.started = "RUNNING", self._now()
         self._record("step.started", self.current, self.current)
 
@@ -303,3 +380,7 @@ class InstanceRun:
 
 def _said(error: BaseException) -> str:
     return str(error) or type(error).__name__
+
+
+def _expected_text(check: Check) -> str:
+    return as_text(check.planned and check.planned.expected)

@@ -18,7 +18,7 @@ from handrail.testing.engine.drafting import Drafting
 from handrail.testing.engine.origins import origin_of, origins_in
 from handrail.testing.errors import Refused
 from handrail.testing.plan.batch import Batch, Instance, words_of
-from handrail.testing.plan.model import CasePlan, Plan
+from handrail.testing.plan.model import CasePlan, Plan, PlannedStep
 from handrail.testing.replay.recording_store import RecordingStore
 from handrail.testing.secrets.secret_extraction import SecretExtractor
 from handrail.testing.secrets.vault import REFERENCE, Vault
@@ -74,6 +74,11 @@ class Submission:
         texts += [value for row in self.batch.rows for value in row.values.values()]
         return {name for text in texts for name in REFERENCE.findall(text)} - self.extractor.secrets.keys()
 
+    def vault_from(self, environment: Mapping[str, str]) -> Vault:
+        """With those of the named secrets that it has."""
+        named = {name: value for name in self.named_secrets if (value := environment.get(name))}
+        return Vault(named | self.extractor.secrets)
+
 
 class Run:
     """Knows nothing of who drives it. Each driver has a `Worker`, which takes instances from here."""
@@ -118,6 +123,8 @@ class Run:
         self.is_sealed = False
         self.revisions = 0
         """The checks that the model has added."""
+        self.added: dict[str, PlannedStep] = {}
+        """Their steps, by id."""
         self._halt: Finding | None = None
         self._is_quarantined = False
         self._ledger = Ledger(self.folder, clock)
@@ -180,11 +187,15 @@ class Run:
             [] if is_strict else [instance for instance in self.results.instances if not self.recordings.of(instance)]
         )
 
+    def accept(self, plan: Plan) -> Plan:
+        """The model's plans so far, once code has nothing against them."""
+        self._require_unfrozen()
+        return self.drafting.accept(plan, self.unplanned, self._amendments)
+
     def draft(self, plan: Plan | None) -> Plan:
         """From the model's plan for the instances that have no recording, the plan for all."""
-        if self.plan:
-            raise Refused("The plan is frozen and cannot be replaced.")
-        whole = self.drafting.complete(plan, self.unplanned, self._amendments)
+        self._require_unfrozen()
+        whole = self.drafting.complete(plan)
         self.record("plan.drafted", self._save("plan-draft", self._stored(whole)))
         self.drafted = [result_for(self.batch.instance(instance.id)) for instance in self.results.instances]
         whole.apply_to(self.drafted)
@@ -208,6 +219,10 @@ class Run:
         step.addition = addition
         self.record("plan.revised", step.stored(self.vault), instance=instance.id)
         insert_step(instance, step)
+
+    def _require_unfrozen(self) -> None:
+        if self.plan:
+            raise Refused("The plan is frozen and cannot be replaced.")
 
     def _stored(self, plan: Plan) -> dict[str, JsonValue]:
         return {"plans": [case_plan.stored(self.vault) for case_plan in plan.plans]}

@@ -16,7 +16,11 @@ from handrail.testing.errors import Refused
 def substitution_for(instance_run: InstanceRun, origin: str | None = None) -> Substitution:
     run = instance_run.run
     return Substitution(
-        run.vault, instance_run.observations, partial(run.origins_of_secret, instance_run.instance), origin
+        run.vault,
+        instance_run.observations,
+        instance_run.generated,
+        partial(run.origins_of_secret, instance_run.instance),
+        origin,
     )
 
 

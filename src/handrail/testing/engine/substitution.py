@@ -1,4 +1,4 @@
-"""Putting secrets and earlier values into what is about to be sent."""
+"""Putting secrets, earlier values and generated ones into what is about to be sent."""
 
 import re
 from collections.abc import Callable, Collection
@@ -9,11 +9,12 @@ from pydantic import JsonValue
 
 from handrail.testing.assertions.expectations import Observations
 from handrail.testing.assertions.observations import STEP_ID, Missing, Reference
+from handrail.testing.assertions.values import as_text
 from handrail.testing.errors import Refused
+from handrail.testing.plan.generated import GENERATED, Generated
 from handrail.testing.secrets.vault import REFERENCE, Vault
-from handrail.testing.tracing import as_text
 
-_ANY_REFERENCE = re.compile(rf"{REFERENCE.pattern}|\$\{{({STEP_ID}\.[^{{}}]+)\}}")
+_ANY_REFERENCE = re.compile(rf"{REFERENCE.pattern}|\$\{{({STEP_ID}\.[^{{}}]+)\}}|{GENERATED.pattern}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +23,7 @@ class Substitution:
 
     vault: Vault
     observations: Observations
+    generated: Generated
     origins_of_secret: Callable[[str], Collection[str]]
     origin: str | None = None
 
@@ -59,6 +61,8 @@ class Substitution:
                     "Otherwise fail the step and say that the person can set secretOrigins in testing.config.json."
                 )
             return self.vault.value(name)
+        if name := found[3]:
+            return self.generated.value(name)
         reference = Reference.parse(found[2], "")
         try:
             return self.observations[reference.key].at(reference.path)

@@ -15,6 +15,8 @@ from handrail.testing.engine.origins import origin_of
 from handrail.testing.engine.run import Run
 from handrail.testing.engine.sending import address, recorded, substitution_for
 from handrail.testing.errors import Refused, Unusable
+from handrail.testing.reading.reader import Ask, SecondReader
+from handrail.testing.reading.runs import read_run
 from handrail.testing.store.results import Call, Finding
 from handrail.testing.video.recorder import VideoRecorder
 
@@ -30,8 +32,9 @@ _STUCK = Text("the browser would not close", "浏览器无法关闭")
 
 
 class Worker:
-    def __init__(self, run: Run) -> None:
-        self.run = run
+    def __init__(self, run: Run, ask: Ask | None = None) -> None:
+        """Without `ask` there is no second reading, and so only a replay can pass."""
+        self.run, self.reader = run, SecondReader(run, ask)
         self.instance_run: InstanceRun | None = None
         """None before the plan is frozen, and once no instance is left."""
         self.browser_session: BrowserSession | None = None
@@ -178,7 +181,10 @@ class Worker:
             self.run.quarantine(_STUCK)
         if self._http:
             self._http.forget_cookies()
-        self.instance_run.close([] if is_closed else [Finding(status="ERROR", reason=_STUCK)])
+        findings = [] if is_closed else [Finding(status="ERROR", reason=_STUCK)]
+        if self.instance_run.needs_reading:
+            findings += await read_run(self.reader, self.instance_run)
+        self.instance_run.close(findings)
         self.begin()
 
     async def _closes(self, closing: Awaitable[None]) -> bool:
@@ -210,7 +216,12 @@ class Worker:
                 with suppress(OSError):
                     if chromium.pid:
                         self.run.claim.note_browser(chromium.pid)
-            self.browser_session = BrowserSession(await self._chromium.fresh_tabs(), instance_run)
+            self.browser_session = BrowserSession(
+                await self._chromium.fresh_tabs(
+                    with_notices=not instance_run.recording or instance_run.recording.reads_notices
+                ),
+                instance_run,
+            )
             self._video.start(self.browser_session.tabs, instance_run.instance.id)
         return self.browser_session
 

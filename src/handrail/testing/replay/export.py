@@ -1,35 +1,33 @@
 """Recorded cases as a pytest module that uses Playwright and httpx2, and nothing of Handrail's."""
 
-import inspect
+import dataclasses
 import os
 import re
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 from handrail.core.errors import UserError
 from handrail.core.language import Text
-from handrail.testing import wording
-from handrail.testing.assertions import comparators, numerals
-from handrail.testing.assertions.comparators import OF_NUMBERS, OF_TEXT
 from handrail.testing.assertions.expectations import Expectation
+from handrail.testing.assertions.fitting import PROPERTIES, with_its_text
 from handrail.testing.assertions.observations import STEP_ID, Reference
-from handrail.testing.browser.installed import find_browser
-from handrail.testing.browser.spelling import as_a_part
-from handrail.testing.engine.arguments import Bind
+from handrail.testing.engine.arguments import Bind, Read
+from handrail.testing.engine.checking import expectation_of
 from handrail.testing.engine.origins import origin_of, origins_in
 from handrail.testing.engine.run import Submission
 from handrail.testing.plan.batch import Instance
+from handrail.testing.plan.checks import PlannedCheck
+from handrail.testing.plan.generated import GENERATED
 from handrail.testing.replay import identifiers
+from handrail.testing.replay.bundle import bundled
 from handrail.testing.replay.placeholders import MADE_UP, filled, spelled
 from handrail.testing.replay.recording_store import RecordingStore
-from handrail.testing.replay.recordings import Move, RecordedCase, RecordedStep, damaged, writes
+from handrail.testing.replay.recordings import Move, RecordedCase, RecordedStep, parsed, writes
+from handrail.testing.replay.replay_file import damaged
 from handrail.testing.secrets.vault import Vault
 from handrail.testing.settings import RunSettings
-from handrail.testing.tracing import as_json, as_text, states_status
 
 _ANY_PLACEHOLDER = re.compile(r"\$\{([^{}]*)\}")
-_HEADING = '''"""Tests exported by Handrail. They need pytest, Playwright and httpx2."""'''
 _UNRECORDED = Text(
     "{instance} has no recording, so it cannot be exported. Run it first, or choose others with --only.",
     "{instance} 还没有录制，无法导出。请先用 `handrail test` 运行它，或用 --only 选择其他用例。",
@@ -53,25 +51,26 @@ _ACTIONS = {
     "tab": "app.switch({tab})",
 }
 _READINGS = {
+    **{name: f"app.aspect({{one}}, {name!r})" for name in (*PROPERTIES, "selected")},
     "text": "{one}.inner_text().strip()",
     "texts": "[element.inner_text().strip() for element in {all}]",
     "value": "app.value({one})",
     "attribute": "{one}.get_attribute({attribute})",
-    "number": "number({one}.inner_text(), {label}, {decimal_comma})",
+    "number": "app.number({one}, {numeral}, {decimal_comma})",
     "count": "len({all})",
-    "visible": "bool({all})",
+    "visible": "app.shown({target})",
     "enabled": "{one}.is_enabled()",
     "disabled": "{one}.is_disabled()",
     "url": "app.page.url",
     "title": "app.page.title()",
+    "notice": "[*app.notices]",
     "dialog": "app.dialog",
     "download": "app.downloaded()",
 }
 
 
 def exported(submission: Submission, settings: RunSettings) -> str:
-    named = {name: value for name in submission.named_secrets if (value := os.environ.get(name))}
-    vault = Vault(named | submission.extractor.secrets)
+    vault = submission.vault_from(os.environ)
     recordings = RecordingStore(
         submission.batch, submission.part, vault, settings.model_copy(update={"replay": "strict"})
     )
@@ -84,37 +83,7 @@ def exported(submission: Submission, settings: RunSettings) -> str:
         tests = ["\n".join(_Test(*served_case, settings, vault).lines()) for served_case in served.values()]
     except (LookupError, ValueError) as error:  # A move refers to something that is not there.
         raise damaged(recordings.file, repr(error)) from None
-    return "\n\n\n".join([_support(settings), *tests]) + "\n"
-
-
-def _support(settings: RunSettings) -> str:
-    scripts = Path(__file__).parents[1] / "browser"
-    base = re.sub(r"//[^/@]*@", "//", settings.base_url or "")  # Without its password.
-    constants = {
-        "BASE_URL": f"os.environ.get('BASE_URL', {base!r})",
-        "BROWSER": repr(find_browser(settings.browser_path) or ""),
-        "CHECK_SECONDS": repr(settings.check_seconds),
-        "LOAD_SECONDS": repr(settings.load_seconds),
-        "OPEN_SHADOW_ROOTS": f'r"""{(scripts / "open_shadow_roots.js").read_text(encoding="utf-8")}"""',
-        "SURROUNDINGS": f'r"""{(scripts / "surroundings.js").read_text(encoding="utf-8")}"""',
-    }
-    source = Path(__file__).with_name("support.py").read_text(encoding="utf-8").partition("\n")[2]
-    source = re.sub(
-        r"^([A-Z_]+) = [\"\d].*", lambda found: f"{found[1]} = {constants[found[1]]}", source, flags=re.MULTILINE
-    )
-    source = re.sub(
-        r"(?:^from handrail\S* import (?:\([^)]*\))?.*\n)+", lambda _: _borrowed(), source, flags=re.MULTILINE
-    )
-    return f"{_HEADING}\n{source.replace('  # noqa: F401', '').rstrip()}"
-
-
-def _borrowed() -> str:
-    """The engine's own rules, so that an exported test cannot compare in another way."""
-    names = "JsonValue = Comparator = Number = Any\nFailed = ValueError\n"
-    names += f"_AMOUNT = re.compile({numerals._AMOUNT.pattern!r})\n"
-    after_its_imports = inspect.getsource(comparators).partition("\n\n\n")[2]
-    functions = inspect.getsource(as_a_part), inspect.getsource(numerals.plain_number)
-    return "\n\n".join([names, *functions, after_its_imports])
+    return "\n\n\n".join([bundled(settings), *tests]) + "\n"
 
 
 class _Test:
@@ -169,6 +138,9 @@ class _Test:
                 own = [bind for bind, at in zip(binds, due, strict=True) if at == position]
                 yield from (self._request if move["kind"] == "http" else self._reading)(move, step, own)
         yield from (self._assertion(bind, step) for bind, at in zip(binds, due, strict=True) if at < 0)
+        for check in step.all_checks:
+            if check in step.checks and (check.doubt or check.comparator == "unobservable"):
+                yield f"pytest.fail({check.doubt.en if check.doubt else check.quote!r})"
 
     def _guards(self, move: Move, step: RecordedStep) -> Iterator[str]:
         for reference, wanted in move.get("provided", {}).items():
@@ -193,20 +165,25 @@ class _Test:
         else:
             yield ("{target}" if action == "wait" and "target" in move else _ACTIONS[action]).format_map(fields)
         if action not in ("type", "wait"):
-            yield f"app.settle({self._stated_status()})"
+            yield f"app.settle({self._error_statuses})"
 
     def _reading(self, move: Move, step: RecordedStep, binds: list[Move]) -> Iterator[str]:
-        target = dict(move.get("target", {}))
-        if any(self._is_negative(bind, step) for bind in binds):
-            yield f"app.settle({self._stated_status() or 0}, before_absence=True)"
-            target |= {"partial": True} if move["kind"] in ("visible", "count", "texts") else {}
-        target |= {"hidden": True} if move["kind"] in ("attribute", "value") and "css" in target else {}
-        options = {
-            key: self._value(move.get(key, usual))
-            for key, usual in (("attribute", ""), ("label", ""), ("decimal_comma", False))
-        }
-        keywords = self._keywords(target)
-        code = _READINGS[move["kind"]].format(one=f"app.one({keywords})", all=f"app.all({keywords})", **options)
+        claims = [self._expectation(bind, step).claim for bind in binds]
+        read = parsed(move)
+        assert isinstance(read, Read)
+        looked_for = with_its_text(read, claims).target
+        target = looked_for.model_dump(exclude_defaults=True) if looked_for else {}
+        is_negative = any(self._is_negative(bind, step) for bind in binds)
+        if is_negative or (target and not binds):
+            yield f"app.settle({self._error_statuses or '()'}, before_absence=True)"
+        if is_negative:
+            is_wanted = any(claim.comparator == "shown" for claim in claims)
+            target |= {"partial": True} if read.kind in ("visible", "count", "texts") and not is_wanted else {}
+        target |= {"hidden": True} if read.kind in ("attribute", "value") and "css" in target else {}
+        options = {key: self._value(getattr(read, key)) for key in ("attribute", "numeral", "decimal_comma")}
+        keywords = self._keywords(target | ({"notices": read.notices} if read.notices else {}))
+        finders = {"one": f"app.one({keywords})", "all": f"app.all({keywords})", "target": keywords}
+        code = _READINGS[read.kind].format(**finders, **options)
         name = f"seen[{step.id + '.' + move['output']!r}]"
         body = [f"{name} = {f'app.path({code})' if move.get('path_only') else code}"]
         if move["kind"] in ("attribute", "dialog"):
@@ -229,53 +206,43 @@ class _Test:
         if step.skipped:
             yield f"assert {name}['status'] in (404, 410) or {name}['body'] == [], 'there is something to clean up'"
         elif not any(bind["actual"].endswith(".status") for bind in binds):
-            stated = [*filter(None, [self._stated_status()])]
+            stated = [*self._recording.error_statuses]
             if step.id[0] == "z" and not writes(move):
                 stated.append(404)
             yield f"assert {name}['status'] < 400" + "".join(f" or {name}['status'] == {status}" for status in stated)
         yield from (self._assertion(bind, step) for bind in binds)
 
     def _assertion(self, bind: Move, step: RecordedStep) -> str:
-        (actual, *others), comparator = _references(bind, step), bind.get("comparator", "eq")
-        words, kind = [*step.checks, *step.optional_checks][bind["check"] - 1], self._kinds.get(actual.key)
-        is_typed = kind == "http" and actual.path[:1] == ("body",) and len(actual.path) > 1
-        left, every = self._observed(actual), bind.get("every", False)
-        if comparator == "lacks_item" and kind == "texts":
-            left, comparator, every = f"({left} or [''])", "not_contains", True
-        if comparator == "exists":
-            left, comparator = f"exists(seen[{'.'.join(actual.key)!r}], {self._path(actual)})", "eq"
-        right = self._observed(others[0]) if others else self._expected(bind, actual, words, comparator, is_typed)
-        if others and comparator not in OF_TEXT:
-            left, right = f"comparable({left})", f"comparable({right})"
-            right = f"total({right}, {bind['plus']})" if "plus" in bind else right
-        elif comparator in (*OF_NUMBERS, "sorted") and not is_typed:
-            left = f"comparable({left})"
-        more = (", every=True" if every else "") + (f", tolerance={bind['tolerance']}" if bind.get("tolerance") else "")
-        claim = f"holds({left}, {comparator!r}, {right}{more})"
+        expectation, words = self._expectation(bind, step), _check_of(bind, step).quote
+        (comparison, expected), actual = expectation.comparison(self._kinds), expectation.actual
+        kind, left = self._kinds[actual.key], self._observed(actual)
+        if comparison.comparator == "exists":
+            left = left if kind == "visible" else f"exists(seen[{'.'.join(actual.key)!r}], {self._path(actual)})"
+            comparison = dataclasses.replace(comparison, comparator="eq", source="bare")
+        right = self._observed(expectation.other) if expectation.other else self._value(expected)
+        given = [
+            (field.name, getattr(comparison, field.name), field.default) for field in dataclasses.fields(comparison)
+        ]
+        how = ", ".join(f"{name}={value!r}" for name, value, usual in given if value != usual)
+        flags = {"on_a_page": kind != "http", "is_size": expectation.is_a_size(kind)}
+        more = "".join(f", {name}=True" for name, is_set in flags.items() if is_set)
+        claim = f"app.holds({left}, Comparison({how}), {right}{more})"
         return f"assert {claim}, {words!r}" if bind["check"] <= len(step.checks) else f"print({words!r}, {claim})"
 
-    def _expected(self, bind: Move, actual: Reference, words: str, comparator: str, is_typed: bool) -> str:
-        literal = as_text(bind.get("expected"))
-        is_quoted = any(form in words for form in wording.quoted_forms(literal))
-        if is_quoted and comparator not in OF_NUMBERS:
-            return self._text(literal)
-        if isinstance(bind.get("expected"), list | dict):
-            return self._value(bind["expected"])
-        if "${" in literal:
-            return ("comparable(parse({}))" if comparator in OF_NUMBERS else "Bare({})").format(self._text(literal))
-        if isinstance(as_json(literal), bool) and self._kinds.get(actual.key) in ("visible", "enabled", "disabled"):
-            return repr(as_json(literal))
-        is_open = comparator in OF_TEXT or not (is_typed or comparator in OF_NUMBERS)
-        return f"Bare({literal!r})" if is_open and as_json(literal) != literal else repr(as_json(literal))
+    def _expectation(self, bind: Move, step: RecordedStep) -> Expectation:
+        """With its placeholders."""
+        return expectation_of(_check_of(bind, step), Bind(**bind), step.id, {}, str)
 
     def _is_negative(self, bind: Move, step: RecordedStep) -> bool:
-        actual, *others = _references(bind, step)
-        binds = (Bind(**filled(bind, instance.params)) for instance in self._instances)
-        return any(Expectation(bind, actual, others[0] if others else None, False, False).is_negative for bind in binds)
+        rows = [instance.params for instance in self._instances]
+        return any(
+            expectation_of(_check_of(bind, step).for_row(row), Bind(**filled(bind, row)), step.id, row, str).is_negative
+            for row in rows
+        )
 
-    def _stated_status(self) -> int | str:
-        task = self._first.task
-        return next((status for status in range(400, 512) if f"{status}" in task and states_status(task, status)), "")
+    @property
+    def _error_statuses(self) -> str:
+        return repr(self._recording.error_statuses) if self._recording.error_statuses else ""
 
     # Values as Python expressions
 
@@ -314,22 +281,29 @@ class _Test:
                 if part or position % 2:
                     parts.append(repr(f"${{{part}}}" if position % 2 else part))
                 continue
-            code = f"text_of({code})" if code.startswith(("at(", "seen[", "parse(")) else code
-            is_part = in_address and text != f"${{{part}}}" and code.startswith(("text_of(", "secret("))
+            code = f"as_text({code})" if code.startswith(("at(", "seen[", "as_json(")) else code
+            is_part = in_address and text != f"${{{part}}}" and code.startswith(("as_text(", "secret("))
             parts.append(f"quote({code}, safe='')" if is_part else code)
         return " + ".join(parts) or "''"
 
     def _named(self, name: str, columns: dict[str, str]) -> str | None:
         column, spelling = spelled(name, columns)
         if column:
-            forms = {"": "{}", "url": "quote({}, safe='')", "json": "parse({})", "escaped": "json.dumps({})[1:-1]"}
+            forms = {"": "{}", "url": "quote({}, safe='')", "json": "as_json({})", "escaped": "json.dumps({})[1:-1]"}
             return forms[spelling].format(f"row[{column!r}]")
         if name.startswith("secret:"):
             name = name.removeprefix("secret:")
             return f"secret({f'SECRET_{name}' if name.isdecimal() else name!r})"
+        if GENERATED.fullmatch(f"${{{name}}}"):
+            return f"app.generated.value({name!r})"
         if shape := MADE_UP.fullmatch(name):
             return f"app.made_up({name.partition(':')[0]!r}, {shape[1]!r})"
         return self._observed(Reference.parse(name, "")) if re.match(rf"{STEP_ID}\..", name) else None
+
+
+def _check_of(bind: Move, step: RecordedStep) -> PlannedCheck:
+    number: int = bind["check"]
+    return step.all_checks[number - 1]
 
 
 def _references(bind: Move, step: RecordedStep) -> list[Reference]:

@@ -8,10 +8,11 @@ from pydantic import JsonValue
 
 from handrail.core.language import Text
 from handrail.testing.assertions.observations import STEP_ID, Missing, Observation, Reference
+from handrail.testing.assertions.values import as_text
 from handrail.testing.errors import Unrecordable
+from handrail.testing.plan.quoting import mentions
 from handrail.testing.replay.placeholders import changed, texts_in
 from handrail.testing.replay.recordings import Move, writes
-from handrail.testing.tracing import as_text, states_text
 
 Seen = Mapping[tuple[str, str], Observation]
 
@@ -29,7 +30,7 @@ def with_references(move: Move, seen: Seen, words: str, *, follows_a_write: bool
     """`seen` are the observations before the move."""
 
     def reference(value: str) -> str:
-        if states_text(words, value):
+        if mentions(words, value):
             return value
         sources = list(_sources(seen, value))
         if len(sources) == 1:

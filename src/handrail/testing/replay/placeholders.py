@@ -9,11 +9,10 @@ from functools import partial
 from typing import Any
 from urllib.parse import quote, quote_plus
 
-from handrail.testing.assertions.comparators import equal
+from handrail.testing.assertions.values import as_json, as_text
 from handrail.testing.plan.batch import PLACEHOLDER, column_for, fill
 from handrail.testing.replay.recordings import Move
 from handrail.testing.secrets.vault import REFERENCE
-from handrail.testing.tracing import as_json, as_text
 
 PROSE = ("description", "why")
 MADE_UP = re.compile(r"made-up-\d+:(.*)")
@@ -29,7 +28,9 @@ _FIXED = (
     "method",
     "dialog",
     "was",
-    "label",
+    "aspect",
+    "read_as",
+    "notices",
     "expected_from",
 )
 _ALPHABETS = {"a": string.ascii_lowercase, "A": string.ascii_uppercase, "9": string.digits, "!": "!#%+-=?@_"}
@@ -118,7 +119,7 @@ class Generaliser:
     def move(self, move: Move, step: str, checks: Sequence[str]) -> Move:
         """`step` and `checks` are the plan's words, with their placeholders."""
         if "check" in move:
-            return self._binding(move, checks[move["check"] - 1])
+            return self._binding(move, [checks[move["check"] - 1], step])
         said = as_text(changed(without_prose(move), lambda key, value: "" if key in _FIXED else value))
         doubtful = {
             value for value in self._values if len(value) < _SURELY_NO_CHANCE and self._is_too_often(value, said)
@@ -142,9 +143,10 @@ class Generaliser:
         in_move, in_task = (re.findall(_as_a_word(value), text) for text in (said, fill(self._task, self._params)))
         return len(in_move) > len(in_task)
 
-    def _binding(self, move: Move, check: str) -> Move:
+    def _binding(self, move: Move, sources: list[str]) -> Move:
+        """`sources` are its check's words, and its step's."""
         general = dict(move)
-        named = [candidate for candidate in self.used if candidate in columns_in(check, self._params)]
+        named = [candidate for candidate in self.used if candidate in columns_in(sources[0], self._params)]
         parts = {
             self._params[candidate]: f"${{{candidate}}}"
             for candidate in named
@@ -152,14 +154,9 @@ class Generaliser:
         }
         output, *path = move["actual"].split(".")
         general["actual"] = ".".join([output, *path[:1], *(parts.get(part, part) for part in path[1:])])
-        if "expected" in move:
-            wanted = as_json(as_text(move["expected"]))
-            same = [candidate for candidate in named if equal(as_json(self._params[candidate]), wanted)]
-            general["expected"] = (
-                self._text("", self._params[same[0]], [check], set())
-                if same
-                else changed(move["expected"], partial(self._datum, [check], set()))
-            )
+        if "expected" in (evidence := move.get("evidence", {})):
+            expected = changed(evidence["expected"], partial(self._datum, [*sources, self._task], set()))
+            general["evidence"] = evidence | {"expected": expected}
         return general
 
     def _leaf(self, sources: list[str], doubtful: set[str], key: str, value: Any) -> Any:

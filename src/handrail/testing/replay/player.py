@@ -7,16 +7,17 @@ from pydantic import ValidationError
 from handrail.core.language import Text
 from handrail.core.support.settings import explain
 from handrail.testing.assertions import unexpected_errors
-from handrail.testing.assertions.comparators import equal
+from handrail.testing.assertions.values import equal
 from handrail.testing.engine.arguments import Action, Bind, Define, GiveUp, Read
 from handrail.testing.engine.instance_run import InstanceRun
 from handrail.testing.engine.sending import substitution_for
 from handrail.testing.engine.worker import Worker
-from handrail.testing.errors import Failed, Missed, Refused, Unusable
+from handrail.testing.errors import Failed, Missed, Refused, Unsound, Unusable
+from handrail.testing.reading.reader import Ask
 from handrail.testing.replay import identifiers
 from handrail.testing.replay.placeholders import filled
 from handrail.testing.replay.recordings import Move, RecordedStep, parsed
-from handrail.testing.replay.repair import Ask, Repairer
+from handrail.testing.replay.repair import Repairer
 from handrail.testing.store.results import Finding
 
 STOPPED = Text("The person stopped the run.", "用户停止了测试。")
@@ -26,6 +27,10 @@ SLOW_STEP = Text("The step took more than {seconds:g} s.", "该步骤超过了 {
 _UNFIT = Text(
     "The recording does not fit: {error} If the case now takes another path, record it again with --record.",
     "录制内容不适用：{error} 若用例的路径已改变，请用 --record 重新录制。",
+)
+_CANNOT_FAIL = Text(
+    "It is about the whole page's being there, and so cannot fail. Record the case again with --record.",
+    "它只检查整个页面是否存在，因此不可能失败。请用 --record 重新录制该用例。",
 )
 _NOTHING_TO_CLEAN = Text("There is nothing to clean up.", "无需清理。")
 _NOT_OURS = "Nothing was sent, since {item} may not be what this test made."
@@ -126,6 +131,8 @@ class Player:
         repair = await self._repairer.known(recorded, move, position)
         try:
             await self._do(instance_run, _parsed(move | repair) if repair else made)
+        except Unsound:
+            instance_run.leave_open(move["output"], _CANNOT_FAIL)
         except Missed as miss:
             await self._do(instance_run, _parsed(move | await self._repairer.repair(recorded, move, position, miss)))
 

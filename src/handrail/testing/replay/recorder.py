@@ -6,16 +6,16 @@ from typing import Any
 
 from handrail.core.language import Text
 from handrail.core.support.masking import MASK
-from handrail.testing import wording
 from handrail.testing.assertions.observations import Observation, Reference
+from handrail.testing.assertions.values import as_text
 from handrail.testing.errors import Unrecordable
 from handrail.testing.plan.model import CasePlan, PlannedStep
+from handrail.testing.plan.quoting import mentions, quotations
 from handrail.testing.replay import identifiers
 from handrail.testing.replay.placeholders import PROSE, Generaliser, changed, shape_of, texts_in
 from handrail.testing.replay.recordings import Move, RecordedStep, writes
 from handrail.testing.secrets.vault import SECRET_KEY, Vault
 from handrail.testing.store.results import InstanceResult, Step
-from handrail.testing.tracing import states_text
 
 _SECRET = Text(
     "it would hold a password or token. Write that as ${secret:NAME}",
@@ -34,6 +34,8 @@ class Trace:
 
     instance: InstanceResult
     plan: CasePlan
+    added: Mapping[str, PlannedStep]
+    """The steps that the plan did not have, by id."""
     words: str
     """The person's, with secrets as references."""
     origins: list[str]
@@ -50,13 +52,15 @@ class Recorder:
         self._trace, self._generaliser, self._vault, self._base_url = trace, generaliser, vault, base_url
         self._words = vault.reveal(trace.words)
         self._seen: dict[tuple[str, str], Observation] = {}
-        self._given = {*wording.quotations(trace.instance.task), *trace.instance.params.values()}
+        self._given = {*quotations(trace.instance.task), *trace.instance.params.values()}
         self._made_up: dict[str, str] = {}
         self._has_written = False
 
     def steps(self) -> list[RecordedStep]:
         planned = {name: step for name, _, step in self._trace.plan.numbered()}
-        return [self._step(step, planned.get(step.id) or _added(step)) for step in self._trace.instance.steps]
+        return [
+            self._step(step, planned.get(step.id) or self._trace.added[step.id]) for step in self._trace.instance.steps
+        ]
 
     def repaired(self, step: RecordedStep) -> RecordedStep:
         moves = [
@@ -66,16 +70,24 @@ class Recorder:
         return step.model_copy(update={"moves": moves})
 
     def _step(self, step: Step, planned: PlannedStep) -> RecordedStep:
-        checks = [*planned.checks, *planned.optional_checks]
+        checks = [f"{check.quote} {as_text(check.expected)}" for check in planned.all_checks]
         return RecordedStep(
             id=step.id,
-            **planned.model_dump(),
+            **dict(planned),
             addition=step.addition,
             kind=step.kind,
             origins=self._origins(step),
-            moves=[self._general(self._replayable(move, step), planned.action, checks) for move in self._needed(step)],
+            moves=[
+                self._general(self._replayable(move, step), self._sources(planned, move), checks)
+                for move in self._needed(step)
+            ],
             skipped=step.status == "SKIPPED",
         )
+
+    def _sources(self, planned: PlannedStep, move: Move) -> str:
+        """A capture's target may hold its check's text."""
+        expected = (as_text(check.expected) for check in planned.all_checks if "output" in move)
+        return "\n".join([planned.action, *expected])
 
     def _general(self, move: Move, action: str, checks: list[str]) -> Move:
         general: Move = changed(self._generaliser.move(move, action, checks), self._without_secrets)
@@ -143,14 +155,9 @@ class Recorder:
         """As for "sign in with a wrong password". One that the person gave is theirs, and must be a reference."""
         if not password or "${" in password:
             return password
-        if states_text(self._words, password):
+        if mentions(self._words, password):
             raise Unrecordable(_SECRET)
         return self._made_up.setdefault(password, f"${{made-up-{len(self._made_up) + 1}:{shape_of(password)}}}")
-
-
-def _added(step: Step) -> PlannedStep:
-    (check,) = step.checks
-    return PlannedStep(action=step.text, **{"checks" if check.required else "optional_checks": [check.text]})
 
 
 def _relative(url: Any, base: str) -> Any:

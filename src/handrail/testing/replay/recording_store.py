@@ -15,16 +15,15 @@ from handrail.testing.plan.model import CasePlan
 from handrail.testing.replay.placeholders import Generaliser, changed, columns_in, filled, without_prose
 from handrail.testing.replay.recorder import Recorder, Trace
 from handrail.testing.replay.recordings import (
+    Move,
     RecordedCase,
-    file_beside,
+    RecordedStep,
     line_of,
-    read_recordings,
-    write_recordings,
 )
+from handrail.testing.replay.replay_file import file_beside, read_recordings, write_recordings
 from handrail.testing.secrets.vault import REFERENCE, Vault
 from handrail.testing.settings import RunSettings
 from handrail.testing.store.results import Part
-from handrail.testing.tracing import as_json, as_text
 
 Key = tuple[str, str]
 
@@ -113,17 +112,16 @@ class RecordingStore:
     def forget(self) -> None:
         self._by_case.clear()
 
-    def plans(self, instances: Iterable[Instance]) -> list[tuple[CasePlan, Instance]]:
-        """Those of the instances that have a recording, each with the first that it covers."""
-        found: dict[int, tuple[RecordedCase, Instance, list[str]]] = {}
+    def plans(self, instances: Iterable[Instance]) -> list[CasePlan]:
+        """Those of the instances that have a recording."""
+        found: dict[int, tuple[RecordedCase, int, list[str]]] = {}
         counts: Counter[int] = Counter()
         for instance in instances:
             counts[instance.case] += 1
             if recording := self.of(instance):
-                found.setdefault(id(recording), (recording, instance, []))[2].append(instance.id)
+                found.setdefault(id(recording), (recording, instance.case, []))[2].append(instance.id)
         return [
-            (recording.plan([f"c{first.case}"] if len(ids) == counts[first.case] else ids), first)
-            for recording, first, ids in found.values()
+            recording.plan([f"c{case}"] if len(ids) == counts[case] else ids) for recording, case, ids in found.values()
         ]
 
     # What a run adds
@@ -151,11 +149,20 @@ class RecordingStore:
             MASK
         ):
             raise Unrecordable(_UNMARKED)
-        recording = RecordedCase(case="", name=trace.plan.name, approach=trace.plan.approach, steps=steps)
+        recording = RecordedCase(
+            case="",
+            name=trace.plan.name,
+            approach=trace.plan.approach,
+            error_statuses=trace.plan.error_statuses,
+            steps=steps,
+        )
         recording = _renamed(recording, self._names[instance.case - 1], self._vault)
         recording.case, recording.background = key
-        in_moves = columns_in([without_prose(move) for step in steps for move in step.moves], instance.params)
-        in_plan = columns_in([[step.action, step.checks, step.optional_checks] for step in steps], instance.params)
+        checks = [check for step in steps for check in step.all_checks]
+        moves = [without_prose(move) for step in steps for move in step.moves]
+        in_moves = columns_in([moves, [check.expected for check in checks]], instance.params)
+        planned = [[check.quote, check.expected] for check in checks]
+        in_plan = columns_in([[step.action for step in steps], planned], instance.params)
         row = {column: value for column, value in self._row(instance).items() if column in generaliser.used}
         free = (in_moves & in_plan) - generaliser.unsure
         return NewRecording(recording, row, {column: row[column] for column in row if column not in free}, old)
@@ -228,11 +235,11 @@ def _pins(recording: RecordedCase) -> set[str]:
 def _behaviour(recording: RecordedCase, row: Mapping[str, str] | None = None) -> str:
     """What it does, apart from how that is worded."""
 
-    def plain(move: dict[str, Any]) -> dict[str, Any]:
-        move = filled(without_prose(move), row or {})
-        return move | ({"expected": as_json(as_text(move["expected"]))} if "expected" in move else {})
+    def deeds(step: RecordedStep) -> list[Move]:
+        checks = [check.model_dump(mode="json", exclude={"quote", "subject"}) for check in step.all_checks]
+        return [filled(part, row or {}) for part in (*checks, *map(without_prose, step.moves))]
 
-    return line_of([(step.id, step.origins, step.skipped, list(map(plain, step.moves))) for step in recording.steps])
+    return line_of([(step.id, step.origins, step.skipped, deeds(step)) for step in recording.steps])
 
 
 def _rename(text: str, names: Mapping[str, str]) -> str:
@@ -243,7 +250,7 @@ def _renamed(recording: RecordedCase, names: Mapping[str, str], vault: Vault | N
     """With a `vault`, its prose is hidden too."""
 
     def change(key: str, value: Any) -> Any:
-        is_prose = vault and key in ("name", "approach", "action", "checks", "optionalChecks", "source")
+        is_prose = vault and key in ("name", "approach", "action", "quote", "subject", "expected", "source")
         return _rename(vault.hide(value) if vault and is_prose else value, names) if isinstance(value, str) else value
 
     return RecordedCase.model_validate(changed(recording.stored(), change)) if names or vault else recording

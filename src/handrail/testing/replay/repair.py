@@ -1,29 +1,24 @@
-"""Finding an element that has moved. The model names the element, and can change nothing else."""
+"""Finding an element that has moved. A model names it and can change nothing else, and the second reader must agree."""
 
 import json
 import re
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from handrail.testing.engine.arguments import Action, Read, Target
 from handrail.testing.engine.worker import Worker
-from handrail.testing.errors import Failed, Missed, Refused
+from handrail.testing.errors import Failed, Missed, Refused, ScopeMissed
+from handrail.testing.plan.quoting import mentions
+from handrail.testing.reading.reader import Ask, SecondReader
 from handrail.testing.replay.recordings import Move, line_of, parsed
 from handrail.testing.store.results import Repair
-from handrail.testing.tracing import states_status, states_text
 
 if TYPE_CHECKING:
-    from handrail.core.modes import Completion
     from handrail.testing.browser.session import BrowserSession
-
-Ask = Callable[[str, str, int], Awaitable["Completion | None"]]
-"""Given the guidance, the prompt and the most tokens: the model's answer, or None if there is none."""
 
 _ATTEMPTS = 2
 _MOST_TOKENS = 300
-_ROLELESS = ("", "generic", "paragraph", "strong", "emphasis", "code")
 
 
 class Repairer:
@@ -54,7 +49,7 @@ class Repairer:
         if not self._ask:
             raise Failed(f"{problem} Strict replay repairs nothing.")
         lost = Target(**move[key])
-        if obstacle := await self._obstacle(session, old, lost):
+        if obstacle := await self._obstacle(session, old, lost, miss):
             raise Failed(f"{problem} It is not repaired, since {obstacle}.")
         if repair := await self.known(recorded, move, position):  # The page had not drawn it at the first look.
             return repair
@@ -64,9 +59,9 @@ class Repairer:
         )
         for _ in range(_ATTEMPTS):
             try:
-                new = await session.action_recorder.stable_selector(await self._proposal(prompt, problem), old)
-                target = await _anchored(session, new.target, lost.beside)
-                self._require_alike(old, lost, move.get("was", ""), target, new.role)
+                proposal = await self._proposal(prompt, problem)
+                target = await self._target(session, old, lost, proposal, miss)
+                await self._require_agreement(session, move, {"old": move[key], "element": proposal.ref}, target)
             except (Refused, Missed) as error:
                 refusal = str(error)
                 prompt += f"\n\nYour answer was refused: {refusal}"
@@ -76,10 +71,14 @@ class Repairer:
             return self._noted(move, position, repair, problem)
         raise Failed(f"{problem} The model's repair was refused: {refusal}")
 
-    async def _obstacle(self, session: "BrowserSession", move: Action | Read, target: Target) -> str | None:
+    async def _obstacle(
+        self, session: "BrowserSession", move: Action | Read, target: Target, miss: Missed
+    ) -> str | None:
         status = max(session.tabs.status, session.tabs.server_error)
-        if status >= 400 and not states_status(self._worker.active.words, status):
+        if status >= 400 and status not in self._worker.active.error_statuses:
             return f"the page or its data came with the status {status}"
+        if isinstance(miss, ScopeMissed):
+            return None
         if isinstance(move, Read) and move.kind in ("visible", "count"):
             return "whether it is there is what the check is about"
         return "the element is there twice" if await session.finder.has_twins(target) else None
@@ -98,21 +97,53 @@ class Repairer:
             return Target.model_validate(proposal)
         raise Refused("It must be a target, as JSON.")
 
-    def _require_alike(self, move: Action | Read, old: Target, was: str, new: Target, role: str) -> None:
-        """Another element may well show the expected value, or take a click."""
+    async def _target(
+        self, session: "BrowserSession", move: Action | Read, old: Target, proposal: Target, miss: Missed
+    ) -> Target:
+        """With the old one's meaning: a list stays a list, a place a place, and a named row that row."""
+        from handrail.testing.browser.targets import explained
+
+        instance_run = self._worker.active
+        claims = [judge.claim for judge in instance_run.judges_of(move.output)] if isinstance(move, Read) else []
+        with explained():
+            if isinstance(move, Read) and move.kind == "visible" and isinstance(miss, ScopeMissed):
+                scope = await session.action_recorder.css_for(await session.finder.one(proposal))
+                return old.model_copy(update={"within": scope})
+            if isinstance(move, Read):
+                aimed = await session.aim.read(move.model_copy(update={"target": proposal}), claims)
+                proposal = aimed.target or proposal
+        new = await _anchored(
+            session, (await session.action_recorder.stable_selector(proposal, move)).target, old.beside
+        )
         if new.ref is not None or isinstance(new.within, int):
             raise Refused("That element could not be found again in a later run.")
-        is_anchored = bool(old.beside) and new.beside == old.beside  # As when a table has become a list.
-        if isinstance(move, Read) and was not in _ROLELESS and role != was and not is_anchored:
-            raise Refused(f"The value was read from a {was}, and that is no {was}.")
-        words, said = self._worker.active.words.casefold(), {(new.name or new.text).casefold(), new.beside.casefold()}
-        for name in (old.name or old.text, old.beside):
-            if name and states_text(words, name.casefold()) and name.casefold() not in said:
-                raise Refused(f"The task speaks of {name!r}, and that element is not it.")
+        row = instance_run.reveal(old.beside).casefold()
+        is_in_the_row = row in (instance_run.reveal(text).casefold() for text in (new.beside, new.name, new.text))
+        if row and mentions(instance_run.words.casefold(), row) and not is_in_the_row:
+            raise Refused(f"The task speaks of {old.beside!r}, and that element does not stand with it.")
+        return new
+
+    async def _require_agreement(self, session: "BrowserSession", move: Move, offer: Move, new: Target) -> None:
+        """Another element may well show the expected value, or take a click."""
+        instance_run = self._worker.active
+        question = offer | {
+            "case": self._run.words(instance_run.instance),
+            "step": instance_run.step.text,
+            "checks": [check.assertion.en for check in instance_run.step.checks if check.assertion],
+            "move": {key: value for key, value in move.items() if key not in ("target", "to")},
+            "new": new.model_dump(exclude_defaults=True),
+            "page": (await session.look_at_all()).splitlines(),
+        }
+        if not (answers := await SecondReader(self._run, self._ask).answers("repair", question, ["repair"])):
+            raise Failed("The repair could not be given its second reading.")
+        if not answers["repair"].agrees:
+            raise Failed(
+                f"The second reader does not accept the repair {line_of(question['new'])}: {answers['repair'].reading}"
+            )
 
     def _noted(self, move: Move, position: int, repair: Move, problem: str) -> Move:
         instance_run = self._worker.active
-        instance_run.repaired[instance_run.step.id, position] = repair
+        instance_run.repaired[instance_run.step.id, position] = instance_run.generalised(repair)
         diff = "\n".join(
             f"{sign} {key}: {line_of(side[key])}" for key in repair for sign, side in (("-", move), ("+", repair))
         )

@@ -1,18 +1,15 @@
 """What exported tests share. Each gets a copy, with the source of what this imports from Handrail."""
 
 import hashlib
-import itertools  # noqa: F401
 import json
-import operator  # noqa: F401
 import os
 import random
 import re
 import string
 import time
-import unicodedata  # noqa: F401
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from decimal import Decimal  # noqa: F401
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urljoin, urlsplit  # noqa: F401
@@ -21,43 +18,24 @@ import httpx2
 import pytest
 from playwright.sync_api import Browser, Dialog, Download, Error, Locator, Page, Request, Response, sync_playwright
 
-from handrail.testing.assertions.comparators import (  # noqa: F401
-    COMPARE,
-    OF_TEXT,
-    WITH_A_NUMBER,
-    Incomparable,
-    equal,
-    json_type,
-    total,
-)
-from handrail.testing.assertions.numerals import plain_number
+from handrail.testing.assertions.audit import can_fail
+from handrail.testing.assertions.comparison import Comparison
+from handrail.testing.assertions.numerals import amount_of
+from handrail.testing.assertions.values import Incomparable, Unproven, as_json
 from handrail.testing.browser.spelling import as_a_part
-from handrail.testing.errors import Failed
+from handrail.testing.plan.generated import Generated
 
 BASE_URL = ""
 BROWSER = ""
 CHECK_SECONDS = 5.0
 LOAD_SECONDS = 30.0
+AUDITS = True
 OPEN_SHADOW_ROOTS = ""
 SURROUNDINGS = ""
-
-
-class Bare(str):
-    """A value with no type of its own, such as a data row's. It takes that of what it is compared with."""
-
-
-def parse(text: str) -> Any:
-    with suppress(ValueError):
-        return text if isinstance(value := json.loads(text), str) else value
-    return text
-
-
-def text_of(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def number(text: str, label: str, decimal_comma: bool) -> Any:
-    return plain_number(re.sub("|".join(map(re.escape, label.split())), "", text), decimal_comma=decimal_comma)
+ASPECTS = ""
+NOTICES = ""
+OPAQUE = ""
+WHOLE_PAGE = ""
 
 
 def at(value: Any, path: str) -> Any:
@@ -84,40 +62,6 @@ def exists(value: Any, path: str) -> bool:
     return found
 
 
-def holds(actual: Any, comparator: Any, expected: Any, every: bool = False, tolerance: float = 0) -> bool:
-    if every:
-        items = actual if isinstance(actual, list) else []
-        return bool(items) and all(holds(item, comparator, expected, False, tolerance) for item in items)
-    is_number = isinstance(expected, Bare) and json_type(parse(expected)) == "number"
-    if isinstance(expected, Bare):
-        actual, expected = _with_a_type(actual, comparator, str(expected))
-    if comparator == "range":
-        expected = [total(expected[0], -tolerance), total(expected[1], tolerance)]
-    with suppress(Incomparable):
-        return (WITH_A_NUMBER if is_number else COMPARE)[comparator](actual, expected)
-    return False
-
-
-def _with_a_type(actual: Any, comparator: str, bare: str) -> tuple[Any, Any]:
-    if comparator == "neq" and json_type(parse(bare)) == "number":  # As text, "$0.00" would not be 0.
-        actual = comparable(actual)
-    sample = actual[0] if comparator.endswith("_item") and isinstance(actual, list) and actual else actual
-    if comparator == "one_of" and isinstance(sample, str):
-        return actual, list(map(text_of, parse(bare)))
-    if comparator in OF_TEXT or (isinstance(sample, str) and comparator != "schema"):
-        return actual, bare
-    return actual, comparable(parse(bare)) if json_type(sample) == "number" else parse(bare)
-
-
-def comparable(value: Any) -> Any:
-    """A page has only text, which may well be a number."""
-    with suppress(Failed):
-        if isinstance(value, list):
-            return [plain_number(item) if isinstance(item, str) else item for item in value]
-        return plain_number(value) if isinstance(value, str) else value
-    return value
-
-
 def secret(name: str) -> str:
     return os.environ[name]
 
@@ -132,6 +76,9 @@ class App:
         """The text with which to accept a confirm or prompt dialog."""
         self.dialog: str | None = None
         self.download: Download | None = None
+        self.notices: list[str] = []
+        """The toasts, alerts and dialogs that have appeared since the last action."""
+        self.generated = Generated()
         self.has_written = False
         """Whether there may be anything to clean up."""
         self._browser, self._status, self._server_error = browser, 200, 0
@@ -146,6 +93,8 @@ class App:
             context = self._browser().new_context(viewport={"width": 1280, "height": 800})
             context.set_default_timeout(LOAD_SECONDS * 1000)
             context.add_init_script(OPEN_SHADOW_ROOTS)
+            context.expose_function("__handrailNotice", lambda text: self.notices.append(text))  # noqa: PLW0108
+            context.add_init_script(NOTICES)
             context.on("page", self._opened)
             context.on("dialog", self._answer)
             context.on("request", self._requested)
@@ -186,7 +135,7 @@ class App:
         scopes = [self.one(css=within)] if within else self.page.frames
         found = [match for scope in scopes for match in self._matches(scope, **target)]
         assert among in (None, len(found)), f"{len(found)} elements match {target}"
-        return found if index is None else found[index : index + 1]
+        return found if index is None else found[index : index + 1 or None]
 
     def one(self, **target: Any) -> Locator:
         def look() -> Locator:
@@ -197,15 +146,43 @@ class App:
         element: Locator = self.eventually(look)
         return element
 
+    def shown(self, notices: str = "", **target: Any) -> bool:
+        text = target.get("holding") or target.get("text", "")
+        self.page.wait_for_timeout(0)  # Notices arrive only while Playwright is being waited for.
+        if notices and (is_noticed := any(map(as_a_part(text).search, self.notices))) | (notices == "only"):
+            return is_noticed
+        found = self.all(**target)
+        assert text or "name" in target or not any(one.evaluate(WHOLE_PAGE) for one in found), "it is the whole page"
+        return any(not text or one.evaluate_all(OPAQUE) == 0 for one in found)
+
+    def aspect(self, element: Locator, name: str) -> Any:
+        value = element.evaluate(ASPECTS, name)
+        assert value is not None, f"the element has no {name}"
+        return value
+
+    def number(self, element: Locator, which: int, decimal_comma: bool) -> Any:
+        text = element.inner_text() or element.evaluate("field => String(field.value ?? '')")
+        return amount_of(text, self._language(), which=which, decimal_comma=decimal_comma).number
+
+    def holds(
+        self, actual: Any, comparison: Comparison, expected: Any, *, on_a_page: bool = False, is_size: bool = False
+    ) -> bool:
+        """What a replay cannot decide does not hold either."""
+        comparison = replace(comparison, language=self._language() if on_a_page else "")
+        with suppress(Incomparable, Unproven):
+            if comparison.judge(actual, expected).holds:
+                return not AUDITS or can_fail(comparison, actual, expected, is_size=is_size)
+        return False
+
     def eventually(self, look: Callable[[], Any]) -> Any:
         deadline = time.monotonic() + CHECK_SECONDS
         while time.monotonic() < deadline:
-            with suppress(AssertionError, Failed, Error):
+            with suppress(AssertionError, Incomparable, Error):
                 return look()
             self.page.wait_for_timeout(100)
         return look()
 
-    def settle(self, allowed: int = 0, before_absence: bool = False) -> None:
+    def settle(self, allowed: Collection[int] = (), before_absence: bool = False) -> None:
         """Nothing is there on a page that is still loading, or on an error page."""
         self.page.wait_for_timeout(min(2, CHECK_SECONDS) * 1000 if before_absence else 50)
         patience = LOAD_SECONDS if before_absence else CHECK_SECONDS
@@ -218,7 +195,7 @@ class App:
         if before_absence:
             self.page.wait_for_timeout(400)
         status, least = (max(self._status, self._server_error), 400) if before_absence else (self._status, 500)
-        assert status == allowed or status < least, f"status {status}"
+        assert status in allowed or status < least, f"status {status}"
 
     def upload(self, element: Locator, files: list[str]) -> None:
         if element.get_attribute("type") == "file":
@@ -254,7 +231,7 @@ class App:
         self.has_written |= method not in ("GET", "HEAD", "OPTIONS")
         reply = self.http.send(request, auth=auth)
         self.has_written = had_written if reply.is_client_error else self.has_written
-        body = parse(reply.text.removeprefix("\ufeff"))
+        body = as_json(reply.text.removeprefix("\ufeff"))
         text = body if isinstance(body, str) else json.dumps(body, ensure_ascii=False, separators=(",", ":"))
         milliseconds = (time.monotonic() - started) * 1000
         return {
@@ -270,6 +247,9 @@ class App:
         for page in self._pages[:1]:
             page.context.close()
 
+    def _language(self) -> str:
+        return self.page.locator("html").first.get_attribute("lang") or ""
+
     def _joined(self, address: str) -> str:
         whole, base = urljoin(self.origin, address), self.origin.rstrip("/")
         return whole if re.match(rf"{re.escape(base)}(?:[/?#]|$)", whole) else f"{base}/{address.lstrip('/')}"
@@ -277,8 +257,11 @@ class App:
     def _forget_outcomes(self) -> None:
         """What an earlier action caused must not be taken for the next one's."""
         self.dialog, self.download, self._server_error = None, None, 0
+        self.notices.clear()
 
-    def _matches(self, scope: Any, beside: str = "", hidden: bool = False, **way: Any) -> list[Locator]:
+    def _matches(
+        self, scope: Any, beside: str = "", holding: str = "", hidden: bool = False, **way: Any
+    ) -> list[Locator]:
         said = way.get("name") or way.get("text")
         said = as_a_part(said) if said and way.get("partial") else said
         if heading := re.fullmatch(r"h(\d)", way.get("role", "")):
@@ -287,6 +270,7 @@ class App:
             found = scope.get_by_role(way["role"], name=said, exact=True)
         else:
             found = scope.locator(way["css"]) if "css" in way else scope.get_by_text(said, exact=True)
+        found = found.get_by_text(as_a_part(holding)) if holding else found
         found = found if hidden else found.filter(visible=True)
         if not beside:
             return list(found.all())
@@ -300,6 +284,7 @@ class App:
     def _answer(self, dialog: Dialog) -> None:
         answer = "" if dialog.type in ("alert", "beforeunload") else self.answer
         self.answer, self.dialog = None, dialog.message
+        self.notices.append(dialog.message)
         dialog.dismiss() if answer is None else dialog.accept(answer)
 
     def _requested(self, request: Request) -> None:

@@ -96,5 +96,8 @@ def _check_row(number: int, step: Step, check: Check) -> _Row:
         "state": _CHECK_STATES[check.status],
         "expectation": check.text,
         "result": check.status,
-        **{key: stored[key] for key in ("required", "actual", "expected", "reason", "evidence", "audit")},
+        **{
+            key: stored[key]
+            for key in ("assertion", "inferred", "required", "actual", "expected", "reason", "evidence", "audit")
+        },
     }

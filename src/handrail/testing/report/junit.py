@@ -80,6 +80,8 @@ def _steps(instance: InstanceResult, language: Language) -> Iterator[str]:
         yield f"{step.id} {step.status}: {step.text}"
         for check in step.checks:
             yield f"  {step.id}.{check.id} {check.status}: {check.text}{_operands(check, language)}"
+            if check.assertion:
+                yield f"    {check.assertion.of(language)}"
 
 
 def _operands(check: Check, language: Language) -> str:

@@ -30,6 +30,8 @@ _SCRIPTS = (
     *("dom", "data", "language", "parts"),
     *("evidence", "checks", "steps", "recording", "instance", "cases", "overview", "run-info", "main"),
 )
+_RELEASED = [("Nsb0EWfX+h64wK8/+gbemH/mL8325BqjHa7w6ULZY6c=", "0lYqW8NqO82JdWzgsGTumW1VxyxElGvMzcYRecCGnro=")]
+"""The hashes of each earlier release's style and script."""
 
 
 class Page:
@@ -79,14 +81,20 @@ class Page:
             yield block
 
 
-@cache
 def policy() -> str:
     """The page's Content-Security-Policy, which lets only its own style and script apply."""
-    style, script = _hash(_joined(_STYLES, "css")), _hash(_joined(_SCRIPTS, "js"))
-    return (
+    return policies()[0]
+
+
+@cache
+def policies() -> list[str]:
+    """This version's, and then those of the reports that earlier releases wrote."""
+    own = _hash(_joined(_STYLES, "css")), _hash(_joined(_SCRIPTS, "js"))
+    return [
         "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data: 'self'; media-src 'self'; "
         f"style-src 'sha256-{style}'; script-src 'sha256-{script}'"
-    )
+        for style, script in (own, *_RELEASED)
+    ]
 
 
 def _joined(names: Sequence[str], suffix: str) -> str:

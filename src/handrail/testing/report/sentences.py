@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pydantic import JsonValue
 
 from handrail.core.language import Language, Text
+from handrail.testing.assertions.values import as_text
 from handrail.testing.report import markdown, words
 from handrail.testing.store.results import Capture, Element, Operation
-from handrail.testing.tracing import as_text
 
 _BLANK = re.compile(r"\{(\w+)\}")
 # A record may leave out a key that has its default.

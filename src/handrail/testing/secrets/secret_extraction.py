@@ -3,8 +3,8 @@
 import re
 
 from handrail.testing.plan.batch import PLACEHOLDER, Batch, Row, column_for
+from handrail.testing.plan.quoting import QUOTED
 from handrail.testing.secrets.vault import REFERENCE, SECRET_KEY, SECRET_WORDS, SHORTEST, reference
-from handrail.testing.wording import QUOTED
 
 _VALUE = rf"(?:(?P<quoted>{QUOTED.pattern})|(?P<bare>[!#-&(-~]+(?:'[!#-&(-~]+)*))"
 _LINK = (

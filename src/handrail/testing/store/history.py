@@ -16,6 +16,7 @@ from handrail.testing.plan.batch import Instance
 from handrail.testing.plan.model import CasePlan, Plan
 from handrail.testing.store.encoding import from_json
 from handrail.testing.store.ledger import LEDGER, Event, damaged, read_lines
+from handrail.testing.store.migration import plan_from_version_1
 from handrail.testing.store.results import (
     Call,
     Capture,
@@ -165,7 +166,8 @@ class History:
                 results.input_tokens += payload["inputTokens"]
                 results.output_tokens += payload["outputTokens"]
             case "plan.approved" | "plan.announced":
-                self._plan = Plan.model_construct(plans=list(map(CasePlan.model_validate, payload["plans"])))
+                plans = map(plan_from_version_1, payload["plans"]) if results.version == 1 else payload["plans"]
+                self._plan = Plan.model_construct(plans=list(map(CasePlan.model_validate, plans)))
             case "replay.saved":
                 results.replay_note = Text(**payload)
             case "recording.started" | "recording.finished":  # A video is finished after its instance.
@@ -182,6 +184,8 @@ class History:
             self._open[id] = instance = result_for(likely if id == likely.id else self.results.batch.instance(id))
             if plan := self._plan and self._plan.of(instance):
                 plan.apply_to(instance)
+            for check in instance.checks if self.results.version == 1 else ():
+                check.assertion = None
             self._steps[id] = {step.id: step for step in instance.steps}
         return self._open[id]
 

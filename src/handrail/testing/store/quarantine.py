@@ -19,8 +19,9 @@ from handrail.core.support.files import private_folder
 from handrail.core.support.processes import start_of
 from handrail.core.support.settings import explain
 from handrail.testing.store.history import publish, write_json
-from handrail.testing.store.results import FORMAT
 from handrail.testing.store.storable import Reason, Storable
+
+FORMAT = 1
 
 _SECONDS_TO_CLOSE = 10
 

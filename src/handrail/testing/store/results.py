@@ -11,9 +11,10 @@ from pydantic import Field, JsonValue, computed_field
 from handrail.core.errors import UserError
 from handrail.core.language import Language, Text
 from handrail.testing.plan.batch import Batch, Instance
+from handrail.testing.plan.checks import PlannedCheck
 from handrail.testing.store.storable import Data, Prose, Reason, Storable
 
-FORMAT = 1
+FORMAT = 2
 
 _NO_SUCH = Text("There is no case or instance {name}. --list shows them.", "没有用例或实例 {name}。可用 --list 查看。")
 
@@ -100,7 +101,7 @@ class Binding(Storable):
     """A reference, such as `s2.issues.body.0.title`."""
     comparator: str
     expected: Data = None
-    """As the model wrote it."""
+    """As it was planned."""
     expected_from: Prose | None = None
     """A reference, if the expected side is another observation."""
     plus: float = 0
@@ -115,6 +116,13 @@ class Check(Storable):
     id: int
     """From 1 within its step."""
     text: Prose
+    """The person's words."""
+    assertion: Reason | None = None
+    """What is computed for them. A version 1 run has none."""
+    inferred: bool = False
+    """The words give no value, and the model named the evidence after seeing the page."""
+    planned: PlannedCheck | None = Field(default=None, exclude=True)
+    """With its row's values. Only a run that is going on has it."""
     required: bool = True
     binding: Binding | None = None
     status: CheckStatus = "NOT_RUN"

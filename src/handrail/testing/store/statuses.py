@@ -3,14 +3,17 @@
 from collections.abc import Iterator, Sequence
 
 from handrail.core.language import Text
-from handrail.testing.store.results import Check, Finding, InstanceResult, Step
+from handrail.testing.store.results import Check, Finding, InstanceResult, Status, Step
 
 _PRECEDENCE = ("SKIPPED", "ERROR", "FAIL", "CANCELLED", "BLOCKED", "INCONCLUSIVE", "WARNING")
 
 _CHECK = Text("{text}: {reason}", "{text}：{reason}")
 _NOT_RUN = Text("It was never checked.", "从未检查。")
 _NO_CHECKS = Text("There is no required check.", "没有任何必需的检查。")
-_CANNOT_FAIL = Text("The audit found no value that would fail it.", "审计没有找到任何会使它失败的值。")
+_CANNOT_FAIL = Text(
+    "The audit found no value that would fail it. Make the case stricter, or record it again.",
+    "审计没有找到任何会使它失败的值。请把用例写得更严格，或重新录制。",
+)
 _UNFINISHED = Text("The step was never finished.", "该步骤未完成。")
 
 
@@ -18,8 +21,17 @@ def settle(instance: InstanceResult, further: Sequence[Finding] = ()) -> None:
     """`further` are findings that no step holds. For an instance that never started, they are the only ones."""
     findings = [*further, *(_findings(instance) if instance.started or not further else ())]
     instance.issues = sorted(findings, key=lambda finding: _PRECEDENCE.index(finding.status))
-    leading = instance.issues[0].status if instance.issues else "WARNING"
-    instance.status = "PASS" if leading == "WARNING" else leading
+    instance.status = _leading(findings)
+
+
+def status_of(instance: InstanceResult) -> Status:
+    """As its steps stand."""
+    return _leading(list(_findings(instance)))
+
+
+def _leading(findings: Sequence[Finding]) -> Status:
+    leading = min(findings, key=lambda finding: _PRECEDENCE.index(finding.status)).status if findings else "WARNING"
+    return "PASS" if leading == "WARNING" else leading
 
 
 def _findings(instance: InstanceResult) -> Iterator[Finding]:

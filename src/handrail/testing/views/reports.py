@@ -12,7 +12,7 @@ from handrail.core.support.paths import NATIVE
 from handrail.core.views import File, Fragment, View, Visit
 from handrail.testing.agent.announcements import REPORTS_VIEW, report_address
 from handrail.testing.engine.run import CONVERSATION_FILE, runs_folder
-from handrail.testing.report.page import policy
+from handrail.testing.report.page import policies
 from handrail.testing.settings import STORE, read_settings
 from handrail.testing.store.history import publish
 from handrail.testing.store.ledger import LEDGER
@@ -26,8 +26,8 @@ _NO_RUN = Text("This workspace has no run {run}.", "此工作区中没有测试�
 _NO_OWN_RUN = Text("This conversation has run no test. Give a run's id.", "本对话没有运行过测试。请填写测试记录的 ID。")
 _REBUILT = Text("Rebuilt, beside the originals: {report}", "已重建，位于原文件旁：{report}")
 _FOREIGN = Text(
-    "This report was not written by this version of Handrail. Rebuild it under Test details, or open {file}.",
-    "此报告不是由当前版本的 Handrail 生成的。请在“测试详情”中重建，或直接打开 {file}。",
+    "This report was not written by a known version of Handrail. Rebuild it under Test details, or open {file}.",
+    "此报告不是由已知版本的 Handrail 生成的。请在“测试详情”中重建，或直接打开 {file}。",
 )
 
 
@@ -90,6 +90,7 @@ class Reports(View):
             return File(file, _MEDIA.get(file.suffix, "application/octet-stream"))
         # The agent can write in a workspace. Whatever the file holds, only the report's own script may run.
         with file.open("rb") as report:
-            if policy().encode() not in report.read(2048):
-                raise UserError(_FOREIGN.format(file=file))
-        return File(file, "text/html", policy())
+            head = report.read(2048)
+        if not (policy := next((policy for policy in policies() if policy.encode() in head), None)):
+            raise UserError(_FOREIGN.format(file=file))
+        return File(file, "text/html", policy)

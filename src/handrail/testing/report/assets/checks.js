@@ -9,12 +9,21 @@ function checksTab(view) {
       h(
         "header",
         h("span.number", `${check.step}.${check.id}`),
-        h("h3", check.description, !check.required && tag(t("optional")), check.audit && tag(t(`audit.${check.audit}`))),
+        h("h3", check.description, checkTags(check), check.audit && tag(t(`audit.${check.audit}`)), assertionOf(check)),
         badge(check.result),
       ),
       comparison(check, view),
     ),
   );
+}
+
+function checkTags(check) {
+  return [!check.required && tag(t("optional")), check.inferred && tag(t("inferred"))];
+}
+
+/** What is computed for the person's words. */
+function assertionOf(check) {
+  return check.assertion && h("code.under.assertion", reasonText(check.assertion));
 }
 
 function comparison(check, view) {

@@ -43,7 +43,7 @@ function plannedStep(step) {
     h(
       "div.line",
       h("span.number", `${step.id}.${check.id}`),
-      h("span.what", check.description, !check.required && tag(t("optional"))),
+      h("span.what", check.description, checkTags(check), assertionOf(check)),
       badge(check.result),
     ),
   );
@@ -146,7 +146,16 @@ function clipped(text) {
 function checkRow(check, view) {
   const summary = [
     h("span.number", check.number),
-    h("span.what", check.description, h("span.under.brief", h("b", t(check.required ? "check" : "optionalCheck")))),
+    h(
+      "span.what",
+      check.description,
+      check.inferred && tag(t("inferred")),
+      h(
+        "span.under.brief",
+        h("b", t(check.required ? "check" : "optionalCheck")),
+        check.assertion && h("code", reasonText(check.assertion)),
+      ),
+    ),
     badge(check.result),
   ];
   const body = () => h(`div.comparison.${toneOf(check.result)}`, comparison(check, view));

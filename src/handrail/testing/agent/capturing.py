@@ -1,0 +1,44 @@
+"""One test_capture of the model's, as the binding and the read that it stands for."""
+
+from handrail.testing.assertions.fitting import usual_kind
+from handrail.testing.engine.arguments import Bind, Capturing, Kind, Read, Source
+from handrail.testing.engine.instance_run import InstanceRun
+from handrail.testing.errors import Refused
+from handrail.testing.plan.checks import PlannedCheck
+
+
+def binding_of(asked: Capturing, instance_run: InstanceRun) -> Bind | None:
+    if asked.check is None:
+        if asked.evidence or asked.expected_from:
+            raise Refused("Give `check` too: the number of the check that this is for.")
+        return None
+    actual = ".".join(filter(None, [_output(asked, instance_run), asked.path]))
+    return Bind(check=asked.check, actual=actual, expected_from=asked.expected_from, evidence=asked.evidence)
+
+
+def read_of(asked: Capturing, instance_run: InstanceRun) -> Read:
+    """Once its check is bound."""
+    output = _output(asked, instance_run)
+    claim = next((expectation.claim for expectation in instance_run.judges_of(output)), None)
+    return Read(
+        output=output,
+        kind=_kind(asked, claim),
+        why=asked.why or (claim.subject if claim else output),
+        **{name: getattr(asked, name) for name in Source.model_fields},
+    )
+
+
+def _output(asked: Capturing, instance_run: InstanceRun) -> str:
+    if asked.output:
+        return asked.output
+    return f"check{asked.check}" if asked.check else f"value{len(instance_run.observations) + 1}"
+
+
+def _kind(asked: Capturing, claim: PlannedCheck | None) -> Kind:
+    if asked.request:
+        return "http"
+    if asked.kind:
+        return asked.kind
+    if asked.attribute:
+        return "attribute"
+    return "number" if asked.numeral or asked.decimal_comma else usual_kind(claim) if claim else "text"

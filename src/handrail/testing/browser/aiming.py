@@ -1,0 +1,161 @@
+"""From where a model points to what is read, so that the read has its check's meaning whatever the model meant."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from handrail.testing.assertions.values import as_text
+from handrail.testing.browser.action_recording import ActionRecorder
+from handrail.testing.browser.spelling import as_a_part
+from handrail.testing.browser.tabs import Tabs
+from handrail.testing.browser.targets import Finder, NoMatch
+from handrail.testing.browser.view import Seen, View
+from handrail.testing.engine.arguments import Read, Target
+from handrail.testing.errors import Failed, Refused
+from handrail.testing.plan.checks import PlannedCheck
+from handrail.testing.plan.quoting import mentions
+
+ROWS = 'tr:has(> td:is(:not([colspan]), [colspan="1"])), [role=row]:has([role=cell], [role=gridcell])'
+"""Those with data, and so neither the header nor the one that says "No data"."""
+
+_PEERS, _ROW_TEXTS = (Path(__file__).with_name(f"{name}.js").read_text("utf-8") for name in ("peers", "row_texts"))
+_FIELD = (
+    "node => node.matches('select') ? 'selected' : node.matches('input:not([type=submit]), textarea') ? 'value' : ''"
+)
+_ANNOUNCING = ("alert", "status")
+
+
+class Aim:
+    def __init__(self, tabs: Tabs, view: View, finder: Finder, recorder: ActionRecorder) -> None:
+        self._tabs, self._view, self._finder, self._recorder = tabs, view, finder, recorder
+
+    async def read(self, read: Read, claims: Sequence[PlannedCheck]) -> Read:
+        claim, target = claims[0] if claims else None, read.target
+        if any(each.position or each.is_about_presence for each in claims) and claims[1:]:
+            raise Refused("These checks each need a capture of their own. Call test_capture with `check`.")
+        if position := next((each.position for each in claims if each.position), 0):
+            return await self._at(position, read)
+        if read.kind == "visible" and claim and claim.is_about_presence and claim.expected is not None:
+            return read.model_copy(update=await self._for_a_text(target, claim))
+        if target is None:
+            return read
+        if read.kind == "visible":
+            return read.model_copy(update=await self._for_an_element(target, claim))
+        if read.kind in ("count", "texts"):
+            return read.model_copy(update={"target": await self.list_of(target)})
+        return await self._of_content(read, target) if read.kind == "text" else read
+
+    async def list_of(self, target: Target) -> Target:
+        """An element that is pointed at stands for all the items of its list."""
+        if target.role == "row" and not target.name:
+            return target.model_copy(update={"role": "", "css": ROWS})
+        return await self.peers_of(target) if target.ref is not None else target
+
+    async def peers_of(self, target: Target) -> Target:
+        element = await self._finder.one(target)
+        if not (peers := await element.evaluate(_PEERS, ROWS)) or peers["up"] < 0:
+            raise Failed("That element is in no list. Give a `role` or `css` that matches all the items.")
+        container = element.locator(f"xpath={'/'.join(['.', *['..'] * peers['up']])}")
+        return Target(css=peers["css"], within=await self._recorder.css_for(container))
+
+    async def _at(self, position: int, read: Read) -> Read:
+        """Whichever item was pointed at, it is the one in the check's place that is read."""
+        if (target := read.target) is None or read.kind in ("count", "visible"):
+            raise Refused("The check is about an item's place in a list. Give the `ref` of an item, and no `kind`.")
+        is_one = target.ref is not None or target.index is not None or await self._finder.count(target) == 1
+        if not is_one and (target.name or target.text):
+            raise Refused("The check is about an item's place in a list. Give that item's `ref`.")
+        items = await (self.peers_of(target) if is_one else self.list_of(target))
+        index = position - 1 if position > 0 else position
+        kind = "text" if read.kind == "texts" else read.kind
+        return read.model_copy(update={"kind": kind, "target": items.model_copy(update={"index": index})})
+
+    async def _for_a_text(self, target: Target | None, claim: PlannedCheck) -> dict[str, Any]:
+        """It is always the check's own text that is looked for. The target can only say where."""
+        text, comparator = as_text(claim.expected), claim.comparator
+        if not text.strip():
+            raise Refused("An empty text cannot be looked for. Capture the element's `text` instead.")
+        seen, is_wanted = await self._pointed_at(target), comparator == "shown"
+        if target is None or target.text or (target.ref is not None and not seen):
+            return await self._anywhere(text, comparator, target.within if target else None)
+        if seen and is_wanted and self._is_noticed(seen.text) and as_a_part(text).search(seen.text):
+            return await self._anywhere(text, comparator, None)
+        if seen:
+            return {"target": await self._in_an_element(target, seen, claim)}
+        if target.name and as_a_part(text).search(self._finder.reveal(target.name)):
+            is_whole = self._finder.reveal(target.name) == text and not target.partial
+            return {"target": target.model_copy(update={"name": text, "partial": not is_whole, "index": None})}
+        is_announced = target.role in _ANNOUNCING and comparator != "gone"
+        return {"target": target.model_copy(update={"holding": text}), "notices": "too" if is_announced else ""}
+
+    async def _in_an_element(self, target: Target, seen: Seen, claim: PlannedCheck) -> Target:
+        """A row that the check names stays that row. What must be absent from any other is so from its whole list."""
+        text, is_wanted = as_text(claim.expected), claim.comparator == "shown"
+        in_row: list[str] | None = await (await self._finder.one(target)).evaluate(_ROW_TEXTS)
+        about, part = f"{claim.quote} {claim.subject}".casefold(), as_a_part(text)
+        names = [name for name in in_row or () if len(name) > 1 and not part.search(name)]
+        named = [name for name in names if mentions(about, name.casefold())]
+        if is_wanted:
+            named = named or [name for name in names if mentions(self._recorder.words.casefold(), name.casefold())]
+        beside = max(named, key=len, default="")
+        if is_wanted and seen.role not in ("generic", "row") and part.search(seen.name):
+            return Target(role=seen.role, name=text, partial=seen.name != text, beside=beside)
+        if in_row is None:
+            return Target(text=text, partial=True, within=target.ref)
+        return Target(text=text, partial=True, within=(await self.peers_of(target)).within, beside=beside)
+
+    async def _anywhere(self, text: str, comparator: str, within: int | str | None) -> dict[str, Any]:
+        whole, part = (Target(text=text, within=within, partial=is_part) for is_part in (False, True))
+        if comparator != "shown":
+            return {"target": part, "notices": "too" if comparator == "absent" and within is None else ""}
+        is_whole = bool(await self._finder.count(whole))
+        is_noticed = self._is_noticed(text) or (not is_whole and any(map(as_a_part(text).search, self._tabs.notices)))
+        # An earlier toast may still be on the page when a replay, which is quicker, gets here.
+        if is_noticed and within is None:
+            return {"target": part, "notices": "only"}
+        if is_whole or within is not None or await self._finder.count(part):
+            return {"target": whole if is_whole else part}
+        if named := self._view.named(text):  # As by a field's placeholder.
+            return {"target": Target(role=named.role, name=text)}
+        return {"target": part, "notices": "too"}
+
+    async def _for_an_element(self, target: Target, claim: PlannedCheck | None) -> dict[str, Any]:
+        """A ref would always find its element, so it is turned into what the element is."""
+        comparator = claim.comparator if claim else ""
+        if target.ref is None:
+            return {"notices": "too"} if target.text and target.within is None and comparator != "gone" else {}
+        if seen := self._view.ever(target.ref):
+            if comparator == "shown" and self._is_noticed(seen.text) and seen.role not in ("dialog", "alertdialog"):
+                return {"target": Target(text=seen.text, partial=True), "notices": "only"}
+            if await self._pointed_at(target):
+                return {"target": await self._recorder.identity_of(target)}
+            if seen.role != "generic" and (
+                seen.name or seen.role in ("dialog", "alertdialog", "alert", "form", "table")
+            ):
+                return {"target": Target(role=seen.role, name=seen.name)}
+            if seen.text:
+                return {"target": Target(text=seen.text)}
+        raise Refused("Nothing is known of that element. Target it by `role` and `name`, or by `text`.")
+
+    async def _of_content(self, read: Read, target: Target) -> Read:
+        """A toast may have gone by now, and a field has a value where other elements have text."""
+        seen = self._view.ever(target.ref) if target.ref is not None else None
+        if seen and self._is_noticed(seen.text) and not await self._pointed_at(target):
+            return read.model_copy(update={"kind": "notice", "target": None})
+        if await self._finder.is_there(target):
+            return read.model_copy(update={"kind": await (await self._finder.one(target)).evaluate(_FIELD) or "text"})
+        if target.role in _ANNOUNCING and self._tabs.notices and not await self._finder.count(target):
+            return read.model_copy(update={"kind": "notice", "target": None})
+        return read
+
+    async def _pointed_at(self, target: Target | None) -> Seen | None:
+        """The element of a ref, if it is still on the page."""
+        if target is None or target.ref is None:
+            return None
+        if (seen := self._view.ever(target.ref)) is None:
+            raise NoMatch(f"There has been no element {target.ref}.")
+        return seen if await self._finder.is_there(target) else None
+
+    def _is_noticed(self, text: str) -> bool:
+        noticed = {"".join(part.split()) for notice in self._tabs.notices for part in (notice, *notice.splitlines())}
+        return bool(text) and "".join(text.split()) in noticed

@@ -1,0 +1,63 @@
+// An element's state or appearance, or null if it has none of that kind.
+(element, aspect) => {
+  const above = (node) => node.parentElement ?? node.parentNode?.host
+  const upwards = (node) => (node ? [node, ...upwards(above(node))] : [])
+  const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT)
+  const texts = []
+  while (walker.nextNode()) if (walker.currentNode.parentElement.checkVisibility()) texts.push(walker.currentNode)
+  // Its text may be styled by an element further in.
+  const longest = texts.filter((text) => text.data.trim()).sort((a, b) => b.data.trim().length - a.data.trim().length)[0]
+  const writer = longest?.parentElement ?? element
+  // A canvas knows every way of writing a colour, and blends those that are see-through.
+  const blend = (colors) => {
+    const canvas = new OffscreenCanvas(1, 1).getContext('2d')
+    for (const color of ['white', ...colors]) {
+      canvas.fillStyle = color
+      canvas.fillRect(0, 0, 1, 1)
+    }
+    return `#${[...canvas.getImageData(0, 0, 1, 1).data.slice(0, 3)].map((part) => part.toString(16).padStart(2, '0')).join('')}`
+  }
+  const backgrounds = () => upwards(writer).reverse().map((node) => getComputedStyle(node).backgroundColor)
+  const box = () => element.getBoundingClientRect()
+  const clips = (node) => /hidden|clip/.test(getComputedStyle(node).overflow)
+  const overflows = (node) => node.scrollWidth > node.clientWidth + 1 || node.scrollHeight > node.clientHeight + 1
+  const leaves = (outer, inner = box()) =>
+    Math.max(outer.left - inner.left, inner.right - outer.right, outer.top - inner.top, inner.bottom - outer.bottom) > 1
+  const BOX = 'input:is([type=checkbox], [type=radio]), [aria-checked], [aria-selected], [aria-pressed], [aria-current]'
+  return {
+    color: () => blend([...backgrounds(), getComputedStyle(writer).color]),
+    background: () => blend(backgrounds()),
+    // Component libraries draw a field's border on a wrapper, and often as a shadow.
+    border: () => {
+      const drawn = upwards(element).slice(0, 3).map((node) => {
+        const style = getComputedStyle(node)
+        return parseFloat(style.borderBottomWidth) ? style.borderBottomColor : style.boxShadow.match(/\w+\(.*?\)/)?.[0]
+      })
+      return drawn.some(Boolean) ? blend([...backgrounds(), drawn.find(Boolean)]) : null
+    },
+    decoration: () =>
+      upwards(writer).map((node) => getComputedStyle(node).textDecorationLine).find((line) => line !== 'none') ?? 'none',
+    left: () => Math.round(box().left + scrollX),
+    top: () => Math.round(box().top + scrollY),
+    width: () => Math.round(box().width),
+    height: () => Math.round(box().height),
+    focused: () => element.matches(':focus-within'),
+    checked: () => {
+      const inside = element.querySelectorAll(BOX)
+      const state = element.matches(BOX) ? element : (element.control ?? (inside.length === 1 ? inside[0] : element.closest(BOX)))
+      if (!state) return null
+      return state.checked ?? (state.ariaChecked ?? state.ariaSelected ?? state.ariaPressed ?? state.ariaCurrent) !== 'false'
+    },
+    selected: () => (element.selectedOptions ? [...element.selectedOptions].map((option) => option.label).join(', ') : null),
+    covered: () => {
+      element.scrollIntoView({ block: 'center', behavior: 'instant' })
+      const { left, top, width, height } = box()
+      const shares = [0.1, 0.5, 0.9]
+      const root = element.getRootNode()
+      const fronts = shares.flatMap((x) => shares.map((y) => root.elementFromPoint(left + x * width, top + y * height)))
+      return fronts.some((front) => front && !element.contains(front) && !front.contains(element))
+    },
+    cut_off: () =>
+      upwards(writer).some((node) => clips(node) && (element.contains(node) ? overflows(node) : leaves(node.getBoundingClientRect()))),
+  }[aspect]()
+}

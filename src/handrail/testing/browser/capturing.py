@@ -1,0 +1,209 @@
+"""Reading a value from the page for its checks, and making sure that they could have failed."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from playwright.async_api import Error, Locator
+from pydantic import JsonValue
+
+from handrail.testing.assertions.expectations import Expectation, Outcome
+from handrail.testing.assertions.observations import Observation
+from handrail.testing.browser.aiming import ROWS
+from handrail.testing.browser.readings import MAY_FIND_NOTHING, address_of, language_of, read_element, read_once
+from handrail.testing.browser.snapshots import Snapshot, Snapshots
+from handrail.testing.browser.spelling import as_a_part
+from handrail.testing.browser.tabs import Tabs
+from handrail.testing.browser.targets import POLL_SECONDS, Finder, NoMatch
+from handrail.testing.browser.view import View
+from handrail.testing.engine.arguments import Read, Target
+from handrail.testing.engine.instance_run import InstanceRun
+from handrail.testing.errors import Failed, Refused, Unsound
+from handrail.testing.plan.quoting import mentions
+from handrail.testing.store.results import Capture
+
+_WHOLE_PAGE = Path(__file__).with_name("whole_page.js").read_text(encoding="utf-8")
+_AFRESH = ("notice", "dialog", "download")
+"""These hold only what the last action caused."""
+
+_NO_EVIDENCE = (
+    'If the page shows that the outcome did not happen, give that with "disproves": true. If it shows neither, call '
+    "test_fail_step because unobservable."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    value: JsonValue
+    element: Locator | None
+    language: str
+
+
+@dataclass(frozen=True, slots=True)
+class Capturer:
+    """For one capture."""
+
+    tabs: Tabs
+    view: View
+    finder: Finder
+    instance_run: InstanceRun
+    capture: Capture
+
+    @property
+    def _expectations(self) -> list[Expectation]:
+        return self.instance_run.expectations_of(self.capture.output)
+
+    @property
+    def _judges(self) -> list[Expectation]:
+        return self.instance_run.judges_of(self.capture.output)
+
+    def may_pass_early(self, read: Read) -> bool:
+        """A page that is still loading lacks everything, and a value that no check waits for may not be final."""
+        return self._is_negative or (read.target is not None and not self._judges)
+
+    async def poll(self, read: Read) -> Reading:
+        """Until the checks on this output hold, or their time is up."""
+        if self.may_pass_early(read):
+            await self._require_a_basis_for_absence(read)
+        read, deadline = self._widened(read), time.monotonic() + self.tabs.settings.check_seconds
+        while True:
+            is_last = time.monotonic() > deadline
+            try:
+                reading = await self._read(read)
+            except (Failed, Error):
+                if is_last:
+                    raise
+            else:
+                outcomes = self._outcomes(self._expectations, reading)
+                if is_last or all(outcome.status not in ("FAIL", "ERROR") for outcome in outcomes):
+                    await self._require_meaningful(read, reading)
+                    return reading
+            await asyncio.sleep(POLL_SECONDS)
+
+    async def novelty(self, read: Read, reading: Reading, snapshots: Snapshots) -> dict[str, Any]:
+        """When an inferred check's evidence came about. `read` has a target that needs no ref."""
+        inferred = [judge for judge in self._judges if judge.inference in ("new", "unchanged")]
+        if not inferred or read.kind in _AFRESH or read.notices == "only":
+            return {}
+        for snapshot in reversed(snapshots.kept):
+            earlier = await self._read_earlier(self._widened(read), snapshot, snapshots, reading.language)
+            if not earlier or all(outcome.status != "PASS" for outcome in self._outcomes(inferred, earlier)):
+                return {"appeared_after": snapshot.action}
+        if any(judge.inference == "new" for judge in inferred):
+            raise Refused(
+                f"That was already so before the step's action, so it is no evidence. Name something that the action "
+                f"brought about. {_NO_EVIDENCE}"
+            )
+        return {"was_there_before": True}
+
+    @property
+    def _is_negative(self) -> bool:
+        return any(expectation.is_negative for expectation in self._expectations)
+
+    def _widened(self, read: Read) -> Read:
+        """Anything like it counts against its absence."""
+        is_wanted = any(judge.claim.comparator == "shown" for judge in self._judges)
+        if read.target and read.kind in MAY_FIND_NOTHING and self._is_negative and not is_wanted:
+            return read.model_copy(update={"target": read.target.model_copy(update={"partial": True})})
+        return read
+
+    async def _read(self, read: Read) -> Reading:
+        try:
+            value, element = await read_once(self.tabs, self.finder, read)
+        except NoMatch:
+            if read.kind != "texts" or not self._is_negative:
+                raise
+            value, element = [], None
+        needs_language = not self._expectations or any(each.depends_on_language for each in self._expectations)
+        return Reading(value, element, await language_of(self.tabs) if needs_language else "")
+
+    async def _read_earlier(
+        self, read: Read, snapshot: Snapshot, snapshots: Snapshots, language: str
+    ) -> Reading | None:
+        """None if there was nothing to read."""
+        if read.kind in ("url", "title"):
+            return Reading(address_of(snapshot.url, read) if read.kind == "url" else snapshot.title, None, language)
+        if read.kind in ("left", "top", "width", "height", "covered", "cut_off", "focused") or _has_a_ref(read.target):
+            raise Refused("That cannot be compared with the page before the action. Name a text or an element.")
+        async with snapshots.restored(snapshot) as copy:
+            try:
+                value, _ = await read_element(
+                    Finder(copy, self.view, self.finder.vault, self.finder.reveal), read, language, snapshot.url
+                )
+            except NoMatch:
+                return Reading([], None, language) if read.kind == "texts" else None
+            except Failed:
+                return None
+        return Reading(value, None, language)
+
+    def _outcomes(self, expectations: Sequence[Expectation], reading: Reading) -> list[Outcome]:
+        key = self.instance_run.step.id, self.capture.output
+        trial = {**self.instance_run.observations, key: Observation(self.capture, reading.value, reading.language)}
+        return [expectation.compute(trial) for expectation in expectations]
+
+    async def _require_meaningful(self, read: Read, reading: Reading) -> None:
+        judges, target = self._judges, read.target
+        if (
+            judges
+            and target
+            and read.kind in ("visible", "count")
+            and not (target.text or target.holding or target.name)
+        ):
+            for group, count in await self.finder.groups(target, False):
+                if count == 1 and await group.evaluate(_WHOLE_PAGE):
+                    raise Unsound("That is the whole page, which is always there. Name a text or an element in it.")
+        if self.instance_run.step.replayed:
+            return
+        for judge, outcome in zip(judges, self._outcomes(judges, reading), strict=True):
+            if judge.inference and outcome.status != "PASS":
+                raise Failed(f"That evidence does not hold now. Name what the page does show. {_NO_EVIDENCE}")
+            if outcome.status == "ERROR":
+                raise Failed(
+                    f"{outcome.reason.en} Point at an element with just the value; or for one of several numbers "
+                    "give `numeral`. If the page has no such value, fail the step."
+                )
+
+    async def _require_a_basis_for_absence(self, read: Read) -> None:
+        """Nothing is there on an error page, or for a misspelt target."""
+        status = max(self.tabs.status, self.tabs.server_error)
+        if status >= 400 and status not in self.instance_run.error_statuses:
+            raise Failed(f"The page or its data came with the status {status}, so what it lacks proves nothing.")
+        if read.kind not in MAY_FIND_NOTHING or not (target := read.target):
+            return
+        if not await self._is_well_spelt(target):
+            raise Refused(
+                "That target matches nothing, which a misspelt one would too. To show absence, give the `ref` that "
+                "the element had, the `ref` of the list that lacks it, a role alone, or a text of the case."
+            )
+        is_gone = any(judge.claim.comparator == "gone" for judge in self._judges)
+        if is_gone and not self.instance_run.step.replayed and not await self._was_there(target):
+            raise Refused(
+                "Nothing like that target has been on the page, so it cannot show that anything is gone. Give the "
+                "`ref` that the element had. If it never appeared, fail the step."
+            )
+
+    async def _is_well_spelt(self, target: Target) -> bool:
+        scope = target.model_copy(update={"holding": ""})
+        if not target.css and (self.instance_run.step.replayed or not (target.name or target.text)):
+            return True
+        if (ROWS in target.css or target.css.startswith((":scope", "[role="))) or await self._was_there(scope):
+            return True
+        spelled = self.finder.reveal(target.name or target.text or target.css).casefold()
+        expected = [str(judge.claim.expected).casefold() for judge in self._judges]
+        return spelled in expected or mentions(self.instance_run.words.casefold(), spelled)
+
+    async def _was_there(self, target: Target) -> bool:
+        if self.finder.has_matched(target) or await self.finder.count(target, hidden_too=True):
+            return True
+        if target.css and not target.holding:
+            return False
+        said = self.finder.reveal(target.holding or target.name or target.text)
+        is_noticed = said and any(map(as_a_part(said).search, self.tabs.all_notices))
+        return bool(is_noticed) or self.view.has_shown("" if target.holding else target.role, said)
+
+
+def _has_a_ref(target: Target | None) -> bool:
+    return bool(target and (target.ref is not None or isinstance(target.within, int)))

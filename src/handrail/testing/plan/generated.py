@@ -1,0 +1,43 @@
+"""Values that are fresh for each instance, and the same within it. Exported tests get a copy."""
+
+import re
+import secrets
+import string
+import time
+from datetime import date, timedelta
+
+GENERATED = re.compile(r"\$\{(unique|timestamp|today(?:[+-]\d{1,4})?|random(?::[1-9]\d?)?)\}")
+
+_SURELY_GENERATED = 6
+"""A value of this length does not turn up elsewhere by chance."""
+
+
+class Generated:
+    def __init__(self) -> None:
+        self._values: dict[str, str] = {}
+
+    def fill(self, text: str) -> str:
+        return GENERATED.sub(lambda found: self.value(found[1]), text)
+
+    def value(self, name: str) -> str:
+        if name not in self._values:
+            self._values[name] = _fresh(name)
+        return self._values[name]
+
+    def generalise(self, text: str) -> str:
+        """With their placeholders, for values that were copied from the page."""
+        for name, value in self._values.items():
+            if len(value) >= _SURELY_GENERATED:
+                text = text.replace(value, f"${{{name}}}")
+        return text
+
+
+def _fresh(name: str) -> str:
+    if name == "unique":
+        return "".join(secrets.choice(string.ascii_lowercase) for _ in range(8))
+    if name == "timestamp":
+        return str(time.time_ns() // 10**6)
+    if name.startswith("today"):
+        return (date.today() + timedelta(int(name.removeprefix("today") or 0))).isoformat()
+    least = 10 ** (int(name.partition(":")[2] or 6) - 1)
+    return str(least + secrets.randbelow(9 * least))

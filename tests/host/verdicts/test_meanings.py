@@ -1,0 +1,95 @@
+"""Sentences as testers write them get the right verdict: from a model, on replay, and in an exported test."""
+
+import re
+from datetime import date
+
+import pytest
+
+from handrail.rehearsal.testing import FINISH, act, case, claim, define, planned, read, step, submit
+from tests.host.runs import plain_pytest, ref
+from tests.host.verdicts.scenes import GO, MEANINGS, VALUES, cases_of, mirrored, replies, serve
+
+
+def exported_passes(project):
+    (project.folder / "test_it.py").write_text(project.suite().export(), encoding="utf-8")
+    said = plain_pytest(project.folder, "-vv").stdout
+    return [verdict == "PASSED" for verdict in re.findall(r"^test_it.py::\w+ (\w+)", said, re.MULTILINE)]
+
+
+@pytest.mark.parametrize("table", [MEANINGS, VALUES], ids=["meanings", "values"])
+def test_the_good_page_passes_and_the_broken_one_does_not(dsh, project, site, size, table):
+    scenes = list(table.values())
+    good, broken = dict.fromkeys(table, "PASS"), {name: scene.verdict for name, scene in table.items()}
+
+    def named(statuses):
+        return dict(zip(table, statuses, strict=True))
+
+    project.write(*cases_of(scenes, site))
+    if size(table is MEANINGS, True):
+        serve(scenes, site, "broken")
+        records = project.say(*replies(scenes, dsh.model, "broken"))
+        assert (records.refusals, named(records.statuses), project.file.exists()) == ([], broken, False)
+
+    serve(scenes, site, "good")
+    records = project.say(*replies(scenes, dsh.model))
+    assert (records.refusals, named(records.statuses)) == ([], good)
+    for side, wanted in (("good", good), ("broken", broken)):
+        serve(scenes, site, side)
+        assert named(project.replay(workers=2)) == wanted
+        if size(side == "broken", True):
+            assert named(exported_passes(project)) == dict.fromkeys(table, side == "good")
+
+
+def test_a_named_row_stays_that_row(dsh, project, site):
+    scenes = [VALUES["a named row"]]
+    project.write(*cases_of(scenes, site))
+    serve(scenes, site, "good")
+    project.record(*replies(scenes, dsh.model))
+    site.pages["/1"] = mirrored(site.pages["/1"]).replace("<tbody>", "<tbody><tr><td>赵六<td>2024-01-01")
+    assert project.replay() == ["PASS"]
+
+
+def test_a_unique_title_is_fresh_in_every_run(dsh, project, site):
+    titles, works = [], True
+
+    def shelf(asked):
+        if asked.body and works:
+            titles.append(asked.body.removeprefix("title="))
+        items = "".join(f"<li><b>{title}</b> <i>{date.today():%b %d, %Y}</i>" for title in titles)
+        return f"<form method=post><input name=title aria-label=Title><button>Go</button></form><ul>{items}</ul>"
+
+    site.pages["/"] = shelf
+    project.write(f"Create an item with a unique title at {site.origin}. It is listed, dated today.")
+    checks = claim("It is listed", "item-${unique}", "shown"), claim("dated today", "${today}")
+    project.record(
+        submit(case("c1", planned('Create "item-${unique}"', *checks))),
+        [define("s1"), act("navigate", url="/"), act("type", {"role": "textbox"}, text="item-${unique}"), GO],
+        lambda: [read(1), read(2, {"css": "i"}), FINISH],
+    )
+    assert (project.replay(), exported_passes(project), len(set(titles))) == (["PASS"], [True], 3)
+    assert titles[0] not in project.file.read_text()
+    works = False
+    assert (project.replay() == ["PASS"], exported_passes(project)) == (False, [False])
+    assert next(next(project.outcome.instances()).checks).status == "FAIL"
+
+
+def test_a_count_is_compared_with_the_one_before_and_a_place_with_another(dsh, project, site):
+    page = "<ul id=list><li>Tea</ul><button onclick=\"list.innerHTML += '<li>New'.repeat({})\">Go</button>"
+    site.pages["/"] = page.format(1)
+    project.write(f"Add one at {site.origin}. The list grows by one. The button is below the list.")
+    grows = claim("The list grows by one", aspect="count", comparedWith="the count before", plus=1)
+    below = claim("The button is below the list", None, "gt", aspect="top", comparedWith="the top of the list")
+    project.record(
+        submit(case("c1", planned("Add one", grows, below))),
+        [define("s1"), act("navigate", url="/")],
+        lambda: step(
+            "s1",
+            read(None, ref(dsh.model, "listitem"), kind="count", output="before"),
+            GO,
+            read(1, {"role": "listitem"}, expected_from="before"),
+            read(None, {"role": "list"}, kind="top", output="list"),
+            read(2, GO.args["target"], expected_from="list"),
+        )[1:],
+    )
+    site.pages["/"] = page.format(2)
+    assert project.replay() == ["FAIL"]

@@ -1,0 +1,83 @@
+"""Orders, dates and colours as pages write them."""
+
+import pytest
+
+from handrail.testing.assertions.colors import is_color
+from handrail.testing.assertions.comparison import Comparison
+from handrail.testing.assertions.ordering import is_sorted
+from handrail.testing.assertions.values import Incomparable, Unproven
+
+
+@pytest.mark.parametrize(
+    ("read_as", "language", "items"),
+    [
+        ("date", "zh-CN", ["2024/9/30", "2024年10月1日", "2024-10-02 08:00", "3分钟前", "几秒前"]),
+        ("date", "en", ["Sep 30, 2024", "10/1/2024", "2 hours ago", "2 minutes ago", "a few seconds ago"]),
+        ("date", "en", ["Sep 30", "Oct 1"]),
+        ("date", "en", ["13/01/2024", "02/03/2024", "01/04/2024"]),
+        ("date", "fr", ["02/03/2024", "01/04/2024", "5 mai 2024"]),
+        ("date", "", ["2024-10-01T12:00:00+08:00", "2024-10-01T05:00:00Z"]),
+        ("date", "en", ["Created on Sep 30, 2024", "Created on Oct 1, 2024"]),
+        ("number", "", ["$9", "", "$10.50", "$1,000"]),
+        ("number", "de", ["999,50 €", "1.000 €"]),
+        ("number", "", ["1 item", "2 items", "10 items"]),
+        ("number", "", ["900 g", "1.5 kg"]),
+        ("number", "zh", ["9800人", "1.2万人"]),
+        ("text", "", ["apple", "Banana", "Éclair", "item 2", "Item 10"]),
+        ("text", "zh", ["李四", "王五", "张三"]),
+    ],
+)
+def test_ascending_lists(read_as, language, items):
+    assert is_sorted(items, "ascending", read_as, language)
+    assert not is_sorted(items, "descending", read_as, language)
+    assert not is_sorted(items[::-1], "ascending", read_as, language)
+
+
+@pytest.mark.parametrize(
+    ("read_as", "items", "error"),
+    [
+        ("date", ["2024/9/30", "soon"], Incomparable),
+        ("date", ["Tea", "Rice"], Incomparable),
+        ("number", ["$5", "Free"], Incomparable),
+        ("number", ["$5", "€6"], Incomparable),
+        ("number", ["2 boxes", "900 g"], Incomparable),
+        ("number", ["$5", "$5.00"], Unproven),
+        ("text", ["one"], Unproven),
+        ("text", [], Unproven),
+    ],
+)
+def test_what_has_no_order_gets_no_verdict(read_as, items, error):
+    with pytest.raises(error):
+        is_sorted(items, "ascending", read_as, "")
+
+
+@pytest.mark.parametrize(
+    ("comparison", "expected", "holds", "fails"),
+    [
+        (Comparison("eq", read_as="date"), "2024-10-01", "2024年10月1日 09:30", "Oct 2, 2024"),
+        (Comparison("lt", read_as="date"), "2024-10-01 09:00", "2024/10/1 8:59", "2024/10/1 10:00"),
+        (Comparison("lt", unit="MB"), 2, "900 KB", "1.1 GB"),
+        (Comparison("eq"), 128, "实付：￥128.00", "￥1,280"),
+        (Comparison("eq", "rendered", "quoted"), "确定", "确 定", "不确定"),
+        (Comparison("has_item", "rendered"), "Tea", ["Tea\t3", "Rice\t4"], ["Teapot\t3"]),
+    ],
+)
+def test_comparisons(comparison, expected, holds, fails):
+    assert [comparison.judge(actual, expected).holds for actual in (holds, fails)] == [True, False]
+
+
+COLORS = {
+    "red": "#ff0000 #f56c6c #ff4d4f #d32f2f #fef0f0",
+    "green": "#008000 #67c23a #52c41a #198754",
+    "blue": "#0000ff #409eff #1677ff #0d6efd",
+    "orange": "#ffa500 #e6a23c",
+    "gray": "#808080 #909399 #c0c4cc #6c757d",
+    "black": "#000000 #1f1f1f",
+    "white": "#ffffff",
+}
+
+
+def test_a_colour_has_its_everyday_name_and_not_the_others():
+    named = {code: [name for name in COLORS if is_color(code, name)] for code in " ".join(COLORS.values()).split()}
+    assert named == {code: [name] for name, codes in COLORS.items() for code in codes.split()}
+    assert (is_color("#ff0000", "#F00"), is_color("#ff0000", "rgb(254, 0, 0)")) == (True, False)
