@@ -23,6 +23,13 @@ class Case(Storable):
     steps: list[Prose] = Field(default_factory=list)
     expectations: list[Prose] = Field(default_factory=list)
 
+    @property
+    def label(self) -> str:
+        """Its id and title. A line of a plain list has none, though it may start with an id."""
+        return (
+            f"{self.id} {self.title}".strip() if self.title or (self.id and (self.steps or self.expectations)) else ""
+        )
+
     def reworded(self, change: Callable[[str], str]) -> "Case":
         """With its text changed first, and then each part of it."""
         words = {name: change(getattr(self, name)) for name in ("text", "title")}
@@ -56,6 +63,8 @@ class Instance(Storable):
     """The case, filled in."""
     background: Prose
     """Filled in too."""
+    label: Prose = ""
+    tags: list[Prose] = Field(default_factory=list)
 
     @property
     def task(self) -> str:
@@ -92,6 +101,8 @@ class Batch(Storable):
             params=values,
             text=fill(self.cases[case - 1].text, values),
             background=fill(self.background, values),
+            label=fill(self.cases[case - 1].label, values),
+            tags=self.cases[case - 1].tags,
         )
 
 
