@@ -37,6 +37,7 @@ TO_TEST = {
     "ibus-gtk3": ["/usr/lib/*/gtk-3.0/*/immodules/im-ibus.so"],
     "ibus-libpinyin": ["/usr/share/ibus/component/libpinyin.xml"],
     "mousepad": ["mousepad"],
+    "npm": ["npm"],
     "openbox": ["openbox"],
     "wine": ["wine"],
     "wine64": ["/usr/lib/wine/wine64", "wine64"],
@@ -47,6 +48,9 @@ TO_TEST = {
 }
 
 GITEA = ENVIRONMENT / "gitea"
+MCP = ENVIRONMENT / "mcp"
+MCP_FROM_NPM = ["@modelcontextprotocol/server-filesystem@2026.8.31", "mcp-server-commands@0.5.0"]
+MCP_FROM_PYPI = ["mcp-server-sqlite==2025.4.25", "mcp==1.30.0"]
 WINDOWS = ENVIRONMENT / "windows" / "python"  # One level higher, it would take the environment for its own.
 FOR_WINE = ["av", "colorama", "hypothesis", "pytest"]
 # Extensions written in Rust need this library, which Wine 8 lacks. Its one function is an older one's twin.
@@ -146,6 +150,23 @@ def install_gitea():
     return install_from_conda("Gitea (or `gitea` 1.25 on your path)", GITEA, "gitea=1.25.5")
 
 
+def install_mcp_servers():
+    """Whether they are there afterwards. The one from PyPI gets a Python of its own, since it needs an older SDK."""
+    stamp, wanted = MCP / "installed", " ".join(MCP_FROM_NPM + MCP_FROM_PYPI)
+    if stamp.exists() and stamp.read_text() == wanted:
+        return True
+    say(f"installing the MCP servers that the tests use into {MCP}")
+    venv.create(MCP / "python", with_pip=True, symlinks=True)
+    steps = (
+        [MCP / "python/bin/python", "-m", "pip", "install", "-q", *MCP_FROM_PYPI],
+        ["npm", "install", "--silent", "--ignore-scripts", "--prefix", MCP, *MCP_FROM_NPM],
+    )
+    if any(subprocess.run(step, stdout=sys.stderr, check=False).returncode for step in steps):
+        return False
+    stamp.write_text(wanted)
+    return True
+
+
 def install_windows_python():
     """Whether it is there afterwards, with Handrail and its packages, for Wine to run."""
     if not (WINDOWS / "python.exe").exists() and not install_from_conda(
@@ -193,7 +214,7 @@ def main():
         sys.exit(1)
     if dev and not install_gitea():
         sys.exit(1)
-    if dev and sys.platform == "linux" and not install_windows_python():
+    if dev and sys.platform == "linux" and not (install_mcp_servers() and install_windows_python()):
         sys.exit(1)
 
 
