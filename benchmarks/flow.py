@@ -1,6 +1,7 @@
 """`testing.turns` and `testing.page_bytes`: signing in to Gitea, creating an issue and checking its heading.
 
-Our model's replies are those that an unscripted model gave to this task.
+The driver's replies are those that an unscripted model gave to this task, rewritten for today's tools. The second
+reader's are scripted, and its requests are counted too.
 """
 
 import itertools
@@ -11,7 +12,8 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.peer import npm_program
-from handrail.rehearsal.testing import FINISH, act, bind, capture, case, claim, define, planned, step, submit
+from handrail.rehearsal.model import SECOND_READER
+from handrail.rehearsal.testing import FINISH, act, case, claim, define, planned, read, submit
 from handrail.testing.browser.installed import find_browser
 from tests.gitea import PASSWORD, gitea
 from tests.host.harness import running
@@ -51,10 +53,11 @@ def ours(root, origin):
                 act("type", ref(model, 'textbox "Title'), text=TITLE),
                 act("click", ref(model, 'button "Create Issue')),
             ],
-            lambda: step("s2", bind(1, "heading"), capture("heading", "text", ref(model, "h1")))[1:],
+            lambda: [read(1, ref(model, "h1")), FINISH],
         )
         assert (records.refusals, records.statuses) == ([], ["PASS"])
-    return records.script.requests, sum(len(result.text.encode()) for result in records.script.results)
+        readings = sum(SECOND_READER in json.dumps(request.get("system")) for request in model.requests)
+    return records.script.requests + readings, sum(len(result.text.encode()) for result in records.script.results)
 
 
 def peer(root, origin):

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 import pytest
 
+from benchmarks import flow
 from handrail.api import Suite
 from handrail.rehearsal.testing import act, bind, case, claim, planned, read, request, step, submit
 from tests.gitea import PASSWORD, gitea
@@ -130,6 +131,14 @@ def test_signing_in_and_creating_an_issue(dsh, chat, server, language):
     everything = records.text() + json.dumps(list(model.requests), ensure_ascii=False) + dsh.log
     assert SECRET in everything
     assert not [form for form in (PASSWORD, quote(PASSWORD, safe=""), "w0rd") if form in everything]
+
+
+def test_the_benchmarks_flow_takes_no_more_requests_than_its_goal(server, tmp_path_factory):
+    # Chromium's socket lies below it, and this test's own folder has too long a name for that.
+    turns, _ = flow.ours(tmp_path_factory.mktemp("flow"), server.origin)
+    (made,) = (issue for issue in server.get("/repos/tester/demo/issues").json() if issue["title"] == flow.TITLE)
+    server.delete(f"/repos/tester/demo/issues/{made['number']}").raise_for_status()
+    assert turns <= 9
 
 
 def api_replies(words):

@@ -58,7 +58,7 @@ function operands(check) {
     side(
       t("expected"),
       compared ? check.expected : (check.expected ?? binding.expected),
-      binding.expectedFrom ?? named("source", binding.source),
+      binding.expectedFrom ?? named("source", check.inferred ? "inferred" : binding.source),
     ),
   );
 }
