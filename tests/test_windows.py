@@ -11,8 +11,8 @@ GUARD_IN_BRIEF = [
     "tests/guard/storage",
     "tests/guard/judging/test_policy.py::test_decisions",
     "tests/guard/checkpoints/undo/test_restore.py::test_damage_is_undone_and_the_undo_can_be_undone",
-    "tests/guard/checkpoints/test_keeping.py",
-    "tests/guard/checkpoints/undo/test_git_undo.py::test_it_is_undone_and_redone",
+    "tests/guard/checkpoints/test_keeping.py::test_a_huge_file_and_a_crowded_folder_come_back_with_no_copy",
+    "tests/guard/checkpoints/test_keeping.py::test_what_belongs_with_a_file_that_is_being_written_is_left",
 ]
 
 

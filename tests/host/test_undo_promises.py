@@ -69,7 +69,7 @@ def git_state(folder):
 
 
 def once_recorded(chat, act):
-    """A step in which the person acts while the model is thinking, and after the call before it has been recorded."""
+    """A step in which the person acts while the model is thinking, once the call before it has been recorded."""
 
     def step():
         eventually(
@@ -226,8 +226,11 @@ database.commit(); database.close()
 def test_a_database_and_its_log_are_restored_together_or_not_at_all(chat, configure, room, expected):
     configure({"checkpoints": {"maxStoreBytes": room}})
     make_database(chat.workspace, 12)
+    before = files(chat)
     run(chat, INSERT)
+    after = files(chat)
     report = undo(chat)
+    assert files(chat) == (before if expected == 100 else after)
     assert rows(chat.workspace) == expected
     assert ("app.db-wal: belongs with app.db" in report) == (expected == 150)
 
@@ -405,8 +408,9 @@ def test_no_call_runs_before_the_first_checkpoint_can_restore(chat, configure, s
     before = files(chat)
     run(
         chat,
-        unseen("import glob, shutil\nfor folder in ['.git', *glob.glob('d00[1-5]?')[::-1]]: shutil.rmtree(folder)"),
+        unseen("import glob, shutil\nfor folder in ['.git', *glob.glob('d0*')]: shutil.rmtree(folder)"),
     )
+    assert not [*chat.workspace.glob("d0*")]
     undo(chat)
     assert files(chat) == before
 

@@ -107,7 +107,7 @@ def test_moves_are_undone_even_where_nothing_could_be_copied(rig, monkeypatch, s
     assert rig.picture() == before
 
 
-@pytest.mark.skipif(not os.path.isdir("/dev/shm"), reason="it needs a second file system")
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs a second file system")
 def test_a_move_from_another_disk_is_moved_back(rig, monkeypatch):
     monkeypatch.setattr(coverage, "_KERNEL_FOLDERS", ())
     monkeypatch.setattr(shelf, "DISK_RESERVE", 0)

@@ -67,7 +67,9 @@ class Keeping:
             if self._archive.coverage.lies_off_limits(path):
                 self.unheld.add(path)
             elif not is_swept(self._archive, path):
-                unswept[path] = fate
+                above = (self._index.entry(folder).state.kind for folder in ancestors(path))
+                if fate is not Fate.UNLINKED or Kind.REGENERABLE not in above:
+                    unswept[path] = fate
             else:
                 for inner, state in self._index.unstored_within(path):
                     if state.kind in _UNSWEPT and (fate is not Fate.TOUCHED or inner == path):
@@ -210,7 +212,7 @@ def _walk(
                 state = State(Kind.OFF_LIMITS)
             elif not is_folder(status):
                 state, content = tree.read(path, status, hashed=False)
-            elif is_git_folder(path) or TOOL_FOLDERS.match(name_of(path)):
+            elif is_git_folder(path) or (path != top and TOOL_FOLDERS.match(name_of(path))):
                 kind = Kind.REPOSITORY if is_git_folder(path) else Kind.REGENERABLE
                 state = State(kind, digest=identity(tree.absolute(path)))
             elif (

@@ -74,10 +74,14 @@ class Recorder:
         with self._transaction():
             self._ledger.keep_alive(self.archive.lease.name)
 
-    def advance(self, is_wanted: Callable[[], bool] = lambda: False) -> bool:
-        """Sweep for one slice of time, or until the thread is wanted. Returns whether more is to be done."""
+    def advance(self, is_wanted: Callable[[], bool] = lambda: False, first: Callable[[], None] = lambda: None) -> bool:
+        """Sweep for one slice of time, or until the thread is wanted. Returns whether more is to be done.
+
+        What `first` enters is committed with the slice, which saves a write.
+        """
         deadline = time.monotonic() + _SLICE
         with self._transaction():
+            first()
             self._ledger.keep_alive(self.archive.lease.name)
             while (pending := self._ledger.pending()) and self._work_on(pending[0], deadline, is_wanted):
                 if len(pending) == 1:

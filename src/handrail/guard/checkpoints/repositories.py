@@ -76,18 +76,20 @@ class Repository:
 
     def statuses(self) -> dict[str, os.stat_result]:
         """One of these changes whenever the state does, since git replaces a ref by renaming a file over it."""
-        own, shared = str(self.folder), str(self._shared_folder())
+        own = str(self.folder)
+        shared = str(self._shared_folder()) if _exists(f"{own}/commondir") else own
         paths = [own, *(f"{own}/{name}" for name in (HEAD, INDEX, CONFIG, "reftable"))]
         paths += [f"{shared}/{name}" for name in ("packed-refs", "logs/refs/stash", "reftable")]
-        for top in (f"{shared}/refs", *(f"{own}/{name}" for name in OPERATION_FOLDERS)):
-            for folder, folders, files in os.walk(top):
-                folders[:] = [name for name in folders if name != "remotes" or folder != top]
-                paths += [folder, *(f"{folder}/{name}" for name in files if not top.endswith("/refs"))]
-        found = {}
-        for path in paths:
-            with suppress(OSError):
-                found[path] = os.lstat(path)
-        return found
+        folders = [f"{shared}/refs", *(f"{own}/{name}" for name in OPERATION_FOLDERS)]
+        for folder in filter(_exists, folders):
+            paths.append(folder)
+            with os.scandir(folder) as entries:
+                for entry in entries:
+                    if not entry.is_dir():
+                        paths += [] if folder.startswith(f"{shared}/refs") else [entry.path]
+                    elif folder != f"{shared}/refs" or entry.name != "remotes":
+                        folders.append(f"{folder}/{entry.name}")
+        return {path: os.lstat(path) for path in filter(_exists, dict.fromkeys(paths))}
 
     def last_moved(self, statuses: dict[str, os.stat_result] | None = None) -> int:
         """When a ref last changed, in nanoseconds. Merely looking touches the folder and the index."""
@@ -96,15 +98,18 @@ class Repository:
         return max(times, default=0)
 
     def _shared_folder(self) -> Path:
-        try:
-            return self.folder / os.fsdecode((self.folder / "commondir").read_bytes()).strip()
-        except OSError:
-            return self.folder
+        """That of the main work tree, which has the refs."""
+        return self.folder / os.fsdecode((self.folder / "commondir").read_bytes()).strip()
 
     def _loose_files(self) -> Iterator[Path]:
         for pattern in (CONFIG, *_OPERATION_FILES, *(f"{name}/**/*" for name in OPERATION_FOLDERS)):
             files = filter(Path.is_file, self.folder.glob(pattern))
             yield from (file for file in files if file.name != "FETCH_HEAD" and file.suffix != ".lock")
+
+
+def _exists(path: str) -> bool:
+    """Quicker than an exception, and most of these paths are missing."""
+    return os.access(path, os.F_OK)
 
 
 def repositories(archive: Archive) -> dict[str, Repository]:

@@ -50,7 +50,8 @@ class Worker:
     def begin(self, session: str) -> None:
         self._running.add(session)
         self.fault = None
-        self._sweep_after(lambda turns: turns.begin(session))
+        self._submit(lambda turns: turns.begin(session))
+        self._sweep_after(lambda _: None)
 
     def label(self, session: str, title: str, message: str) -> None:
         self._submit(lambda turns: turns.label(session, title, message))
@@ -85,7 +86,7 @@ class Worker:
             await asyncio.wait([self._sweeping], timeout=PATIENCE)
 
     def beat(self) -> None:
-        if self._running and not self.fault and (self._beat is None or self._beat.done()):
+        if self._running and self._turns and (self._beat is None or self._beat.done()):
             self._beat = self._submit(lambda turns: turns.recorder.beat())
 
     async def close(self) -> None:
@@ -101,11 +102,7 @@ class Worker:
         await asyncio.wait([dropped], timeout=_CLOSING)
 
     def _sweep_after(self, entry: Callable[["Turns"], None]) -> asyncio.Task[None]:
-        def enter(turns: "Turns") -> bool:
-            entry(turns)
-            return turns.recorder.advance(self._is_wanted)
-
-        self._entered = self._submit(enter)
+        self._entered = self._submit(lambda turns: turns.recorder.advance(self._is_wanted, lambda: entry(turns)))
         self._sweeping = self._sweeping or asyncio.create_task(self._sweep())
         return self._sweeping
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 
 from handrail.core.effects import Delete, Discard, Selection, Write
 from handrail.core.language import Text
@@ -47,14 +48,17 @@ def doomed(classes: PathClasses, finding: Finding) -> list[str]:
 def prospect(
     classes: PathClasses, recoverability: Recoverability, losses: Sequence[tuple[str, Finding]]
 ) -> Text | None:
+    """What a tool can make again is not counted."""
     files: dict[str, bool] = {}
+    is_remade = cache(lambda folder: classes.region(folder) == "workspace" and recoverability.is_in_tool_folder(folder))
     try:
         for top, finding in losses:
             assert finding.effect
             fate = removal(finding.effect)
             is_all_held = recoverability.is_held(top, fate)
             for file in _files(classes, top):
-                files[file] = is_all_held or (file != top and recoverability.is_held(file, fate))
+                if not is_remade(classes.paths.parent(file)) or file == top:
+                    files[file] = is_all_held or (file != top and recoverability.is_held(file, fate))
     except TooManyEntries:
         return _COUNTLESS.format(count=len(files))
     if lost := [file for file, is_held in files.items() if not is_held]:

@@ -52,12 +52,12 @@ class Recoverability:
     def is_installed(self, script: str) -> bool:
         """Whether it came with the system or a package."""
         if self._classes.region(script) == "workspace":
-            return self._is_in_tool_folder(script)
+            return self.is_in_tool_folder(script)
         return not self._paths.contains(self._classes.user_home, script) and self._classes.region(script) == "outside"
 
     def disposable(self, paths: Collection[str], fate: Fate = Fate.UNLINKED) -> set[str]:
         """Those that a tool can make again, and those that look like output and are held in case they are not."""
-        remade = set(filter(self._is_in_tool_folder, paths))
+        remade = set(filter(self.is_in_tool_folder, paths))
         certain = remade | set(filter(self._is_named_like_litter, paths))
         # Git does not report a folder as ignored if it holds a tracked file.
         ignored = self.ignored([path for path in paths if path in certain or self._looks_made(path)])
@@ -126,7 +126,7 @@ class Recoverability:
             steps.append((folder, name))
         return steps
 
-    def _is_in_tool_folder(self, path: str) -> bool:
+    def is_in_tool_folder(self, path: str) -> bool:
         lineage = self._lineage(path)
         return any(
             regenerable.TOOL_FOLDERS.match(name) or regenerable.marked_by_tool(folder) for folder, name in lineage

@@ -51,5 +51,10 @@ def _paths(classes: PathClasses, target: Target, effect: Effect) -> Iterator[str
     if target.selection:
         with suppress(TooManyEntries):
             yield from selected(classes.paths, path, target.selection, whole=is_whole, prune=TOOL_FOLDERS.match)
-    elif is_whole or not entries(path) or (isinstance(effect, Write) and effect.mode == "merge") or is_link(path):
+    elif (
+        is_whole
+        or not entries(path)
+        or (isinstance(effect, Write) and effect.mode in ("merge", "attributes"))
+        or is_link(path)
+    ):
         yield path

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from tests.guard.checkpoints.rig import picture
@@ -74,6 +76,14 @@ def test_a_repository_that_the_turn_made_stays_once_the_person_has_committed_to_
     rig.next_tick()
     rig.shell("git commit -q --allow-empty -m Own")
     assert ".git: changed since" in rig.undo()
+
+
+def test_a_clone_keeps_its_history_if_the_person_has_put_a_file_in_it(project):
+    with project.turn():
+        project.shell("git clone -q . inner")
+    project.write({"inner/own": "person"})
+    project.undo()
+    assert sorted(os.listdir(project.folder / "inner")) == [".git", "own"]
 
 
 def test_looking_at_the_repository_is_no_change(project):

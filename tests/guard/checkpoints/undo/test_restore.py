@@ -14,7 +14,7 @@ from handrail.core.errors import UserError
 from handrail.guard.checkpoints import Fate
 from handrail.guard.checkpoints.disk.watcher import Watcher
 from tests.guard.checkpoints.rig import Rig, picture
-from tests.systems import needs_links, posix_only
+from tests.systems import WINE, needs_links, posix_only
 
 FILES = {"a.txt": "a\n", "run.sh": "echo\n", ".env.local": "KEY=1\n", "src/b.py": "b\n", "src/deep/c.py": "c\n"}
 DAMAGE = {
@@ -46,7 +46,9 @@ NOT_EVERYWHERE = {
 @pytest.fixture
 def project(rig):
     rig.write(FILES)
-    rig.shell(r"""mkdir empty; ln -s a.txt link; chmod 600 .env.local; echo x > "$(printf 'caf\351')" """)
+    rig.shell(r"""mkdir empty; chmod 600 .env.local; echo x > "$(printf 'caf\351')" """)
+    if not WINE:  # It would show the link as a second name for whatever is at `a.txt`.
+        rig.shell("ln -s a.txt link")
     return rig
 
 

@@ -72,8 +72,9 @@ def unhashed(stamped: bytes) -> State:
 
 
 def identity(folder: str) -> bytes:
-    """It follows a folder through a move. An inode alone would be used again for the next folder."""
-    return struct.pack(">Qq", os.lstat(folder).st_ino & _64_BITS, born(folder) or 0)
+    """It follows a folder through a move. Outside Windows, an inode alone would be used again for the next folder."""
+    birth = None if NATIVE.windows else born(folder)
+    return struct.pack(">Qq", os.lstat(folder).st_ino & _64_BITS, birth or 0)
 
 
 def is_folder(status: os.stat_result) -> bool:

@@ -39,6 +39,10 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
+        """One inside another is part of it."""
+        if self._connection.in_transaction:
+            yield
+            return
         self._begin()
         with self._connection:
             yield

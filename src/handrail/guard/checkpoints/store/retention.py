@@ -6,10 +6,13 @@ from enum import Enum
 
 from handrail.core.support.clock import DAY, unhurried
 from handrail.guard.checkpoints.model import SHELVED, Change, Kind, Occasion, Turn
+from handrail.guard.checkpoints.settings import MIB
 from handrail.guard.checkpoints.store import shelf
 from handrail.guard.checkpoints.store.archive import Archive
 from handrail.guard.checkpoints.store.index import Logged
 
+_MARGIN = 100 * MIB
+"""More than the database grows between two measurements by what nobody asks room for."""
 _LOW_DISK = 5 * shelf.DISK_RESERVE
 
 
@@ -29,18 +32,19 @@ class Quota:
         self._archive = archive
         self._measured = float("-inf")
         self._granted = 0
-        self._others = 0
+        self._size = self._others = 0
         self._free = 0
         self._evictable = True
 
     def allows(self, size: int, share: Share) -> bool:
         """Whether that many more bytes may be stored. Idle workspaces make way, the longest idle first."""
         cap = self._archive.settings.max_store_bytes
-        needed = self._archive.database.size() + size
-        if needed > share.of(self._archive):
-            return False
         if time.monotonic() - self._measured > 1 or self._granted > cap / 100:
             self._measure()
+        is_ample = self._size + self._granted + size < share.of(self._archive) - _MARGIN
+        needed = (self._size + self._granted if is_ample else self._archive.database.size()) + size
+        if needed > share.of(self._archive):
+            return False
         while needed + self._others > cap:
             if not (self._evictable and self._archive.store.evict_oldest()):
                 self._evictable = False
@@ -54,6 +58,7 @@ class Quota:
     def _measure(self) -> None:
         folder = self._archive.lease.folder
         self._others = self._archive.store.size_without(folder)
+        self._size = self._archive.database.size()
         self._free = shutil.disk_usage(folder).free
         self._measured, self._granted, self._evictable = time.monotonic(), 0, True
 
@@ -76,8 +81,10 @@ def prune(archive: Archive) -> None:
     for turn in [turn for turn in spare if turn.id in too_old | too_many]:
         spare.remove(turn)
         _drop(archive, turn)
-    for turn in (*minor, *changing) if _is_too_large(archive) else ():
-        _compact(archive, turn)
+    if _is_too_large(archive):
+        for turn in turns:
+            if turn.end or turn.origin:
+                _compact(archive, turn)
     for turn in spare:
         is_shelf_full = _is_shelf_too_large(archive)
         if not (is_shelf_full or _is_too_large(archive)):

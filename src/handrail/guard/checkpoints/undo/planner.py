@@ -227,6 +227,8 @@ class Planner:
                 held[path] = Why.NO_FOLDER.value
             elif present.is_folder and not target.is_folder and not self._will_be_empty(path):
                 held[path] = Why.NOT_EMPTY.value
+            elif present.kind is Kind.REPOSITORY and parent(path) in self._left and path not in self._sources.values():
+                held[path] = self._left[parent(path)]
             elif source not in self._steps:
                 held[path] = self._left[source]
         for path, source in self._sources.items():
