@@ -76,3 +76,8 @@ def test_limits(write, said, name, cases, data):
     header, row, rows = data
     with pytest.raises(UserError, match=f"limit of .*{said}"):
         read_batch(write(name, cases[0] * cases[1]), write("d.csv", f"{header}\n" + f"{row}\n" * rows))
+
+
+def test_a_generated_value_needs_no_data_file():
+    (instance,) = read_batch("Create the item ${unique} on ${today+7}").instances()
+    assert instance.task == "Create the item ${unique} on ${today+7}"

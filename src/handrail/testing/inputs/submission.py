@@ -13,6 +13,7 @@ from handrail.testing.inputs.header import find_header
 from handrail.testing.inputs.refusal import refusal, shortened
 from handrail.testing.inputs.rows import read_rows
 from handrail.testing.plan.batch import PLACEHOLDER, Batch, Case, column_for
+from handrail.testing.plan.generated import GENERATED
 
 _NO_TASK = Text("The task is empty. Say what to do and what should be true.", "任务为空。请写明要做什么、预期是什么。")
 _NO_DATA = Text(
@@ -38,6 +39,11 @@ def read_batch(cases: Path | str, data: Path | None = None) -> Batch:
 
     uses = Counter(name for template in _templates(batch) for name in PLACEHOLDER.findall(template))
     lines = _first_lines(text)
+    # A generated value needs no column. With a data file and no other placeholder, such a name is a column's.
+    if (
+        columns := Counter({name: n for name, n in uses.items() if not GENERATED.fullmatch(f"${{{name}}}")})
+    ) or not data:
+        uses = columns
     if data is None and uses:
         name = next(iter(uses))
         raise refusal(path, lines.get(name), _NO_DATA, name=shortened(name))
