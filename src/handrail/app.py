@@ -22,6 +22,7 @@ def assemble(home: Path, host: Host, events: Events) -> tuple[Analyse, Sequence[
     from handrail.desktop.feature import Desktop, DesktopOff
     from handrail.effects import Analyser
     from handrail.guard.feature import Guard
+    from handrail.guard.settings import role_giver
     from handrail.notify.feature import Notify
     from handrail.testing.feature import Testing
     from handrail.timeline.feature import Timeline
@@ -29,10 +30,10 @@ def assemble(home: Path, host: Host, events: Events) -> tuple[Analyse, Sequence[
     places = Places.here(home)
     analyse = Analyser(places)
     events.subscribe(CallSettled, analyse.settled)
-    desktop = Desktop(places, host, events)
+    desktop, with_roles = Desktop(places, host, events), role_giver(home)
 
     def effects(call: ToolCall) -> Sequence[Effect]:
-        return analyse(desktop.spelled_out(call))
+        return analyse(with_roles(desktop.spelled_out(call)))
 
     decide = Decide(home, host, events, lambda call: guard.assess(call))  # noqa: PLW0108
     guard: Guard = Guard(places, effects, host, events, authoriser=decide)
@@ -66,7 +67,7 @@ def checker(places: Places) -> Callable[[ToolCall], tuple[Sequence[Effect], Verd
     analyse, guard = Analyser(places), Setup.saved(places)
 
     def check(call: ToolCall) -> tuple[Sequence[Effect], Verdict]:
-        effects = effects_of(call, analyse)
+        effects = effects_of(guard.settings.with_roles(call), analyse)
         return effects, guard.assess(call, effects).verdict
 
     return check

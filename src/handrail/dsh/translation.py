@@ -45,7 +45,8 @@ _FILELESS = re.compile(
 def to_call(call: Json) -> ToolCall:
     args = call.get("args")
     args = args if isinstance(args, dict) else {}
-    made = host_call(call["id"], call["tool"], args, call["cwd"], Session(**call["session"]), call.get("shell"))
+    where = call["cwd"], Session(**call["session"]), call.get("shell")
+    made = host_call(call["id"], call["tool"], args, *where, definition=call.get("definition"))
     return replace(made, touches_files=False) if _FILELESS.fullmatch(made.tool) else made
 
 

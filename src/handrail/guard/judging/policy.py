@@ -179,12 +179,13 @@ class Policy:
         if ordinary := [effect for effect in changes if id(effect) not in covered]:
             findings += within_limit(FileRisks(classes, recoverability, call.kind).findings(ordinary))
         findings += within_limit(discards(classes, recoverability, present))
+        findings += within_limit(custom.user_findings(classes, call, present))
         for effect in present:
             findings += within_limit(self._other_findings(classes, effect))
         findings = [
             _left_to_undo(classes, recoverability, finding) or finding
             for finding in findings
-            if not custom.is_excepted(classes, finding)
+            if not custom.is_excepted(classes, finding, call)
         ]
         watched = _watched(classes, changes)
         tripped = self.tripped() if watched else ()
@@ -192,7 +193,6 @@ class Policy:
         return _with_prospect(classes, recoverability, Ruling(findings, [*recoverability.relied_on], watched))
 
     def _other_findings(self, classes: PathClasses, effect: Effect) -> Iterator[Finding]:
-        yield from custom.user_rules(classes, effect)
         match effect:
             case Read():
                 yield from secret_reads(classes, effect)

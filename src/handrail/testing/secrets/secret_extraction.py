@@ -2,9 +2,10 @@
 
 import re
 
+from handrail.core.support.masking import SECRET_WORDS
 from handrail.testing.plan.batch import PLACEHOLDER, Batch, Row, column_for
 from handrail.testing.plan.quoting import QUOTED
-from handrail.testing.secrets.vault import REFERENCE, SECRET_KEY, SECRET_WORDS, SHORTEST, reference
+from handrail.testing.secrets.vault import REFERENCE, SECRET_KEY, SHORTEST, reference
 
 _VALUE = rf"(?:(?P<quoted>{QUOTED.pattern})|(?P<bare>[!#-&(-~]+(?:'[!#-&(-~]+)*))"
 _LINK = (

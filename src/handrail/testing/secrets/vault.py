@@ -11,13 +11,10 @@ from urllib.parse import quote, quote_plus
 from pydantic import JsonValue
 
 from handrail.core.language import Text
-from handrail.core.support.masking import MASK, TOKENS
+from handrail.core.support.masking import MASK, SECRET_NAME, SECRET_WORDS, TOKENS
 
 REFERENCE = re.compile(r"\$\{secret:([\w.-]+)\}")
-SECRET_WORDS = r"pass(?:word|wd|phrase)|pwd|token|secret|api[ _-]?key|密码|口令|令牌|密钥"
-SECRET_KEY = re.compile(
-    rf"(?:{SECRET_WORDS}|authorization|cookie|credential|(?:private|access|secret)[_-]?key)s?$", re.I
-)
+SECRET_KEY = re.compile(rf"{SECRET_NAME}s?$", re.I)
 
 NO_SECRET = Text(
     "The secret {name} has no value. Set the environment variable {name} before starting Handrail.",
