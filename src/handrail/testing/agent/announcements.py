@@ -81,6 +81,7 @@ def plan_text(run: Run, plan: Plan, *, for_review: bool) -> str:
     else:
         parts.append(counts)
     parts += map(_source, batch.sources)
+    parts += (_escaped(run.vault.hide(note.of(language))) for note in batch.notes)
     shown: set[int] = set()
     for instance, its_plan in plan.assignments(instances):
         if for_review:
@@ -130,7 +131,7 @@ def report_address(session: Session, run: str, name: str = "report.html") -> str
 
 def result_lines(instance: InstanceResult, language: Language) -> Iterator[str]:
     yield ""
-    yield f"{instance.id} {instance.status}: {_one_line(instance.name or instance.text)}"
+    yield f"{instance.id} {instance.status}: {_one_line(instance.label or instance.name or instance.text)}"
     for step in instance.steps if instance.started else ():
         reason = f" ({_one_line(step.reason.of(language))})" if step.reason else ""
         yield f"  {step.id} {step.status}: {_one_line(step.text)}{reason}"

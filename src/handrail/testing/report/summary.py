@@ -11,8 +11,8 @@ def one_line(text: str, limit: int) -> str:
 
 
 def title_of(instance: InstanceResult) -> str:
-    """An instance has no name until a plan is frozen."""
-    return instance.name or one_line(instance.text, 80)
+    """What its team calls it, else what its plan does. It has no such name until a plan is frozen."""
+    return one_line(instance.label, 200) or instance.name or one_line(instance.text, 80)
 
 
 def seconds_of(timed: Results | InstanceResult | Step) -> float | None:
