@@ -47,15 +47,20 @@ def _fits(argument: str, word: str) -> bool:
 def _subcommand(words: Sequence[str], args: Sequence[str]) -> list[str] | None:
     options = [word for word in words if word.startswith("-")]
     given = [next((argument for argument in args if _fits(argument, option)), "") for option in options]
-    wanted, found = [word for word in words if word not in options], list[str]()
-    for before, argument in zip(["", *args], args, strict=False):
-        if len(found) == len(wanted) or argument.startswith("-"):
+    found = _operands([word for word in words if word not in options], args) if all(given) else None
+    return None if found is None else [*found, *(option.partition("=")[0] for option in given)]
+
+
+def _operands(wanted: Sequence[str], args: Sequence[str]) -> list[str] | None:
+    """The first operands, if they are the wanted ones."""
+    if not wanted:
+        return []
+    for index, (before, argument) in enumerate(zip(["", *args], args, strict=False)):
+        if argument.startswith("-"):
             continue
-        if _fits(argument, wanted[len(found)]):
-            found.append(argument)
+        if _fits(argument, wanted[0]) and (rest := _operands(wanted[1:], args[index + 1 :])) is not None:
+            return [argument, *rest]
         # A word after an option may be its value, as in `--context prod`.
-        elif not before.startswith("-") or "=" in before or argument in LOOKS or argument in RUNS:
-            return None
-    return (
-        [*found, *(option.partition("=")[0] for option in given)] if all(given) and len(found) == len(wanted) else None
-    )
+        if not before.startswith("-") or "=" in before or argument in LOOKS or argument in RUNS:
+            break
+    return None

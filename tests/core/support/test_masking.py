@@ -55,3 +55,19 @@ def test_a_known_secret_is_hidden_whatever_it_looks_like(monkeypatch):
 )
 def test_masked_code_is_whole_only_if_nothing_hidden_could_run(code, shown, is_whole):
     assert mask_code(code, is_shell=True) == (shown, is_whole)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("DB_PASS={} a", "MYSQL_PWD={} mysql", "SECRET_KEY_BASE={}", "a --db-password {}"),
+        *("docker login -u a -p {} b", "redis-cli -h a -a {} ping", "sqlcmd -P {}", "hf_{}", "rk_live_{}"),
+    ],
+)
+def test_a_secret_is_hidden_however_it_is_given(text):
+    assert "Qw3rty" not in mask(text.format("Qw3rty" * 5))
+
+
+@pytest.mark.parametrize("text", ["PWD=/srv/a", "bypass=1", "pass: 12", "docker run -p 80:80 a", "hf_hub_download(a)"])
+def test_what_only_resembles_one_stays(text):
+    assert mask(text) == text

@@ -76,7 +76,7 @@ def judge_words(command: Command) -> None:
         ahead = "".join(following for _, following in path[depth + 1 : depth + 2])
         if verb in LOOKS or verb in MAKES:
             # In `log delete` and `store purge`, the first word is a noun.
-            if leading_verb([name, ahead]) != ahead:
+            if leading_verb([*words_of(name), ahead]) == verb:
                 _empty_scaffolded_folder(command, [name for _, name in path[: depth + 1]])
                 return
         elif (

@@ -1,5 +1,6 @@
 """What each argument of an unfamiliar tool is, by its key, by what the tool declares, and by the tool's name."""
 
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -41,6 +42,9 @@ def arguments(call: ToolCall, name: list[str]) -> Iterator[Argument]:
         for key, given in siblings.items():
             role = call.roles.get(key) or _role(call, key, name)
             texts = [text for text in (given if isinstance(given, list) else [given]) if isinstance(text, str)]
+            # A list is one command's words, unless each is a command by itself.
+            if role == "command" and texts[1:] and " " not in texts[0] and not key.endswith("s"):
+                texts = [shlex.join(texts)]
             if role != "text":
                 yield from (Argument(key, role, text, siblings) for text in texts)
 

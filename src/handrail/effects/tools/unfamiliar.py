@@ -72,13 +72,8 @@ class ToolUse:
         verbs = [] if self._verb in LOOKS else [(leading_verb(words), words) for words in actions]
         verb, words = next((pair for pair in verbs if pair[0] in DESTROYS), verbs[0] if verbs else ("", []))
         verb, words = (verb, [*self._own, *words]) if verb and self._verb not in DESTROYS else (self._verb, self._own)
-        understood = [
-            self._follow_code(),
-            self._follow_request(),
-            self._follow_program(),
-            self._follow_paths(verb, words),
-        ]
-        if not any(understood):
+        is_understood = self._follow_code() | self._follow_request()
+        if not ((self._follow_program() or self._follow_paths(verb, words)) or is_understood):
             hazard = hazard_of(verb, [*words, *self._name] if verb not in self._own else self._name)
             if hazard or (self._call.declared.destructive and verb not in LOOKS):
                 self._report(hazard or "remote-delete")
@@ -112,32 +107,17 @@ class ToolUse:
         return any(argument.role != "query" for argument in given) and self._verb not in DESTROYS
 
     def _run(self, argument: Argument) -> None:
-        dialect, code = self._dialect(argument), argument.value
-        whole = argument.siblings[argument.key]
-        if dialect == "bash":
-            # A list is one command's words, unless each is a command by itself.
-            if isinstance(whole, list) and not argument.key.endswith("s") and " " not in str(whole[0]):
-                if code is not whole[0]:
-                    return
-                code = shlex.join(map(str, whole))
-            rest = argument.siblings.get("args") or argument.siblings.get("arguments")
-            code += (
-                f" {shlex.join(map(str, rest))}"
-                if isinstance(rest, list)
-                else f" {rest}"
-                if isinstance(rest, str)
-                else ""
-            )
-            program = self._program()
-            if program and program not in code.split()[:1] and not self._place():
-                code = (
-                    code if is_known(code.partition(" ")[0]) and has_noun(RUNS, self._server) else f"{program} {code}"
-                )
+        dialect, place = self._dialect(argument), self._place()
+        codes = [_command_line(argument) if dialect == "bash" else argument.value]
+        # A server for one program may take its words alone, as in `delete ns prod`.
+        if argument.role == "command" and (program := self._program()) and not (place or codes[0].startswith(program)):
+            codes = [f"{program} {codes[0]}", *(codes if is_known(codes[0].partition(" ")[0]) else ())]
         stdin = lines_of(text) if isinstance(text := argument.siblings.get("stdin"), str) else None
-        if place := self._place():
-            place.run(Command(self._process, self._call.tool, [], stdin), [*_INTERPRETERS[dialect], code])
-        else:
-            run_code(self._process, dialect, code, [self._call.tool], stdin)
+        for code in codes:
+            if place:
+                place.run(Command(self._process, self._call.tool, [], stdin), [*_INTERPRETERS[dialect], code])
+            else:
+                run_code(self._process, dialect, code, [self._call.tool], stdin)
 
     def _dialect(self, argument: Argument) -> Dialect:
         stated = [argument.siblings.get(key) for key in ("language", "lang", "runtime", "interpreter", "shell")]
@@ -242,6 +222,13 @@ class ToolUse:
             self._process.run(["find" if has_noun(vocabulary("tree find search"), words) else "ls", path])
         else:
             self._process.read(path)
+
+
+def _command_line(argument: Argument) -> str:
+    """With the words that are given beside it."""
+    rest = argument.siblings.get("args") or argument.siblings.get("arguments")
+    words = shlex.join(map(str, rest)) if isinstance(rest, list) else rest if isinstance(rest, str) else ""
+    return f"{argument.value} {words}".rstrip(" ")
 
 
 def _path(process: Process, text: str) -> str:
