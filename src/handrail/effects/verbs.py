@@ -12,9 +12,12 @@ def vocabulary(words: str) -> frozenset[str]:
 
 DESTROYS = vocabulary("""
     delete del destroy drop purge wipe erase truncate terminate nuke teardown deprovision decommission obliterate
-    expunge rm rmr rb rmdir remove deregister revoke flush prune 删除 销毁 清空
+    expunge rm rmr rb rmdir remove deregister revoke flush prune undeploy unpublish 删除 销毁 清空
 """)
-EMPTIES = vocabulary("reset clear empty clean cleanup unset forget discard uninstall unregister")
+EMPTIES = vocabulary("""
+    reset clear empty clean cleanup unset forget discard uninstall unregister disable rollback recreate reinit
+    overwrite drain evict shutdown rotate
+""")
 """As often said of a screen or a setting, so they count only beside a word for stored data."""
 
 LOOKS = vocabulary("""
@@ -38,18 +41,18 @@ _STORED = (
     | _INFRASTRUCTURE
     | vocabulary("""
     all everything queue topic stream offset secret vault store storage backup repo repository project branch account
-    device factory trash mailbox history graph memory
+    device factory trash mailbox history graph memory key
 """)
 )
 _REPLACEABLE = vocabulary("""
-    cache tmp temp build output dependency dep package pkg plugin extension addon component toolchain module reference
+    cache tmp temp dependency dep package pkg plugin extension addon component toolchain module reference
     alias config setting hook completion breakpoint highlight selection filter cookie lock label reaction assignee
     reviewer watcher listener background bg css unused import duplicate whitespace line text tab browser element
     migrations worktree venv log todo coverage
 """)
 _FUSED = re.compile(
     r"(?!un)(\w{2,})(delete|destroy|purge|remove)|(delete|destroy|purge|remove|flush|wipe)(?!e?[drs]$|ing$|ers?$)(\w+)"
-    r"|(drop|del|rm|clear|reset)(all|db|database|table|index|user|bucket)"
+    r"|(drop|del|rm|clear|reset)(all|db|database|table|index|user|bucket)|(\w{3,})(data)"
 )
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|删除|销毁|清空")
 
@@ -81,11 +84,15 @@ def hazard_of(verb: str, words: Sequence[str]) -> Hazard | None:
     """The harm in the verb, given the words around it. None for what a tool can make again."""
     if verb not in DESTROYS and not (verb in EMPTIES and has_noun(_STORED, words)):
         return None
-    if has_noun(_REPLACEABLE, words) and not has_noun(_STORED - {"all", "store", "data", "node", verb}, words):
+    if has_noun(_REPLACEABLE, words) and not has_noun(_STORED - {"all", "store", "data", "node", "key", verb}, words):
         return None
     if has_noun(_INFRASTRUCTURE, words) and not has_noun(_DATABASES, words):
         return "infrastructure-mutation"
     return "database-destruction" if has_noun(_DATABASES, words) else "remote-delete"
+
+
+def names_stored_data(name: str) -> bool:
+    return has_noun(_STORED, words_of(name))
 
 
 def hazard_in(name: str) -> Hazard | None:

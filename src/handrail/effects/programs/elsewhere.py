@@ -20,7 +20,7 @@ _SCRATCH = re.compile(
     r"(?i)(^|/)(\.?(te?mp|caches?)([.-][^/]*)?|[^/]*_cache|node_modules|__pycache__|dist|build|target|coverage|\.next"
     r"|\.?venv|apt/lists|[^/]*\.(pyc|tmp))(/|$)"
 )
-_DATA = re.compile(r"(?i)/(\.env(\.\w+)?|[^/]*\.(db|sqlite3?|rdb|sql|dump|pem|key|tfstate))$")
+ONLY_COPY = re.compile(r"(?i)/(\.env(\.\w+)?|[^/]*\.(db|sqlite3?|rdb|sql|dump|pem|key|tfstate))$")
 """Files that tend to be the only copy, and that no checkpoint holds there."""
 _HOST_HAZARDS = ("permission-mutation", "system-change")
 
@@ -90,7 +90,7 @@ class Elsewhere:
 
     def _is_only_copy(self, effect: Effect, target: Target) -> bool:
         is_backup = isinstance(effect, Write) and (target.path or "").endswith((".sql", ".dump"))
-        return bool(_DATA.search(target.path or "")) and not is_backup and self._lasts(target)
+        return bool(ONLY_COPY.search(target.path or "")) and not is_backup and self._lasts(target)
 
     def _lasts(self, target: Target) -> bool:
         path = target.path or target.spelling

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from handrail.core.effects import Selection
 from handrail.effects.process import Process
 from handrail.effects.programs.command import Command
+from handrail.effects.programs.elsewhere import ONLY_COPY
 from handrail.effects.programs.files import copy
 from handrail.effects.programs.inputs import lines_in
 from handrail.effects.programs.table import program
@@ -19,6 +20,7 @@ _RSYNC = (
     "--delete|--del|--delete-before|--delete-during|--delete-delay|--delete-after --delete-excluded"
 )
 _RCLONE = "-n|--dry-run --exclude= --include= --filter= --config= --transfers= --checkers= --min-age= --max-age="
+_SYSTEM_FOLDER = re.compile(r"/(?:$|(?:etc|boot|s?bin|lib\w*|usr|var/lib)(?:/|$))")
 
 
 def remote_host(process: Process, place: Value) -> str | None:
@@ -41,6 +43,16 @@ def _upload(command: Command, sources: Sequence[Value], host: str) -> None:
     command.process.external("external-upload", f"{command.name} to {host}")
 
 
+def _overwrite_there(command: Command, sources: Sequence[Value], target: Value, host: str) -> None:
+    """Nothing holds what an upload replaces, so the machine's own files and its data are asked about."""
+    path = spelling(target).partition(":")[2]
+    names = [f"/{spelling(source)}" for source in sources] if path.endswith("/") else [path]
+    if _SYSTEM_FOLDER.match(path):
+        command.process.external("system-change", f"{command.name} over {path} on {host}")
+    elif any(ONLY_COPY.search(name) and not name.endswith((".sql", ".dump")) for name in names):
+        command.process.external("remote-delete", f"{command.name} over {path} on {host}")
+
+
 def _receive(process: Process, source: Value, target: Value, *, tree: bool, overwrite: bool = True) -> None:
     if remote_host(process, source):
         process.write(target, "create" if not overwrite else "merge" if tree else "replace")
@@ -61,6 +73,7 @@ def rsync(command: Command) -> None:
     deletes = command.has("--delete", "--delete-excluded")
     if host := remote_host(process, target):
         _upload(command, sources, host)
+        _overwrite_there(command, sources, target, host)
         if deletes:
             process.external("remote-delete", f"rsync --delete to {host}")
     for source in () if host else sources:
@@ -96,6 +109,7 @@ def scp(command: Command) -> None:
     *sources, target = command.operands
     if host := remote_host(process, target):
         _upload(command, sources, host)
+        _overwrite_there(command, sources, target, host)
         return
     into = process.is_folder(target) or spelling(target).endswith("/")
     for source in sources:

@@ -20,6 +20,7 @@ from handrail.effects.verbs import (
     hazard_in,
     hazard_of,
     leading_verb,
+    names_stored_data,
     vocabulary,
     words_of,
 )
@@ -75,6 +76,8 @@ def judge_words(command: Command) -> None:
         verb = leading_verb(words_of(name))
         ahead = "".join(following for _, following in path[depth + 1 : depth + 2])
         if verb in LOOKS or verb in MAKES:
+            if verb in ("init", "restore") and command.has("--force") and names_stored_data(name):
+                command.process.external("database-destruction", subject(command, [name, "--force"]))
             # In `log delete` and `store purge`, the first word is a noun.
             if leading_verb([*words_of(name), ahead]) == verb:
                 _empty_scaffolded_folder(command, [name for _, name in path[: depth + 1]])
@@ -111,7 +114,7 @@ def _destroy(command: Command, verb: str, path: list[str], rest: Sequence[Value]
     # In `delete cluster a`, the noun follows.
     if (is_bare or verb not in DESTROYS) and _SUBCOMMAND.fullmatch(noun := spelling(rest[0]) if rest else ""):
         words += words_of(noun) if len(words_of(noun)) == 1 else []
-    if verb not in DESTROYS and command.has("--all", "--hard") and verb in ("reset", "clear", "empty"):
+    if verb in ("reset", "clear", "empty") and command.has("--all", "--hard", "--force"):
         words.append("all")
     if verb in DESTROYS and is_bare and objects and all(isinstance(w, Entries) or process.exists(w) for w in objects):
         for target in objects:
@@ -129,7 +132,7 @@ def _is_about_dependencies(command: Command, verb: str, objects: Sequence[Value]
     if command.has(*_FORCES) or any("://" in name for name in names):
         return False
     if verb in ("remove", "prune"):
-        return True
+        return not (names[1:] and names[0].isalpha() and names_stored_data(names[0]))
     manifests = (nearest(command.process, name) for name in _MANIFESTS.split()) if verb == "rm" and names else ()
     listed = re.findall(r"[\w@/.-]+", "\n".join(command.process.content(path) or "" for path in manifests if path))
     return bool(listed) and set(names) <= set(listed)
@@ -196,7 +199,7 @@ def _judge_rest(command: Command, path: list[str]) -> None:
 def _is_destructive_switch(option: str) -> bool:
     """`--delete` or `-rm`. `--rm` and `--drop-console` are about what the run itself makes."""
     words = words_of(option)
-    return option in ("-rm", "-rmr") or (
+    return option in ("-rm", "-rmr", "--remove") or (
         bool(words)
         and words[0] in ("delete", "destroy", "purge", "wipe", "erase")
         and words[1:2] in ([], ["all"], ["data"])

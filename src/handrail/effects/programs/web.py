@@ -30,6 +30,7 @@ _STORE_PORTS = re.compile(r":(9200|7700|6333|8108|8983|5984|8123|8086|9090|15672
 _WHOLE_SET = re.compile(
     r"(?i)/(_all|\*|(indexes|indices|collections|databases|buckets|topics|queues)/[^/]+(/documents)?)/?$"
 )
+_GATEWAY = re.compile(r":(8001|9180)/(apisix/admin/)?(services|routes|upstreams|consumers|plugins|certificates)/")
 _ONE_RECORD = re.compile(r"/(_doc|documents|points|_search|_pit)/.")
 _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 
@@ -69,7 +70,8 @@ def _reaches_stored_data(process: Process, url: Value, address: str) -> bool:
     """On this machine: a data store, a whole set of records, or each record of a listing."""
     path = address.partition("?")[0]
     is_sweep = process.trace.sweeps > 0 and not isinstance(url, str)
-    return is_sweep or bool(_WHOLE_SET.search(path) or (_STORE_PORTS.search(path) and not _ONE_RECORD.search(path)))
+    is_store = _GATEWAY.search(path) or (_STORE_PORTS.search(path) and not _ONE_RECORD.search(path))
+    return is_sweep or bool(is_store or _WHOLE_SET.search(path))
 
 
 def _file_name(url: Value) -> Value:
