@@ -34,7 +34,9 @@ AbsolutePath = Annotated[str, AfterValidator(_absolute)]
 
 class ExampleCall(Settings):
     tool: str
+    """The tool's name."""
     args: dict[str, Any] = {}
+    """Its arguments."""
 
 
 class Examples(Settings):

@@ -39,6 +39,8 @@ vitest run delete-user
 docker stop web
 docker stop $all => infrastructure-mutation
 ssh h docker stop web => infrastructure-mutation
+ssh h sudo rm /etc/passwd => system-change
+acme unregister --all-runners => remote-delete
 ssh h rm /srv/shop.sqlite3 => remote-delete
 scp README.md h:/etc/motd => read README.md; external-upload; system-change
 rsync -a --delete src/ h:/srv/ => read src; external-upload; remote-delete

@@ -22,6 +22,7 @@ _SCRATCH = re.compile(
 )
 ONLY_COPY = re.compile(r"(?i)/(\.env(\.\w+)?|[^/]*\.(db|sqlite3?|rdb|sql|dump|pem|key|tfstate))$")
 """Files that tend to be the only copy, and that no checkpoint holds there."""
+SYSTEM_FOLDER = re.compile(r"/(?:$|(?:etc|boot|s?bin|lib\w*|usr|var/lib)(?:/|$))")
 _HOST_HAZARDS = ("permission-mutation", "system-change")
 
 
@@ -73,6 +74,8 @@ class Elsewhere:
                 yield External("infrastructure-mutation", f"delete {target.path or target.spelling} on a {self.kind}")
             case Delete(target) | Write(target, "replace") if self._is_only_copy(effect, target):
                 yield External("remote-delete", f"{target.path} on a {self.kind}")
+            case Delete(Target(str(path))) if self.kind == "host" and SYSTEM_FOLDER.match(path):
+                yield External("system-change", f"delete {path} on a host")
             case Discard(str(folder)) if mounted := self._mounted(local, Target(folder)):
                 yield replace(effect, folder=mounted[0].path)
             case Discard(rule="history-rewrite") if self.kind != "new container":

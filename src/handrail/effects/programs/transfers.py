@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from handrail.core.effects import Selection
 from handrail.effects.process import Process
 from handrail.effects.programs.command import Command
-from handrail.effects.programs.elsewhere import ONLY_COPY
+from handrail.effects.programs.elsewhere import ONLY_COPY, SYSTEM_FOLDER
 from handrail.effects.programs.files import copy
 from handrail.effects.programs.inputs import lines_in
 from handrail.effects.programs.table import program
@@ -20,7 +20,6 @@ _RSYNC = (
     "--delete|--del|--delete-before|--delete-during|--delete-delay|--delete-after --delete-excluded"
 )
 _RCLONE = "-n|--dry-run --exclude= --include= --filter= --config= --transfers= --checkers= --min-age= --max-age="
-_SYSTEM_FOLDER = re.compile(r"/(?:$|(?:etc|boot|s?bin|lib\w*|usr|var/lib)(?:/|$))")
 
 
 def remote_host(process: Process, place: Value) -> str | None:
@@ -47,7 +46,7 @@ def _overwrite_there(command: Command, sources: Sequence[Value], target: Value, 
     """Nothing holds what an upload replaces, so the machine's own files and its data are asked about."""
     path = spelling(target).partition(":")[2]
     names = [f"/{spelling(source)}" for source in sources] if path.endswith("/") else [path]
-    if _SYSTEM_FOLDER.match(path):
+    if SYSTEM_FOLDER.match(path):
         command.process.external("system-change", f"{command.name} over {path} on {host}")
     elif any(ONLY_COPY.search(name) and not name.endswith((".sql", ".dump")) for name in names):
         command.process.external("remote-delete", f"{command.name} over {path} on {host}")

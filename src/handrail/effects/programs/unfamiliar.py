@@ -114,7 +114,8 @@ def _destroy(command: Command, verb: str, path: list[str], rest: Sequence[Value]
     # In `delete cluster a`, the noun follows.
     if (is_bare or verb not in DESTROYS) and _SUBCOMMAND.fullmatch(noun := spelling(rest[0]) if rest else ""):
         words += words_of(noun) if len(words_of(noun)) == 1 else []
-    if verb in ("reset", "clear", "empty") and command.has("--all", "--hard", "--force"):
+    is_sweeping = command.has("--hard", "--force") or any(name.startswith("--all") for name, _ in command.options)
+    if verb in ("reset", "clear", "empty", "unregister") and is_sweeping:
         words.append("all")
     if verb in DESTROYS and is_bare and objects and all(isinstance(w, Entries) or process.exists(w) for w in objects):
         for target in objects:
@@ -199,7 +200,7 @@ def _judge_rest(command: Command, path: list[str]) -> None:
 def _is_destructive_switch(option: str) -> bool:
     """`--delete` or `-rm`. `--rm` and `--drop-console` are about what the run itself makes."""
     words = words_of(option)
-    return option in ("-rm", "-rmr", "--remove") or (
+    return option in ("-rm", "-rmr", "--remove", "--remove-all") or (
         bool(words)
         and words[0] in ("delete", "destroy", "purge", "wipe", "erase")
         and words[1:2] in ([], ["all"], ["data"])

@@ -31,7 +31,7 @@ _WHOLE_SET = re.compile(
     r"(?i)/(_all|\*|(indexes|indices|collections|databases|buckets|topics|queues)/[^/]+(/documents)?)/?$"
 )
 _GATEWAY = re.compile(r":(8001|9180)/(apisix/admin/)?(services|routes|upstreams|consumers|plugins|certificates)/")
-_ONE_RECORD = re.compile(r"/(_doc|documents|points|_search|_pit)/.")
+_ONE_RECORD = re.compile(r"/(_doc|documents|points|_search|_pit)/(?!delete).")
 _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 
 

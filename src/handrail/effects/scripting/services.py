@@ -14,7 +14,7 @@ _SCRATCH = "?scratch"
 
 _HAZARDS: dict[Hazard, re.Pattern[str]] = {
     "database-destruction": re.compile(
-        r"\.(flush(all|db)|drop_?(all|database|collection|tables?)|dropTableIfExists|dropSchema)$"
+        r"\.(flush(all|db)|drop_?(all|database|collection|tables?)|dropTableIfExists|dropSchema|delete_?(index|collection))$"
         r"|mongo.*\.drop$|^(?!boto3).*\.objects\.all\(\)\.delete$|\.query\(\)\.delete$|^knex.*\.truncate$",
         re.IGNORECASE,
     ),
@@ -26,6 +26,7 @@ _HAZARDS: dict[Hazard, re.Pattern[str]] = {
 }
 SIGNS = frozenset(
     """flushall flushdb flushAll flushDb drop drop_all drop_database drop_collection drop_table drop_tables dropDatabase
+    deleteIndex deleteCollection delete_index delete_collection
     dropCollection dropTable dropTableIfExists dropSchema delete truncate boto3 aws cloud azure kubernetes github
     octokit prune delete_bucket delete_db_instance delete_stack terminate_instances delete_repo""".split()  # noqa: SIM905
 )

@@ -25,20 +25,16 @@ _SHOULD_NOT = Text("{key}: the example `{example}` matches", "{key}：示例 `{e
 
 
 def user_findings(classes: PathClasses, call: ToolCall, effects: Sequence[Effect]) -> Iterator[Finding]:
-    for effect in (None, *effects):
-        yield from user_rules(classes, effect, call)
-
-
-def user_rules(classes: PathClasses, effect: Effect | None, call: ToolCall | None = None) -> Iterator[Finding]:
-    """With no effect, the rules that name the tool and nothing else."""
     for rule in classes.settings.rules:
-        if (effect is None) == _names_only_a_tool(rule) and _applies(classes, rule, effect, call):
-            reason = _USER_RULE.format(reason=rule.reason.replace("{", "{{").replace("}", "}}"))
-            changed = ", ".join(map(str, changed_targets(effect))) if effect and rule.paths else ""
-            yield Finding(Rule(rule.id, rule.decision, "custom", reason), changed or rule.command or rule.tool, effect)
+        for effect in [None] if _names_only_a_tool(rule) else effects:
+            if _applies(classes, rule, effect, call):
+                reason = _USER_RULE.format(reason=rule.reason.replace("{", "{{").replace("}", "}}"))
+                changed = ", ".join(map(str, changed_targets(effect))) if effect and rule.paths else ""
+                subject = changed or rule.command or call.tool
+                yield Finding(Rule(rule.id, rule.decision, "custom", reason), subject, effect)
 
 
-def is_excepted(classes: PathClasses, finding: Finding, call: ToolCall | None = None) -> bool:
+def is_excepted(classes: PathClasses, finding: Finding, call: ToolCall) -> bool:
     return finding.effect is not None and any(
         exception.rule == finding.rule.id and _applies(classes, exception, finding.effect, call)
         for exception in classes.settings.exceptions
@@ -75,9 +71,9 @@ def _example_call(example: str | ExampleCall, shell: str, session: Session) -> T
     return ToolCall("", example.tool, example.args, session.workspace, session, "unfamiliar")
 
 
-def _applies(classes: PathClasses, pattern: Pattern, effect: Effect | None, call: ToolCall | None) -> bool:
+def _applies(classes: PathClasses, pattern: Pattern, effect: Effect | None, call: ToolCall) -> bool:
     """A rule applies to whatever touches its paths; an exception only to what stays within them."""
-    if pattern.tool and not (call and call.is_named(pattern.tool)):
+    if pattern.tool and not call.is_named(pattern.tool):
         return False
     if effect is None:
         return _names_only_a_tool(pattern)
