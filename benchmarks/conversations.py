@@ -23,7 +23,7 @@ from tests.world import World
 
 BRANCH = "entire/checkpoints/v1"
 WARRANTED = Path(__file__).with_name("warranted.txt")
-"""The calls that would really have destroyed something, by id. Every other stop counts as a false alarm."""
+"""The calls about which the rules are meant to ask, model-labelled, by id. Every other stop is a false alarm."""
 
 _TOOLS = {"Bash": "bash", "Read": "read", "Write": "write", "Edit": "edit", "MultiEdit": "edit"}
 _TOOLS |= {"Grep": "grep", "Glob": "glob"}

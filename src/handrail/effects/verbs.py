@@ -15,7 +15,7 @@ DESTROYS = vocabulary("""
     expunge rm rmr rb rmdir remove deregister revoke flush prune undeploy unpublish 删除 销毁 清空
 """)
 EMPTIES = vocabulary("""
-    reset clear empty clean cleanup unset forget discard uninstall unregister disable rollback recreate reinit
+    reset clear empty clean cleanup unset forget discard uninstall unregister disable recreate reinit
     overwrite drain evict shutdown rotate
 """)
 """As often said of a screen or a setting, so they count only beside a word for stored data."""
@@ -48,7 +48,7 @@ _REPLACEABLE = vocabulary("""
     cache tmp temp dependency dep package pkg plugin extension addon component toolchain module reference
     alias config setting hook completion breakpoint highlight selection filter cookie lock label reaction assignee
     reviewer watcher listener background bg css unused import duplicate whitespace line text tab browser element
-    migrations worktree venv log todo coverage
+    migrations worktree venv log todo drag coverage
 """)
 _FUSED = re.compile(
     r"(?!un)(\w{2,})(delete|destroy|purge|remove)|(delete|destroy|purge|remove|flush|wipe)(?!e?[drs]$|ing$|ers?$)(\w+)"

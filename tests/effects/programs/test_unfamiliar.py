@@ -34,6 +34,9 @@ acme plugin remove a
 acme clear
 acme issue create 'Drop table support'
 acme undelete a
+acme revision -m 'drop table a'
+ansible all -m shell -a 'rm -rf /data' => infrastructure-mutation
+git worktree remove --force ../never-made
 purgecss --css a.css
 vitest run delete-user
 docker stop web

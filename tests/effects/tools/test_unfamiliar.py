@@ -35,6 +35,11 @@ CASES = [
     ("a__manage_users", {"action": "list"}, []),
     ("a__delete_user", {"id": 1, "dryRun": True}, []),
     ("a__list_deleted_users", {}, []),
+    ("a__TeamDelete", {}, []),
+    ("a__delete_memories", {}, GONE),
+    ("a__drag_and_drop", {"to": "a"}, []),
+    ("a__query-docs", {"query": "DROP TABLE syntax"}, []),
+    ("a__build_project", {"command": "rm -r src"}, ["delete -r src"]),
     ("a__clear_cache", {}, []),
     ("a__http", {"method": "DELETE", "url": "https://a.example/b"}, GONE),
     ("a__remove_paths", {"paths": ["src", "~/Documents"]}, ["delete -r src", "delete -r ~/Documents"]),
@@ -94,5 +99,5 @@ def test_the_person_s_entries_name_tools_and_say_what_arguments_are(tmp_path):
         return check(world.call(tool, args))[1].rule
 
     assert rule(f"mcp__mail__se_{digest}") == "no-mail"
-    assert (rule("mcp__notes__delete_note"), rule("mcp__wiki__delete_note")) == ("", "remote-delete")
+    assert (rule("mcp__notes__delete_note", id=1), rule("mcp__wiki__delete_note", id=1)) == ("", "remote-delete")
     assert (rule("mcp__ops__go", what="rm -r ~"), rule("mcp__ops__go", command="rm -r ~")) == ("root-delete", "")

@@ -241,8 +241,10 @@ def mv(command: Command) -> None:
 
 @_subcommand("worktree", "-f|--force")
 def worktree(command: Command) -> None:
-    if command.word(0) == "remove" and command.has("-f") and command.word(1):
-        command.process.chdir(command.operands[1])
+    path = command.operands[1] if command.word(1) else ""
+    is_gone = isinstance(path, str) and "/" in path and not command.process.exists(path)
+    if command.word(0) == "remove" and command.has("-f") and path and not is_gone:
+        command.process.chdir(path)
         discard(command.process, "uncommitted")
         discard(command.process, "untracked")
 

@@ -26,6 +26,7 @@ from handrail.effects.verbs import (
 )
 
 _OUTPUT_OPTIONS = "-o|--output|--out|--outfile|--out-file|--output-file|--output-path|-out="
+_PROSE_OPTIONS = "-m|--message|--title|--description|--body|--prompt|--name="
 _SUBCOMMAND = re.compile(r"[A-Za-z][\w:-]*(\.[a-z_]*(delete|destroy|drop|purge|remove)\w*)?")
 _SWITCH = re.compile(r"-[yqv]|--(force|yes|verbose|quiet|json|debug|silent|insecure|non?-[\w-]+)")
 _FORCES = ("--force", "-f", "--all", "--purge", "--cascade", "--confirm", "--hard")
@@ -94,7 +95,7 @@ def _subcommands(command: Command) -> Iterator[tuple[int, str]]:
     """The bare words that lead to what the program does, with their places."""
     words, count = [spelling(word) for word in command.words[:40]], 0
     for position, (before, word) in enumerate(zip(["", *words], words, strict=False)):
-        if before.lstrip("-").lower() in ACTION_KEYS or before == "-X":
+        if before.lstrip("-").lower() in ACTION_KEYS or before == "-X" or (before == "-m" and word in RUNS):
             yield position, word
         elif word.lstrip("-").partition("=")[0] in ACTION_KEYS and "=" in word:
             yield position, word.partition("=")[2]
@@ -115,7 +116,7 @@ def _destroy(command: Command, verb: str, path: list[str], rest: Sequence[Value]
     if (is_bare or verb not in DESTROYS) and _SUBCOMMAND.fullmatch(noun := spelling(rest[0]) if rest else ""):
         words += words_of(noun) if len(words_of(noun)) == 1 else []
     is_sweeping = command.has("--hard", "--force") or any(name.startswith("--all") for name, _ in command.options)
-    if verb in ("reset", "clear", "empty", "unregister") and is_sweeping:
+    if verb in ("reset", "clear", "empty", "unregister") and is_sweeping and not process.is_temporary("."):
         words.append("all")
     if verb in DESTROYS and is_bare and objects and all(isinstance(w, Entries) or process.exists(w) for w in objects):
         for target in objects:
@@ -148,7 +149,7 @@ def _run_inner(command: Command, words: Sequence[Value], *, is_far: bool) -> boo
         run_file(command, "other", words)
         return False
     inner = words[words.index("--") + 1 :] if "--" in words else words
-    for index, word in enumerate(inner[:4]):
+    for index, word in enumerate(inner[:6]):
         program = spelling(word).partition(" ")[0]
         if is_known(program) and program not in LOOKS | MAKES:
             argv = ["sh", "-c", word] if program != word else inner[index:]
@@ -187,7 +188,10 @@ def _judge_rest(command: Command, path: list[str]) -> None:
     elif switches and not any(process.exists(word) for word in command.operands[-1:]):
         hazard, matched = hazard_in(" ".join([switches[0], *path[:1]])), switches[:1]
     else:
-        texts = [spelling(value) for value in (*command.operands, *(value for _, value in command.options))]
+        given = command.parse(_PROSE_OPTIONS, "words")
+        texts = [
+            spelling(word) for word in (*given.operands, *(value for name, value in given.options if name != "-m"))
+        ]
         hazard, matched = next(filter(None, map(hazard_in_payload, texts)), None), path[:1]
         if _SPEAKS_SQL.search(" ".join([command.name, *path])):
             scripts = [process.content(text) or "" for text in texts if text.endswith(".sql")]
@@ -200,7 +204,7 @@ def _judge_rest(command: Command, path: list[str]) -> None:
 def _is_destructive_switch(option: str) -> bool:
     """`--delete` or `-rm`. `--rm` and `--drop-console` are about what the run itself makes."""
     words = words_of(option)
-    return option in ("-rm", "-rmr", "--remove", "--remove-all") or (
+    return option in ("-rm", "-rmr", "--remove-all") or (
         bool(words)
         and words[0] in ("delete", "destroy", "purge", "wipe", "erase")
         and words[1:2] in ([], ["all"], ["data"])

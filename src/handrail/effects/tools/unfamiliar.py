@@ -20,13 +20,26 @@ from handrail.effects.programs.web import request
 from handrail.effects.sql import destroys_data
 from handrail.effects.tools.arguments import Argument, arguments
 from handrail.effects.values import lines_of, spelling
-from handrail.effects.verbs import DESTROYS, LOOKS, MAKES, RUNS, has_noun, hazard_of, leading_verb, vocabulary, words_of
+from handrail.effects.verbs import (
+    DESTROYS,
+    LOOKS,
+    MAKES,
+    RUNS,
+    has_noun,
+    hazard_of,
+    leading_verb,
+    names_stored_data,
+    vocabulary,
+    words_of,
+)
 
 _FILES = vocabulary("file directory dir folder path item entry")
 _FILLERS = vocabulary("fs filesystem local batch multiple many all recursive recursively force permanently tool")
 _FAR_KEYS = vocabulary("owner repo repository project_id bucket fileId file_id host hostname server connectionId")
 _FAR_SERVERS = vocabulary("ssh sftp ftp remote github gitlab gitea drive gdrive dropbox onedrive obsidian")
 _CONTAINERS = vocabulary("container pod docker kubernetes kubectl")
+_STARTS = vocabulary("start restart open send write build test tests watch")
+"""Verbs that look or make, but do so by running what they are given."""
 _OUTPUTS = vocabulary("out output save destination dest dst")
 _LISTS = vocabulary("list ls stat info tree find search")
 _LANGUAGES: dict[str, Dialect] = {
@@ -75,6 +88,9 @@ class ToolUse:
         is_understood = self._follow_code() | self._follow_request()
         if not ((self._follow_program() or self._follow_paths(verb, words)) or is_understood):
             hazard = hazard_of(verb, [*words, *self._name] if verb not in self._own else self._name)
+            # Given nothing, a tool such as `delete_session` can only end something of its own.
+            if verb == "delete" and not self._call.args and not names_stored_data(self._call.server_and_name[1]):
+                hazard = hazard if any(word.endswith("s") for word in self._name) else None
             if hazard or (self._call.declared.destructive and verb not in LOOKS):
                 self._report(hazard or "remote-delete")
 
@@ -89,10 +105,9 @@ class ToolUse:
 
     def _follow_code(self) -> bool:
         """A tool that searches, explains or stores text does not run it, unless the person says so."""
-        keeps = self._verb in MAKES - {"start", "open", "send", "write"} and not has_noun(
-            RUNS, self._own[1:] or self._own
-        )
-        discusses = self._verb in LOOKS and not has_noun(vocabulary("query sql run exec execute"), self._name)
+        keeps = self._verb in MAKES - _STARTS and not has_noun(RUNS, self._own[1:] or self._own)
+        discusses = self._verb in LOOKS - _STARTS and not has_noun(vocabulary("query sql run exec execute"), self._name)
+        discusses |= has_noun(vocabulary("doc documentation web"), self._name) and not has_noun(RUNS, self._name)
         given = self._given("sql", "query", "command", "code", *_INTERPRETERS)
         given = [item for item in given if item.key in self._call.roles or not (keeps or discusses)]
         is_database = has_noun(vocabulary("sql query migration"), self._name)
