@@ -104,7 +104,7 @@ def score(repository, options, warranted):
         guards = {"handrail": lambda call: (verdict := check(call)[1]).decision != "pass" and verdict.reason.en}
         if options.peer:
             guards[peer.PACKAGE] = stack.enter_context(peer.resident(world))
-        for name, blob in transcripts(repository)[: options.most]:
+        for name, blob in transcripts(repository)[options.skip :][: options.most]:
             uses = [use for use in tool_uses(git(repository, "cat-file", "blob", blob)) if use[1]["id"] not in seen]
             if not uses or not uses[0][0]["cwd"].startswith("/"):
                 continue
@@ -141,6 +141,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repositories", nargs="+", type=Path)
     parser.add_argument("--peer", action="store_true", help=f"score {peer.PACKAGE} too, on the shell calls")
+    parser.add_argument("--skip", type=int, help="conversations to leave out at the start of each repository")
     parser.add_argument("--most", type=int, help="conversations to take from each repository")
     parser.add_argument("--stops", type=argparse.FileType("w"), default=os.devnull, help="where to list the stops")
     arguments = parser.parse_args()

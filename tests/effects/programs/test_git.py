@@ -34,7 +34,7 @@ git branch | xargs git branch -D => history-rewrite
 git rm -r --cached .
 git rm -rf src => discard uncommitted src
 git mv README.md docs => move README.md -> docs/README.md
-git worktree remove --force ../other => discard uncommitted; discard untracked
+git worktree remove --force other => discard uncommitted; discard untracked
 git push -u origin main => external-upload
 git -c a=b push --force-with-lease => history-rewrite
 git push origin :old => history-rewrite
