@@ -7,12 +7,13 @@ assert outcome.passed, outcome.summary
 """
 
 import os
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import ValidationError
 
@@ -25,7 +26,9 @@ from handrail.testing.agent.announcements import closing_text
 from handrail.testing.engine.run import Submission, runs_folder
 from handrail.testing.errors import Broken
 from handrail.testing.inputs import read_batch, workspace_file
-from handrail.testing.plan.batch import Batch, Instance
+from handrail.testing.inputs.folders import case_files, data_beside
+from handrail.testing.inputs.selection import Selection
+from handrail.testing.plan.batch import Batch, Case, Instance
 from handrail.testing.replay.recording_store import RecordingStore
 from handrail.testing.settings import STORE, RunSettings, read_settings
 from handrail.testing.store.history import publish, stored_instances
@@ -36,7 +39,7 @@ from handrail.testing.store.results import InstanceResult, Part, Results
 from handrail.testing.store.retention import prune
 from handrail.unattended import Unattended
 
-__all__ = ["Broken", "Instance", "InstanceResult", "Outcome", "Suite", "UserError", "report", "tidy"]
+__all__ = ["Broken", "Case", "Instance", "InstanceResult", "Outcome", "Suite", "UserError", "report", "suites", "tidy"]
 
 Place = str | os.PathLike[str]
 
@@ -53,6 +56,7 @@ class Outcome:
         """Instances by status, checks passed and executed, and instances replayed and repaired."""
         self.passed = results.complete and self.totals["PASS"] == self.totals["instances"]
         """Every instance is PASS. A shard may have none."""
+        self.complete = results.complete
         self.model_calls = results.model_calls
         self.report, self.folder = report, report.parent
         self.results_file = report.with_name(report.name.replace("report", "results")).with_suffix(".json")
@@ -75,7 +79,10 @@ class Suite:
     data: Place | None = None
     _: KW_ONLY
     only: Sequence[str] = ()
-    """Ids of cases or instances, such as `c2` or `c2r3`."""
+    """Ids of cases or instances, such as `c2`, `c2r3` or the case's own `TC-7`."""
+    titles: Sequence[str] = ()
+    tags: Sequence[str] = ()
+    """With `only`, `titles` and `tags`, a case must fit one of each that is given. A part of a title is enough."""
     shard: tuple[int, int] = (1, 1)
     replay: Literal["repair", "strict", "record", "off"] | None = None
     audit: bool | None = None
@@ -101,9 +108,18 @@ class Suite:
             if (recording := recordings.of(instance))
         }
 
+    @property
+    def notes(self) -> list[Text]:
+        """What was left out of the files, or taken as background."""
+        return self._batch.notes
+
+    def case_of(self, instance: Instance) -> Case:
+        """With its id, title, tags, preconditions, steps and expectations."""
+        return self._batch.cases[instance.case - 1]
+
     def line_of(self, instance: Instance) -> int:
         """Where its case begins in the file."""
-        return self._batch.cases[instance.case - 1].line
+        return self.case_of(instance).line
 
     def run(self, workers: int = 1) -> Outcome:
         unattended = self.unattended()
@@ -132,16 +148,22 @@ class Suite:
         data = workspace_file(self._workspace, os.fspath(self.data)) if self.data else None
         return read_batch(workspace_file(self._workspace, os.fspath(self.cases)), data)
 
+    @property
+    def _selection(self) -> Selection:
+        return Selection(self.only, self.titles, self.tags)
+
     def _part(self, on_demand: bool = False) -> Part:
         if not 1 <= self.shard[0] <= self.shard[1]:
             raise UserError(_BAD_SHARD)
-        part = Part(shard=self.shard, only=list(self.only) or None, on_demand=on_demand)
-        part.require_within(self._batch)
-        return part
+        if not self._selection:
+            return Part(shard=self.shard, on_demand=on_demand)
+        self._selection.require_in([self._batch])
+        return Part(shard=self.shard, only=self._selection.positions(self._batch), on_demand=on_demand)
 
     def _submission(self, on_demand: bool = False) -> Submission:
         command = f"handrail test {os.fspath(self.cases)}" + (f" --data {os.fspath(self.data)}" if self.data else "")
-        command += "".join(f" --only {name}" for name in self.only)
+        for option, names in (("only", self.only), ("title", self.titles), ("tag", self.tags)):
+            command += "".join(f" --{option} {shlex.quote(name)}" for name in names)
         if self.shard[1] > 1:
             command += f" --shard {self.shard[0]}/{self.shard[1]}"
         return Submission(command, self._batch, self._workspace, self._part(on_demand))
@@ -153,6 +175,33 @@ class Suite:
             return RunSettings(**saved | {name: value for name, value in chosen.items() if value is not None})
         except ValidationError as error:
             raise UserError(_BAD_OPTION.format(reason=explain(error))) from None
+
+
+def suites(*paths: Place, **options: Any) -> list[Suite]:
+    """One for each case file among these files and folders that has a chosen case, with the data file of its name.
+
+    The options are `Suite`'s. Every file is read first, so that a fault in one is known before any has run.
+    """
+    start = Path(options.get("workspace") or ".").resolve()
+    files = [
+        file for path in paths for file in (case_files(start / path) if (start / path).is_dir() else [start / path])
+    ]
+    data = set(map(data_beside, files))
+    found = [
+        Suite(_from(start, file), (beside := data_beside(file)) and _from(start, beside), **options)
+        for file in dict.fromkeys(files)
+        if file not in data
+    ]
+    selection = Selection(*(options.get(name, ()) for name in ("only", "titles", "tags")))
+    selection.require_in([suite._batch for suite in found])
+    if not selection:
+        return found
+    chosen = ((suite, selection.positions(suite._batch)) for suite in found)
+    return [replace(suite, only=positions, titles=(), tags=()) for suite, positions in chosen if positions]
+
+
+def _from(start: Path, file: Path) -> Path:
+    return file.relative_to(start) if file.is_relative_to(start) else file
 
 
 def report(*runs: Place, workspace: Place | None = None, dsh_home: Place | None = None) -> Outcome:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from handrail.testing.plan.batch import Instance
     from handrail.unattended import Unattended
 
+_SUFFIXES = (".md", ".markdown", ".txt", ".xlsx", ".xlsm", ".xls", ".csv", ".tsv", ".feature", ".yaml", ".yml")
 _REPLAYS = pytest.StashKey["Replays"]()
 _RUNS = pytest.StashKey[list[tuple[str, str]]]()
 
@@ -31,9 +32,12 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "CaseFile | None":
-    if file_path.suffix.lower() not in (".md", ".markdown", ".txt"):
+    if file_path.suffix.lower() not in _SUFFIXES:
         return None
-    is_named = file_path.suffix.lower() != ".txt" and parent.session.isinitpath(file_path)
+    # Other plugins collect text, YAML and feature files.
+    is_named = file_path.suffix.lower() in (".md", ".markdown", ".xlsx", ".xlsm", ".xls") and parent.session.isinitpath(
+        file_path
+    )
     is_listed = any(map(file_path.match, parent.config.getini("handrail_cases")))
     if is_named or is_listed or file_path.with_name(file_path.name + REPLAY_SUFFIX).exists():
         return CaseFile.from_parent(parent, path=file_path)
@@ -43,12 +47,12 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "CaseFile 
 class CaseFile(pytest.File):
     def collect(self) -> Iterator["CaseItem"]:
         from handrail.api import Suite, UserError
+        from handrail.testing.inputs.folders import data_beside
 
         option, root = self.config.option, _workspace(self.config)
-        tables = (self.path.with_suffix(suffix) for suffix in (".csv", ".tsv"))
         self.suite = Suite(
             self.path,
-            next(filter(Path.exists, tables), None),
+            data_beside(self.path),
             replay="repair" if option.handrail_repair else "strict",
             audit=option.handrail_audit or None,
             base_url=option.handrail_base_url,
@@ -58,7 +62,15 @@ class CaseFile(pytest.File):
             instances = self.suite.instances()
         except UserError as error:
             raise self.CollectError(str(error)) from None
-        return (CaseItem.from_parent(self, name=instance.id, instance=instance) for instance in instances)
+        return (CaseItem.from_parent(self, name=_name_of(instance), instance=instance) for instance in instances)
+
+
+def _name_of(instance: "Instance") -> str:
+    """Like a test with parameters, so that `cases.md::c2` selects it too. A title may hold a password."""
+    from handrail.testing.secrets.secret_extraction import SecretExtractor
+
+    label = " ".join(SecretExtractor().text(instance.label).replace("::", ":").split())
+    return f"{instance.id}[{label[:80]}]" if label else instance.id
 
 
 class CaseItem(pytest.Item):
@@ -66,13 +78,14 @@ class CaseItem(pytest.Item):
 
     def __init__(self, *, instance: "Instance", **node: Any) -> None:
         super().__init__(**node)
-        self._line = self.parent.suite.line_of(instance)
+        self._position, self._line = instance.id, self.parent.suite.line_of(instance)
+        self.extra_keyword_matches.update(instance.tags)
         self.add_marker("handrail")
 
     def runtest(self) -> None:
         if _REPLAYS not in self.config.stash:
             self.config.stash[_REPLAYS] = Replays()
-        problem = self.config.stash[_REPLAYS].run(self.parent, self.name)
+        problem = self.config.stash[_REPLAYS].run(self.parent, self._position)
         if problem:
             pytest.fail(problem, pytrace=False)
 

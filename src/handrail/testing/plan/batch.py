@@ -64,6 +64,7 @@ class Instance(Storable):
     background: Prose
     """Filled in too."""
     label: Prose = ""
+    """The case's, not filled in, since a value may be a password."""
     tags: list[Prose] = Field(default_factory=list)
 
     @property
@@ -101,7 +102,7 @@ class Batch(Storable):
             params=values,
             text=fill(self.cases[case - 1].text, values),
             background=fill(self.background, values),
-            label=fill(self.cases[case - 1].label, values),
+            label=self.cases[case - 1].label,
             tags=self.cases[case - 1].tags,
         )
 

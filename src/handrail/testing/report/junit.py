@@ -55,6 +55,9 @@ def _case(instance: InstanceResult, language: Language) -> Element:
         name=f"{instance.id} {title_of(instance)}",
         time=f"{seconds_of(instance) or 0:.3f}",
     )
+    if instance.tags:
+        properties = SubElement(case, "properties")
+        properties.extend(Element("property", name="tag", value=tag) for tag in instance.tags)
     findings = [
         " ".join(filter(None, [issue.status, issue.step])) + f": {issue.reason.of(language)}"
         for issue in instance.issues
