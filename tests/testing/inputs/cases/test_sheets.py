@@ -87,6 +87,12 @@ def test_each_shape_gives_the_same_cases(tmp_path, name, shape):
     assert [("Add it" in task, "Pay up" in task) for task in tasks(batch)] == [(True, False), (False, True)]
 
 
+@pytest.mark.parametrize("steps", ["1. a\n2. b", "- a\n- b"])
+def test_a_copied_id_does_not_join_two_whole_cases(tmp_path, steps):
+    batch = read(tmp_path, "a.csv", as_csv([HEADER, ["C1", "Pay", steps, "c"], ["C1", "Pay", steps, "d"]]))
+    assert [case.expectations for case in batch.cases] == [["c"], ["d"]]
+
+
 def test_a_sheet_saved_as_text(tmp_path):
     assert parts(read(tmp_path, "a.txt", SAVED["a.tsv"]([HEADER, *BY_STEP]))) == CASES
 

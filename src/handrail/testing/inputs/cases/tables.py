@@ -21,6 +21,7 @@ from handrail.testing.inputs.refusal import refusal
 
 _SEVERAL_STEPS = re.compile(r"\A.{0,200}?(?<!\S)1[.、．)）].{0,2000}?(?<![\d.])2[.、．)）]", re.DOTALL)
 _FIRST_STEP = re.compile(r"1[.、．)）](?!\d)")
+_STARTS_OVER = re.compile(rf"{_FIRST_STEP.pattern}|[-*•].*\n\s*[-*•]")
 _STEP_NUMBER = re.compile(r"(?:step|步骤)? ?\d{1,3}(?:\.\d*)?", re.IGNORECASE)
 _OF_A_TEST = re.compile(r"test|case|scenario|tc|check|用例|测试|场景|检查项|验证项", re.IGNORECASE)
 _SAMPLE = 200
@@ -270,9 +271,11 @@ class _Table:
             return True
         if title != first.at(self.title):
             # Where cases have ids, a title with none has mostly run over from the row above.
-            runs_over = self.roles[self.title] == "summary" or (self._has_ids and not self._is_complete(row))
+            runs_over = self.roles[self.title] == "summary" or (
+                self._has_ids and row.filled[0] == self.title and not self._is_complete(row)
+            )
             return is_next_step or (runs_over and not id and self.id is not None)
-        return is_next_step or (bool(first.at(self.id)) and not any(map(_FIRST_STEP.match, self._steps(row))))
+        return is_next_step or (bool(first.at(self.id)) and not any(map(_STARTS_OVER.match, self._steps(row))))
 
     @cached_property
     def _has_ids(self) -> bool:
