@@ -85,6 +85,7 @@ def test_as_editors_save_it(tmp_path, name, encoding, text, newline):
         ("a.md", "- Cart\n  - TC-1: a\n  - TC-2: b", "line 1: .* several cases"),
         ("a.txt", "Cart\n  add tea\n  see the total\nSearch\n  find tea", 'line 2: "add tea" looks like a part'),
         ("a.txt", "tasks:\n- name: a\n  flow:\n  - ai: b", "part of a case"),
+        ("a.md", "- [ ] Start\n- [ ] Click b", "line 2: .* part of a case"),
         ("a.json", "a", "ends in .md, .txt, .xlsx"),
         ("a.ods", "a", "Save a workbook as .xlsx"),
         ("a.txt", b"{\\rtf1 a}", "plain text"),

@@ -116,11 +116,12 @@ def test_every_column_is_in_the_task(tmp_path):
 def test_sheets_that_hold_no_cases_are_named_in_a_note(tmp_path):
     cart, pay = [["At http://shop"], HEADER, BY_CASE[0]], [HEADER, BY_CASE[1]]
     others = {"Index": [["ID", "Test case"], ["C1", "Add tea"]], "Bugs": pay, "Old": pay, "Totals": [["Passed", 2]]}
+    others["Results"] = [["ID", "C1"], ["Expected", "Badge is 1"], ["Actual", "It is"]]
     batch = read(tmp_path, "a.xlsx", workbook(hidden=["Old"], Cart=cart, Till=pay, Empty=[], **others))
     assert parts(batch) == CASES
     assert [case.tags for case in batch.cases] == [["Cart"], ["Till"]]
     assert ["http://shop" in task for task in tasks(batch)] == [True, False]
-    assert batch.notes[0].en.endswith('left out: "Bugs", "Old", "Totals", "Index".')
+    assert batch.notes[0].en.endswith('left out: "Bugs", "Old", "Totals", "Index", "Results".')
 
 
 def swollen():

@@ -28,6 +28,7 @@ from handrail.testing.plan.batch import Batch, Case
 
 _MARKER = re.compile(r" *(?:[-+*]|\d+[.)])")
 _NUMBERED = re.compile(r"\d{1,3}[.)] ")
+_CHECKBOX = re.compile(r"^\[[ xX]\] ")
 _SECOND = re.compile(r"\s*2[.)、．）]")
 _MISTYPED_MARKERS = {
     "ordered_list_open": re.compile(r"\d{1,3}(?:[.)](?![\d \t]|$)|[、．）](?!\d))"),
@@ -181,9 +182,11 @@ def _refuse_parts(path: Path, cases: Sequence[Case], seconds: Sequence[Case]) ->
     """Steps and fields must not each become a case. `seconds` are those that are numbered 2, one to a list."""
     texts = [unmarked(case.text) for case in cases]
     unchecked = [case for case, text in zip(cases, texts, strict=True) if not (states_an_outcome(text) or "\n" in text)]
-    steps = [case for case in unchecked if is_a_bare_step(unmarked(case.text)) and case is not cases[0]]
+    steps = [
+        case for case in unchecked if is_a_bare_step(_CHECKBOX.sub("", unmarked(case.text))) and case is not cases[0]
+    ]
     labels = [case for case in cases if case.text.rstrip("*").endswith((":", "：")) and "\n" not in case.text]
-    has_steps = bool(steps) and (len(steps) > 1 or len(cases) < 6)
+    has_steps = 6 * len(steps) > len(cases)
     is_restarted = len(seconds) > 1 and 3 * len(unchecked) > len(cases)
     _refuse_first(path, steps if has_steps else labels if len(labels) > 1 else unchecked if is_restarted else [])
 

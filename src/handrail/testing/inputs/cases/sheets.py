@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING
 from handrail.core.errors import UserError
 from handrail.core.language import Text
 from handrail.testing.inputs import limits
-from handrail.testing.inputs.cases.outline import Line
+from handrail.testing.inputs.cases.outline import Draft, Line
 from handrail.testing.inputs.cases.sections import find_cases
 from handrail.testing.inputs.cases.tables import Cells, read_table
 from handrail.testing.inputs.cases.tree import Reading
-from handrail.testing.inputs.cases.vocabulary import CORE, is_a_defect, is_named_as_a_case, role_of
+from handrail.testing.inputs.cases.vocabulary import CORE, is_a_defect, is_code, is_named_as_a_case, role_of
 from handrail.testing.inputs.document import Document
 from handrail.testing.inputs.header import separators
 from handrail.testing.inputs.refusal import refusal, shortened
@@ -48,8 +48,8 @@ _BROKEN = Text(
     "无法打开这个工作簿（{reason}）。若设有密码请先取消，再另存为 .xlsx。",
 )
 _LEFT_OUT = Text(
-    "{file}: these sheets are hidden or hold no table of cases, and are left out: {names}.",
-    "{file}：以下工作表已隐藏或没有用例表，未读取：{names}。",
+    "{file}: these sheets are hidden or hold no cases of their own, and are left out: {names}.",
+    "{file}：以下工作表已隐藏或没有自己的用例，未读取：{names}。",
 )
 
 
@@ -83,11 +83,9 @@ def read_workbook(path: Path, data: bytes) -> Batch:
             readings[name] = reading
         elif rows != []:
             left_out.append(f'"{name}"')
-    # Beside written-out cases, a sheet of bare titles is their index.
-    if indexes := [name for name, reading in readings.items() if all(draft.is_mention for draft in reading.drafts)]:
-        for name in indexes if len(indexes) < len(readings) else ():
-            del readings[name]
-            left_out.append(f'"{name}"')
+    for name in _indexes(readings):
+        del readings[name]
+        left_out.append(f'"{name}"')
     if not readings:
         raise _no_cases(path, first)
     if len(readings) == 1:
@@ -104,6 +102,17 @@ def read_workbook(path: Path, data: bytes) -> Batch:
     if left_out:
         batch.notes.append(_LEFT_OUT.format(file=path.name, names=shortened(", ".join(left_out), 200)))
     return batch
+
+
+def _indexes(readings: dict[str, Reading]) -> list[str]:
+    """Beside written-out cases, the sheets of bare titles, or of results for the same ids."""
+    written = {draft.own.id for reading in readings.values() for draft in reading.drafts if draft.own.steps}
+
+    def is_repeat(draft: Draft) -> bool:
+        return draft.is_mention or (not draft.own.steps and is_code(draft.own.id) and draft.own.id in written)
+
+    names = [name for name, reading in readings.items() if all(map(is_repeat, reading.drafts))]
+    return names if len(names) < len(readings) else []
 
 
 def _read_sheet(path: Path, rows: list[Cells], name: str | None = None) -> Reading | None:

@@ -95,7 +95,7 @@ _GAP = " \t:：.、．-–—|)]】）"
 _CHECKING = re.compile(
     r"\b(?:should|must|verif\w+|check\w*|confirm\w*|ensure\w*|expect\w*|assert\w*|is|are|has|have|shows?|says?|reads?"
     r"|contains?|appears?|displays?|returns?|can|cannot|see)\b|[.;!?] +\S|->"
-    r"|[→。；，应]|验证|检查|确认|显示|提示|成功|失败",
+    r"|[→。；，应]|验证|检查|确认|显示|提示|成功|失败|跳转",
     re.IGNORECASE,
 )
 _INLINE_EXPECTATION = re.compile(r"(?:expect(?:ed|s)?(?: results?)?|(?:预期|期望)(?:结果)?)[:：]", re.IGNORECASE)
