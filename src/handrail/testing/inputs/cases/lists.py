@@ -186,7 +186,7 @@ def _refuse_parts(path: Path, cases: Sequence[Case], seconds: Sequence[Case]) ->
         case for case in unchecked if is_a_bare_step(_CHECKBOX.sub("", unmarked(case.text))) and case is not cases[0]
     ]
     labels = [case for case in cases if case.text.rstrip("*").endswith((":", "：")) and "\n" not in case.text]
-    has_steps = 6 * len(steps) > len(cases)
+    has_steps = 5 * len(steps) >= len(cases)
     is_restarted = len(seconds) > 1 and 3 * len(unchecked) > len(cases)
     _refuse_first(path, steps if has_steps else labels if len(labels) > 1 else unchecked if is_restarted else [])
 

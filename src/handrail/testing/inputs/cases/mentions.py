@@ -46,7 +46,7 @@ def join_mentions(root: Section) -> None:
             section.body += draft.lines
         elif (
             has_ids
-            and not draft.own.id
+            and not re.search(r"\d", draft.own.id)
             and draft.lines[0] is section.heading
             and may_explain_the_file(section.heading.words)
         ):

@@ -265,7 +265,7 @@ class _Table:
         is_next_step = bool(row.at(self.counter)) and not _is_first(row.at(self.counter))
         if not is_next_step and self._lists_its_steps(row) and self._lists_its_steps(first):
             return False
-        if id and id != first.at(self.id):
+        if id and (id != first.at(self.id) or not group[-1].at(self.id)):
             return is_next_step and id.isdigit() and title in ("", first.at(self.title))
         if not title or self.title is None:
             return True
