@@ -408,7 +408,7 @@ def test_no_call_runs_before_the_first_checkpoint_can_restore(chat, configure, s
     before = files(chat)
     run(
         chat,
-        unseen("import glob, shutil\nfor folder in ['.git', *glob.glob('d0*')]: shutil.rmtree(folder)"),
+        unseen("import glob, shutil\nfor folder in [*glob.glob('d0*'), '.git']: shutil.rmtree(folder)"),
     )
     assert not [*chat.workspace.glob("d0*")]
     undo(chat)

@@ -1,6 +1,7 @@
 """Running git so that no program which the repository configures can run."""
 
 import os
+import re
 import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 _TIMEOUT = 20
+_WATCHED_FILE = re.compile(r"(?<![^\0])H 100\d+ (\w+) 0\t([^\0]*)")
 _SAFE = {
     "core.fsmonitor": "false",
     "core.hooksPath": os.devnull,
@@ -69,8 +71,9 @@ class Git:
     def verbatim(self) -> dict[str, str]:
         """The files that match the index and pass through no filter, each with the name of its object."""
         plain = ":(attr:!filter !ident !working-tree-encoding)"
-        rows = (row.split("\t", 1) for row in self._list("ls-files", "-z", "-s", "-v", "--", plain))
-        files = {path: about[9:-2] for about, path in rows if about.startswith("H 100") and about.endswith(" 0")}
+        files = {
+            path: name for name, path in _WATCHED_FILE.findall(os.fsdecode(self.run("ls-files", "-zsv", "--", plain)))
+        }
         flags = ("--name-only", "-z", "--relative", "--ignore-submodules=all")
         for path in self._list("diff-files", *flags, config=self._filters_off()):
             files.pop(path, None)

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -142,8 +143,11 @@ def test_a_file_that_the_person_saved_between_two_calls_goes_back_to_their_versi
     assert rig.text("shared") == "2"
 
 
-@pytest.mark.parametrize("config", ["core.autocrlf=true", "filter.f.smudge=tr a-z A-Z", "core.autocrlf=false"])
-def test_files_that_are_borrowed_from_git_come_back_byte_for_byte(make_rig, monkeypatch, config):
+@posix_only("Wine borrows the git of Linux, which does not know its paths")
+@pytest.mark.parametrize(
+    ("config", "borrowed"), [("core.autocrlf=true", 1), ("filter.f.smudge=tr a-z A-Z", 49), ("core.autocrlf=false", 49)]
+)
+def test_files_that_are_borrowed_from_git_come_back_byte_for_byte(make_rig, monkeypatch, config, borrowed):
     monkeypatch.setattr(loan, "WORTHWHILE", 1)
     monkeypatch.setattr(loan.Loan, "repay", lambda _: False)
     rig = make_rig()
@@ -157,6 +161,8 @@ def test_files_that_are_borrowed_from_git_come_back_byte_for_byte(make_rig, monk
     rig.next_tick()
     before = picture(rig.folder, skip=[".git"])
     with rig.turn():
+        with closing(rig.cli._archive(rig.workspace)) as archive:
+            assert len(archive.index.borrowed(999)) == borrowed
         rig.shell("rm -rf .git d*")
     rig.undo()
     assert rig.picture() == before

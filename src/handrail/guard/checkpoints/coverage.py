@@ -32,6 +32,7 @@ class Coverage:
         self._tree = tree
         excluded = [NATIVE.key(tree.path_of(path)) for path in (*exclude, *_KERNEL_FOLDERS)]
         self._excluded = set(excluded) - {ROOT}
+        self.folders_with_exclusions = set(map(parent, excluded))
         self._prefixes = tuple(path[:-1] for path in excluded if path.endswith("*"))
         self._skipped: dict[str, Kind] = {}
         self._tracked: dict[str, set[str]] = {}

@@ -9,13 +9,15 @@ import os
 import shutil
 import stat
 import time
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from io import BytesIO
 
 from handrail.core.support.files import private_folder
-from handrail.guard.checkpoints.disk.tree import TICK, stamp, touched, unhashed
-from handrail.guard.checkpoints.model import Entry, Kind, State, parent
+from handrail.core.support.paths import NATIVE
+from handrail.guard.checkpoints.disk.tree import TICK, stamp, status_of, touched, unhashed
+from handrail.guard.checkpoints.model import Entry, parent
 from handrail.guard.checkpoints.store.archive import Archive
 from handrail.guard.checkpoints.store.folder import remove
 from handrail.guard.checkpoints.store.retention import Quota, Share
@@ -34,8 +36,8 @@ class Loan:
         self._archive, self._quota = archive, quota
         self._folder = archive.lease.folder / "loan"
         self.is_open = self._folder.exists()
-        self._offers: dict[str, tuple[str, int]] = {}
-        """By path, an object's name and size."""
+        self._offers: dict[str, list[tuple[str, bytes, int]]] = {}
+        """By folder, each file's name with its object and size."""
         self._asked = 0
 
     def arrange(self) -> None:
@@ -45,23 +47,32 @@ class Loan:
             if len(files := Git(self._archive.workspace).verbatim()) >= WORTHWHILE:
                 self._link_objects(is_sha_256=len(next(iter(files.values()))) == 64)
                 sizes = self._ask("--batch-check", files.values())
-                for (path, name), size in zip(files.items(), sizes.splitlines(), strict=True):
-                    if size.isdigit() and int(size) <= self._archive.tree.max_file_bytes:
-                        self._offers[f"./{path}"] = name, int(size)
-                if not self._quota.allows(sum(size for _, size in self._offers.values()), Share.NEWLY_COVERED):
-                    self._offers = {}
+                self._offer(files, sizes.splitlines())
 
-    def borrow(self, path: str) -> Entry | None:
-        """Line endings that git converts show in the size."""
-        if not (offer := self._offers.pop(path, None)):
-            return None
-        with suppress(OSError):
-            status = self._archive.tree.status(path)
-            if status and stat.S_ISREG(status.st_mode) and status.st_size == offer[1] and touched(status) < self._asked:
-                return Entry(
-                    State(Kind.FILE, stat.S_IMODE(status.st_mode), bytes.fromhex(offer[0])), stamp(status), True
-                )
-        return None
+    def _offer(self, files: dict[str, str], sizes: list[bytes]) -> None:
+        offers, total, most = defaultdict(list), 0, self._archive.tree.max_file_bytes
+        for (path, digest), answer in zip(files.items(), sizes, strict=True):
+            if answer.isdigit() and (size := int(answer)) <= most:
+                folder, _, name = f"./{path}".rpartition("/")
+                offers[folder].append((name, bytes.fromhex(digest), size))
+                total += size
+        if self._quota.allows(total, Share.NEWLY_COVERED):
+            guarded = self._archive.coverage.folders_with_exclusions
+            self._offers = {folder: files for folder, files in offers.items() if NATIVE.key(folder) not in guarded}
+
+    def borrow(self, folder: str, names: Container[str]) -> set[str]:
+        """Enter those of these files that git holds, and return them. Converted line endings show in the size."""
+        tree, borrowed = self._archive.tree, []
+        prefix = os.path.join(tree.absolute(folder), "")
+        for name, digest, size in self._offers.pop(folder, ()):
+            try:
+                status = status_of(prefix + name) if name in names else None
+            except OSError:
+                continue
+            if status and stat.S_ISREG(status.st_mode) and status.st_size == size and touched(status) < self._asked:
+                borrowed.append((name, stat.S_IMODE(status.st_mode), digest, stamp(status)))
+        self._archive.index.put_borrowed(folder, borrowed)
+        return {name for name, *_ in borrowed}
 
     def withdraw_offers(self) -> None:
         self._offers = {}

@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import filterfalse
 
 from handrail.guard.checkpoints.coverage import DRAFT
 from handrail.guard.checkpoints.disk.databases import is_database_file
@@ -172,12 +173,11 @@ class Sweep:
     def _compare(self, folder: str, names: list[str], status: os.stat_result | None) -> Steps:
         is_quiet = status is not None and is_settled(status) and not self._watcher.is_watching
         stamps = self._index.stamps(folder)
-        unchanged, folders, borrowed = {}, [], []
-        for name in names:
+        borrowed = self._loan.borrow(folder, set(names).difference(stamps)) if self._is_first else set()
+        unchanged, folders = {}, []
+        for name in filterfalse(borrowed.__contains__, names):
             path = f"{folder}/{name}"
-            if name not in stamps and not self._coverage.is_off_limits(path) and (entry := self._loan.borrow(path)):
-                borrowed.append((path, entry))
-            elif same := self._if_unchanged(path, stamps.pop(name, None)):
+            if same := self._if_unchanged(path, stamps.pop(name, None)):
                 unchanged[name] = same
                 yield
             elif os.path.isdir(self._tree.absolute(path)):
@@ -185,7 +185,6 @@ class Sweep:
             else:
                 is_quiet = False
                 yield from self._visit(path)
-        self._index.put_all(borrowed)
         self._folders += folders
         if status and is_quiet and not (stamps or borrowed):
             self._quiet.remember(folder, status, unchanged, folders)

@@ -77,6 +77,17 @@ def identity(folder: str) -> bytes:
     return struct.pack(">Qq", os.lstat(folder).st_ino & _64_BITS, birth or 0)
 
 
+def status_of(absolute: str) -> os.stat_result | None:
+    """None if nothing is there. Raises `OSError` if that cannot be told."""
+    try:
+        status = os.lstat(absolute)
+        if sys.platform == "win32" and stat.S_ISREG(status.st_mode):
+            return with_change_time(absolute, status)
+        return status
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
 def is_folder(status: os.stat_result) -> bool:
     return stat.S_ISDIR(status.st_mode) and not is_junction(status)
 
@@ -130,14 +141,7 @@ class Tree:
         return path
 
     def status(self, path: str) -> os.stat_result | None:
-        """None if nothing is there. Raises `OSError` if that cannot be told."""
-        try:
-            status = os.lstat(absolute := self.absolute(path))
-            if sys.platform == "win32" and stat.S_ISREG(status.st_mode):
-                return with_change_time(absolute, status)
-            return status
-        except (FileNotFoundError, NotADirectoryError):
-            return None
+        return status_of(self.absolute(path))
 
     def names(self, folder: str, at_most: int) -> list[str]:
         with os.scandir(self.absolute(folder)) as entries:

@@ -84,16 +84,18 @@ class Index:
     def put(self, path: str, entry: Entry) -> None:
         if entry.state == ABSENT:
             self.database.execute("DELETE FROM entries WHERE folder = ? AND name = ?", _key(path))
-        else:
-            self.put_all([(path, entry)])
-
-    def put_all(self, entries: Iterable[tuple[str, Entry]]) -> None:
-        self.database.execute_many(
-            "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (folder, name) DO UPDATE SET "
-            "(kind, mode, digest, stamp, borrowed) = "
-            "(excluded.kind, excluded.mode, excluded.digest, excluded.stamp, excluded.borrowed)",
-            [(*_key(path), int(kind), *rest, stamp, int(lent)) for path, ((kind, *rest), stamp, lent) in entries],
+            return
+        self.database.execute(
+            "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, 0) ON CONFLICT (folder, name) DO UPDATE SET "
+            "(kind, mode, digest, stamp, borrowed) = (?3, ?4, ?5, ?6, 0)",
+            (*_key(path), *entry.state, entry.stamp),
         )
+
+    def put_borrowed(self, folder: str, files: Iterable[tuple[str, int, bytes, bytes]]) -> None:
+        """New entries, each a name, a mode, git's object and a stamp."""
+        above = fsencode(folder)
+        rows = [(above, fsencode(name), mode, digest, stamp) for name, mode, digest, stamp in files]
+        self.database.execute_many(f"INSERT INTO entries VALUES (?, ?, {Kind.FILE:d}, ?, ?, ?, 1)", rows)
 
     def log(self, checkpoint: int, change: Change, inode: bytes | None = None) -> None:
         self.database.execute(
