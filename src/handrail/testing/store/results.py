@@ -1,22 +1,19 @@
 """What happened in a run. The ledger records each change to these, and `results.json` is their final state."""
 
 import itertools
-import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, get_args
 
 from pydantic import Field, JsonValue, computed_field
 
-from handrail.core.errors import UserError
-from handrail.core.language import Language, Text
+from handrail.core.language import Language
 from handrail.testing.plan.batch import Batch, Instance
 from handrail.testing.plan.checks import PlannedCheck
 from handrail.testing.store.storable import Data, Prose, Reason, Storable
 
 FORMAT = 2
 
-_NO_SUCH = Text("There is no case or instance {name}. --list shows them.", "没有用例或实例 {name}。可用 --list 查看。")
 
 Status = Literal["PASS", "FAIL", "ERROR", "INCONCLUSIVE", "BLOCKED", "CANCELLED", "SKIPPED"]
 StepStatus = Literal["PENDING", "RUNNING", "SUCCEEDED", "ERROR", "BLOCKED", "CANCELLED", "SKIPPED"]
@@ -252,12 +249,6 @@ class Part(Storable):
     """Ids of cases or instances."""
     on_demand: bool = False
     """Only those that were asked for while it ran."""
-
-    def require_within(self, batch: Batch) -> None:
-        for name in self.only or ():
-            found = re.fullmatch(r"c([1-9]\d{0,8})(?:r([1-9]\d{0,8}))?", name)
-            if not (found and int(found[1]) <= len(batch.cases) and int(found[2] or 0) <= len(batch.rows)):
-                raise UserError(_NO_SUCH.format(name=name[:80]))
 
     def of(self, batch: Batch) -> Iterator[Instance]:
         return map(batch.instance, self._ids(batch))
