@@ -29,8 +29,11 @@ MAKES = vocabulary("""
     add create new init generate gen make install write save store put append insert set update edit send post comment
     commit build start stop restart open enable restore undo cancel undelete recover
 """)
-RUNS = vocabulary("run exec execute eval evaluate shell ssh terminal process bash sh cmd command repl script spawn")
+RUNS = vocabulary(
+    "run exec execute eval evaluate shell ssh console terminal process bash sh cmd command repl script spawn"
+)
 
+_ALSO_NOUNS = vocabulary("list view log logs doc docs store post comment plan set tree search check")
 _DATABASES = vocabulary("db database table schema collection keyspace index indice record row data document migrate")
 _INFRASTRUCTURE = vocabulary("""
     cluster stack deployment environment instance server vm droplet bucket volume infra node service namespace pod
@@ -73,11 +76,8 @@ def has_noun(nouns: frozenset[str], words: Iterable[str]) -> bool:
 def leading_verb(words: Sequence[str]) -> str:
     """The verb that decides: `get_delete_status` looks, while `list_delete` and `log_drop` end in what they do."""
     verbs = [word for word in words if word in DESTROYS or word in EMPTIES or word in LOOKS or word in MAKES]
-    is_noun_first = words[-1:] == verbs[1:2] and verbs[:1] != ["help"] and words[-1:] and words[-1] in DESTROYS
-    return verbs[-1] if is_noun_first and verbs[0] in _ALSO_NOUNS else next(iter(verbs), "")
-
-
-_ALSO_NOUNS = vocabulary("list view log logs doc docs store post comment plan set tree search check")
+    is_noun_first = len(verbs) == 2 and verbs[0] in _ALSO_NOUNS and words[-1] in DESTROYS
+    return verbs[-1] if is_noun_first else next(iter(verbs), "")
 
 
 def hazard_of(verb: str, words: Sequence[str]) -> Hazard | None:

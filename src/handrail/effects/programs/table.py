@@ -96,7 +96,9 @@ def _is_own_script(process: Process, path: str) -> bool:
     """Whether a path such as `./install` or `scripts/format` only shares its name with a known program."""
     if not re.search(r"[\\/]", path) or (process.paths.is_absolute(path) and _INSTALLED.search(path)):
         return False
-    if re.search(r"(?i)node_modules|env[\\/]|vendor[\\/]|(rails|rake|artisan|manage\.py|gradlew|mvnw)(\.\w+)?$", path):
+    if re.search(
+        r"(?i)node_modules|env[\\/]|vendor[\\/]|(rails|rake|artisan|bin/console|manage\.py|gradlew|mvnw)(\.\w+)?$", path
+    ):
         return False
     text = process.content(path)
     return text is not None and "\0" not in text

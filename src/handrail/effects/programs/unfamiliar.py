@@ -151,7 +151,7 @@ def _run_inner(command: Command, words: Sequence[Value], *, is_far: bool) -> boo
     inner = words[words.index("--") + 1 :] if "--" in words else words
     for index, word in enumerate(inner[:6]):
         program = spelling(word).partition(" ")[0]
-        if is_known(program) and program not in LOOKS | MAKES:
+        if is_known(program) and program not in LOOKS | MAKES | RUNS:
             argv = ["sh", "-c", word] if program != word else inner[index:]
             # After a name, as in `exec web1 rm`, the program runs in what is named.
             if is_far or index or (inner is not words and not spelling(words[0]).startswith("-")):
