@@ -233,3 +233,49 @@ VALUES = {
         on_broken={"target": {"role": "dialog"}, "evidence": {"comparator": "absent", "disproves": True}},
     ),
 }
+
+HINT = "<form><input aria-label=Port><div class=hint>{}</div></form><p>Help</p>"
+
+
+def split_table(*names):
+    """As component libraries draw one: the header and the body are a table each."""
+    rows = "".join(f"<tr><td><div>{name}</div><td>up" for name in names)
+    header = "<div><table><tr><th>Name<th>State</table></div>"
+    return f"<h1>Hosts</h1><div id=hosts>{header}<div><table>{rows}</table></div></div>"
+
+
+PLACES = {
+    "the element that holds the text": Scene(
+        claim('"Bad port" is under the field', "Bad port", "shown"),
+        HINT.format("Bad port"),
+        HINT.format("Fine") + "<p>Bad port</p>",
+        '"(?:Bad port|Fine)',
+    ),
+    "a table's body": Scene(
+        claim('"beta" is listed', "beta", "shown"),
+        split_table("alpha", "beta"),
+        split_table("alpha") + "<p>beta</p>",
+        'cell "alpha',
+    ),
+    "a table's header": Scene(
+        claim('"beta" is in the table', "beta", "shown"),
+        split_table("alpha", "beta"),
+        split_table("alpha") + "<p>beta</p>",
+        "table",
+    ),
+    "absent from an element": Scene(
+        claim('"Bad port" is not in the form', "Bad port", "absent"),
+        HINT.format("Fine").replace("<form", "<form aria-label=Host") + "<p>Bad port</p>",
+        HINT.format("Bad port").replace("<form", "<form aria-label=Host"),
+        "form",
+    ),
+    "absent from a table's header": Scene(
+        claim('"beta" is not in the table', "beta", "absent"),
+        split_table("alpha"),
+        split_table("alpha", "beta"),
+        "table",
+    ),
+    "the rows of a split table": Scene(
+        claim("No host is listed", 0, aspect="count"), split_table(), split_table("alpha"), "table"
+    ),
+}

@@ -23,6 +23,7 @@ _FIELD = (
     "node => node.matches('select') ? 'selected' : node.matches('input:not([type=submit]), textarea') ? 'value' : ''"
 )
 _ANNOUNCING = ("alert", "status")
+_TABLES = ("table", "grid", "treegrid")
 
 
 class Aim:
@@ -100,7 +101,7 @@ class Aim:
         beside = max(named, key=len, default="")
         if is_wanted and seen.role not in ("generic", "row") and part.search(seen.name):
             return Target(role=seen.role, name=text, partial=seen.name != text, beside=beside)
-        if in_row is None:
+        if in_row is None and seen.role not in _TABLES:
             return Target(text=text, partial=True, within=target.ref)
         return Target(text=text, partial=True, within=(await self.peers_of(target)).within, beside=beside)
 

@@ -3,7 +3,6 @@
   const TABLE = 'table, [role=table], [role=grid], [role=treegrid]'
   const LIST = 'ul, ol, [role=list], [role=listbox], [role=menu], [role=tablist], [role=tree]'
   const ITEM = '[role=listitem], [role=option], [role=menuitem], [role=tab], [role=treeitem]'
-  if (element.matches(TABLE)) return { up: 0, css: rows }
   if (element.matches(LIST)) return { up: 0, css: element.querySelector(ITEM) ? ITEM : ':scope > li' }
 
   const line = []
@@ -16,14 +15,36 @@
       ? ''
       : line.slice(0, line.indexOf(item)).reverse().map(step).join('')
 
+  const kind = (node) => node.localName + (node.classList[0] ? `.${CSS.escape(node.classList[0])}` : '')
+
+  // Component libraries draw the header and the body as a table each, and may copy both for fixed columns.
+  const hasHeader = (table) => table.querySelector('thead, th, [role=columnheader]')
+  const isHeader = (table) => hasHeader(table) && !table.querySelector('td, [role=cell], [role=gridcell]')
+  const rowsOf = (table) => {
+    const at = line.indexOf(table)
+    for (const whole of line.slice(at + 1, at + 5)) {
+      const [header, body] = whole.querySelectorAll(TABLE)
+      if (!body) continue
+      if (![header, body].includes(table) || !isHeader(header) || hasHeader(body)) break
+      let path = ''
+      for (let node = body; node !== whole; node = node.parentElement) {
+        const isAlone = whole.querySelectorAll(kind(node)).length === 1
+        path = (isAlone ? ` > ${kind(node)}` : step(node)) + path
+      }
+      // In one selector with `:scope`, Playwright would take the `:has(> …)` of the rows to start there too.
+      return { up: line.indexOf(whole), css: `:scope${path} >> :is(${rows})` }
+    }
+    return { up: at, css: `:is(${rows})` }
+  }
+  if (element.matches(TABLE)) return rowsOf(element)
   const row = line.find((node) => node.matches('tr, [role=row]') && node.closest(TABLE))
   if (row) {
     const cell = line[line.indexOf(row) - 1]
-    const column = cell ? ` > :nth-child(${[...row.children].indexOf(cell) + 1})${descent(cell)}` : ''
-    return { up: line.indexOf(row.closest(TABLE)), css: `:is(${rows})${column}` }
+    const { up, css } = rowsOf(row.closest(TABLE))
+    const inside = cell && !cell.matches('thead *, [role=columnheader]') ? descent(cell) : ''
+    return { up, css: css + (cell ? ` > :nth-child(${[...row.children].indexOf(cell) + 1})${inside}` : '') }
   }
 
-  const kind = (node) => node.localName + (node.classList[0] ? `.${CSS.escape(node.classList[0])}` : '')
   const shape = (node) => node.firstElementChild?.localName
   const repeats = (node) =>
     [...node.parentNode.children].some(

@@ -163,7 +163,9 @@ class Finder:
     async def _scope(self, within: int | str) -> Locator:
         ref = ref_of(within)
         try:
-            return await self.one(Target(css=str(within)) if ref is None else Target(ref=ref))
+            scope = await self.one(Target(css=str(within)) if ref is None else Target(ref=ref))
+            # Playwright's calls on all the matches, such as `evaluate_all`, find nothing below a ref.
+            return scope if ref is None else await scope.normalize()
         except Failed as error:
             raise ScopeMissed(f"`within`: {error}") from None
 
