@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -15,6 +17,8 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    # A script's background job ignores Ctrl+C, and would hand that on to the commands that tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     settings.load_profile("long" if config.getoption("--long") else "quick")
     if config.getoption("--quick"):
         config.option.ignore = [*(config.option.ignore or ()), config.rootpath / "tests/host"]

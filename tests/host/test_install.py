@@ -13,7 +13,7 @@ import pytest
 from handrail.dsh.patches import BRIDGE
 from handrail.rehearsal import Call, ScriptedModel
 from tests.host.harness import FULL_ACCESS, handrail, rule_of, running
-from tests.waiting import eventually
+from tests.waiting import TIMEOUT, eventually
 from tests.world import write_files
 
 DELETE = "rm -r ~/.dsh/profiles/none"
@@ -123,7 +123,7 @@ class TestRun:
         with subprocess.Popen(command, stdin=terminal, stderr=subprocess.PIPE, **options) as process:
             assert "chmod 777 a" in process.stderr.readline()
             process.send_signal(signal.SIGINT) if key == "Ctrl+C" else os.write(keyboard, f"{key}\n".encode())
-            assert process.wait(60) == code
+            assert process.wait(TIMEOUT) == code
             assert process.stderr.read().strip().endswith("[y/N]")
         os.close(keyboard)
         os.close(terminal)
