@@ -415,16 +415,21 @@ def test_no_call_runs_before_the_first_checkpoint_can_restore(chat, configure, s
     assert files(chat) == before
 
 
+NEVER_FINISHING = """
+import runpy
+from handrail.guard.checkpoints.recorder import Recorder
+Recorder.advance = lambda self, is_wanted=None, first=lambda: None: first()
+runpy.run_module("handrail.sidecar", run_name="__main__")
+"""
+
+
 def test_a_call_asks_while_its_checkpoint_is_unfinished(tmp_path):
-    impatient = "import runpy, handrail.guard.checkpoints.worker as worker; worker.PATIENCE = 0\n"
-    impatient += "runpy.run_module('handrail.sidecar', run_name='__main__')"
     (python := tmp_path / "python").write_text(
-        f"#!/bin/sh\nexec {shlex.join([sys.executable, '-I', '-c', impatient])}\n"
+        f"#!/bin/sh\nexec {shlex.join([sys.executable, '-I', '-c', NEVER_FINISHING])}\n"
     )
     python.chmod(0o755)
     with running(tmp_path, "headless", rows=[{"id": LAUNCHED_ID, "config": {"python": str(python)}}]) as dsh:
         chat = dsh.chat()
-        write_files(chat.workspace, many_files(5000))
         assert (rule_of(chat.call("touch ran")), (chat.workspace / "ran").exists()) == ("no-checkpoint", False)
         assert "has not finished" in dsh.prompts[0]
 
