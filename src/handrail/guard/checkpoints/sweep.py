@@ -217,7 +217,9 @@ class Sweep:
     def _judge_folder(self, path: str, status: os.stat_result, known: State) -> tuple[State, list[str]]:
         # A folder that was covered when the turn began stays covered to its end, whatever happens to `.gitignore`.
         may_drop = self.record.occasion is Occasion.START and not (self.record.cutoff or self._is_authored)
-        if (may_drop or not known.is_folder) and (kind := self._coverage.skipped_as(path)):
+        kind = self._coverage.skipped_as(path) if may_drop or not known.is_folder else None
+        # So does output that the turn makes, however large, since it may stand in the way of what was there before.
+        if kind and not (kind is Kind.OUTPUT and known == ABSENT and self._is_authored):
             return State(kind, digest=identity(self._tree.absolute(path))), []
         state = folder_state(status)
         if state != known and self._is_late(touched(status)):
