@@ -404,6 +404,9 @@ def test_noise_evicts_nothing(chat, configure, size):
 def test_no_call_runs_before_the_first_checkpoint_can_restore(chat, configure, size):
     configure({"checkpoints": {"waitMs": 0}})
     write_files(chat.workspace, many_files(size(3000, 26_000)))
+    # The host takes its own time over tracked files, so it is the ignored ones that keep the checkpoint behind.
+    for number in range(40):
+        (chat.workspace / f"d0059/{number}.csv").write_bytes(noise(5 * MIB + number))
     shell(chat.workspace, "git add .; git -c gc.auto=0 commit -qm Many; echo changed > d0059/f2999.txt")
     before = files(chat)
     run(
