@@ -11,6 +11,10 @@ class Unsound(Refused):
     """What is to be read could never fail its check."""
 
 
+class Stale(Refused):
+    """An inferred check's evidence was there before the action."""
+
+
 class Failed(Exception):
     """An operation or a capture went wrong. It may be corrected and tried again."""
 

@@ -244,6 +244,59 @@ def split_table(*names):
     return f"<h1>Hosts</h1><div id=hosts>{header}<div><table>{rows}</table></div></div>"
 
 
+def boxes(*states):
+    return "".join(
+        f"<div class=who><input type=checkbox aria-label=P{n} {on}>P{n}</div>" for n, on in enumerate(states)
+    )
+
+
+def menu(entry):
+    return on_go(
+        "bar.hidden = false", f"<nav id=bar hidden style='position: fixed; right: 0'>{entry}</nav><p>Stats</p>"
+    )
+
+
+STATES = {
+    "a disabled link": Scene(
+        claim("Adding is disabled", False, aspect="enabled"),
+        "<a href=/add style='pointer-events: none'>Add</a>",
+        "<div style='pointer-events: none'><a href=/add>Add</a></div>",
+        more={"target": {"role": "link"}},
+    ),
+    "every box": Scene(
+        claim("All are unticked", False, aspect="checked", every=True),
+        boxes("", "", ""),
+        boxes("", "checked", ""),
+        'checkbox "P0',
+    ),
+    "a fixed menu": Scene(
+        claim('The menu has "Stats"', "Stats", "shown"), menu("Stats"), menu("Bills"), "navigation", [GO]
+    ),
+    "new evidence": Scene(
+        claim("It is saved", None, "inferred"),
+        on_go("said.innerText = 'Done'", SIGN_IN),
+        on_go("", "<p>Done</p>"),
+        actions=[GO],
+        more={"evidence": {"expected": "Done"}},
+        verdict="INCONCLUSIVE",
+    ),
+    "a sorted column": Scene(
+        claim("More ascends", "ascending", "sorted", readAs="number"),
+        table("2|1", "1|2"),
+        table("2|1", "1|2").replace("<th>Name<th>More", "<th>More<th>Name"),
+        'columnheader "More',
+    ),
+    "a button in a named row": Scene(
+        claim('The state of Emma is "Down"', "Down"),
+        split_table("Ann", "Emma").replace("up", "<div><button>Down</button></div>"),
+        split_table("Ann", "Emma")
+        .replace("up", "<div><button>Down</button></div>")
+        .replace("State", "Wish<th>State")
+        .replace("</button></div>", "</button></div><td><div><button>Up</button></div>"),
+        "button",
+    ),
+}
+
 PLACES = {
     "the element that holds the text": Scene(
         claim('"Bad port" is under the field', "Bad port", "shown"),

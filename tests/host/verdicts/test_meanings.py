@@ -7,7 +7,7 @@ import pytest
 
 from handrail.rehearsal.testing import FINISH, act, case, claim, define, planned, read, step, submit
 from tests.host.runs import plain_pytest, ref
-from tests.host.verdicts.scenes import GO, MEANINGS, PLACES, VALUES, cases_of, mirrored, replies, serve
+from tests.host.verdicts.scenes import GO, MEANINGS, PLACES, STATES, VALUES, cases_of, mirrored, replies, serve
 
 
 def exported_passes(project):
@@ -16,7 +16,7 @@ def exported_passes(project):
     return [verdict == "PASSED" for verdict in re.findall(r"^test_it.py::\w+ (\w+)", said, re.MULTILINE)]
 
 
-@pytest.mark.parametrize("table", [MEANINGS, VALUES, PLACES], ids=["meanings", "values", "places"])
+@pytest.mark.parametrize("table", [MEANINGS, VALUES, PLACES, STATES], ids=["meanings", "values", "places", "states"])
 def test_the_good_page_passes_and_the_broken_one_does_not(dsh, project, site, size, table):
     scenes = list(table.values())
     good, broken = dict.fromkeys(table, "PASS"), {name: scene.verdict for name, scene in table.items()}
@@ -25,7 +25,8 @@ def test_the_good_page_passes_and_the_broken_one_does_not(dsh, project, site, si
         return dict(zip(table, statuses, strict=True))
 
     project.write(*cases_of(scenes, site))
-    if size(table is not VALUES, True):
+    # A model is refused evidence that is not new, so only a replay gets that far.
+    if table is not STATES and size(table is not VALUES, True):
         serve(scenes, site, "broken")
         records = project.say(*replies(scenes, dsh.model, "broken"))
         assert (records.refusals, named(records.statuses), project.file.exists()) == ([], broken, False)

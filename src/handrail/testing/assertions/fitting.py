@@ -65,7 +65,7 @@ def _require_a_path(expectation: Expectation, read: Read | None) -> None:
     is_of_one = not claim.every and claim.aspect != "count"
     if "*" in actual.path and is_of_one and claim.comparator in OF_TEXT | OF_NUMBERS:
         raise Refused("A path with * gives a list, and this check is about one value. Give the item's index.")
-    if claim.every and read and read.kind not in _WITH_PATHS and not claim.migrated:
+    if claim.every and read and read.kind not in (*_WITH_PATHS, *PROPERTIES) and not claim.migrated:
         raise Refused("The check is about every item of a list. Leave `kind` out, and give the `ref` of one item.")
     if claim.every and actual.path[-1:] and actual.path[-1].isdecimal() and "*" not in actual.path:
         raise Refused("The check is about every item. Put * in the path.")

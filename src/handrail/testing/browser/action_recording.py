@@ -49,7 +49,7 @@ class ActionRecorder:
             if isinstance(move, Action):
                 return await self._choose(target, None, hidden_too=move.action == "upload")
             claims = [judge.claim for judge in self._instance_run.judges_of(move.output)]
-            if move.kind in MAY_FIND_NOTHING or any(claim.position for claim in claims):
+            if move.kind in MAY_FIND_NOTHING or move.each or any(claim.position for claim in claims):
                 return StableSelector(await self._with_stable_scope(target), "")
             values = (
                 None if move.kind in ("enabled", "disabled", "checked", "focused") else await self._values(target, move)

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from handrail.testing.assertions.fitting import PROPERTIES
 from handrail.testing.assertions.values import as_text
 from handrail.testing.browser.action_recording import ActionRecorder
 from handrail.testing.browser.spelling import as_a_part
 from handrail.testing.browser.tabs import Tabs
-from handrail.testing.browser.targets import Finder, NoMatch
+from handrail.testing.browser.targets import Finder, NoMatch, column_of
 from handrail.testing.browser.view import Seen, View
 from handrail.testing.engine.arguments import Read, Target
 from handrail.testing.errors import Failed, Refused
@@ -24,6 +25,8 @@ _FIELD = (
 )
 _ANNOUNCING = ("alert", "status")
 _TABLES = ("table", "grid", "treegrid")
+_LAYOUT = (*_TABLES, "navigation", "banner", "complementary", "contentinfo", "main", "form", "list", "menu", "toolbar")
+"""These may have a fixed position too, and are no toasts."""
 
 
 class Aim:
@@ -42,6 +45,8 @@ class Aim:
             return read
         if read.kind == "visible":
             return read.model_copy(update=await self._for_an_element(target, claim))
+        if read.kind in PROPERTIES and any(each.every for each in claims):
+            return read.model_copy(update={"target": await self.list_of(target), "each": True})
         if read.kind in ("count", "texts"):
             return read.model_copy(update={"target": await self.list_of(target)})
         return await self._of_content(read, target) if read.kind == "text" else read
@@ -57,7 +62,9 @@ class Aim:
         if not (peers := await element.evaluate(_PEERS, ROWS)) or peers["up"] < 0:
             raise Failed("That element is in no list. Give a `role` or `css` that matches all the items.")
         container = element.locator(f"xpath={'/'.join(['.', *['..'] * peers['up']])}")
-        return Target(css=peers["css"], within=await self._recorder.css_for(container))
+        column = await column_of(element) if "inAnyColumn" in peers else ""
+        css = peers["inAnyColumn" if column else "css"]
+        return Target(css=css, column=column, within=await self._recorder.css_for(container))
 
     async def _at(self, position: int, read: Read) -> Read:
         """Whichever item was pointed at, it is the one in the check's place that is read."""
@@ -79,7 +86,8 @@ class Aim:
         seen, is_wanted = await self._pointed_at(target), comparator == "shown"
         if target is None or target.text or (target.ref is not None and not seen):
             return await self._anywhere(text, comparator, target.within if target else None)
-        if seen and is_wanted and self._is_noticed(seen.text) and as_a_part(text).search(seen.text):
+        is_a_toast = seen and seen.role not in _LAYOUT and self._is_noticed(seen.text)
+        if seen and is_wanted and is_a_toast and as_a_part(text).search(seen.text):
             return await self._anywhere(text, comparator, None)
         if seen:
             return {"target": await self._in_an_element(target, seen, claim)}

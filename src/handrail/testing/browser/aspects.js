@@ -41,6 +41,11 @@
     top: () => Math.round(box().top + scrollY),
     width: () => Math.round(box().width),
     height: () => Math.round(box().height),
+    // A link has no disabled state, so pages make it deaf to the pointer. A modal does that to all that is behind it.
+    deaf: () => {
+      const control = element.closest('a, button, [role=button], [role=link]') ?? element
+      return getComputedStyle(control).pointerEvents === 'none' && getComputedStyle(above(control)).pointerEvents !== 'none'
+    },
     focused: () => element.matches(':focus-within'),
     checked: () => {
       const inside = element.querySelectorAll(BOX)

@@ -13,6 +13,7 @@ from pydantic import JsonValue
 from handrail.testing.assertions.expectations import Expectation, Outcome
 from handrail.testing.assertions.observations import Observation
 from handrail.testing.browser.aiming import ROWS
+from handrail.testing.browser.answers import excuse_for
 from handrail.testing.browser.readings import MAY_FIND_NOTHING, address_of, language_of, read_element, read_once
 from handrail.testing.browser.snapshots import Snapshot, Snapshots
 from handrail.testing.browser.spelling import as_a_part
@@ -21,7 +22,7 @@ from handrail.testing.browser.targets import POLL_SECONDS, Finder, NoMatch
 from handrail.testing.browser.view import View
 from handrail.testing.engine.arguments import Read, Target
 from handrail.testing.engine.instance_run import InstanceRun
-from handrail.testing.errors import Failed, Refused, Unsound
+from handrail.testing.errors import Failed, Refused, Stale, Unsound
 from handrail.testing.plan.quoting import mentions
 from handrail.testing.store.results import Capture
 
@@ -85,15 +86,18 @@ class Capturer:
 
     async def novelty(self, read: Read, reading: Reading, snapshots: Snapshots) -> dict[str, Any]:
         """When an inferred check's evidence came about. `read` has a target that needs no ref."""
-        inferred = [judge for judge in self._judges if judge.inference in ("new", "unchanged")]
+        wanted = ("new",) if self.instance_run.step.replayed else ("new", "unchanged")
+        inferred = [judge for judge in self._judges if judge.inference in wanted]
         if not inferred or read.kind in _AFRESH or read.notices == "only":
+            return {}
+        if any(outcome.status != "PASS" for outcome in self._outcomes(inferred, reading)):
             return {}
         for snapshot in reversed(snapshots.kept):
             earlier = await self._read_earlier(self._widened(read), snapshot, snapshots, reading.language)
             if not earlier or all(outcome.status != "PASS" for outcome in self._outcomes(inferred, earlier)):
                 return {"appeared_after": snapshot.action}
         if any(judge.inference == "new" for judge in inferred):
-            raise Refused(
+            raise Stale(
                 f"That was already so before the step's action, so it is no evidence. Name something that the action "
                 f"brought about. {_NO_EVIDENCE}"
             )
@@ -168,7 +172,8 @@ class Capturer:
 
     async def _require_a_basis_for_absence(self, read: Read) -> None:
         """Nothing is there on an error page, or for a misspelt target."""
-        status = max(self.tabs.status, self.tabs.server_error)
+        excuse = excuse_for(read.kind, [each.claim.comparator for each in self._judges])
+        status = max(self.tabs.status, self.tabs.answers.error(excuse))
         if status >= 400 and status not in self.instance_run.error_statuses:
             raise Failed(f"The page or its data came with the status {status}, so what it lacks proves nothing.")
         if read.kind not in MAY_FIND_NOTHING or not (target := read.target):

@@ -42,7 +42,8 @@
     const cell = line[line.indexOf(row) - 1]
     const { up, css } = rowsOf(row.closest(TABLE))
     const inside = cell && !cell.matches('thead *, [role=columnheader]') ? descent(cell) : ''
-    return { up, css: css + (cell ? ` > :nth-child(${[...row.children].indexOf(cell) + 1})${inside}` : '') }
+    if (!cell) return { up, css }
+    return { up, css: `${css} > :nth-child(${[...row.children].indexOf(cell) + 1})${inside}`, inAnyColumn: `${css} > *${inside}` }
   }
 
   const shape = (node) => node.firstElementChild?.localName

@@ -50,6 +50,10 @@ async def read_element(finder: Finder, read: Read, language: str, url: str) -> t
             if (index := await group.evaluate_all(_OPAQUE) if target.text or target.holding else 0) >= 0:
                 return True, group.nth(index)
         return False, None
+    if read.each:
+        if not (items := [item for group, _ in await finder.groups(target, False) for item in await group.all()]):
+            raise NoMatch("Nothing that is shown matches the target.")
+        return [await _of_an_element(item, read, language, url) for item in items], None
     element = await finder.one(target, hidden_too=may_be_hidden(read, target))
     return await _of_an_element(element, read, language, url), element
 
@@ -87,7 +91,8 @@ async def _of_the_page(tabs: Tabs, read: Read) -> JsonValue:
 async def _of_an_element(element: Locator, read: Read, language: str, url: str) -> JsonValue:
     match read.kind:
         case "enabled" | "disabled":
-            return await element.is_enabled() == (read.kind == "enabled")
+            is_enabled = await element.is_enabled() and not await element.evaluate(_ASPECTS, "deaf")
+            return is_enabled == (read.kind == "enabled")
         case "text":
             return (await element.inner_text()).strip()
         case "number":

@@ -9,7 +9,7 @@ from typing import Any
 
 from playwright.async_api import ElementHandle, Error, Locator
 
-from handrail.testing.browser.targets import SURROUNDINGS, Finder, Found
+from handrail.testing.browser.targets import SURROUNDINGS, Finder, Found, column_of
 from handrail.testing.engine.arguments import Target
 from handrail.testing.errors import Failed, Refused
 from handrail.testing.plan.quoting import mentions
@@ -57,6 +57,7 @@ class SelectorChooser:
         traits, handle = await found.locator.evaluate(_TRAITS), await found.locator.element_handle()
         role = found.role or traits["role"]
         role = "heading" if re.fullmatch(r"h\d", role) else role
+        traits["column"] = await column_of(found.locator) if self._is_read else ""
         matches = []
         for base in self._bases(found, given, role, traits):
             if match := await self._match(base, handle):
@@ -94,6 +95,8 @@ class SelectorChooser:
                 bases.append({"css": traits["testId"]})
             if role in _KNOWN_BY_ROLE:
                 bases.append({"role": traits["tag"] if re.fullmatch(r"h\d", traits["tag"]) else role})
+        if traits["column"]:
+            bases.append({"css": traits["inAnyCell"], "column": traits["column"]})
         if given.ref is None and not isinstance(given.within, int) and (self._is_read or not given.css):
             bases.append(given.model_dump(exclude_defaults=True, exclude={"index", "among"}))
         if self._is_read or not (name or text):
@@ -101,7 +104,7 @@ class SelectorChooser:
         return (
             Target(**base)
             for base in bases
-            if self._holds_no_value(base.get("name") or base.get("text") or base.get("css", ""))
+            if "column" in base or self._holds_no_value(base.get("name") or base.get("text") or base.get("css", ""))
         )
 
     def _unambiguous(self, base: Target, match: _Match) -> Target | None:

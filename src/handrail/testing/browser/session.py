@@ -113,7 +113,9 @@ class BrowserSession:
                 if found.input_type == "password" and read.kind == "value":
                     self._vault.learn(str(reading.value))
             picture = await self.picture(reading.element)
-            if not is_replayed:
+            if is_replayed:
+                await capturer.novelty(read, reading, self._snapshots)
+            else:
                 read, role = await self.action_recorder.read(read)
                 novelty = await capturer.novelty(read, reading, self._snapshots)
                 instance_run.places[instance_run.step.id, read.output] = novelty | await self._place(read, pointed_at)

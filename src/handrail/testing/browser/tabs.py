@@ -10,6 +10,7 @@ from pathlib import Path
 
 from playwright.async_api import BrowserContext, Dialog, Download, Error, Frame, Page, Request, Response
 
+from handrail.testing.browser.answers import Answers
 from handrail.testing.engine.origins import origin_or_none
 from handrail.testing.errors import Failed
 from handrail.testing.settings import RunSettings
@@ -29,8 +30,7 @@ class Tabs:
         self.notices: deque[str] = deque(maxlen=_MOST_NOTICES)
         """The toasts, alerts and dialogs that have appeared since the last action."""
         self.all_notices: deque[str] = deque(maxlen=_MOST_NOTICES)
-        self.server_error = 0
-        """The status of a page's own request that failed since the last action, if any did."""
+        self.answers = Answers()
         self.worker_scripts: set[str] = set()
         """The request for a shared worker's script is never reported as ended."""
         self._by_last_use: list[Page] = []
@@ -75,7 +75,8 @@ class Tabs:
 
     def forget_outcomes(self) -> None:
         """What an earlier action caused must not be taken for the next one's."""
-        self.last_dialog, self.last_download, self.server_error = None, None, 0
+        self.last_dialog, self.last_download = None, None
+        self.answers.forget()
         self.notices.clear()
 
     def notice(self, text: object) -> None:
@@ -160,8 +161,9 @@ class Tabs:
 
     def _responded(self, response: Response) -> None:
         is_own = response.request.resource_type in ("xhr", "fetch") and origin_or_none(response.url) in self._allowed()
+        if is_own:
+            self.answers.note(response.request.method, response.url, response.status)
         if is_own and response.status >= 500:
-            self.server_error = response.status
             self.tell(f"A request of the page got the status {response.status}.")
         with suppress(Error):  # A new tab's first request has no frame yet.
             if response.request.is_navigation_request() and response.frame.parent_frame is None:

@@ -9,6 +9,7 @@ from typing import Any, Protocol, get_args, get_type_hints
 
 from playwright.async_api import Error, Frame, Locator, Page
 
+from handrail.testing.browser.columns import css_of_column
 from handrail.testing.browser.spelling import as_a_part
 from handrail.testing.browser.tabs import origin_of_frame
 from handrail.testing.browser.view import View
@@ -20,6 +21,7 @@ from handrail.testing.store.results import Element
 POLL_SECONDS = 0.1
 SURROUNDINGS = Path(__file__).with_name("surroundings.js").read_text(encoding="utf-8")
 
+_COLUMNS = Path(__file__).with_name("columns.js").read_text(encoding="utf-8")
 _DESCRIBE = Path(__file__).with_name("describe.js").read_text(encoding="utf-8")
 _ROLES = get_args(get_type_hints(Page.get_by_role)["role"])
 _LONGEST_NAME = 120
@@ -107,7 +109,7 @@ class Finder:
             locators = [self._tabs.page.get_by_ref(self._view.element(target.ref).ref)]
         else:
             scopes = self._tabs.frames() if target.within is None else [await self._scope(target.within)]
-            locators = [self._locator(scope, target) for scope in scopes]
+            locators = [await self._in_its_column(scope, target) for scope in scopes]
         if target.holding:
             locators = [locator.get_by_text(as_a_part(self.reveal(target.holding))) for locator in locators]
         shown = locators if hidden_too else [locator.filter(visible=True) for locator in locators]
@@ -127,6 +129,14 @@ class Finder:
                 return [(group.nth(index), 1)]
             index -= count
         return []
+
+    async def _in_its_column(self, scope: Frame | Locator, target: Target) -> Locator:
+        matches = self._locator(scope, target)
+        if not target.column or not (columns := await matches.evaluate_all(_COLUMNS)):
+            return matches
+        if not (css := css_of_column(self.reveal(target.column), columns)):
+            raise Missed(f"There is not exactly one column {target.column!r}.")
+        return matches.and_(scope.locator(css))
 
     async def _beside(self, group: Locator, text: str) -> list[int]:
         wanted = " ".join(self.reveal(text).split())
@@ -182,6 +192,11 @@ class Finder:
         if role not in _ROLES:
             raise Refused(f"{role} is no ARIA role. For a line with none, use its ref or its text.")
         return scope.get_by_role(role, name=name or None, exact=True, level=level)
+
+
+async def column_of(element: Locator) -> str:
+    """Its header, if it has one."""
+    return str(await element.evaluate(f"element => ({_COLUMNS})([element])[0][0]"))
 
 
 def ref_of(within: int | str | None) -> int | None:

@@ -28,7 +28,11 @@
     output: 'status',
   }
   const isInItem = element.parentElement?.matches('tr, li, article, [role=row], [role=listitem]')
+  const cell = element.closest(':is(tr, [role=row]) > *')
+  const inCell = [element, ...ancestors].slice(0, [element, ...ancestors].indexOf(cell)).reverse()
   return {
+    // Its like in every cell of every row.
+    inAnyCell: [':is(tr, [role=row]) > :is(td, tbody th, [role=cell], [role=gridcell])', ...inCell.map((node) => `${node.localName}:nth-of-type(${place(node) + 1})`)].join(' > '),
     role: element.getAttribute('role') ?? Object.entries(ROLES).find(([kind]) => element.matches(kind))?.[1] ?? '',
     tag: element.localName,
     text: element.innerText ?? '',

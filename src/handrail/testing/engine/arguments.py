@@ -29,6 +29,8 @@ class Target(Arguments):
     """For recordings: a text to find inside its matches."""
     beside: SkipJsonSchema[str] = ""
     """For recordings: a text in the same row or panel."""
+    column: SkipJsonSchema[str] = ""
+    """For recordings: the header of the table column that it is in."""
     among: SkipJsonSchema[int | None] = None
     """For recordings: how many matches there must be for `index` to mean the same one."""
 
@@ -133,6 +135,8 @@ class Read(Source):
     why: str = Field(min_length=1)
     notices: Literal["", "too", "only"] = ""
     """For `visible`: whether the target's text is looked for in what appeared briefly after the last action."""
+    each: bool = False
+    """For a state or an appearance: it is read of every match."""
 
     @property
     def writes(self) -> bool:

@@ -112,9 +112,7 @@ class InstanceRun:
 
     @property
     def awaits_inference(self) -> bool:
-        return not self.step.replayed and any(
-            check.inferred and check.status == "NOT_RUN" for check in self.instance.checks
-        )
+        return any(check.inferred and check.status == "NOT_RUN" for check in self.instance.checks)
 
     @property
     def needs_reading(self) -> bool:

@@ -10,8 +10,19 @@ from handrail.testing.settings import RunSettings
 
 _PACKAGE = Path(__file__).parents[1]
 _RULES = ("values", "numerals", "dates", "colors", "ordering", "comparators", "comparison", "audit")
-_MODULES = (*(f"assertions/{name}" for name in _RULES), "plan/generated", "browser/spelling", "replay/support")
-_SCRIPTS = ("open_shadow_roots", "surroundings", "aspects", "notices", "opaque", "whole_page")
+_OF_PAGES = ("browser/spelling", "browser/answers", "browser/columns")
+_MODULES = (*(f"assertions/{name}" for name in _RULES), "plan/generated", *_OF_PAGES, "replay/support")
+_SCRIPTS = (
+    "open_shadow_roots",
+    "surroundings",
+    "aspects",
+    "notices",
+    "opaque",
+    "whole_page",
+    "columns",
+    "snapshot",
+    "restore",
+)
 
 _HEADING = '''"""Tests exported by Handrail. They need pytest, Playwright and httpx2.
 

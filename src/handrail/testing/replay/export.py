@@ -11,6 +11,7 @@ from handrail.core.language import Text
 from handrail.testing.assertions.expectations import Expectation
 from handrail.testing.assertions.fitting import PROPERTIES, with_its_text
 from handrail.testing.assertions.observations import STEP_ID, Reference
+from handrail.testing.browser.answers import excuse_for
 from handrail.testing.engine.arguments import Bind, Read
 from handrail.testing.engine.checking import expectation_of
 from handrail.testing.engine.origins import origin_of, origins_in
@@ -59,8 +60,8 @@ _READINGS = {
     "number": "app.number({one}, {numeral}, {decimal_comma})",
     "count": "len({all})",
     "visible": "app.shown({target})",
-    "enabled": "{one}.is_enabled()",
-    "disabled": "{one}.is_disabled()",
+    "enabled": "app.enabled({one})",
+    "disabled": "not app.enabled({one})",
     "url": "app.page.url",
     "title": "app.page.title()",
     "notice": "[*app.notices]",
@@ -132,6 +133,7 @@ class _Test:
             if writes(move):
                 yield from self._guards(move, step)
             if "action" in move:
+                yield from self._remembering(step, position)
                 yield from self._action(move)
             elif "output" in move:
                 self._kinds[step.id, move["output"]] = move["kind"]
@@ -141,6 +143,13 @@ class _Test:
         for check in step.all_checks:
             if check in step.checks and (check.doubt or check.comparator == "unobservable"):
                 yield f"pytest.fail({check.doubt.en if check.doubt else check.quote!r})"
+
+    def _remembering(self, step: RecordedStep, position: int) -> Iterator[str]:
+        """As in a replay, from the step's first action, or its first that may change something."""
+        move, later = step.moves[position], self._recording.steps[self._recording.steps.index(step) :]
+        if move["action"] != "wait" and any(each.comparator == "inferred" for one in later for each in one.all_checks):
+            before = [other for other in step.moves[:position] if other.get("action", "wait") != "wait"]
+            yield f"app.remember(afresh={not before or (writes(move) and not any(map(writes, before)))})"
 
     def _guards(self, move: Move, step: RecordedStep) -> Iterator[str]:
         for reference, wanted in move.get("provided", {}).items():
@@ -175,7 +184,8 @@ class _Test:
         target = looked_for.model_dump(exclude_defaults=True) if looked_for else {}
         is_negative = any(self._is_negative(bind, step) for bind in binds)
         if is_negative or (target and not binds):
-            yield f"app.settle({self._error_statuses or '()'}, before_absence=True)"
+            excuse = excuse_for(read.kind, [claim.comparator for claim in claims])
+            yield f"app.settle({self._error_statuses or '()'}, before_absence=True, excuse={excuse!r})"
         if is_negative:
             is_wanted = any(claim.comparator == "shown" for claim in claims)
             target |= {"partial": True} if read.kind in ("visible", "count", "texts") and not is_wanted else {}
@@ -183,13 +193,17 @@ class _Test:
         options = {key: self._value(getattr(read, key)) for key in ("attribute", "numeral", "decimal_comma")}
         keywords = self._keywords(target | ({"notices": read.notices} if read.notices else {}))
         finders = {"one": f"app.one({keywords})", "all": f"app.all({keywords})", "target": keywords}
-        code = _READINGS[read.kind].format(**finders, **options)
+        code = _READINGS[read.kind].format(**finders | ({"one": "item"} if read.each else {}), **options)
+        code = f"[{code} for item in {finders['all']}]" if read.each else code
         name = f"seen[{step.id + '.' + move['output']!r}]"
         body = [f"{name} = {f'app.path({code})' if move.get('path_only') else code}"]
         if move["kind"] in ("attribute", "dialog"):
             body.append(f"assert {name} is not None")
         yield from ("", "def look():", *_indented(body + [self._assertion(bind, step) for bind in binds]), "")
         yield "app.eventually(look)"
+        is_afresh = read.kind in ("notice", "dialog", "download") or read.notices == "only"
+        if not is_afresh and any(self._expectation(bind, step).inference == "new" for bind in binds):
+            yield "assert app.is_new(look, seen), 'the evidence was there before the action'"
 
     def _request(self, move: Move, step: RecordedStep, binds: list[Move]) -> Iterator[str]:
         request, name = dict(move["request"]), f"seen[{step.id + '.' + move['output']!r}]"

@@ -12,7 +12,7 @@ from handrail.testing.engine.arguments import Action, Bind, Define, GiveUp, Read
 from handrail.testing.engine.instance_run import InstanceRun
 from handrail.testing.engine.sending import substitution_for
 from handrail.testing.engine.worker import Worker
-from handrail.testing.errors import Failed, Missed, Refused, Unsound, Unusable
+from handrail.testing.errors import Failed, Missed, Refused, Stale, Unsound, Unusable
 from handrail.testing.reading.reader import Ask
 from handrail.testing.replay import identifiers
 from handrail.testing.replay.placeholders import filled
@@ -31,6 +31,11 @@ _UNFIT = Text(
 _CANNOT_FAIL = Text(
     "It is about the whole page's being there, and so cannot fail. Record the case again with --record.",
     "它只检查整个页面是否存在，因此不可能失败。请用 --record 重新录制该用例。",
+)
+_NOT_NEW = Text(
+    "Its evidence was there before the action, so it shows nothing. If an earlier run left it, ask for a unique name "
+    "or a clean-up.",
+    "推断依据在操作之前就已存在，因此不能说明问题。若它是先前的运行留下的，请在用例中要求唯一的名称或清理。",
 )
 _NOTHING_TO_CLEAN = Text("There is nothing to clean up.", "无需清理。")
 _NOT_OURS = "Nothing was sent, since {item} may not be what this test made."
@@ -141,7 +146,10 @@ class Player:
             case Action():
                 await self._worker.act(made)
             case Read():
-                await self._worker.capture(made)
+                try:
+                    await self._worker.capture(made)
+                except Stale:
+                    instance_run.leave_open(made.output, _NOT_NEW)
             case Bind():
                 instance_run.bind(None, made)
 

@@ -74,7 +74,7 @@ class Repairer:
     async def _obstacle(
         self, session: "BrowserSession", move: Action | Read, target: Target, miss: Missed
     ) -> str | None:
-        status = max(session.tabs.status, session.tabs.server_error)
+        status = max(session.tabs.status, session.tabs.answers.error())
         if status >= 400 and status not in self._worker.active.error_statuses:
             return f"the page or its data came with the status {status}"
         if isinstance(miss, ScopeMissed):

@@ -22,6 +22,8 @@ from handrail.testing.assertions.audit import can_fail
 from handrail.testing.assertions.comparison import Comparison
 from handrail.testing.assertions.numerals import amount_of
 from handrail.testing.assertions.values import Incomparable, Unproven, as_json
+from handrail.testing.browser.answers import Answers, Excuse
+from handrail.testing.browser.columns import css_of_column
 from handrail.testing.browser.spelling import as_a_part
 from handrail.testing.plan.generated import Generated
 
@@ -36,6 +38,9 @@ ASPECTS = ""
 NOTICES = ""
 OPAQUE = ""
 WHOLE_PAGE = ""
+COLUMNS = ""
+SNAPSHOT = ""
+RESTORE = ""
 
 
 def at(value: Any, path: str) -> Any:
@@ -81,7 +86,9 @@ class App:
         self.generated = Generated()
         self.has_written = False
         """Whether there may be anything to clean up."""
-        self._browser, self._status, self._server_error = browser, 200, 0
+        self._browser, self._status, self._answers = browser, 200, Answers()
+        self._earlier: list[tuple[str, str, str, list[str]]] = []
+        self._is_a_copy = False
         self._pages: list[Page] = []
         self._pending: dict[Request, float] = {}
         self._made_up: dict[str, str] = {}
@@ -160,6 +167,35 @@ class App:
         assert value is not None, f"the element has no {name}"
         return value
 
+    def enabled(self, element: Locator) -> bool:
+        return element.is_enabled() and not element.evaluate(ASPECTS, "deaf")
+
+    def remember(self, afresh: bool = False) -> None:
+        """The page before an action, on which an inferred check's evidence must not hold yet."""
+        page, self._earlier = self.page, [] if afresh else self._earlier
+        with suppress(Error):
+            documents = [frame.evaluate(SNAPSHOT) for frame in page.frames]
+            self._earlier.append((page.url, page.title(), self._language(), documents))
+
+    def is_new(self, look: Callable[[], Any], seen: dict[str, Any]) -> bool:
+        pages, notices, values = self._pages, self.notices, dict(seen)
+        try:
+            for url, title, language, documents in reversed(self._earlier):
+                with self._browser().new_context(viewport=pages[0].viewport_size) as context:
+                    context.route("**/*", lambda route: route.fulfill(body="", content_type="text/html"))
+                    (copy := context.new_page()).goto(url)
+                    copy.evaluate("title => { document.title = title }", title)
+                    copy.evaluate("lang => { document.documentElement.lang = lang }", language)
+                    copy.evaluate(RESTORE, documents)
+                    self._pages, self.notices, self._is_a_copy = [copy], [], True
+                    look()
+        except (AssertionError, Incomparable):
+            return True
+        finally:
+            self._pages, self.notices, self._is_a_copy = pages, notices, False
+            seen.update(values)
+        return False
+
     def number(self, element: Locator, which: int, decimal_comma: bool) -> Any:
         text = element.inner_text() or element.evaluate("field => String(field.value ?? '')")
         return amount_of(text, self._language(), which=which, decimal_comma=decimal_comma).number
@@ -176,13 +212,13 @@ class App:
 
     def eventually(self, look: Callable[[], Any]) -> Any:
         deadline = time.monotonic() + CHECK_SECONDS
-        while time.monotonic() < deadline:
+        while time.monotonic() < deadline and not self._is_a_copy:
             with suppress(AssertionError, Incomparable, Error):
                 return look()
             self.page.wait_for_timeout(100)
         return look()
 
-    def settle(self, allowed: Collection[int] = (), before_absence: bool = False) -> None:
+    def settle(self, allowed: Collection[int] = (), before_absence: bool = False, excuse: Excuse = "") -> None:
         """Nothing is there on a page that is still loading, or on an error page."""
         self.page.wait_for_timeout(min(2, CHECK_SECONDS) * 1000 if before_absence else 50)
         patience = LOAD_SECONDS if before_absence else CHECK_SECONDS
@@ -194,7 +230,7 @@ class App:
             self.page.wait_for_timeout(50)
         if before_absence:
             self.page.wait_for_timeout(400)
-        status, least = (max(self._status, self._server_error), 400) if before_absence else (self._status, 500)
+        status, least = (max(self._status, self._answers.error(excuse)), 400) if before_absence else (self._status, 500)
         assert status in allowed or status < least, f"status {status}"
 
     def upload(self, element: Locator, files: list[str]) -> None:
@@ -256,11 +292,12 @@ class App:
 
     def _forget_outcomes(self) -> None:
         """What an earlier action caused must not be taken for the next one's."""
-        self.dialog, self.download, self._server_error = None, None, 0
+        self.dialog, self.download = None, None
+        self._answers.forget()
         self.notices.clear()
 
     def _matches(
-        self, scope: Any, beside: str = "", holding: str = "", hidden: bool = False, **way: Any
+        self, scope: Any, beside: str = "", holding: str = "", hidden: bool = False, column: str = "", **way: Any
     ) -> list[Locator]:
         said = way.get("name") or way.get("text")
         said = as_a_part(said) if said and way.get("partial") else said
@@ -270,6 +307,10 @@ class App:
             found = scope.get_by_role(way["role"], name=said, exact=True)
         else:
             found = scope.locator(way["css"]) if "css" in way else scope.get_by_text(said, exact=True)
+        if column and (columns := found.evaluate_all(COLUMNS)):
+            css = css_of_column(column, columns)
+            assert css, f"there is not exactly one column {column}"
+            found = found.and_(scope.locator(css))
         found = found.get_by_text(as_a_part(holding)) if holding else found
         found = found if hidden else found.filter(visible=True)
         if not beside:
@@ -296,8 +337,8 @@ class App:
 
     def _responded(self, response: Response) -> None:
         request = response.request
-        if response.status >= 500 and request.resource_type in ("xhr", "fetch"):
-            self._server_error = response.status
+        if request.resource_type in ("xhr", "fetch"):
+            self._answers.note(request.method, request.url, response.status)
         with suppress(Error):
             if request.is_navigation_request() and not request.frame.parent_frame:
                 self._status = response.status
