@@ -128,20 +128,27 @@ def test_no_replay_file_holds_a_secret(dsh, project, site):
         "with the password Zq7&w0rd": "${secret:1}",
         "with a wrong one": "Invented9!",
         "as tester / hunterhunter": "hunterhunter",
+        "用 lee / 4fox4fox 登录": "4fox4fox",
+        "as kim / abc": "abc",
     }
     project.write(*(f"At {site.origin}, sign in {way}. {check}." for way in ways))
     looking = [act("click", {"text": "Go"}), bind(1, "it"), capture("it", "text", {"role": "h1"})]
     project.record(
-        submit(*(case(f"c{n}", planned("Sign in", check)) for n in (1, 2, 3, 4))),
+        submit(*(case(f"c{n}", planned("Sign in", check)) for n in range(1, 7))),
         *(step("s1", OPEN, act("type", {"css": "input"}, text=text), *looking) for text in ways.values()),
     )
     assert "Write that as ${secret:NAME}" in project.chat.said.text
-    written = project.file.read_text() + project.suite(only=["c1", "c2", "c3"]).export()
-    assert not [secret for secret in (dsh.env["DEEPSEEK_BASE_URL"], "w0rd", "Invented", "hunter") if secret in written]
+    written = project.file.read_text() + project.suite(only=["c1", "c2", "c3", "c4", "c5"]).export()
+    secrets = dsh.env["DEEPSEEK_BASE_URL"], "w0rd", "Invented", "hunter", "4fox", "kim"
+    assert ([secret for secret in secrets if secret in written], "SECRET_TYPED_" in written) == ([], True)
+    cases = project.folder / "cases.txt"
+    cases.write_text(cases.read_text("utf-8").replace("hunterhunter", "changed"), "utf-8")
     site.received.clear()
-    assert project.replay() == ["PASS", "PASS", "PASS", "BLOCKED"]
+    assert project.replay() == ["PASS"] * 5 + ["BLOCKED"]
     sent = [received.body for received in site.received if received.method == "POST"]
     assert (sent[1], bool(re.fullmatch(r"p=[A-Z][a-z]{7}\d(%..|.)", sent[2]))) == ("p=Zq7%26w0rd", True)
+    assert sent[3:] == ["p=changed", "p=4fox4fox"]
+    assert "4fox" not in project.outcome.results_file.read_text("utf-8")
 
 
 def test_an_added_check_is_replayed_too(project, site):

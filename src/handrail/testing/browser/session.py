@@ -26,6 +26,7 @@ from handrail.testing.engine.instance_run import InstanceRun
 from handrail.testing.engine.sending import address, recorded, substitution_for
 from handrail.testing.errors import Failed, Missed, Refused
 from handrail.testing.inputs import workspace_file
+from handrail.testing.plan.quoting import mentions
 from handrail.testing.store.results import Call, Operation
 
 _NOTICES_TOLD = 3
@@ -194,7 +195,8 @@ class BrowserSession:
     def _hide_typing(self, action: Action, operation: Operation, *, is_secret: bool) -> None:
         """A password that the task did not mark as one is still not written down."""
         if is_secret and action.text and "${secret:" not in action.text and isinstance(operation.input, dict):
-            self._vault.learn(action.text)
+            is_given = mentions(self._instance_run.instance.task, action.text)
+            (self._vault.add_typed if is_given else self._vault.learn)(action.text)
             operation.input["text"] = MASK
 
     async def _until_found(self, target: Target, action: str = "") -> Locator:

@@ -21,7 +21,7 @@ from handrail.testing.plan.batch import Batch, Instance, words_of
 from handrail.testing.plan.model import CasePlan, Plan, PlannedStep
 from handrail.testing.replay.recording_store import RecordingStore
 from handrail.testing.secrets.secret_extraction import SecretExtractor
-from handrail.testing.secrets.vault import REFERENCE, Vault
+from handrail.testing.secrets.vault import REFERENCE, TYPED, Vault
 from handrail.testing.settings import RunSettings
 from handrail.testing.store.follower import Follower
 from handrail.testing.store.history import digest_of, insert_step, publish, result_for, write_json
@@ -165,7 +165,7 @@ class Run:
         return list(dict.fromkeys([*named, *self.approved_origins]))
 
     def origins_of_secret(self, instance: Instance, name: str) -> list[str]:
-        words = self.words(instance)
+        words = self.vault.hide(self.words(instance)) if name.startswith(TYPED) else self.words(instance)
         if name not in REFERENCE.findall(words) or name not in self.vault:
             raise Refused(f"The task names no secret {name}, or it has no value.")
         # It belongs to the site that was named last before it, or else to the first.

@@ -25,7 +25,7 @@ from handrail.testing.replay.placeholders import MADE_UP, filled, spelled
 from handrail.testing.replay.recording_store import RecordingStore
 from handrail.testing.replay.recordings import Move, RecordedCase, RecordedStep, parsed, writes
 from handrail.testing.replay.replay_file import damaged
-from handrail.testing.secrets.vault import Vault
+from handrail.testing.secrets.vault import TYPED, Vault
 from handrail.testing.settings import RunSettings
 
 _ANY_PLACEHOLDER = re.compile(r"\$\{([^{}]*)\}")
@@ -307,7 +307,8 @@ class _Test:
             return forms[spelling].format(f"row[{column!r}]")
         if name.startswith("secret:"):
             name = name.removeprefix("secret:")
-            return f"secret({f'SECRET_{name}' if name.isdecimal() else name!r})"
+            is_written_out = name.removeprefix(TYPED).isdecimal()
+            return f"secret({'SECRET_' + name.upper().replace('-', '_') if is_written_out else name!r})"
         if GENERATED.fullmatch(f"${{{name}}}"):
             return f"app.generated.value({name!r})"
         if shape := MADE_UP.fullmatch(name):

@@ -14,7 +14,7 @@ from handrail.testing.plan.quoting import mentions, quotations
 from handrail.testing.replay import identifiers
 from handrail.testing.replay.placeholders import PROSE, Generaliser, changed, shape_of, texts_in
 from handrail.testing.replay.recordings import Move, RecordedStep, writes
-from handrail.testing.secrets.vault import SECRET_KEY, Vault
+from handrail.testing.secrets.vault import REFERENCE, SECRET_KEY, Vault
 from handrail.testing.store.results import InstanceResult, Step
 
 _SECRET = Text(
@@ -156,7 +156,9 @@ class Recorder:
         if not password or "${" in password:
             return password
         if mentions(self._words, password):
-            raise Unrecordable(_SECRET)
+            if not REFERENCE.fullmatch(hidden := self._vault.hide(password)):
+                raise Unrecordable(_SECRET)
+            return hidden
         return self._made_up.setdefault(password, f"${{made-up-{len(self._made_up) + 1}:{shape_of(password)}}}")
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ from handrail.testing.replay.recordings import (
     line_of,
 )
 from handrail.testing.replay.replay_file import file_beside, read_recordings, write_recordings
-from handrail.testing.secrets.vault import REFERENCE, Vault
+from handrail.testing.secrets.vault import REFERENCE, TYPED, Vault
 from handrail.testing.settings import RunSettings
 from handrail.testing.store.results import Part
 
@@ -29,6 +29,7 @@ Key = tuple[str, str]
 
 _MOST_TYPED_TASKS = 50
 _EXTRACTED = re.compile(r"\$\{secret:\d+\}")
+_TYPED = re.compile(rf"\$\{{secret:{TYPED}\d+\}}")
 
 _AMENDED = Text(
     "it rests on what you said in the conversation. Put that into the case",
@@ -94,15 +95,14 @@ class RecordingStore:
         sources = self._batch.sources if settings.replay != "off" else []
         self.file = file_beside(Path(sources[0].path)) if sources else None
         self.is_recording = bool(self.file) and settings.replay != "strict"
-        self._names = [self._secret_names(case.text) for case in self._batch.cases]
-        self._keys = [self._key(number) for number in range(len(self._batch.cases))]
         self._added: defaultdict[Key, list[NewRecording]] = defaultdict(list)
         self._proven: set[int] = set()
         self._by_case: dict[int, CaseRecordings] = {}
         stored = _by_key(read_recordings(self.file)) if self.file else {}
-        for number, key in enumerate(self._keys if settings.replay != "record" else ()):
+        self._recall_passwords(stored)
+        for number, key in enumerate(self._keys() if settings.replay != "record" else ()):
             if key in stored:
-                own = {theirs: ours for ours, theirs in self._names[number].items()}
+                own = {theirs: ours for ours, theirs in self._secret_names(number).items()}
                 self._by_case[number + 1] = CaseRecordings(_renamed(recording, own) for recording in stored[key])
 
     def of(self, instance: Instance) -> RecordedCase | None:
@@ -136,18 +136,16 @@ class RecordingStore:
     def add(self, trace: Trace, old: RecordedCase | None) -> None:
         """From an instance that has passed, with the recording that had to be repaired for it, if any."""
         new = self._new_recording(trace, old)
-        self._added[self._keys[trace.instance.case - 1]].append(new)
+        self._added[self._key(trace.instance.case - 1)].append(new)
 
     def _new_recording(self, trace: Trace, old: RecordedCase | None) -> NewRecording:
         instance = trace.instance
-        generaliser, key = self.generaliser(instance), self._keys[instance.case - 1]
+        generaliser, key = self.generaliser(instance), self._key(instance.case - 1)
         if trace.words != instance.task:
             raise Unrecordable(_AMENDED)
         recorder = Recorder(trace, generaliser, self._vault, self._base_url)
         steps = list(map(recorder.repaired, old.steps)) if old else recorder.steps()
-        if key != self._key(instance.case - 1) or self._vault.hide(instance.task).count(MASK) > instance.task.count(
-            MASK
-        ):
+        if self._vault.hide(instance.task).count(MASK) > instance.task.count(MASK):
             raise Unrecordable(_UNMARKED)
         recording = RecordedCase(
             case="",
@@ -156,7 +154,7 @@ class RecordingStore:
             error_statuses=trace.plan.error_statuses,
             steps=steps,
         )
-        recording = _renamed(recording, self._names[instance.case - 1], self._vault)
+        recording = _renamed(recording, self._secret_names(instance.case - 1), self._vault)
         recording.case, recording.background = key
         checks = [check for step in steps for check in step.all_checks]
         moves = [without_prose(move) for step in steps for move in step.moves]
@@ -176,7 +174,7 @@ class RecordingStore:
         assert self.file
         stored = _by_key(read_recordings(self.file))
         # A later instance may have shown that an earlier one's words hold a password.
-        safe = set(map(self._key, range(len(self._keys))))
+        safe = dict.fromkeys(self._keys())
         for key, added in (entry for entry in self._added.items() if entry[0] in safe):
             of_case = CaseRecordings(() if self._replaces(key) else stored.pop(key, ()))
             behaviours = Counter(_behaviour(new.recording) for new in added)
@@ -184,10 +182,10 @@ class RecordingStore:
                 self._merge(of_case, new)
             stored[key] = of_case.recordings
         is_typed = self._batch.sources[0].separator is not None
-        keys = list(stored)[-_MOST_TYPED_TASKS:] if is_typed else dict.fromkeys(self._keys)
+        keys = list(stored)[-_MOST_TYPED_TASKS:] if is_typed else safe
         if recordings := [recording for key in keys for recording in stored.get(key, ())]:
             write_recordings(self.file, recordings)
-        if self._added.keys() - safe:
+        if self._added.keys() - safe.keys():
             raise Unrecordable(_UNMARKED)
 
     def _replaces(self, key: Key) -> bool:
@@ -208,14 +206,32 @@ class RecordingStore:
     def _row(self, instance: Instance) -> dict[str, str]:
         return {column: _EXTRACTED.sub(MASK, self._vault.hide(value)) for column, value in instance.params.items()}
 
-    def _secret_names(self, case: str) -> dict[str, str]:
+    def _recall_passwords(self, stored: Collection[Key]) -> None:
+        """A recording shows where in its case an unmarked password stands, and so the case gives its value."""
+        keys = set(self._keys())
+        unrecorded = ["\0".join(key) for key in keys.difference(stored)]
+        for words in ("\0".join(key) for key in stored if key not in keys):
+            if len(parts := _TYPED.split(words)) > 1:
+                alike = (text for text in unrecorded if text.startswith(parts[0]) and text.endswith(parts[-1]))
+                for found in filter(None, (re.fullmatch("([!-~]+)".join(map(re.escape, parts)), t) for t in alike)):
+                    for password in (value for value in found.groups() if "${" not in value):
+                        self._vault.add_typed(password)
+
+    def _secret_names(self, number: int) -> dict[str, str]:
         """Passwords that are written out are numbered through the batch, but in a recording only through its case."""
-        extracted = dict.fromkeys(_EXTRACTED.findall(f"{self._batch.background}\n{case}"))
-        return {name: f"${{secret:{number}}}" for number, name in enumerate(extracted, 1)}
+        words = f"{self._batch.background}\n{self._batch.cases[number].text}"
+        return {
+            name: f"${{secret:{prefix}{place}}}"
+            for prefix, names in (("", _EXTRACTED.findall(words)), (TYPED, _TYPED.findall(self._vault.hide(words))))
+            for place, name in enumerate(dict.fromkeys(names), 1)
+        }
+
+    def _keys(self) -> list[Key]:
+        return list(map(self._key, range(len(self._batch.cases))))
 
     def _key(self, number: int) -> Key:
         case, background = (
-            _rename(self._vault.hide(text), self._names[number])
+            _rename(self._vault.hide(text), self._secret_names(number))
             for text in (self._batch.cases[number].text, self._batch.background)
         )
         return case, background

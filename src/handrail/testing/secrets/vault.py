@@ -14,6 +14,8 @@ from handrail.core.language import Text
 from handrail.core.support.masking import MASK, SECRET_NAME, SECRET_WORDS, TOKENS
 
 REFERENCE = re.compile(r"\$\{secret:([\w.-]+)\}")
+TYPED = "typed-"
+"""Starts the name of a password that a case gives without saying that it is one, as in `tester / hunter`."""
 SECRET_KEY = re.compile(rf"{SECRET_NAME}s?$", re.I)
 
 NO_SECRET = Text(
@@ -57,6 +59,11 @@ class Vault:
         self._values |= secrets
         for name, value in secrets.items():
             self.learn(value, reference(name))
+
+    def add_typed(self, password: str) -> None:
+        """It is known for a password only because it goes, or once went, into a password field."""
+        if password not in self._forms:
+            self.add({f"{TYPED}{len(self._values) + 1}": password})
 
     def learn(self, value: str, shown: str = MASK) -> None:
         """Hide this value from now on."""
