@@ -13,6 +13,9 @@ from playwright.sync_api import expect, sync_playwright
 from handrail.testing.browser.installed import find_browser
 from tests.waiting import TIMEOUT
 
+_WITH_A_CONVERSATION = set()
+"""The login addresses of the hosts on which a workspace has been opened."""
+
 
 @contextmanager
 def browsing(**options):
@@ -47,6 +50,10 @@ def serving(home, model, env=None):
 def open_workspace(page, url, workspace):
     """Log in, and start a blank conversation in that folder. The page must be in English."""
     page.goto(url)
+    if url in _WITH_A_CONVERSATION:
+        # The page opens the latest one a moment after it has loaded, and that would take the focus from the dialog.
+        expect(page.locator("[data-conversation-session]").first).to_be_attached()
+    _WITH_A_CONVERSATION.add(url)
     welcome, add = page.get_by_role("button", name="Continue"), page.get_by_role("button", name="Add workspace").first
     page.add_locator_handler(welcome, welcome.click)
     add.click()
@@ -54,6 +61,7 @@ def open_workspace(page, url, workspace):
     dialog.get_by_role("button", name="Edit path").click()
     dialog.get_by_role("textbox").fill(str(workspace))
     page.keyboard.press("Enter")
+    expect(dialog.get_by_role("navigation").get_by_role("button").last).to_have_text(workspace.name)
     dialog.get_by_role("button", name="Open", exact=True).click()
     expect(page.get_by_role("button", name="Choose workspace")).to_have_text(workspace.name)
     expect(page.locator("[data-composer-input]")).to_be_editable()
