@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import sqlite3
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -76,6 +77,20 @@ def test_one_token_serves_until_it_is_about_to_expire(delivery, lark):
     lark.token_seconds = 599
     assert delivery.send("c", "d") == {"sent": 4}
     assert lark.calls.count(TOKENS) == 3
+
+
+def test_a_disk_that_fills_after_the_sending_does_not_send_it_again(delivery, lark, monkeypatch):
+    async def full(*_, **__):
+        raise sqlite3.OperationalError("database or disk is full")
+
+    delivery.configure(appId="", webhookUrl=lark.webhook_url)
+    delivery.add("once")
+    (sender := Sender(delivery.database, delivery.channels)).finish()
+    with monkeypatch.context() as patch, pytest.raises(sqlite3.OperationalError):  # noqa: PT012
+        patch.setattr(Outbox, "finish", full)
+        delivery.run(sender.run())
+    delivery.run(sender.run())
+    assert (len(lark.messages), delivery.run(delivery.outbox.counts())) == (1, {"sent": 1})
 
 
 def test_it_waits_as_told_keeps_the_order_and_shows_nothing_twice(delivery, lark):

@@ -5,6 +5,7 @@ Lark gives each event to any one of an app's connections, so there must be only 
 
 import asyncio
 import logging
+import sqlite3
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
@@ -79,8 +80,10 @@ class Leader:
             with suppress(Timeout):
                 self._lock.acquire()
         if self._lock.is_locked and (not self._sending or self._sending.done()):
-            if self._sending:
-                log.error("Sending notices failed", exc_info=self._sending.exception())
+            if self._sending and isinstance(error := self._sending.exception(), sqlite3.OperationalError):
+                log.warning("The outbox cannot be written: %s", error)
+            elif self._sending:
+                log.error("Sending notices failed", exc_info=error)
             self._sending = asyncio.create_task(self.sender.run())
         return self._lock.is_locked
 

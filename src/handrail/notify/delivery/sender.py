@@ -35,6 +35,8 @@ class Sender:
         self._failures: Counter[str] = Counter()
         self._paused_until: dict[str, float] = {}
         self._is_last_round = False
+        self._unrecorded: dict[int, str] = {}
+        """The messages of entries that went out, until the outbox says so. A full disk must not send them again."""
 
     async def run(self) -> None:
         await self._outbox.try_again()
@@ -68,14 +70,18 @@ class Sender:
         if not (entry := await self._outbox.next(list(self._paused_until))):
             return False
         try:
-            message_id = await self._channels.send(entry.lane, self._dated(entry), entry.key)
+            if entry.id not in self._unrecorded:
+                self._unrecorded[entry.id] = await self._channels.send(entry.lane, self._dated(entry), entry.key)
         except Fault as fault:
             if not await self._backs_off(entry.lane, fault):
                 log.warning("A notice was not sent: %s", fault.text.en)
                 await self._outbox.finish(entry.id, "failed", fault.text)
         else:
             del self._failures[entry.lane]
-            await self._outbox.finish(entry.id, "sent", card=message_id if entry.message.controls else "")
+            await self._outbox.finish(
+                entry.id, "sent", card=self._unrecorded[entry.id] if entry.message.controls else ""
+            )
+            del self._unrecorded[entry.id]
         return True
 
     async def _update(self) -> bool:
