@@ -105,7 +105,9 @@ def test_a_rewrite_within_one_tick_of_a_coarse_clock_is_found(rig, monkeypatch):
     lstat = os.lstat
 
     def coarse(path, **options):
-        return os.stat_result(lstat(path, **options)[:], {"st_mtime_ns": second, "st_ctime_ns": second})
+        real = lstat(path, **options)
+        of_windows = {key: getattr(real, key) for key in ("st_file_attributes", "st_reparse_tag") if os.name == "nt"}
+        return os.stat_result(real[:], {"st_mtime_ns": second, "st_ctime_ns": second, **of_windows})
 
     monkeypatch.setattr(os, "lstat", coarse)
     monkeypatch.setattr(tree.Tree, "obstacle", lambda *_: None)
