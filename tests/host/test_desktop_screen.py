@@ -171,8 +171,9 @@ def test_a_sensitive_window_asks_and_typed_text_reaches_no_log(dsh, editor):
     use(chat, "write_file", file_path="~/outside.txt", content=secrets[0])
     use(chat, "delete_path", path="~/outside.txt", reason=f"it held {secrets[2]}")
     # The trash and the checkpoints keep the deleted file itself, so that it can be brought back.
-    holding = [file for file in files_holding(dsh.home, *secrets) if file.read_bytes() != secrets[0].encode()]
-    assert holding == []
+    holding = files_holding(dsh.home, *secrets)
+    assert [file.name for file in holding if "checkpoints" not in file.parts] == ["payload"]
+    assert {file.read_bytes() for file in holding} == {secrets[0].encode()}
     assert not any(secret in dsh.log for secret in secrets)
 
 
