@@ -9,7 +9,7 @@ import pytest
 from handrail.guard.checkpoints import recorder
 from tests.guard.checkpoints.rig import many_files
 from tests.systems import WINDOWS, WINE, posix_only
-from tests.waiting import eventually
+from tests.waiting import TIMEOUT, eventually
 
 DIE_AT = """
 real, calls = os.{call}, iter(range({count}))
@@ -72,10 +72,13 @@ def test_a_killed_undo_can_be_taken_back_and_the_next_turn_clears_its_draft(proj
     assert project.picture() == after
 
 
-def test_a_turn_killed_during_its_last_checkpoint_is_undone(project):
+@pytest.mark.parametrize("seconds", [0, TIMEOUT], ids=["its start is stored", "nothing of it is stored"])
+def test_a_turn_killed_during_its_last_checkpoint_is_undone(project, monkeypatch, seconds):
+    monkeypatch.setattr(recorder, "_GRACE", 0)
     before = project.picture()
-    script = f"rig.begin(); rig.shell('chmod 755 d0000; {DAMAGE}')" + DIE_AT.format(call="open", count=30) + "rig.end()"
-    killed(project, script)
+    work = f"rig.begin(); rig.shell('chmod 755 d0000; {DAMAGE}'); rig.next_heartbeat()\n"
+    slices = f"recorder._SLICE = {seconds}; worker.Worker._is_wanted = lambda _: False"
+    killed(project, work + slices + DIE_AT.format(call="open", count=30) + "rig.end()")
     project.next_tick()
     project.write({"own": "person"})
     project.undo()
