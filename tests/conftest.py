@@ -5,6 +5,8 @@ from hypothesis import HealthCheck, settings
 
 from tests.world import World
 
+SLOW = ("tests/host/", "tests/test_windows.py", "tests/guard/checkpoints/test_state_machine.py")
+
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
@@ -23,6 +25,13 @@ def pytest_configure(config):
     if config.getoption("--quick"):
         config.option.ignore = [*(config.option.ignore or ()), config.rootpath / "tests/host"]
         config.option.markexpr = "not heavy"
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--long"):
+        items[:] = [item for item in items if not item.get_closest_marker("long")]
+    # A file goes to one worker whole. The slow ones come first, so that no worker is left with one at the end.
+    items.sort(key=lambda item: not item.nodeid.startswith(SLOW))
 
 
 @pytest.fixture(scope="session")

@@ -21,7 +21,7 @@ _WITH_A_CONVERSATION = set()
 def browsing(**options):
     """Yields a page in a new Chromium."""
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_browser(None))
+        browser = playwright.chromium.launch(executable_path=find_browser(None), args=["--disable-gpu"])
         context = browser.new_context(locale="en-US", viewport={"width": 1280, "height": 800}, **options)
         # With only loopback up, Chromium calls itself offline and the app never connects.
         context.add_init_script("Object.defineProperty(Navigator.prototype, 'onLine', {get: () => true})")

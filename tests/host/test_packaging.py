@@ -44,14 +44,15 @@ def demo(*command, cwd, language):
     return text
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.long)])
 def test_an_installed_package_runs_the_demo(clone, tmp_path, source):
     if source == "wheel":
         run(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", clone)
     requirement = next((tmp_path / "dist").glob("*.whl")) if source == "wheel" else f"git+{clone.as_uri()}"
     environment = tmp_path / "环境 env"
     venv.create(environment, symlinks=True)
-    run(sys.executable, "-m", "pip", "--python", environment, "install", "-c", ROOT / "constraints.txt", requirement)
+    pip = [sys.executable, "-m", "pip", "--python", environment]
+    run(*pip, "install", "--no-compile", "-c", ROOT / "constraints.txt", requirement)
     shutil.rmtree(clone)
     assert "all four were refused" in demo(environment / "bin/handrail", cwd=tmp_path, language="C")
 

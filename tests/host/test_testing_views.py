@@ -159,6 +159,7 @@ def test_an_api_run_opens_no_window_and_shows_markup_as_text(app, page, workspac
     expect(dock.locator("section")).to_have_count(0)
 
 
+@pytest.mark.long
 def test_a_thousand_steps_keep_their_scroll_and_focus_and_the_dock_stops_the_run(app, page, workspace, site):
     write_files(workspace, {"rows.csv": "path\n" + "/item\n" * 200})
     held = Held()

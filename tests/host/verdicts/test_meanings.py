@@ -16,8 +16,9 @@ def exported_passes(project):
     return [verdict == "PASSED" for verdict in re.findall(r"^test_it.py::\w+ (\w+)", said, re.MULTILINE)]
 
 
-@pytest.mark.parametrize("table", [MEANINGS, VALUES, PLACES, STATES], ids=["meanings", "values", "places", "states"])
-def test_the_good_page_passes_and_the_broken_one_does_not(dsh, project, site, size, table):
+@pytest.mark.parametrize("whole", [MEANINGS, VALUES, PLACES, STATES], ids=["meanings", "values", "places", "states"])
+def test_the_good_page_passes_and_the_broken_one_does_not(dsh, project, site, size, whole):
+    table = dict([*whole.items()][:: size(1 + len(whole) // 8, 1)])
     scenes = list(table.values())
     good, broken = dict.fromkeys(table, "PASS"), {name: scene.verdict for name, scene in table.items()}
 
@@ -26,7 +27,7 @@ def test_the_good_page_passes_and_the_broken_one_does_not(dsh, project, site, si
 
     project.write(*cases_of(scenes, site))
     # A model is refused evidence that is not new, so only a replay gets that far.
-    if table is not STATES and size(table is not VALUES, True):
+    if whole is not STATES:
         serve(scenes, site, "broken")
         records = project.say(*replies(scenes, dsh.model, "broken"))
         assert (records.refusals, named(records.statuses), project.file.exists()) == ([], broken, False)
