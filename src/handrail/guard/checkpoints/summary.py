@@ -61,6 +61,8 @@ class Checkpoint:
     """How many files and folders the turn or the undo changed, or how many the call named."""
     label: Text | None
     """Its conversation, and the person's message."""
+    turn_of: str = ""
+    """The conversation's id, if this is the start of one of its turns."""
 
 
 def history(archive: Archive) -> list[Checkpoint]:
@@ -79,7 +81,8 @@ def history(archive: Archive) -> list[Checkpoint]:
                 _JOB if turn.origin else _OPEN if turn.end is None else _INTERRUPTED if turn.interrupted else _START
             )
             changed = count_changes(archive, turn)
-        found.append(Checkpoint(str(record.id), record.time, reason, changed, turn and label_of(turn)))
+        turn_of = turn.session if turn and record.occasion is Occasion.START else ""
+        found.append(Checkpoint(str(record.id), record.time, reason, changed, turn and label_of(turn), turn_of))
     return found
 
 
