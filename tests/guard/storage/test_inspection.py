@@ -48,6 +48,15 @@ def test_space_names(cwd, space):
     assert space_name(cwd) == space
 
 
+def test_sessions_in_a_newer_hosts_database_are_unknown_and_not_missing(tmp_path):
+    register(tmp_path, {tmp_path: ["imported", "newer"]})
+    add_session(tmp_path, tmp_path, "imported")
+    write_files(tmp_path, {"sessions/.segments/sessions.sqlite": ""})
+    report = inspect(tmp_path)
+    assert severities(report) == {"sessions-in-database": "warn"}
+    assert (report.sessions, report.workspaces[0].on_disk, len(report.layout)) == (None, None, 1)
+
+
 @needs_links
 def test_every_finding(tmp_path):
     real, link, gone = (tmp_path / name for name in ("real", "link", "gone"))

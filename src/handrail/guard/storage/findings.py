@@ -44,6 +44,15 @@ _FINDINGS: dict[str, tuple[Literal["info", "warn", "error"], Text]] = {
             "有 {count} 个会话文件夹没有完整的头部。其内容是未知，而不是不存在。",
         ),
     ),
+    "sessions-in-database": (
+        "warn",
+        Text(
+            "A newer DSH keeps this home's sessions in a database, in sessions/.segments, which Handrail does not "
+            "read. How many there are is unknown. A missing or unchanged session folder does not mean a loss.",
+            "较新版本的 DSH 把此主目录的会话保存在 sessions/.segments 的数据库中，Handrail 不读取该数据库，"
+            "因此会话数量未知。会话文件夹缺失或没有更新，并不表示数据丢失。",
+        ),
+    ),
     "unregistered-subagent-records": (
         "info",
         Text(

@@ -66,10 +66,10 @@ def inspect_storage(
             profiles=survey.profiles() if "storage" in args.scope else None,
         ),
         workspaces=list(survey.rows.values()) if "workspaces" in args.scope and survey.known else None,
-        sessions=survey.sessions() if "sessions" in args.scope and "." not in survey.store.unlisted else None,
+        sessions=survey.sessions() if "sessions" in args.scope and survey.can_count else None,
         layout=survey.layout() if "layout" in args.scope else None,
         findings=[*survey.workspace_findings(), *survey.session_findings()],
-        concluded=survey.known or bool(survey.store.spaces),
+        concluded=survey.known or bool(survey.store.spaces) or survey.store.has_database,
     )
 
 
@@ -91,6 +91,7 @@ class _Survey:
         self._labels: dict[tuple[str, str], str] = {}
         self.registry, self.store = read_registry(home), scan_store(home)
         self.known = self.registry.state == "ok"
+        self.can_count = "." not in self.store.unlisted and not self.store.has_database
         listed = self.registry.archived.union(*(workspace.session_ids for workspace in self.registry.workspaces))
         self._listed = set(map(folder_name, listed))
         self._workspaces, self._spaces = self._narrow(args.workspace)
@@ -136,10 +137,12 @@ class _Survey:
             elif row.kind in ("missing", "file"):
                 yield finding("path-as-identity-mismatch", path=row.path)
             missing = set(map(folder_name, workspace.session_ids)) - on_disk
-            if missing and not self.store.unlisted:
+            if missing and self.can_count and not self.store.unlisted:
                 yield finding("registered-session-missing-on-disk", path=row.path, count=len(missing))
 
     def session_findings(self) -> Iterator[report.Finding]:
+        if self.store.has_database:
+            yield finding("sessions-in-database")
         headers, unregistered = list(self._headers.values()), self._unregistered(self._folders)
         counts = {
             "session-header-unreadable": headers.count("unreadable") + len(self.store.unlisted),
@@ -168,7 +171,7 @@ class _Survey:
 
     def _row(self, workspace: Workspace) -> report.WorkspaceRow:
         space, kind = space_name(workspace.path), _kind(workspace.path)
-        counted = not {space, "."} & set(self.store.unlisted)
+        counted = self.can_count and space not in self.store.unlisted
         # `/a/b` and `/a-b` share a space, so the header decides whose a session is.
         others = {workspace.path for workspace in self.registry.workspaces} - {workspace.path}
         folders = [

@@ -112,9 +112,9 @@ def _held_open(targets: list[str]) -> bool:
 
 
 def _recently_written(home: str, store: Store) -> bool | None:
-    times = [folder.modified for folder in store.folders]
+    times = [store.database_modified or 0, *(folder.modified for folder in store.folders)]
     with suppress(FileNotFoundError):
         times.append(registry_file(home).stat().st_mtime)
-    if time.time() - max(times, default=0) < RECENT_SECONDS:
+    if time.time() - max(times) < RECENT_SECONDS:
         return True
     return None if store.unlisted else False

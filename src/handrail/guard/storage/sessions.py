@@ -4,7 +4,7 @@ import io
 import json
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal
@@ -12,6 +12,7 @@ from typing import Literal
 import zstandard
 
 KNOWN_VERSION = 4
+_DATABASE_FOLDER = ".segments"
 
 _LOG = re.compile(r"session(?:\.v(\d{1,9}))?\.jsonl(?:\.zstd)?")
 _READ_SIZES = (8192, 16384, 32768, 65536, 131072)
@@ -34,6 +35,12 @@ class Store:
     spaces: dict[str, list[SessionFolder]]
     unlisted: list[str]
     """Spaces that could not be listed. `.` is the `sessions` folder itself."""
+    database_modified: float | None = None
+    """Set if a newer DSH keeps sessions in SQLite here. The folders then hold only what is older than that."""
+
+    @property
+    def has_database(self) -> bool:
+        return self.database_modified is not None
 
     @property
     def folders(self) -> list[SessionFolder]:
@@ -68,7 +75,10 @@ def scan_store(home: str | Path) -> Store:
         return Store({}, ["."])
     for space in spaces:
         try:
-            store.spaces[space.name] = [_measure(space.name, folder) for folder in _folders(space.path)]
+            if space.name == _DATABASE_FOLDER:
+                store = replace(store, database_modified=_measure(".", space).modified)
+            else:
+                store.spaces[space.name] = [_measure(space.name, folder) for folder in _folders(space.path)]
         except OSError:
             store.unlisted.append(space.name)
     return store
