@@ -13,7 +13,17 @@ def test_values_stay_text():
 
 @pytest.mark.parametrize(
     ("message", "language"),
-    [("删除 build 目录", "zh"), ("请看src/main.py", "zh"), ("list /home/u/项目 please", "en"), ('rename "报告"', "en")],
+    [
+        ("删除 build 目录", "zh"),
+        ("请看src/main.py", "zh"),
+        ("list /home/u/项目 please", "en"),
+        ('rename "报告"', "en"),
+        ("Type 你好世界 into Mousepad and save it", "en"),
+        ("Rename 季度报告最终版 to 年度总结", "en"),
+        ("git push 到 main", "zh"),
+        ("Docker 启动失败", "zh"),
+        ("报错 no such file or directory，这是为什么？", "zh"),
+    ],
 )
 def test_the_language_of_a_message(message, language):
     assert language_of_message(message) == language

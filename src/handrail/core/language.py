@@ -11,6 +11,11 @@ Language = Literal["en", "zh"]
 _HAN = re.compile("[\u4e00-\u9fff]")
 # A Chinese folder name in an English sentence says nothing about its writer.
 _QUOTED = re.compile(r"`[^`]*`|\"[^\"]*\"|(?<![!-~])[!-~]*[/\\][^\s，。]*")
+_CHINESE_GRAMMAR = re.compile("[的了把请帮我你在到和吗吧呢给这那是个么不，。？！]")
+_ENGLISH_GRAMMAR = re.compile(
+    r"\b(?:the|an?|and|or|to|in|into|on|of|for|from|with|as|is|are|it|this|that|my|me|you|then|please|what|how|why)\b",
+    re.IGNORECASE | re.ASCII,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +55,10 @@ def language_of_tag(tag: str) -> Language:
 
 
 def language_of_message(message: str) -> Language:
-    return "zh" if _HAN.search(_QUOTED.sub("", message[:2000])) else "en"
+    """Names and terms are borrowed both ways, so a mixed sentence goes by the small words that hold it together."""
+    words = _QUOTED.sub("", message[:2000]).strip()
+    chinese = len(_CHINESE_GRAMMAR.findall(words)) + bool(_HAN.match(words))
+    return "zh" if _HAN.search(words) and chinese >= len(_ENGLISH_GRAMMAR.findall(words)) else "en"
 
 
 def system_language() -> Language:
