@@ -60,8 +60,11 @@ def full(home):
 
 @contextmanager
 def read_only(home):
-    mount("--rbind", home, home)
-    mount("-o", "remount,bind,ro", home)
+    """It is made ready at another place, since a mount on which a file is being written cannot become read-only."""
+    (aside := home.with_name("read-only")).mkdir(exist_ok=True)
+    mount("--rbind", home, aside)
+    mount("-o", "remount,bind,ro", aside)
+    mount("--move", aside, home)
     yield
     subprocess.run(["umount", "--lazy", home], check=True)
 

@@ -6,9 +6,8 @@ import threading
 from collections import Counter
 from contextlib import closing
 
-from tests.guard.checkpoints.episodes import TURNS_IN_AN_EPISODE, Episode, quietly
-
 from handrail.rehearsal import Call
+from tests.guard.checkpoints.episodes import TURNS_IN_AN_EPISODE, Episode, quietly
 from tests.host.harness import rule_of
 from tests.host.test_undo import HIDDEN
 from tests.waiting import eventually
