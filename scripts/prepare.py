@@ -51,6 +51,11 @@ GITEA = ENVIRONMENT / "gitea"
 MCP = ENVIRONMENT / "mcp"
 MCP_FROM_NPM = ["@modelcontextprotocol/server-filesystem@2026.8.31", "mcp-server-commands@0.5.0"]
 MCP_FROM_PYPI = ["mcp-server-sqlite==2025.4.25", "mcp==1.30.0"]
+WIDGETS = ENVIRONMENT / "widgets"
+WIDGETS_FROM_NPM = [
+    "antd@5.29.3", "dayjs@1.11.23", "element-plus@2.14.9", "react@18.3.1", "react-dom@18.3.1", "sortablejs@1.15.7",
+    "vue@3.5.49",
+]  # fmt: skip
 WINDOWS = ENVIRONMENT / "windows" / "python"  # One level higher, it would take the environment for its own.
 FOR_WINE = ["av", "colorama", "hypothesis", "pytest"]
 # Extensions written in Rust need this library, which Wine 8 lacks. Its one function is an older one's twin.
@@ -167,6 +172,19 @@ def install_mcp_servers():
     return True
 
 
+def install_widgets():
+    """Whether they are there afterwards. The tests load these component libraries into a browser."""
+    stamp, wanted = WIDGETS / "installed", " ".join(WIDGETS_FROM_NPM)
+    if stamp.exists() and stamp.read_text() == wanted:
+        return True
+    say(f"installing the component libraries that the tests use into {WIDGETS}")
+    step = ["npm", "install", "--silent", "--ignore-scripts", "--prefix", WIDGETS, *WIDGETS_FROM_NPM]
+    if subprocess.run(step, stdout=sys.stderr, check=False).returncode:
+        return False
+    stamp.write_text(wanted)
+    return True
+
+
 def install_windows_python():
     """Whether it is there afterwards, with Handrail and its packages, for Wine to run."""
     if not (WINDOWS / "python.exe").exists() and not install_from_conda(
@@ -212,7 +230,7 @@ def main():
     # Without a program Handrail still starts, and `handrail doctor` says what is lost. The tests need them all.
     if sys.platform == "linux" and not install_programs(TO_RUN | (TO_TEST if dev else {})) and dev:
         sys.exit(1)
-    if dev and not install_gitea():
+    if dev and not (install_gitea() and install_widgets()):
         sys.exit(1)
     if dev and sys.platform == "linux" and not (install_mcp_servers() and install_windows_python()):
         sys.exit(1)
