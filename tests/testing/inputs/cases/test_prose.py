@@ -57,6 +57,12 @@ def test_each_shape_gives_the_same_cases(tmp_path, name, shape):
         "| Réf | Faire | Voir |\n|-|-|-|\n| TC01 | ouvrir la page | un |\n| TC02 | ouvrir la page | deux |",
         "| N | Faire | Voir |\n|-|-|-|\n| 1 | 1. a<br>2. b | un |\n| 2 | 1. c<br>2. d | deux |",
         "| ID | Steps | Expected |\n\n|-|-|-|\n\n| A-1 | a | un |\n\n| A-2 | b\nc | d | deux |",
+        "## Add\nOpen the shop. It shows un\n## Pay\nOpen the cart. It shows deux",
+        "## Sums\n| Input | Expected |\n|-|-|\n| 0+1 | un |\n| 1+1 | deux |",
+        "## Sums\n| # | Action | Expected |\n|-|-|-|\n| A1 * | a | un |\n| A2 * | b | deux |",
+        "## Scenario A: add\nIt is un\n## Scenario B: pay\nIt is deux",
+        "## TC-1\n### Mac\nExpected: un\n### PC\nExpected: one\n## TC-2\n### Mac\nExpected: deux",
+        "1、It is un\n2、It is deux",
         "**Add**\nSteps: a\nExpected: un\n\n**Pay**\nSteps: b\nExpected: deux",
     ],
 )
@@ -89,6 +95,16 @@ def test_an_index_a_template_and_a_bug_report_are_no_cases(tmp_path):
     assert parts(read(tmp_path, "a.md", index + template + written(EACH["bold labels"]) + bug)) == CASES
 
 
+def test_among_numbered_cases_a_section_with_other_labels_is_background(tmp_path):
+    batch = read(tmp_path, "a.md", written(EACH["bold labels"]) + "## Release\nAcceptance criteria: all pass")
+    assert parts(batch) == CASES
+    assert batch.background == "## Release\nAcceptance criteria: all pass"
+
+
+def test_an_open_code_block_that_hides_nothing_is_harmless(tmp_path):
+    assert parts(read(tmp_path, "a.md", written(EACH["bold labels"]) + "## Running\n```sh\nnpm test")) == CASES
+
+
 def test_a_case_with_no_labels_among_cases_is_one(tmp_path):
     batch = read(tmp_path, "a.md", written(EACH["bold labels"]) + "## TC-3: Leave\nSigning out works.")
     assert [case.id for case in batch.cases] == ["TC-1", "TC-2", "TC-3"]
@@ -110,7 +126,7 @@ def test_a_list_that_might_hold_cases_is_named_in_a_note(tmp_path):
         ("Steps:\n1. a\n\nExpected: b\n\nSteps:\n1. c\n\nExpected: d", "line 1: .* one case or several"),
         ("## A\n### a\nSteps: b\n## Speed\n- c\n## B\n### d\nSteps: e", 'line 4: "Speed" lies between cases'),
         ("- TC-9 leave\n## TC-1 a\nSteps: b", 'line 1: "TC-9 leave" .* belongs to none'),
-        ("## TC-1 a\nSteps: b\n## Phones\n" + "- c\n" * 13, "line 4: Besides its 1 cases, this file has 13 list items"),
+        ("## TC-1 a\nSteps: b\n## Phones\n" + "- c\n" * 13, "line 4: .* far more list items outside its cases"),
         ("<table><tr><th>Steps</th></tr></table>\n\n- a", "line 1: .* written in HTML"),
     ],
 )

@@ -36,6 +36,7 @@ SHEETS = {
         ["", "", "", "Badge is 1"],
         BY_STEP[2],
     ],
+    "a group's name in any column": [HEADER, ["", "", "Cart"], *BY_STEP],
     "a header of two rows": [["ID", "Title", "Steps", ""], ["", "", "Action", "Expected"], *BY_STEP],
     "numbered steps": [
         ["Case ID", "Name", "Step #", "Action", "Expected"],
@@ -91,6 +92,27 @@ def test_each_shape_gives_the_same_cases(tmp_path, name, shape):
 def test_a_copied_id_does_not_join_two_whole_cases(tmp_path, steps):
     batch = read(tmp_path, "a.csv", as_csv([HEADER, ["C1", "Pay", steps, "c"], ["C1", "Pay", steps, "d"]]))
     assert [case.expectations for case in batch.cases] == [["c"], ["d"]]
+
+
+def test_where_each_row_is_a_case_a_copied_row_is_one_too(tmp_path):
+    rows = [[f"C{min(number, 6)}", "Pay", "Pay up", f"It is {number}"] for number in range(1, 8)]
+    batch = read(tmp_path, "a.csv", as_csv([HEADER, *rows]))
+    assert [case.expectations for case in batch.cases] == [[row[3]] for row in rows]
+
+
+def test_a_first_column_of_any_name_holds_titles(tmp_path):
+    batch = read(tmp_path, "a.csv", "Feature,Steps,Expected\nAdd,a,b\nPay,c,d")
+    assert parts(batch) == [("", "Add", ["a"], ["b"]), ("", "Pay", ["c"], ["d"])]
+
+
+def test_a_row_with_no_steps_is_a_case_under_unknown_names(tmp_path):
+    batch = read(tmp_path, "a.csv", "ID,Priority,Tittle,Steps,ER\nA_1,High,Add,a,b\nA_2,Low,Pay,,d")
+    assert [case.id for case in batch.cases] == ["A_1", "A_2"]
+
+
+def test_numbered_steps_without_quotes_stay_in_their_row(tmp_path):
+    content = "ID,Title,Step,Expected Result\nC1,Add tea,1. Open it\n2. Add it,Badge is 1\nC2,Pay,Pay up,Thanks"
+    assert parts(read(tmp_path, "a.csv", content)) == CASES
 
 
 def test_a_sheet_saved_as_text(tmp_path):

@@ -11,8 +11,11 @@ from handrail.core.language import Text
 from handrail.testing.inputs import limits
 from handrail.testing.inputs.cases.markup import Markup
 from handrail.testing.inputs.cases.outline import MARKER, Draft, Line, unmarked
+from handrail.testing.inputs.cases.sections import is_a_procedure
+from handrail.testing.inputs.cases.tree import tree_of
 from handrail.testing.inputs.cases.vocabulary import (
     CORE,
+    demands_an_outcome,
     id_and_title,
     is_a_bare_step,
     is_a_whole_case,
@@ -35,6 +38,13 @@ _MISTYPED_MARKERS = {
     "bullet_list_open": re.compile(r"[•·●－]|-(?:[A-Z]|[^\x00-\x7f])|[*+][\xa0\u3000]"),
 }
 
+_SHORT_BACKGROUND = 2000
+
+_ASIDE = Text(
+    'The only cases found are a few list items such as "{start}", in a long file that is mostly something else. If '
+    'they are the cases, add what should then be true. If not, write "Steps:" in each case.',
+    "本文件很长，但只找到“{start}”等少数列表项可作为用例。若它们确是用例，请补上预期结果；若不是，请在每条用例中写上“步骤：”。",
+)
 _NO_LINES = Text("There are no cases. Write one case on each line.", "没有用例。请每行写一条用例。")
 _NO_ITEMS = Text(
     'There are no cases. Start each with "- " or "1. " (with the space) outside any code block, or give each a heading '
@@ -57,6 +67,12 @@ _STEPS_OR_CASES = Text(
     "steps. If it is a whole case, add what should then be true.",
     "“{start}”像是用例的一部分，而不是完整的用例。若是如此，请给每条用例加标题，并在步骤前写上“步骤：”；"
     "若它是完整的用例，请补上预期结果。",
+)
+_HEADING_OR_ITEMS = Text(
+    '"{heading}" reads as one case, while elsewhere each list item might be one. If the headings are the cases, write '
+    '"Steps:" below each. If the items are, make each a whole case that says what should be true.',
+    "“{heading}”读起来是一条用例，而其他地方可能每个列表项才是一条用例。若每个标题是一条用例，请在其下写“步骤：”；"
+    "若每个列表项是一条用例，请把每项写完整并写明预期结果。",
 )
 _AS_BACKGROUND = Text(
     "{file}: what starts on line {lines} is read as background for every case, and not as cases.",
@@ -115,8 +131,13 @@ def by_list_item(markup: Markup, lines: list[Line]) -> Batch:
     if not cases:
         raise refusal(path, None, _NO_ITEMS)
     _refuse_parts(path, cases, [case for case in cases if _SECOND.match(source[case.line - 1])])
+    _refuse_headed_cases(path, lines, {case.line for case in cases})
+    shared = _trimmed(background + source[taken:])
+    is_an_aside = len(shared) > _SHORT_BACKGROUND + 4 * sum(len(case.text) for case in cases)
+    if is_an_aside and not any(is_a_whole_case(case.text) for case in cases):
+        raise refusal(path, cases[0].line, _ASIDE, start=shortened(cases[0].text.split("\n")[0], 40))
     notes = [_AS_BACKGROUND.format(file=path.name, lines=shortened(", ".join(map(str, scenes))))] if scenes else []
-    return Batch(cases=cases, background=_trimmed(background + source[taken:]), notes=notes)
+    return Batch(cases=cases, background=shared, notes=notes)
 
 
 def _case(path: Path, text: str, lines: Sequence[Line]) -> Case:
@@ -189,6 +210,28 @@ def _refuse_parts(path: Path, cases: Sequence[Case], seconds: Sequence[Case]) ->
     has_steps = 5 * len(steps) >= len(cases)
     is_restarted = len(seconds) > 1 and 3 * len(unchecked) > len(cases)
     _refuse_first(path, steps if has_steps else labels if len(labels) > 1 else unchecked if is_restarted else [])
+
+
+def _refuse_headed_cases(path: Path, lines: list[Line], starts: set[int]) -> None:
+    """The other reading of lists under headings is that each heading is a case."""
+    sections = [section for section in tree_of(lines).walk() if section.heading.level]
+    listed = [section for section in sections if any(line.number in starts for line in section.body)]
+    if len(listed) < 2:
+        return
+    places = {(section.parent, section.heading.level) for section in listed}
+    for section in sections:
+        heading = section.heading
+        if any(line.kind == "item" for line in section.body):
+            is_a_case = any(line.number in starts for line in section.body) and is_a_procedure(section)
+        else:
+            is_a_case = (
+                (section.parent, heading.level) in places
+                and heading.number > listed[0].heading.number
+                and not (section.children or is_about_the_cases(heading.words))
+                and any(demands_an_outcome(line.words) for line in section.body if line.kind == "text")
+            )
+        if is_a_case:
+            raise refusal(path, heading.number, _HEADING_OR_ITEMS, heading=shortened(heading.words, 40))
 
 
 def _refuse_first(path: Path, parts: Sequence[Case]) -> None:

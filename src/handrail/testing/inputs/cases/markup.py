@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 from handrail.core.language import Text
 from handrail.testing.inputs import limits
-from handrail.testing.inputs.cases.outline import Line, plain, read_line
-from handrail.testing.inputs.cases.tables import Cells, read_table
+from handrail.testing.inputs.cases.cells import Cells
+from handrail.testing.inputs.cases.outline import MARKER, Line, plain, read_line
+from handrail.testing.inputs.cases.tables import read_table
 from handrail.testing.inputs.cases.vocabulary import CORE, is_named_as_a_case, role_of, split_expectation
 from handrail.testing.inputs.document import Document
 from handrail.testing.inputs.refusal import refusal, shortened
@@ -66,7 +67,8 @@ class Markup:
             start, end = block.map or (0, 0)
             if block.level >= _DEEPEST - 1:
                 raise refusal(document.path, start + 1, _TOO_DEEP)
-            if block.type == "fence" and block.level == 0 and block.content.count("\n") == end - start - 1:
+            is_open = block.type == "fence" and block.level == 0 and block.content.count("\n") == end - start - 1
+            if is_open and _may_hide_cases(block.content):
                 raise refusal(document.path, start + 1, _OPEN_FENCE, fence=shortened(block.markup))
             if block.type == "html_block" and any(role_of(name) in CORE for name in _HTML_CELL.findall(block.content)):
                 raise refusal(document.path, start + 1, _HTML_TABLE)
@@ -129,6 +131,13 @@ class Markup:
                 outline.append(line)
             index = end
         return outline
+
+
+def _may_hide_cases(code: str) -> bool:
+    lines = [read_line(0, text) for text in code.split("\n")]
+    return any(
+        line.role or MARKER.match(line.text) or "|" in line.text or is_named_as_a_case(line.words) for line in lines
+    )
 
 
 def _make_verbatim(lines: list[Line]) -> None:

@@ -13,6 +13,9 @@ from handrail.testing.plan.batch import Case
 MARKER = re.compile(
     r"\s*(?:[-+*•·●]\s+|\d{1,3}(?:\.\d{1,3})*(?:[.)](?=\D|$)|[、．）])\s*|[(（]\d{1,3}[)）]\s*)(?:\[[ xX]\]\s+)?"
 )
+REMARK = 8
+"""The level of a table's row that only names a group."""
+
 _EMPHASIS = re.compile(r"\*\*|(?<!\w)__|__(?!\w)")
 _LABELLED = re.compile(r"[^\w【]*(?:【([^】]{1,20})】\s*[:：]?|([^:：\n]{1,60})[:：](?!//)[*_]?)\s*(.*)", re.DOTALL)
 _SET_OFF = re.compile(r"\W*?\*\*([^*]{1,60})\*\*[\s–—-]*(.*)|([^-–—\t]{1,40})(?: [-–—]+ |\t)\s*(.*)")
@@ -57,6 +60,8 @@ class Draft:
     context: list[Line] = field(default_factory=list)
     """What it shares with its group, but not with every case."""
     is_mention: bool = False
+    heading: int = 0
+    """The line of the heading that it stands under."""
 
     def case(self) -> Case:
         """With what its group shares."""

@@ -1,24 +1,23 @@
 """A Markdown or text file: cases with headings, fields or tables, or else a plain list of them."""
 
+import re
+from dataclasses import replace
+
 from handrail.core.language import Text
+from handrail.testing.inputs.cases.audit import audit, unexplained
 from handrail.testing.inputs.cases.lists import by_line, by_list_item, require_one_case
 from handrail.testing.inputs.cases.markup import Markup
 from handrail.testing.inputs.cases.outline import Line, read_line
 from handrail.testing.inputs.cases.sections import find_cases
-from handrail.testing.inputs.cases.tree import Reading
-from handrail.testing.inputs.cases.vocabulary import CORE, is_about_the_cases, is_named_as_a_case
+from handrail.testing.inputs.cases.tree import Reading, Section
+from handrail.testing.inputs.cases.vocabulary import CORE, is_named_as_a_case
 from handrail.testing.inputs.document import Document
-from handrail.testing.inputs.refusal import refusal, shortened
+from handrail.testing.inputs.refusal import shortened
 from handrail.testing.plan.batch import Batch
 
-_FEW_ITEMS = 10
+_OTHER_MARKER = re.compile(r"^(?:\d{1,3}[、．）](?!\d)|[•·●]) *", re.MULTILINE)
+"""Markdown does not know these. In a file with no other list they can only be its cases."""
 
-_MOSTLY_LISTS = Text(
-    "Besides its {cases} cases, this file has {items} list items that belong to no case, starting here. If they are "
-    'cases, move them to a file of their own. If not, put them under a heading "Notes".',
-    "除 {cases} 条用例外，本文件从此处起还有 {items} 个不属于任何用例的列表项。若它们是用例，请移到单独的文件中；"
-    "若不是，请放在“备注”标题之下。",
-)
 _SHARED_LISTS = Text(
     "{file}: the lists under {headings} are read as background. If one holds cases, give each a heading "
     'with "Steps:" below it.',
@@ -29,7 +28,12 @@ _SHARED_LISTS = Text(
 def read_markdown(document: Document) -> Batch:
     markup = Markup.parse(document)
     lines = markup.lines()
-    return _structured(markup, lines) or by_list_item(markup, lines)
+    if batch := _structured(markup, lines):
+        return batch
+    if not any(markup.items()):
+        markup = Markup.parse(replace(document, text=_OTHER_MARKER.sub("- ", document.text)))
+        lines = markup.lines()
+    return by_list_item(markup, lines)
 
 
 def read_text(document: Document) -> Batch:
@@ -54,13 +58,9 @@ def _structured(markup: Markup, lines: list[Line]) -> Batch | None:
         return None
     for entry in entries.values():
         require_one_case(path, entry.parts)
+    audit(path, reading)
     batch = reading.batch(path)
-    contexts = {id(draft.context): draft.context for draft in reading.drafts}.values()
-    lists = _lists([*reading.shared, *(line for context in contexts for line in context)])
-    items = [item for items in _lists(reading.shared).values() for item in items]
-    if len(items) > _FEW_ITEMS + 2 * len(batch.cases):
-        raise refusal(path, items[0].number, _MOSTLY_LISTS, items=len(items), cases=len(batch.cases))
-    if headings := [f'"{heading}"' for heading in lists]:
+    if headings := [f'"{section.heading.words}"' for section in unexplained(reading) if _items(section)]:
         batch.notes.append(_SHARED_LISTS.format(file=path.name, headings=shortened(", ".join(headings), 200)))
     return batch
 
@@ -69,7 +69,7 @@ def _is_a_list(reading: Reading, lines: list[Line]) -> bool:
     """Whether the "cases" are only labels or tables in the background of a list of cases."""
     kinds = {line.role for draft in reading.drafts for line in draft.lines}
     is_vague = not kinds & {"steps", "id"} and not any(is_named_as_a_case(d.lines[0].words) for d in reading.drafts)
-    if is_vague and sum(len(items) for items in _lists(reading.shared).values()) > 2 * len(reading.drafts):
+    if is_vague and sum(map(_items, unexplained(Reading([], reading.shared)))) > 2 * len(reading.drafts):
         return True
     if len(reading.drafts) > 1:
         return False
@@ -86,13 +86,6 @@ def _is_a_list(reading: Reading, lines: list[Line]) -> bool:
     )
 
 
-def _lists(shared: list[Line]) -> dict[str, list[Line]]:
-    """The items in the background by heading, where the heading does not say that they set the scene."""
-    lists: dict[str, list[Line]] = {}
-    heading = None
-    for line in shared:
-        if line.kind == "heading":
-            heading = line
-        elif line.kind == "item" and heading and heading.level > 1 and not is_about_the_cases(heading.words):
-            lists.setdefault(heading.words, []).append(line)
-    return lists
+def _items(section: Section) -> int:
+    """How many it has, unless it is the file's opening."""
+    return sum(line.kind == "item" for line in section.body) if section.heading.level > 1 else 0

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from handrail.core.language import Text
 from handrail.testing.inputs import limits
-from handrail.testing.inputs.cases.mentions import join_mentions, refuse_left_over
+from handrail.testing.inputs.cases.mentions import join_mentions
 from handrail.testing.inputs.cases.outline import MARKER, Draft, Line
 from handrail.testing.inputs.cases.records import split_records
 from handrail.testing.inputs.cases.tree import Reading, Section, reading_of, tree_of
@@ -23,7 +23,9 @@ from handrail.testing.inputs.cases.vocabulary import (
     is_a_template,
     is_a_whole_case,
     is_about_the_cases,
+    is_code,
     is_named_as_a_case,
+    starts_with_an_action,
     states_an_outcome,
 )
 from handrail.testing.inputs.refusal import refusal, shortened
@@ -47,7 +49,6 @@ def find_cases(path: Path, outline: Sequence[Line]) -> Reading:
     limits.FULL_CASES.require(len(root.all_drafts()), path)
     _add_alike(path, root)
     join_mentions(root)
-    refuse_left_over(path, root)
     return reading_of(root)
 
 
@@ -78,6 +79,9 @@ def _find(path: Path, section: Section) -> None:
         for child in bare:
             _undo(child)
         holders = [child for child in holders if child not in bare]
+    if section.is_named and not any(map(_stands_in_a_named_section, section.all_drafts())):
+        _undo(section)
+        holders = []
     if holders:
         roles = {line.role for line in section.body if not line.nested}
         if roles >= set(CORE) and (section.heading.level > 1 or roles & {"id", "title"}):
@@ -88,6 +92,11 @@ def _find(path: Path, section: Section) -> None:
         _take_records(path, section, lines)
     elif section.is_named and (section.heading.level < 7 or len([line for line in lines if line.text]) > 1):
         section.take_whole()
+
+
+def _stands_in_a_named_section(draft: Draft) -> bool:
+    """Under "TC-1", a "Windows" and a "macOS" that each have only an expectation are its parts."""
+    return bool(draft.own.steps) or is_code(draft.own.id)
 
 
 def _is_scene(section: Section) -> bool:
@@ -158,19 +167,22 @@ def _add_alike(path: Path, root: Section) -> None:
     if not root.all_drafts():
         counts = Counter(label for section in others for label in _labels(section.body))
         listed = {section for section in others if len(_items(section.body)) > 1}
-        are_steps = 2 * sum(map(_is_a_procedure, listed)) > max(len(listed), 2)
+        are_steps = 2 * sum(map(is_a_procedure, listed)) > max(len(listed), 2)
+        told = [section for section in others if not section.children]
+        has_lists = any(_items(section.body) for section in sections)
+        are_told = not has_lists and 2 * sum(map(_is_told, told)) > max(len(told), 2)
         for section in others:
             is_a_form = sum(counts[label] > 1 for label in _labels(section.body)) > 1 and _has_labelled_list(
                 section.body
             )
-            if is_a_form or (are_steps and section in listed):
+            if is_a_form or (are_steps and section in listed) or (are_told and not section.children):
                 section.take_whole()
         return
     shapes = {_shape(section) for section in cases}
     parents = {(section.parent, section.heading.level) for section in cases}
     labels = {label for section in cases for label in _labels(section.drafts[0].lines)}
-    numbers = [draft.lines[0].number for draft in root.all_drafts()]
-    is_strict = bool(cases) and not any(case.is_named for case in cases)
+    numbers = [draft.lines[0].number for draft in root.all_drafts() if not (cases and draft.is_mention)]
+    is_strict = bool(cases) and not any(case.is_named or is_code(case.drafts[0].own.id) for case in cases)
     first, last = min(numbers), max(numbers)
     for section in others:
         if not section.parent or section.parent.is_whole:
@@ -182,7 +194,7 @@ def _add_alike(path: Path, root: Section) -> None:
         is_made_alike = is_sibling and (
             len(labels & _labels(section.body)) > 1
             or (is_between and _has_list(section.body))
-            or _is_a_procedure(section)
+            or is_a_procedure(section)
         )
         if (is_numbered_alike and (shape[0] != "#" or is_sibling or is_between)) or is_made_alike or section.is_named:
             section.take_whole()
@@ -196,7 +208,7 @@ def _items(lines: Sequence[Line]) -> list[Line]:
     ]
 
 
-def _is_a_procedure(section: Section) -> bool:
+def is_a_procedure(section: Section) -> bool:
     """Whether its list is of steps, which lead up to a check, and not of cases."""
     lines = _items(section.body)
     items = [line.words for line in lines]
@@ -205,6 +217,12 @@ def _is_a_procedure(section: Section) -> bool:
     has_steps = any(is_a_first_step(item) or is_a_bare_step(item) for item in leading)
     leads_to_checks = items[1:] and not states_an_outcome(items[0]) and all(map(is_a_bare_check, items[1:]))
     return bool(has_steps or leads_to_checks) and 2 * sum(map(is_a_whole_case, items)) < len(items)
+
+
+def _is_told(section: Section) -> bool:
+    """Whether its sentences say what to do, and then what should be true."""
+    words = " ".join(line.words for line in section.body if line.kind == "text").strip()
+    return is_a_whole_case(words) and starts_with_an_action(words)
 
 
 def _shape(section: Section) -> tuple[int, str]:

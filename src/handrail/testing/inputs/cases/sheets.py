@@ -14,9 +14,11 @@ from typing import TYPE_CHECKING
 from handrail.core.errors import UserError
 from handrail.core.language import Text
 from handrail.testing.inputs import limits
+from handrail.testing.inputs.cases.audit import audit
+from handrail.testing.inputs.cases.cells import Cells
 from handrail.testing.inputs.cases.outline import Draft, Line
 from handrail.testing.inputs.cases.sections import find_cases
-from handrail.testing.inputs.cases.tables import Cells, read_table
+from handrail.testing.inputs.cases.tables import read_table
 from handrail.testing.inputs.cases.tree import Reading
 from handrail.testing.inputs.cases.vocabulary import CORE, is_a_defect, is_code, is_named_as_a_case, role_of
 from handrail.testing.inputs.document import Document
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
     from python_calamine import CalamineSheet
 
 _SEARCHED_ROWS = 100
+_STEP = re.compile(r"(\d{1,2})[.、．)）](?!\d)")
 
 _NO_CASES = Text(
     'No table of cases was found. It needs a header with a column named "ID" or "Title", and one named "Steps" or '
@@ -38,11 +41,10 @@ _NO_CASES = Text(
     "若这是数据行，请通过 --data 或 /test-data 提供。",
 )
 _NO_KEY = Text(
-    'It is unclear whether each row{sheet} is a case or a step. Add a column named "Title", and fill it in on the '
+    'It is unclear whether each row is a case or a step. Add a column named "Title", and fill it in on the '
     "first row of each case.",
-    "无法确定{sheet}每一行是一条用例还是一个步骤。请添加“标题”列，并在每条用例的第一行填写。",
+    "无法确定每一行是一条用例还是一个步骤。请添加“标题”列，并在每条用例的第一行填写。",
 )
-_IN_SHEET = Text(' of the sheet "{name}"', "工作表“{name}”的")
 _BROKEN = Text(
     "This workbook cannot be opened ({reason}). Remove its password if it has one, and save it again as .xlsx.",
     "无法打开这个工作簿（{reason}）。若设有密码请先取消，再另存为 .xlsx。",
@@ -60,10 +62,21 @@ def read_delimited(document: Document) -> Batch:
     for line, values in records(document, separator, skipped + 1):
         limits.CELLS.require(cells := cells + len(values), document.path, line)
         limits.SHEET_ROWS.require(len(rows) + 1, document.path, line)
-        rows.append(Cells(line, [value.strip() for value in values]))
+        first, *others = [value.strip() for value in values] or [""]
+        if rows and len(rows[-1].values) < len(rows[0].values) and _is_next_step(rows[-1].values[-1], first):
+            rows[-1].values[-1:] = [f"{rows[-1].values[-1]}\n{first}", *others]
+        else:
+            rows.append(Cells(line, [first, *others]))
     if not (reading := _read_sheet(document.path, rows)):
         raise _no_cases(document.path, rows)
+    audit(document.path, reading)
     return reading.batch(document.path)
+
+
+def _is_next_step(cell: str, line: str) -> bool:
+    """Numbered steps that were written without quotes break their row at each line."""
+    above, below = _STEP.match(cell.rpartition("\n")[2]), _STEP.match(line)
+    return bool(above and below and int(below[1]) == int(above[1]) + 1)
 
 
 def has_a_header(document: Document) -> bool:
@@ -79,7 +92,7 @@ def read_workbook(path: Path, data: bytes) -> Batch:
     first: list[Cells] = []
     for name, rows in _sheets(path, data):
         first = first or rows or []
-        if rows and not is_a_defect(name) and (reading := _read_sheet(path, rows, name)):
+        if rows and not is_a_defect(name) and (reading := _read_sheet(_sheet(path, name), rows)):
             readings[name] = reading
         elif rows != []:
             left_out.append(f'"{name}"')
@@ -88,6 +101,8 @@ def read_workbook(path: Path, data: bytes) -> Batch:
         left_out.append(f'"{name}"')
     if not readings:
         raise _no_cases(path, first)
+    for name, reading in readings.items():
+        audit(_sheet(path, name), reading)
     if len(readings) == 1:
         batch = next(iter(readings.values())).batch(path)
     else:
@@ -115,7 +130,12 @@ def _indexes(readings: dict[str, Reading]) -> list[str]:
     return names if len(names) < len(readings) else []
 
 
-def _read_sheet(path: Path, rows: list[Cells], name: str | None = None) -> Reading | None:
+def _sheet(path: Path, name: str) -> Path:
+    """What a message calls it."""
+    return Path(f"{path} [{name}]")
+
+
+def _read_sheet(path: Path, rows: list[Cells]) -> Reading | None:
     outline = list(read_table(path, rows))
     reading = find_cases(path, outline)
     drafts = reading.drafts
@@ -127,8 +147,7 @@ def _read_sheet(path: Path, rows: list[Cells], name: str | None = None) -> Readi
             core = [line for line in lines if line.is_core and line.value]
             if len({line.role for line in core}) < 2 or len({line.label for line in core}) == len(core):
                 return None
-            sheet = _IN_SHEET.format(name=name) if name else ""
-            raise refusal(path, core[0].number, _NO_KEY, sheet=sheet)
+            raise refusal(path, core[0].number, _NO_KEY)
     return reading
 
 

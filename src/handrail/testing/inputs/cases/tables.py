@@ -1,14 +1,15 @@
-"""Rows of cells, from Markdown or a sheet: a row for each case, a row for each step, or a row for each field."""
+"""Rows of cells, from Markdown or a sheet: a row for each case, or a row for each step."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise, takewhile
 from pathlib import Path
 
 from handrail.core.language import Text
-from handrail.testing.inputs.cases.outline import Line, field_line, plain, read_line
+from handrail.testing.inputs.cases.cells import Cells
+from handrail.testing.inputs.cases.forms import read_form
+from handrail.testing.inputs.cases.outline import REMARK, Line, field_line, plain, read_line
 from handrail.testing.inputs.cases.vocabulary import (
     CORE,
     Role,
@@ -33,31 +34,12 @@ _MISALIGNED = Text(
 )
 
 
-@dataclass(slots=True)
-class Cells:
-    """One row."""
-
-    number: int
-    values: list[str]
-    source: str | None = None
-    """How Markdown writes it."""
-    merged: Mapping[int, str] = field(default_factory=dict)
-    """By column, the value of a merged cell that reaches down into this row."""
-
-    def at(self, column: int | None) -> str:
-        return self.values[column] if column is not None and column < len(self.values) else ""
-
-    @property
-    def filled(self) -> list[int]:
-        return [column for column, value in enumerate(self.values) if value]
-
-
 def read_table(path: Path, rows: Sequence[Cells]) -> Iterator[Line]:
     rows = [row for row in rows if row.filled or row.merged]
     starts = [index for index in range(len(rows)) if _is_header(rows, index)] or _unnamed_header(rows)
     # A case may well be about a "Title" or a "Summary", so a further header must be mostly names.
     starts[1:] = [index for index in starts[1:] if _is_mostly_names(rows[index], rows[starts[0]])]
-    yield from _fields(rows[: starts[0]] if starts else rows)
+    yield from read_form(rows[: starts[0]] if starts else rows)
     for start, end in pairwise([*starts, len(rows)]):
         yield from _Table(path, rows[start], rows[start + 1 : end]).lines()
 
@@ -106,60 +88,6 @@ def _unnamed_header(rows: Sequence[Cells]) -> list[int]:
     return []
 
 
-def _fields(rows: Sequence[Cells]) -> Iterator[Line]:
-    """Rows with no header: titles, labels with their values beside them, or a table of something else."""
-    is_form = any(row.filled and role_of(plain(row.values[row.filled[0]])) for row in rows[1:]) and (
-        rows[0].source is None or len(rows[0].values) % 2 == 0 or any(role_of(plain(row.at(0))) in CORE for row in rows)
-    )
-    if columns := _columns_of_cases(rows):
-        yield from (_column_as_a_case(rows, set(columns) - {column}) for column in columns)
-        return
-    for row in rows:
-        values = [row.values[column] for column in row.filled]
-        if row.source is not None and not is_form:
-            yield Line(row.number, row.source, "verbatim")
-        elif len(values) == 1:
-            yield from (read_line(row.number, text) for text in values[0].split("\n"))
-        elif values:
-            starts = [0]
-            for index, value in enumerate(values):
-                if index > starts[-1] + 1 and index + 1 < len(values) and _is_label(plain(value)):
-                    starts.append(index)
-            for start, end in pairwise([*starts, len(values)]):
-                label, value = plain(values[start]), " | ".join(values[start + 1 : end])
-                # The header of a table of fields is often "Field | Description".
-                role = None if row is rows[0] and role_of(plain(value)) else role_of(label)
-                role = role or ("title" if is_named_as_a_case(label) and is_code(label) else None)
-                line = field_line(row.number, label, role, value)
-                line.role = line.role if role or row.at(0) else None
-                yield line
-
-
-def _is_label(cell: str) -> bool:
-    return bool(role_of(cell)) or (len(cell) < 40 and cell.endswith((":", "：")))
-
-
-def _columns_of_cases(rows: Sequence[Cells]) -> list[int]:
-    """With labels down the side, several steps and expectations side by side are a case in each column."""
-    core = [row for row in rows if row.filled and role_of(plain(row.values[row.filled[0]])) in CORE]
-    if len(core) != 2 or core[0].filled != core[1].filled or len(core[0].filled) < 3:
-        return []
-    columns = core[0].filled[1:]
-    return [] if any(role_of(plain(core[0].at(column))) for column in columns) else columns
-
-
-def _column_as_a_case(rows: Sequence[Cells], others: set[int]) -> Line:
-    parts = []
-    for row in (row for row in rows if row.filled):
-        first, *filled = row.filled
-        label = plain(row.values[first])
-        if not filled:
-            parts.append(field_line(row.number, "", None, label))
-        elif own := [row.values[index] for index in filled if len(filled) == 1 or index not in others]:
-            parts.append(field_line(row.number, label, role_of(label), " | ".join(own)))
-    return Line(parts[0].number, "\n".join(part.text for part in parts), "row", parts=parts)
-
-
 class _Table:
     def __init__(self, path: Path, header: Cells, rows: Sequence[Cells]) -> None:
         self.path, self.header, self.rows = path, header, rows
@@ -182,6 +110,9 @@ class _Table:
         if self.title is None and self.id is not None and self.roles[self.id + 1 : self.id + 2] == [None]:
             self.title = self.id + 1
             self.roles[self.title] = "summary"
+        if self.id is None and self.title is None and self.counter is None and self._names_its_rows(header.filled[0]):
+            self.title = header.filled[0]
+            self.roles[self.title] = "title"
 
     def lines(self) -> Iterator[Line]:
         if self._is_of_cases():
@@ -191,13 +122,13 @@ class _Table:
             "steps" if role == "summary" else role if role in (*CORE, "data") else None for role in self.roles
         ]
         if not any(role in CORE for role in roles):
-            yield from _fields([self.header, *self.rows])
+            yield from read_form([self.header, *self.rows])
             return
         # In a sheet, the fields of the next case may follow the last step.
         steps = list(takewhile(lambda row: row.source is not None or not self._starts_a_form(row), self.rows))
         for row in steps:
             yield from (line for _, line in self._cells(row, roles))
-        yield from _fields(self.rows[len(steps) :])
+        yield from read_form(self.rows[len(steps) :])
 
     def _is_of_cases(self) -> bool:
         if self.counter is not None:
@@ -209,6 +140,8 @@ class _Table:
             self.roles[self.title] == "title" or self.id is not None or "steps" in self.roles
         ):
             return True
+        if "expected" in self.roles and "steps" not in self.roles and {"data", "summary", "tags"} & set(self.roles):
+            return True  # Inputs with their outcomes, which do not follow on from each other.
         if 2 * sum(map(self._lists_its_steps, self.rows)) > len(self.rows):
             return True
         return self.id is not None and self.id + 1 < len(self.roles) and self.roles[self.id + 1] in (None, "tags")
@@ -218,7 +151,7 @@ class _Table:
             "detail" if role in ("id", "number", "title") and column not in (self.id, self.title) else role
             for column, role in enumerate(self.roles)
         ]
-        if self.title is not None:
+        if self.title is not None and (self.id is not None or "steps" in roles):
             roles[self.title] = "title"
         groups: list[list[Cells]] = []
         for row in self.rows:
@@ -235,10 +168,11 @@ class _Table:
         above: dict[int, str] = {}
         for first, *others in groups:
             above |= {c: first.at(c) for c in grouping if first.at(c) and c not in (self.id, self.title)}
-            if not others and self._is_remark(first):
+            is_stray = self.id is not None and len(first.filled) == 1 and not first.at(self.title)
+            if not others and (is_stray or self._is_remark(first)):
                 # A sheet that was numbered in advance ends in rows that hold only a number.
                 if not (is_code(text := " ".join(filter(None, first.values))) or text.isdigit()):
-                    yield Line(first.number, text, "heading", level=8, value=text)
+                    yield Line(first.number, text, "heading", level=REMARK, value=text)
                 continue
             inherited = {**(above if first.filled[0] > min(above, default=0) else {}), **first.merged}
             whole = Cells(first.number, [first.at(c) or inherited.get(c, "") for c in range(self._width(first))])
@@ -259,11 +193,13 @@ class _Table:
         first = group[0]
         id, title = row.at(self.id), row.at(self.title)
         if self.id is None and self.title is None:
-            return not any(self._steps(row))
+            return not any(self._steps(row) or self._at(row, "expected"))
         if self._is_remark(row) and not (id and id == first.at(self.id)):
             return False
         is_next_step = bool(row.at(self.counter)) and not _is_first(row.at(self.counter))
         if not is_next_step and self._lists_its_steps(row) and self._lists_its_steps(first):
+            return False
+        if not is_next_step and self._has_a_row_for_each_case and (id or title) and self._is_complete(row):
             return False
         if id and (id != first.at(self.id) or not group[-1].at(self.id)):
             return is_next_step and id.isdigit() and title in ("", first.at(self.title))
@@ -278,6 +214,12 @@ class _Table:
         return is_next_step or (bool(first.at(self.id)) and not any(map(_STARTS_OVER.match, self._steps(row))))
 
     @cached_property
+    def _has_a_row_for_each_case(self) -> bool:
+        """Then a row that repeats an id or a title was copied, and is no further step."""
+        keys = [(row.at(self.id), row.at(self.title)) for row in self.rows if row.filled]
+        return 5 * sum(any(key) and key != above for above, key in pairwise([(), *keys])) > 4 * len(keys)
+
+    @cached_property
     def _has_ids(self) -> bool:
         titled = [row for row in self.rows if row.at(self.title)]
         return 2 * sum(bool(row.at(self.id)) for row in titled) > len(titled)
@@ -287,7 +229,10 @@ class _Table:
         return bool(core) and core <= {role for column, role in enumerate(self.roles) if row.at(column)}
 
     def _steps(self, row: Cells) -> list[str]:
-        return [row.at(column) for column, role in enumerate(self.roles) if role == "steps"]
+        return self._at(row, "steps")
+
+    def _at(self, row: Cells, role: Role) -> list[str]:
+        return [row.at(column) for column, its in enumerate(self.roles) if its == role]
 
     def _lists_its_steps(self, row: Cells) -> bool:
         return any(_FIRST_STEP.match(cell) and _SEVERAL_STEPS.search(cell) for cell in self._steps(row))
@@ -302,7 +247,8 @@ class _Table:
             is_first = column <= self.header.filled[0] and (bool(core) or column != self.title)
             return is_first or column == self.id or self.roles[column : column + 1] == ["tags"]
         id = row.at(self.id)
-        return bool(core and id) and not (any(map(str.isdigit, id)) and row.at(self.title))
+        is_titled = row.at(self.title) if self.title is not None else is_code(id) and len(row.filled) > 2
+        return bool(core and id) and not (any(map(str.isdigit, id)) and is_titled)
 
     def _starts_a_form(self, row: Cells) -> bool:
         first = plain(row.values[row.filled[0]]) if row.filled else ""
@@ -327,7 +273,7 @@ class _Table:
     def _role(self, column: int) -> Role | None:
         """By what the column holds, where its name does not tell."""
         role, values = role_of_column(self.names[column]), self._column(column)
-        codes = [value for value in values if is_code(value)]
+        codes = [value for value in values if is_code(value) or (role == "number" and is_code(value.split()[0]))]
         is_leading = column in self.header.filled[:2] or not self.names[column]
         if role in (None, "number", "title", "summary") and is_leading and 2 * len(codes) > len(values):
             is_priority = all(re.fullmatch(r"P\d", code) for code in codes)
@@ -338,6 +284,12 @@ class _Table:
         if role is None and not is_named and 2 * sum(bool(_SEVERAL_STEPS.search(v)) for v in values) > len(values):
             return "steps"
         return role
+
+    def _names_its_rows(self, column: int) -> bool:
+        """Whatever it is called, a first column with other words in every row, beside steps, holds titles."""
+        values = self._column(column)
+        is_unique = len(set(values)) == len(self.rows[:_SAMPLE]) > 1 and not any(map(_STEP_NUMBER.fullmatch, values))
+        return is_unique and self.roles[column] in (None, "tags") and set(self.roles) >= set(CORE)
 
     def _holds_outcomes(self, column: int) -> bool:
         """A "Result" that is a sentence, and not "Pass"."""

@@ -99,5 +99,5 @@ def _gather(section: Section, total: int, context: list[Line], shared: list[Line
     else:
         context = [*context, *own]
     for draft in section.drafts:
-        draft.context = context
+        draft.context, draft.heading = context, section.heading.number
     return [*section.drafts, *(draft for child in holders for draft in _gather(child, total, context, shared))]

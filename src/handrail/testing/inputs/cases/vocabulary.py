@@ -64,8 +64,8 @@ _OF_THE_FILE = (
 _ABOUT_THE_CASES = re.compile(
     f"(?:{_OF_THE_FILE})*(?:(?:overview|introduction|scope|contents|summary|notes?|legend|template|environment|setup"
     "|conventions?|glossary|signoff|revisionhistory|coverage|traceability|matrix|risks?|(?:entry|exit|pass|success)criteria"
-    "|howto(?:run|use)|references|appendix|strategy|conclusion|instructions|cleanup|data|report"
-    f"|概述|简介|范围|目录|总结|汇总|统计|说明|注意事项|模板|环境|约定|术语|修订记录|风险|附录|结论|报告|标准)(?:{_OF_THE_FILE})*){{1,3}}"
+    "|howto(?:run|use)|references|appendix|strategy|conclusion|instructions|cleanup|data|report|plan|schedule|tracker"
+    f"|概述|简介|范围|目录|总结|汇总|统计|说明|注意事项|模板|环境|约定|术语|修订记录|风险|附录|结论|报告|标准|计划)(?:{_OF_THE_FILE})*){{1,3}}"
 )
 
 _SIMPLIFIED = str.maketrans(
@@ -79,7 +79,7 @@ _END = r"(?![A-Za-z0-9_]|[-.][A-Za-z0-9])"
 _NAMED = re.compile(
     r"(?i:test[ _-]?case|test scenario|test|case|scenario|tc|测试用例|测试场景|测试案例|用例|场景|案例|测试)"
     rf"(?:[ :：#_-]*(?P<code>{_ID}){_END}|"
-    rf"[ #_-]*(?:\d+(?:[-.]\d+)*[a-zA-Z]?{_END}|[一二三四五六七八九十]+(?!\w)))"
+    rf"[ #_-]*(?:\d+(?:[-.]\d+)*[a-zA-Z]?{_END}|[一二三四五六七八九十]+(?!\w)|(?<![a-zA-Z])[A-Z](?=[:：]| [-–—] |$)))"
 )
 _CODE = re.compile(rf"(?:{_ID}){_END}")
 _TEST_CODE = re.compile(r"(?<![A-Z])[A-Z]?TC(?![a-z])|^T[-_]?\d|TEST|CASE|UAT|E2E")
@@ -185,12 +185,22 @@ def id_and_title(heading: str) -> tuple[str, str]:
     return (number[0], heading[number.end() :].lstrip(_GAP)) if number else ("", heading)
 
 
+def normal_id(id: str) -> str:
+    """One spelling for "Test Case 1", "TC-01" and "tc_1"."""
+    return "-".join(re.findall(r"[^\W\d_]+|[1-9]\d*|0\b", re.sub("test[ _-]?case", "tc", id.casefold())))
+
+
 def _unnumbered(heading: str) -> str:
     return re.sub(r"^\W*(?:\d+(?:\.\d+)*[.、．)\s]\W*)?", "", heading)
 
 
 def states_an_outcome(sentence: str) -> bool:
     return bool(_CHECKING.search(sentence))
+
+
+def demands_an_outcome(sentence: str) -> bool:
+    """More narrowly than `states_an_outcome`, which most explanations do too."""
+    return bool(re.search(r"\b(?:should|must|verify|expect\w*)\b|->|→|应(?!用)|预期|期望|返回|提示", sentence, re.I))
 
 
 def split_expectation(step: str) -> list[str]:
@@ -200,8 +210,12 @@ def split_expectation(step: str) -> list[str]:
 
 def is_a_whole_case(sentence: str) -> bool:
     """It does something, and then says what should be true."""
-    first, *others = re.split(r"[.;,] +|[。；，]", sentence)
+    first, *others = re.split(r"[.;,] +|[。；，]|(?=→|->)", sentence)
     return bool(first) and any(map(states_an_outcome, others))
+
+
+def starts_with_an_action(sentence: str) -> bool:
+    return bool(_OPENING.match(sentence) or _FOLLOWING_ON.match(sentence))
 
 
 def is_a_first_step(sentence: str) -> bool:

@@ -1,0 +1,199 @@
+"""A second look at a reading, by other evidence than the labels that it was made from.
+
+The cases of one file are written alike. So a reading is trusted only if every case is like the others, none holds
+several, and nothing like a case is left in the background.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
+from pathlib import Path
+
+from handrail.core.language import Text
+from handrail.testing.inputs.cases.outline import MARKER, REMARK, Draft, Line
+from handrail.testing.inputs.cases.sections import is_a_procedure
+from handrail.testing.inputs.cases.tree import Reading, Section, tree_of
+from handrail.testing.inputs.cases.vocabulary import (
+    CORE,
+    demands_an_outcome,
+    id_and_title,
+    is_a_defect,
+    is_a_template,
+    is_a_whole_case,
+    is_about_the_cases,
+    is_code,
+    is_named_as_a_case,
+    normal_id,
+    starts_with_an_action,
+)
+from handrail.testing.inputs.refusal import refusal, shortened
+
+Doubt = tuple[Line, Text]
+
+_FEW_ITEMS = 10
+_PARTS = ("id", "steps", "expectations")
+
+_STRANGER = Text(
+    '"{start}" is not written like the other cases, so it may be a remark or a part of the case above. If it is a '
+    "case, give it an id, steps and an expected result as they have. If not, remove it or join it to its case.",
+    "“{start}”的写法与其他用例不同，可能是说明文字或上一条用例的一部分。若它是用例，请像其他用例一样写上编号、步骤和预期结果；"
+    "若不是，请删除或并入所属的用例。",
+)
+_SEVERAL = Text(
+    '"{start}" seems to start another case inside the one above. If so, give it a heading or a row of its own. If '
+    "not, reword it.",
+    "“{start}”像是在上一条用例内部开始了另一条用例。若是如此，请给它单独的标题或单独的一行；若不是，请改写。",
+)
+_LEFT_OVER = Text(
+    '"{start}" looks like a case or a part of one, but belongs to none of those that were found. Write it in the same '
+    'way as the others, or move it under a heading "Notes".',
+    "“{start}”像是用例或用例的一部分，却不属于任何已识别的用例。请按其他用例的格式书写，或把它移到“备注”标题之下。",
+)
+_TITLE_OF_STEPS = Text(
+    'It is unclear whether the rows under "{start}" are its steps or cases of their own. If they are steps, name their '
+    'numbers "Step No". If they are cases, add a column named "Title".',
+    "无法确定“{start}”之下的各行是它的步骤，还是各自独立的用例。若是步骤，请把编号列命名为“步骤编号”；若是用例，请添加“标题”列。",
+)
+_IN_A_SUMMARY = Text(
+    '"{start}" stands in a summary, but has the id of none of the cases that are written out. If it repeats one, give '
+    "both the same id. If it is a case of its own, move it under another heading.",
+    "“{start}”位于汇总之中，但其编号与详细写出的用例都不相同。若它只是重复某条用例，请给两者相同的编号；若它是独立的用例，"
+    "请移到其他标题之下。",
+)
+_MOSTLY_LISTS = Text(
+    'Starting with "{start}", this file has far more list items outside its cases than it has cases. If they are '
+    'cases, move them to a file of their own. If not, put them under a heading "Notes".',
+    "从“{start}”起，本文件中不属于任何用例的列表项远多于用例。若它们是用例，请移到单独的文件中；"
+    "若不是，请放在“备注”标题之下。",
+)
+
+
+def audit(path: Path, reading: Reading) -> None:
+    """Refuses the file at its first doubt."""
+    for line, problem in chain(_left_over(reading), _joined(reading.drafts), _strangers(reading)):
+        raise refusal(path, line.number, problem, start=shortened(line.words.partition("\n")[0], 40))
+
+
+def unexplained(reading: Reading) -> list[Section]:
+    """The sections of the background whose headings do not say that they set the scene."""
+    found, sections = [], [tree_of(_background(reading))]
+    while sections:
+        section = sections.pop()
+        words = section.heading.words
+        is_scene = is_about_the_cases(words) or is_a_defect(words) or section.is_field or is_a_template(words)
+        if not is_scene:
+            found.append(section)
+        if not is_scene or section.heading.level == 1:
+            sections += reversed(section.children)
+    return found
+
+
+def _background(reading: Reading) -> list[Line]:
+    contexts = {id(draft.context): draft.context for draft in reading.drafts}.values()
+    lines = {id(line): line for line in chain(reading.shared, *contexts)}.values()
+    return sorted(lines, key=lambda line: line.number)
+
+
+def _left_over(reading: Reading) -> Iterator[Doubt]:
+    """The background has a case's labels, an id of the cases' series, or a list that reads as cases or as steps."""
+    drafts, sections = reading.drafts, unexplained(reading)
+    said = "\n".join(draft.own.text for draft in drafts)
+    ids = _Ids(drafts)
+    groups = {draft.heading for draft in drafts}
+    has_titles = any(draft.own.title or is_code(draft.own.id) for draft in drafts)
+    for section in sections:
+        core = [line for line in section.body if line.is_core]
+        if len({line.role for line in core}) > 1 and len(core) > 3:
+            yield core[0], _LEFT_OVER
+        for line in [section.heading, *section.body] if section.heading.level == REMARK else section.body:
+            if (id := ids.missed_in(line)) and id not in said:
+                yield line, _LEFT_OVER
+            if line.role == "title" and line.value and not has_titles and len(drafts) > 1:
+                yield line, _TITLE_OF_STEPS
+        if section.heading.number > drafts[0].own.line:
+            entries = [line for line in section.body if not line.role and (MARKER.match(line.text) or "|" in line.text)]
+            whole = [line for line in entries if is_a_whole_case(line.words) and demands_an_outcome(line.words)]
+            if len(whole) > 1 and 2 * len(whole) >= len(entries):
+                yield whole[0], _LEFT_OVER
+            starts_as_steps = entries and starts_with_an_action(entries[0].words)
+            if starts_as_steps and section.heading.number not in groups and is_a_procedure(section):
+                yield section.heading, _LEFT_OVER
+    shared = {line.number for line in reading.shared}
+    lines = (line for section in sections if section.heading.level > 1 for line in section.body)
+    items = [line for line in lines if line.kind == "item" and line.number in shared]
+    if len(items) > _FEW_ITEMS + 2 * len(drafts):
+        yield items[0], _MOSTLY_LISTS
+
+
+def _joined(drafts: Sequence[Draft]) -> Iterator[Doubt]:
+    """A case names others that exist nowhere else, or repeats the fields that make one case."""
+    ids = _Ids(drafts)
+    rows = {frozenset(_labels(draft)) for draft in drafts if draft.lines[0].kind != "heading"}
+    for draft in drafts:
+        inner = [line for line in draft.lines[1:] if line.kind != "verbatim" and line.role in (None, "id", "title")]
+        named = {id: line for line in inner if (id := ids.missed_in(line))}
+        # Under "TC-7", a "Case 1" and a "Case 2" are its variants.
+        if len(named) > 1 and (not is_code(draft.own.id) or _series(draft.own.id) in map(_series, named)):
+            yield next(iter(named.values())), _SEVERAL
+        again = {label for label, count in _labels(draft).items() if count > 1}
+        repeated = [line for line in draft.lines if line.label in again and not line.nested]
+        has_all_parts_again = {line.role for line in repeated} >= {"precondition", *CORE}
+        if draft.lines[0].kind == "heading" and repeated and (has_all_parts_again or again in rows):
+            yield [line for line in repeated if line.label == repeated[0].label][1], _SEVERAL
+
+
+def _strangers(reading: Reading) -> Iterator[Doubt]:
+    """A case has no id, and there is a second sign that it is none. Or it stands in a summary of the others."""
+    drafts = reading.drafts
+    parts = [{name for name in _PARTS if getattr(draft.own, name)} for draft in drafts]
+    usual = {name for name, count in Counter(chain(*parts)).items() if 8 * count >= 7 * len(drafts)}
+    is_numbered = 2 * sum(is_code(draft.own.id) for draft in drafts) > len(drafts)
+    has_headings = any(draft.lines[0].kind == "heading" for draft in drafts)
+    headings = (line for line in _background(reading) if line.kind == "heading")
+    summaries = {heading.number for heading in headings if is_about_the_cases(heading.words)}
+    for (above, own), draft in zip(pairwise([usual, *parts]), drafts, strict=True):
+        first = next(line for line in draft.lines if line.text.strip())
+        if has_headings and first.kind != "heading" and draft.heading in summaries and "steps" not in own:
+            yield first, _IN_A_SUMMARY
+        if first.kind == "heading" and is_numbered:
+            is_odd = not is_code(draft.own.id) and not own >= {"steps", "expectations"}
+        elif not own:
+            # A title alone may name a group. With a module or a priority, it is a case that is not yet written.
+            is_odd = bool(usual) and not (draft.own.title and draft.own.tags)
+        else:
+            # A row that ran over leaves both halves short, and instructions stand above the first case.
+            is_odd = "id" in usual - own and (
+                not usual - {"id"} <= own & above or (draft is drafts[0] and _number(drafts[1]) == "1")
+            )
+        if is_odd:
+            yield first, _STRANGER
+
+
+class _Ids:
+    def __init__(self, drafts: Sequence[Draft]) -> None:
+        self.known = {normal_id(draft.own.id) for draft in drafts}
+        self.stems = {_stem(draft.own.id) for draft in drafts if is_code(draft.own.id)}
+
+    def missed_in(self, line: Line) -> str:
+        """The id that the line starts with, if it is like a case's and no case has it."""
+        words = line.value if line.role == "id" else line.words
+        id = id_and_title(words)[0]
+        is_alike = is_code(id) and (is_named_as_a_case(words) or _stem(id) in self.stems)
+        return id if is_alike and normal_id(id) not in self.known else ""
+
+
+def _labels(draft: Draft) -> Counter[str]:
+    return Counter(line.label for line in draft.lines if line.role and not line.nested)
+
+
+def _series(id: str) -> str:
+    return normal_id(id).partition("-")[0]
+
+
+def _stem(id: str) -> str:
+    return re.sub(r"\d+", "#", id)
+
+
+def _number(draft: Draft) -> str:
+    return "".join(re.findall(r"[1-9]\d*", draft.own.id)[-1:])

@@ -1,0 +1,84 @@
+"""Each file has two readings. It is refused at the line in doubt, and the edit that the message names settles it."""
+
+import pytest
+
+from handrail.core.errors import UserError
+from tests.testing.inputs.cases.reading import read
+from tests.testing.inputs.cases.test_sheets import HEADER, workbook
+
+SECTIONS = "".join(f"## TC-{number} a\nSteps: b\nExpected: c\n" for number in (1, 2, 3))
+ROWS = "".join(f"C{number},a{number},b,c\n" for number in range(1, 9))
+TOP = "ID,Title,Steps,Expected\n"
+TABLE = "| ID | Steps | Expected |\n|-|-|-|\n| A-1 | a | b |\n| A-2 | c | d |\n"
+DOUBTS = {
+    "cases in a list": (
+        SECTIONS + "## More\n- Pay twice, it should refuse\n- Pay late, it should warn",
+        "line 11: .* belongs to none",
+        ("More", "Notes"),
+        3,
+    ),
+    "steps under a heading": (
+        f"# Shop\n{SECTIONS}# Later\n## Leave\n1. Open the menu\n2. Click Leave",
+        'line 12: "Leave" .* belongs to none',
+        ("## Leave\n", "## TC-4 Leave\nSteps:\n"),
+        4,
+    ),
+    "an id of the series": (TABLE + "\nA-3 leaves the shop", "line 6: .* belongs to none", ("\nA-3", "| A-3 |"), 3),
+    "cases inside a case": (
+        SECTIONS + "## TC-4 a\nSteps: b\n- TC-5 c\n- TC-6 d",
+        'line 12: "TC-5 c" seems to start another',
+        ("- TC", "## TC"),
+        6,
+    ),
+    "all fields twice": (
+        SECTIONS + "## TC-4\n" + "Precondition: a\nSteps: b\nExpected: c\n" * 2,
+        "line 14: .* seems to start another",
+        ("c\nPre", "c\n## TC-5\nPre"),
+        5,
+    ),
+    "a section with no id or steps": (
+        SECTIONS + "## Speed\nExpected: quick",
+        'line 10: "Speed" is not written like',
+        ("Speed", "TC-4 Speed"),
+        4,
+    ),
+    "a summary with other ids": (
+        "## Summary\n| ID | Title | Expected |\n|-|-|-|\n| 1 | a | c |\n" + SECTIONS,
+        "line 4: .* stands in a summary",
+        ("| 1 |", "| TC-1 |"),
+        3,
+    ),
+    "instructions": (TOP + ",What,How,Why\n" + ROWS, "line 2: .* not written like", (",What,How,Why\n", ""), 8),
+    "a row that ran over": (TOP + ROWS + "C9,a,b,\n,more,b,c", "line 11: .* not written like", (",more", ","), 9),
+    "a title alone": (
+        "Note,Title,Steps,Expected\n" + ROWS.replace("C", "by ") + ",Cart,,",
+        "line 10: .* not written like",
+        ("Cart,,", "Cart,a,b"),
+        9,
+    ),
+    "numbered rows under a title": (
+        "Title,Pay\nAuthor,Q\nID,Steps,Expected\n1,a,b\n2,c,d",
+        "line 1: .* its steps or cases",
+        ("ID", "Step No"),
+        1,
+    ),
+}
+
+
+@pytest.mark.parametrize("doubt", DOUBTS)
+def test_a_doubt_is_refused_and_an_edit_settles_it(tmp_path, doubt):
+    content, said, edit, count = DOUBTS[doubt]
+    name = "a.md" if content[0] in "#|" else "a.csv"
+    with pytest.raises(UserError, match=said):
+        read(tmp_path, name, content)
+    assert len(read(tmp_path, name, content.replace(*edit)).cases) == count
+
+
+def test_a_whole_row_whose_id_was_forgotten_is_a_case(tmp_path):
+    assert read(tmp_path, "a.csv", TOP + ROWS + ",Leave,b,c").cases[-1].title == "Leave"
+
+
+def test_a_refusal_names_the_sheet(tmp_path):
+    rows = [HEADER, ["", "What", "How", "Why"], *(row.split(",") for row in ROWS.split())]
+    with pytest.raises(UserError, match=r"a.xlsx \[Cart\], line 2"):
+        read(tmp_path, "a.xlsx", workbook(Cart=rows))
