@@ -13,7 +13,7 @@ import pytest
 
 from handrail.dsh.launch import LAUNCHED_ID
 from handrail.rehearsal import Call
-from tests.guard.checkpoints.rig import many_files, shell
+from tests.guard.checkpoints.rig import identities, many_files, shell
 from tests.host.desk import granted, hand
 from tests.host.harness import contents, rule_of, running
 from tests.host.test_undo import HIDDEN, unseen
@@ -107,13 +107,17 @@ def test_what_cannot_be_set_aside_asks_and_says_what_would_be_lost(chat, configu
     assert re.search("Undo could not bring back 1 of them, such as .*run.log", result.text)
 
 
-def test_ignored_output_is_set_aside_and_needs_no_prompt(chat):
-    write_files(chat.workspace, {f"output/{name}": text for name, text in many_files(2100).items()})
-    (chat.workspace / "output/model.bin").write_bytes(noise(9 * MIB))
-    before = files(chat)
+def test_ignored_output_of_any_size_is_set_aside_with_no_prompt_and_no_copy(chat, size):
+    texts, huge = many_files(size(2100, 50_000)), chat.workspace / "output/model.bin"
+    write_files(output := chat.workspace / "output", texts)
+    with huge.open("wb") as file:
+        file.writelines(bytes([number % 256]) * MIB for number in range(size(9, 2048)))
+    before = identities(output)
     run(chat, "rm -rf output")
+    assert not output.exists()
     undo(chat)
-    assert files(chat) == before
+    assert identities(output) == before
+    assert all((output / name).read_text() == text for name, text in texts.items())
 
 
 def test_a_script_with_unknown_targets_is_never_called_recoverable(chat):

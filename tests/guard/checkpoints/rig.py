@@ -44,6 +44,14 @@ def many_files(count, per_folder=50):
     return {f"d{n // per_folder:04}/f{n}.txt": f"file {n}\n" for n in range(count)}
 
 
+def identities(folder):
+    return {
+        file: (status.st_ino, status.st_size, status.st_nlink)
+        for file in folder.rglob("*.*")
+        for status in [file.stat()]
+    }
+
+
 def disk_use(folder):
     return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
 

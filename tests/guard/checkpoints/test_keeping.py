@@ -13,7 +13,7 @@ import pytest
 from handrail.guard.checkpoints import Fate, coverage, loan
 from handrail.guard.checkpoints.settings import MIB
 from handrail.guard.checkpoints.store import shelf
-from tests.guard.checkpoints.rig import many_files, picture
+from tests.guard.checkpoints.rig import identities, many_files, picture
 from tests.systems import posix_only
 from tests.world import write_files
 
@@ -25,21 +25,13 @@ def rig(make_rig):
     return make_rig(max_file_bytes=100)
 
 
-def identities(folder):
-    return {
-        file: (status.st_ino, status.st_size, status.st_nlink)
-        for file in folder.rglob("*.*")
-        for status in [file.stat()]
-    }
-
-
-def test_a_huge_file_and_a_crowded_folder_come_back_with_no_copy(make_rig, size, monkeypatch):
-    monkeypatch.setattr(coverage, "MOST_OUTPUT", size(100, coverage.MOST_OUTPUT))
-    rig, files = make_rig(), many_files(size(200, 50_000))
+def test_a_huge_file_and_a_crowded_folder_come_back_with_no_copy(make_rig, monkeypatch):
+    monkeypatch.setattr(coverage, "MOST_OUTPUT", 100)
+    rig, files = make_rig(), many_files(200)
     rig.write({".gitignore": "output\n"} | {f"output/{name}": text for name, text in files.items()})
     rig.shell("git init -q")
     with (rig.folder / "huge.bin").open("wb") as huge:
-        huge.writelines(bytes([number % 256]) * MIB for number in range(size(9, 2048)))
+        huge.writelines(bytes([number % 256]) * MIB for number in range(9))
     before = identities(rig.folder / "output"), (rig.folder / "huge.bin").stat()
     rig.start()
     with rig.call(dict.fromkeys(("huge.bin", "output"), Fate.UNLINKED)) as kept:
