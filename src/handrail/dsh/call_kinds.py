@@ -29,9 +29,8 @@ _OTHER = re.compile(
     r"working_directory|skill|job_(list|output|kill)|web_(search|fetch)|subagent(_fork)?|send_message|interrupt_agent"
     r"|list_agents|todo_write|exit_plan_mode|(get|create)_goal|ask_user_question|present"
     r"|schedule_(list|create|update|delete)|terminal_(list|read|signal|close)|cordis_inspect_(list|query)"
-    r"|(desktop_hand|jev|guard|test)_\w+"
 )
-"""The rest of the host's tools, and Handrail's."""
+"""The rest of the host's tools."""
 _EDITOR_COMMANDS: dict[str, CallKind] = {"view": "read", "create": "write", "insert": "insert"}
 
 
@@ -44,9 +43,10 @@ def host_call(
     shell: ShellState | None = None,
     *,
     definition: object = None,
+    is_own: bool = False,
 ) -> ToolCall:
-    """`definition` is the tool's own, in MCP's form."""
-    kind, code = _KINDS.get(tool, "other" if _OTHER.fullmatch(tool) else "unfamiliar"), None
+    """`definition` is the tool's own, in MCP's form. `is_own` says that one of Handrail's features declared it."""
+    kind, code = _KINDS.get(tool, "other" if is_own or _OTHER.fullmatch(tool) else "unfamiliar"), None
     if tool in CODE_TOOLS:
         kind, key = CODE_TOOLS[tool]
         code = args.get(key)

@@ -24,10 +24,10 @@ def use_tool(process: Process, call: ToolCall) -> None:
         run_code(process, call)
     elif call.kind in _FILE_CALLS:
         _FILE_CALLS[call.kind](process, args)
-    elif call.kind == "unfamiliar":
-        _use_unfamiliar(process, call)
     elif tool in _DESKTOP_TOOLS:
         _DESKTOP_TOOLS[tool](process, _with_homes(process, args))
+    elif call.kind == "unfamiliar":
+        _use_unfamiliar(process, call)
 
 
 def _use_unfamiliar(process: Process, call: ToolCall) -> None:
