@@ -68,7 +68,7 @@ class Service:
         }
 
     async def gate(self, **raw: object) -> str | None:
-        call = to_call(raw)
+        call = to_call(raw, is_own=raw["tool"] in self._tools_of(raw))
         refusal = await self._gate.authorise(call)
         return _well_formed(refusal.of(await self._host.language(call.session))) if refusal else None
 
@@ -76,8 +76,8 @@ class Service:
         await self._gate.finish(session, call, failed=failed)
 
     async def tool(self, **raw: object) -> Json:
-        call = to_call(raw)
-        tool = (self._tools | self._host.session_tools.get(call.session.id, {}))[call.tool]
+        call = to_call(raw, is_own=True)
+        tool = self._tools_of(raw)[call.tool]
         return await self._reply(call.session, tool.run(call))
 
     async def command(self, name: str, session: Json, line: str) -> Json:
@@ -113,6 +113,10 @@ class Service:
             await self._server.close()
         for feature in self._features:
             await feature.close()
+
+    def _tools_of(self, call: Json) -> dict[str, Tool]:
+        """Those that the features have declared for the call's session."""
+        return self._tools | self._host.session_tools.get(call["session"]["id"], {})
 
     def _prepare_server(self) -> Callable[[], "Server"]:
         from handrail.web.routes import Routes

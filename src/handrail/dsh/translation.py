@@ -42,11 +42,11 @@ _FILELESS = re.compile(
 """The host's tools that only talk, plan or wait. A subagent's own calls come to the gate one by one."""
 
 
-def to_call(call: Json) -> ToolCall:
+def to_call(call: Json, *, is_own: bool) -> ToolCall:
     args = call.get("args")
     args = args if isinstance(args, dict) else {}
     where = call["cwd"], Session(**call["session"]), call.get("shell")
-    made = host_call(call["id"], call["tool"], args, *where, definition=call.get("definition"))
+    made = host_call(call["id"], call["tool"], args, *where, definition=call.get("definition"), is_own=is_own)
     return replace(made, touches_files=False) if _FILELESS.fullmatch(made.tool) else made
 
 
