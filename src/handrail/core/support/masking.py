@@ -1,4 +1,4 @@
-"""Hiding secrets in text that is stored or sent."""
+"""Telling secrets, and hiding them in text that is stored or sent."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -13,6 +13,14 @@ SECRET_NAME = (
     r"|(?:access|secret|private|master|signing|encryption|app|account|license)[_-]?key(?:[_-]?base)?)"
 )
 """How the name of a variable, key, option or header that holds one ends."""
+
+SECRET_FILE = re.compile(
+    r"\.env.*|.*\.env|id_\w+|ssh_host_\w+_key|.*\.(pem|key|ppk|p8|p12|pfx|jks|keystore|kdbx|gpg|asc|tfvars|tfstate)"
+    r"|.*(credential|secret|password|service.?account|api.?key|private.?key)s?([._-].*)?|tokens?\.(json|txt)"
+    r"|[._](npmrc|pypirc|netrc|pgpass|htpasswd|git|ssh|aws|gnupg|kube|docker|dsh)|kubeconfig",
+    re.IGNORECASE,
+)
+"""The names of files and folders in which secrets tend to be kept."""
 
 _PASSWORD_OPTIONS = {
     r"mysql(?:dump|admin)?|mariadb|7za?": "-p",

@@ -8,13 +8,13 @@ from contextlib import suppress
 
 from handrail.core.effects import Read, Target
 from handrail.core.places import SETTINGS_SUFFIX, STORES
-from handrail.core.support.masking import mask
+from handrail.core.support.masking import SECRET_FILE, mask
 from handrail.guard.judging.path_classes import PathClasses
 from handrail.guard.judging.rules import Finding, found
 
 _SSH_FILE = re.compile(r"id_(?!.*\.pub$).*|authorized_keys2?", re.IGNORECASE)
-_KEY_NAME = re.compile(r"id_(?!.*\.pub$)\w+|.*\.(pem|key|ppk)|ssh_host_\w+_key", re.IGNORECASE)
-_KEY_TEXT = re.compile(r"PRIVATE KEY|PuTTY-User-Key")
+_KEY_TEXT = re.compile(r"(?m)PRIVATE KEY[ A-Z]*-{4,}(\r?$|(\\n| )[\w+/]{16})|^PuTTY-User-Key")
+"""A key itself, and not code or a manual that speaks of one."""
 
 
 def credential_files(classes: PathClasses, target: Target) -> Iterator[str]:
@@ -46,8 +46,8 @@ def secret_reads(classes: PathClasses, read: Read) -> Iterator[Finding]:
         if near and classes.reaches(target, file, whole=not target.selection):
             yield found("secret-read", file, read)
             return
-    is_key = _KEY_NAME.fullmatch(paths.name(target.path)) or paths.name(paths.parent(target.path)) == ".ssh"
-    if is_key and _KEY_TEXT.search(_beginning(target.path)):
+    names = paths.name(target.path), paths.name(paths.parent(target.path))
+    if any(map(SECRET_FILE.fullmatch, names)) and _KEY_TEXT.search(_beginning(target.path)):
         yield found("secret-read", target, read)
 
 
