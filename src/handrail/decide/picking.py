@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from handrail.core.support.files import fingerprint
+from handrail.core.support.masking import SECRET_FILE
 from handrail.core.support.paths import NATIVE
 
 MOST_NOTICE = 14_000
@@ -36,12 +37,6 @@ _AFRESH = _any_of("again|refresh|reload|recheck|latest|reread", "重新|重读|�
 _NAME_START = re.compile(r"(?<![\w./\\~-])(?=\S)", re.ASCII)
 _NAME_END = re.compile(r"(?:\.\w[\w-]*|\b[A-Z][\w-]*|[/\\][\w-]+)(?![\w/\\-]|\.\w)", re.ASCII)
 _PATH = re.compile(r"[\w.-]*(?:[/\\][\w.-]*|\.\w+)+", re.ASCII)
-_PRIVATE = re.compile(
-    r"\.env.*|.*\.env|id_\w+|.*\.(pem|key|ppk|p8|p12|pfx|jks|keystore|kdbx|gpg|asc|tfvars|tfstate)"
-    r"|.*(credential|secret|password|service.?account|api.?key|private.?key)s?([._-].*)?|tokens?\.(json|txt)"
-    r"|[._](npmrc|pypirc|netrc|pgpass|htpasswd|git|ssh|aws|gnupg|kube|docker|dsh)|kubeconfig",
-    re.IGNORECASE,
-)
 _NOT_TEXT = re.compile(
     r".*\.(png|jpe?g|gif|webp|bmp|ico|pdf|docx?|xlsx?|pptx?|zip|gz|tar|7z|mp[34]|wav|db|sqlite3?|exe|dll|so|blend)",
     re.IGNORECASE,
@@ -74,7 +69,7 @@ def look(path: str, workspace: str) -> File | None:
         return None
     if _NOT_TEXT.fullmatch(path) or not NATIVE.same(NATIVE.resolve(path), path):
         return None
-    if any(map(_PRIVATE.fullmatch, NATIVE.names_below(workspace, path))):
+    if any(map(SECRET_FILE.fullmatch, NATIVE.names_below(workspace, path))):
         return None
     return File(path, status.st_size, fingerprint(status))
 
