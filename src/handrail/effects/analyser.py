@@ -12,6 +12,7 @@ from handrail.effects.disk import Disk
 from handrail.effects.limits import LimitExceeded
 from handrail.effects.process import Process, Trace
 from handrail.effects.terminals import Terminals
+from handrail.effects.tools.cells import Cells
 from handrail.effects.tools.known import use_tool
 from handrail.effects.written import written_scripts
 
@@ -20,6 +21,7 @@ class Analyser:
     def __init__(self, places: Places) -> None:
         self.places = places
         self._terminals = Terminals()
+        self._cells = Cells()
         self._noting: dict[str, Future[None]] = {}
         """By session, the call to a terminal that is still being noted. The next one starts where it ends."""
 
@@ -30,6 +32,8 @@ class Analyser:
             if noting := self._noting.get(call.session.id):
                 wait([noting])
             _attempt(process.fork(), lambda child: self._terminals.follow(child, call))
+        elif self._cells.handles(call):
+            _attempt(process.fork(), lambda child: self._cells.follow(child, call))
         else:
             _attempt(process.fork(), lambda child: use_tool(child, call))
         return (*process.trace.effects, *written_scripts(process))
@@ -40,7 +44,10 @@ class Analyser:
             self.follow(call.cwd, lambda process: self._terminals.remember(process, call))
 
     async def settled(self, event: CallSettled) -> None:
-        if event.outcome == "ran" and self._terminals.handles(call := event.call):
+        # Code that fails has bound its names up to that point.
+        if event.outcome in ("ran", "failed") and self._cells.handles(event.call):
+            self._cells.remember(event.call)
+        elif event.outcome == "ran" and self._terminals.handles(call := event.call):
             self._noting = {session: noting for session, noting in self._noting.items() if not noting.done()}
             self._noting[call.session.id] = start_on_a_thread(self.ran, call)
 

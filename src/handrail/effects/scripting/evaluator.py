@@ -1,5 +1,6 @@
 """Follows a lowered script through a process."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -35,6 +36,7 @@ from handrail.effects.values import Lines, Unknown, Value
 
 _SHORT = 400
 """Code up to this length is followed even if it has no effects, for what it prints."""
+_DELETING_METHOD = re.compile(r"\.(delete|destroy|purge|wipe|terminate)")
 _PUNCTUATION = "(,=+;\n"
 """The cost of parsing goes by these rather than by length, because text and comments cost next to nothing."""
 _NODES_PER_STEP = 7
@@ -68,8 +70,25 @@ class Evaluator:
         self._escaped: set[Function] = set()
 
     def run(self, source: str) -> Lines:
-        if len(source) > _SHORT and not (self.library.may_act(source) or imports_own_module(self, source)):
+        script = self.process.origin.script
+        is_stored = script is not None and script.use != "composed"
+        is_worth_it = len(source) <= _SHORT or (not is_stored and _DELETING_METHOD.search(source))
+        if not (is_worth_it or self.library.may_act(source) or imports_own_module(self, source)):
             return [Unknown("output")]
+        return self.follow(source)
+
+    def recall(self, source: str) -> None:
+        """Take the names that earlier code left in this interpreter. What that code did is on the disk by now."""
+        trace = self.process.trace
+        disk, effects, trace.disk = trace.disk, len(trace.effects), trace.disk.copy()
+        try:
+            self.flow.land(partial(self.execute, source))
+        finally:
+            trace.disk = disk
+            del trace.effects[effects:]
+        self._later.clear()
+
+    def follow(self, source: str) -> Lines:
         self.flow.land(partial(self.execute, source))
         for function, args in self._later:
             self.flow.maybe(partial(self._enter, function, args, {}))
@@ -244,7 +263,8 @@ class Evaluator:
             self.evaluate(node.body)
             self.scope = outer
 
-        self.flow.each(rounds, visit)
+        with self.process.for_each([] if rounds.exact else [Unknown("item")]):
+            self.flow.each(rounds, visit)
         self.access.settle(node.assigned)
 
     def _try(self, node: syntax.Try) -> None:
