@@ -25,6 +25,8 @@ def written(world, tool, args):
         ("a.cjs", "require('fs').unlinkSync('x')", ["delete x"]),
         ("a.vbs", 'fso.DeleteFolder "x"', ["opaque dynamic destructive"]),
         ("a.py", "items.remove('x')\n" * 20_000, []),
+        ("a.desktop", '[Desktop Entry]\nName=rm y\nExec=sh -c "rm \\\\$HOME/x"\nPath=/', ["delete ~/x"]),
+        ("a.service", "[Service]\nWorkingDirectory=%h\nExecStartPre=-/bin/rm x", ["delete ~/x"]),
         ("a.md", "rm x", []),
     ],
     ids=lambda value: str(value)[:30],

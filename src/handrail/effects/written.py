@@ -12,7 +12,10 @@ from handrail.effects.skim import skim
 from handrail.effects.values import MORE_ARGUMENTS, options, spelling
 
 # What a person would start by hand or by a click.
-_LAUNCHED = ("sh", "bash", "zsh", "command", "bat", "cmd", "ps1", "vbs", "py", "js", "mjs", "cjs")
+_LAUNCHERS = ("desktop", "service")
+"""Files of settings, in which some values are command lines."""
+_LAUNCHED = ("sh", "bash", "zsh", "command", "bat", "cmd", "ps1", "vbs", "py", "js", "mjs", "cjs", *_LAUNCHERS)
+_EXEC_LINE = re.compile(r"(?m)^[ \t]*(Exec\w*|Path|WorkingDirectory)[ \t]*=[-@+!: \t]*(.*)")
 # Python and JavaScript cannot change a file without naming one of these, and most source files name none.
 _REACHES_FILES = {
     "python": re.compile(r"\b(?:os|shutil|pathlib|subprocess|open|sqlite3|zipfile|tarfile|fileinput|send2trash)\b"),
@@ -27,11 +30,13 @@ _MOST_COPIES = 50
 def written_scripts(process: Process) -> list[Effect]:
     """The effects of each, marked as merely written. A script past a limit is skimmed, so writing one never asks."""
     effects: list[Effect] = []
-    for count, (path, source) in enumerate(_scripts(process.disk)):
-        language = dialect_of(path, source)
+    for count, (path, text) in enumerate(_scripts(process.disk)):
+        is_launcher = extension(path) in _LAUNCHERS
+        source = _launched(text) if is_launcher else text
+        language = "bash" if is_launcher else dialect_of(path, source)
         if language in _REACHES_FILES and not _REACHES_FILES[language].search(source):
             continue
-        origin = Origin(script=Script(path, "written", digest(source)))
+        origin = Origin(script=Script(path, "written", digest(text)))
         is_affordable = len(source) <= _LONGEST_FOLLOWED and count < _MOST_FOLLOWED
         disk = process.disk.copy() if is_affordable else process.disk
         trace = Trace(process.places, disk, most_steps=_MOST_STEPS)
@@ -40,6 +45,13 @@ def written_scripts(process: Process) -> list[Effect]:
             skim(dataclasses.replace(child, trace=dataclasses.replace(trace, steps=0)), source, "dynamic")
         effects += trace.effects
     return effects
+
+
+def _launched(launcher: str) -> str:
+    """As a shell script. A launcher doubles its backslashes, and systemd writes the home folder as `%h`."""
+    entries = _EXEC_LINE.findall(launcher.replace("\\\\", "\\").replace("%h", "$HOME").replace("\r", ""))
+    folders = [f'cd "{value}"' for key, value in entries if not key.startswith("Exec")]
+    return "\n".join([*folders, *(value for key, value in entries if key.startswith("Exec"))])
 
 
 def _follow(process: Process, language: Language, path: str, source: str) -> bool:
