@@ -83,6 +83,8 @@ class ToolCall:
     declared: Declared = field(default_factory=Declared)
     roles: Mapping[str, ArgumentRole] = field(default_factory=dict)
     """What the person says that its arguments are, by key."""
+    is_granted: bool = False
+    """The person's grant is their consent to its file changes. Only the feature that holds the grant sets it."""
 
     @classmethod
     def of_command(cls, shell: str, command: str, cwd: str, session: Session, id: str = "") -> "ToolCall":

@@ -57,6 +57,8 @@ class Origin:
     argv: tuple[str, ...] = ()
     """The innermost program, as in `Run`. Empty for a redirect, a library call or a file tool."""
     script: Script | None = None
+    is_granted: bool = False
+    """The person has consented by a grant, and what it removes or replaces goes to Handrail's trash."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,10 +118,10 @@ class Discard(_Effect):
 
     folder: str | None
     """Where git runs."""
-    what: Literal["unstaged", "uncommitted", "untracked", "ignored", "stash", "branch"]
+    what: Literal["unstaged", "uncommitted", "untracked", "ignored", "stash", "branch", "remote branch"]
     """`uncommitted` is staged and unstaged changes. `git clean -x` is both `untracked` and `ignored`."""
     names: tuple[str, ...] = ()
-    """Pathspecs relative to `folder` (none means the whole repository), or branch names."""
+    """Pathspecs relative to `folder` (none means the whole repository), or branch names, as `origin/a` if remote."""
     rule: Literal["work-discard", "history-rewrite"] = "work-discard"
 
 

@@ -37,7 +37,8 @@ git mv README.md docs => move README.md -> docs/README.md
 git worktree remove --force other => discard uncommitted; discard untracked
 git push -u origin main => external-upload
 git -c a=b push --force-with-lease => history-rewrite
-git push origin :old => history-rewrite
+git push origin :old => discard remote branch origin/old
+git push origin :old main => history-rewrite
 git push -nf
 git filter-branch --all => history-rewrite
 git rebase -i --root => history-rewrite

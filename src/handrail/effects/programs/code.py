@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from handrail.core.effects import Effect, changed_targets
 from handrail.effects.dialects import Dialect, dialect_of
 from handrail.effects.limits import MAX_SOURCE
 from handrail.effects.process import Process
@@ -15,6 +16,7 @@ _TOOLS = re.compile(
     r"(?i)[\\/](node_modules|(site|dist)-packages|\.?venv[\\/](bin|scripts)|vendor[\\/]bin|\.local[\\/]bin)[\\/]"
     r"|^/(usr|s?bin|opt/homebrew|nix|snap)/|[\\/](gradlew|mvnw|configure|config\.(status|guess|sub)|libtool(ize)?|ltmain)(\.\w+)?$"
 )
+_READS_OPTIONS = re.compile(r"\b(argparse|click|typer|docopt|commander|yargs|cac|meow|getopts?)\b")
 _LONGEST_STORED = 200_000
 _PATTERN_PART = re.compile(r"\[([*?[])\]|(\*+)|([^*[]+|\[)")
 
@@ -66,7 +68,18 @@ def run_file(command: Command, dialect: Dialect | None, args: Sequence[Value]) -
     if "\0" in text or len(text) > (_LONGEST_STORED if composed is None else MAX_SOURCE):
         return None
     dialect = dialect or dialect_of(path, text)
-    return run_code(process.within(path, text), dialect, source, args, command.stdin) if dialect else None
+    if dialect is None:
+        return None
+    effects, start = process.trace.effects, len(process.trace.effects)
+    output = run_code(process.within(path, text), dialect, source, args, command.stdin)
+    if composed is None and args[-1] in ("--help", "--version") and _READS_OPTIONS.search(text):
+        # The library that prints the help is not followed, so it seems that every subcommand could run.
+        effects[start:] = [effect for effect in effects[start:] if not _is_undecided(effect)]
+    return output
+
+
+def _is_undecided(effect: Effect) -> bool:
+    return any(target.path is None or target.spelling for target in changed_targets(effect))
 
 
 def run_executable(command: Command, path: str) -> Lines | None:

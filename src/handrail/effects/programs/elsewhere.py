@@ -76,6 +76,8 @@ class Elsewhere:
                 yield External("remote-delete", f"{target.path} on a {self.kind}")
             case Delete(Target(str(path))) if self.kind == "host" and SYSTEM_FOLDER.match(path):
                 yield External("system-change", f"delete {path} on a host")
+            case Discard(what="remote branch"):
+                yield External("history-rewrite", "git push --delete")
             case Discard(str(folder)) if mounted := self._mounted(local, Target(folder)):
                 yield replace(effect, folder=mounted[0].path)
             case Discard(rule="history-rewrite") if self.kind != "new container":

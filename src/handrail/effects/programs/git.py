@@ -14,7 +14,7 @@ from handrail.effects.programs.inputs import nearest
 from handrail.effects.programs.table import Model, program
 from handrail.effects.values import Entries, Lines, Value, pattern, spelling
 
-_Work = Literal["unstaged", "uncommitted", "untracked", "ignored", "stash", "branch"]
+_Work = Literal["unstaged", "uncommitted", "untracked", "ignored", "stash", "branch", "remote branch"]
 _GLOBALS = "-C= -c= --git-dir= --work-tree= --namespace= --config-env="
 _SUBMODULE_PATH = re.compile(r'^\s*path\s*=\s*"?(.+?)"?\s*$', re.MULTILINE)
 _SUBCOMMANDS: dict[str, tuple[Model, str]] = {}
@@ -272,7 +272,11 @@ def push(command: Command) -> None:
     refs = [ref for ref in map(spelling, command.operands[1:]) if re.match(r"[+:].", ref)]
     if flags == ["--force-with-lease"] and not refs and _pushes_only_topics(command):
         flags = []
-    if flags or refs:
+    deleted = command.operands[1:] if flags == ["-d"] else [ref[1:] for ref in refs if ref[0] == ":" and not flags]
+    if deleted and len(deleted) == len(command.operands[1:]) and all(isinstance(name, str) for name in deleted):
+        names = [f"{command.word(0)}/{spelling(name).removeprefix('refs/heads/')}" for name in deleted]
+        discard(command.process, "remote branch", names, rewrites=True)
+    elif flags or refs:
         _rewrite(command, " ".join(flags + refs))
     else:
         command.process.external("external-upload", "git push")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from handrail.core.calls import CallKind, ToolCall
-from handrail.core.effects import Selection, WriteMode
+from handrail.core.effects import Origin, Selection, WriteMode
 from handrail.effects.dialects import Language
 from handrail.effects.limits import MAX_SOURCE
 from handrail.effects.patches import apply_patch
@@ -25,6 +25,7 @@ def use_tool(process: Process, call: ToolCall) -> None:
     elif call.kind in _FILE_CALLS:
         _FILE_CALLS[call.kind](process, args)
     elif tool in _DESKTOP_TOOLS:
+        process.origin = Origin(is_granted=call.is_granted)
         _DESKTOP_TOOLS[tool](process, _with_homes(process, args))
     elif call.kind == "unfamiliar":
         _use_unfamiliar(process, call)
@@ -168,6 +169,36 @@ def _desktop_move(process: Process, args: Args) -> None:
     process.move(source, destination, overwrite=overwrite)
 
 
+def _desktop_copy(process: Process, args: Args) -> None:
+    source, destination = _entry(process, args, "source"), _entry(process, args, "destination")
+    if (overwrite := bool(args.get("overwrite"))) and process.is_folder(destination):
+        process.delete(destination, recursive=True, to_trash=True)
+    process.write(destination, "replace" if overwrite else "create", source=source)
+
+
+def _desktop_each(key: str, act: Callable[[Process, Args], None]) -> Callable[[Process, Args], None]:
+    """The desktop has already put the matches in place of each wildcard, and named the folders that it will make."""
+
+    def each(process: Process, args: Args) -> None:
+        for folder in _listed(args, "folders"):
+            _make_folder(process, {"path": folder})
+        for item in _listed(args, key):
+            act(process, _with_homes(process, item if isinstance(item, Mapping) else {"path": item}))
+
+    return each
+
+
+def _desktop_launch(process: Process, args: Args) -> None:
+    """The desktop has already put the application's command in `argv`."""
+    _read(process, args)
+    if argv := _listed(args, "argv"):
+        process.run(list(map(str, argv)))
+
+
+def _listed(args: Args, key: str) -> list[object]:
+    return value if isinstance(value := args.get(key), list) else []
+
+
 _FILE_CALLS: dict[CallKind, Callable[[Process, Args], None]] = {
     "read": _read,
     "search": _grep,
@@ -193,6 +224,10 @@ _DESKTOP_TOOLS: dict[str, Callable[[Process, Args], None]] = {
     "desktop_hand_write_file": _desktop_write,
     "desktop_hand_move_path": _desktop_move,
     "desktop_hand_delete_path": _desktop_delete,
+    "desktop_hand_move_paths": _desktop_each("moves", _desktop_move),
+    "desktop_hand_copy_paths": _desktop_each("copies", _desktop_copy),
+    "desktop_hand_trash_paths": _desktop_each("paths", _desktop_delete),
+    "desktop_hand_launch": _desktop_launch,
     "desktop_hand_restore_path": lambda process, args: process.write(
         text_argument(args, "destination") or "", "create"
     ),

@@ -1,6 +1,7 @@
 """Git commands that throw work away. One that would discard nothing passes."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +16,10 @@ from handrail.guard.regenerable import GENERATED_FILES
 
 _UNKNOWN = Text("what git holds in {folder} could not be checked", "无法检查 {folder} 中 git 的状态")
 _STASH = Text("the stash", "储藏（stash）")
+_LASTING = re.compile(
+    r"[^/]*/(HEAD|main|master|trunk|dev(elop\w*)?|next|stable|stag\w+|prod\w*|release.*|gh-pages|v?\d.*)"
+)
+"""Branches that others build on or deploy from, even where the default one has all of their commits."""
 _MOST_READ = 2**23
 _CHANGES = ("unstaged", "uncommitted")
 
@@ -55,8 +60,8 @@ def discards(classes: PathClasses, recoverability: Recoverability, effects: Sequ
                 repositories[classes.repository(folder)].take(effect)
             case Discard(None):
                 yield found(effect.rule, _UNKNOWN.format(folder="?"), effect)
-            case Discard(str(folder)) if classes.region(folder) != "scratch":
-                if not any(classes.paths.contains(clone, folder) for clone in clones):
+            case Discard(str(folder), what) if what == "remote branch" or classes.region(folder) != "scratch":
+                if what == "remote branch" or not any(classes.paths.contains(clone, folder) for clone in clones):
                     for lost in _lost_after(repositories[classes.repository(folder)], classes, recoverability, effect):
                         yield found(effect.rule, lost, effect)
 
@@ -88,6 +93,8 @@ def _lost(classes: PathClasses, recoverability: Recoverability, discard: Discard
                 return [_STASH] if Git(top).has_unapplied_stash() else []
             case "branch":
                 return [branch for branch in discard.names if git.has_own_commits(branch)]
+            case "remote branch":
+                return [branch for branch in discard.names if not _is_merged(git, branch)]
             case _:
                 names = git.untracked(*discard.names, ignored=discard.what == "ignored")
                 paths = [os.path.normpath(os.path.join(discard.folder, name)) for name in names]
@@ -95,6 +102,28 @@ def _lost(classes: PathClasses, recoverability: Recoverability, discard: Discard
                 return [path for path in paths if not (path in spared or recoverability.is_own(path))]
     except GitUnavailable:
         return [_UNKNOWN.format(folder=discard.folder)]
+
+
+def _is_merged(git: Git, branch: str) -> bool:
+    """Whether the remote's default branch, as last fetched, has all the work of this one, if only squashed."""
+
+    def commit(name: str) -> str:
+        return "".join(git.lines("rev-parse", "-q", "--verify", f"refs/remotes/{name}", fine=(0, 1, 128)))
+
+    def versions(*command: str) -> set[tuple[str, str]]:
+        """The content and the name of each file that the command shows as changed."""
+        rows = git.lines(*command, "--raw", "--no-abbrev", "--no-renames", "--no-ext-diff", "--")
+        return {(row.split()[3], row.partition("\t")[2]) for row in rows if row.startswith(":")}
+
+    remote = branch.partition("/")[0]
+    default = git.lines("symbolic-ref", "-q", f"refs/remotes/{remote}/HEAD", fine=(0, 1, 128))
+    if _LASTING.fullmatch(branch) or default == [f"refs/remotes/{branch}"] or not (tip := commit(branch)):
+        return False
+    trunk = next(filter(None, (commit(f"{remote}/{name}") for name in ("HEAD", "main", "master"))), "")
+    base = git.lines("merge-base", tip, trunk, fine=(0, 1)) if trunk else []
+    if not base or base == [tip]:
+        return bool(base)
+    return versions("diff-tree", "-r", base[0], tip) <= versions("log", "--format=", f"{base[0]}..{trunk}")
 
 
 def _resolved(git: Git, discard: Discard) -> set[str]:

@@ -3,8 +3,10 @@
 import os
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
+from pathlib import Path
 from typing import Literal
 
 import handrail
@@ -12,6 +14,7 @@ from handrail.core.effects import Selection, Target
 from handrail.core.places import OWN_FOLDER, SETTINGS_SUFFIX, STORES, Places
 from handrail.core.support.paths import PathRules, is_link
 from handrail.core.support.threads import Lookups, cached_property
+from handrail.guard.git import git_folder
 from handrail.guard.judging.walking import entries, is_link_entry, picks, selected
 from handrail.guard.regenerable import TOOL_FOLDERS
 from handrail.guard.settings_schema import GuardSettings
@@ -62,6 +65,12 @@ class Zone:
 @lru_cache(maxsize=8)
 def _zones_in(paths: PathRules, dsh_home: str) -> tuple[Zone, ...]:
     return tuple(Zone(kind, paths.join(dsh_home, name)) for name, kind in IN_THE_HOME.items())
+
+
+def _shared_store(top: str) -> Path:
+    own = git_folder(top)
+    pointer = own / "commondir"
+    return own / os.fsdecode(pointer.read_bytes()).strip() if pointer.is_file() else own
 
 
 @dataclass(frozen=True)
@@ -140,6 +149,17 @@ class PathClasses:
                 None if self.paths.is_root(folder) else self.repository(self.paths.parent(folder))
             )
         return self._repositories[folder]
+
+    def other_checkout(self, path: str) -> str | None:
+        """The top of another work tree of the workspace's repository, if the path lies in one."""
+        if self.region(path) != "outside" or not (own := self.repository(self.workspace)):
+            return None
+        top = self.repository(self.paths.parent(path))
+        if not top or self.paths.same(top, own) or self.paths.contains(top, self.user_home):
+            return None
+        with suppress(OSError):
+            return top if os.path.samefile(_shared_store(top), _shared_store(own)) else None
+        return None
 
     def region(self, path: str) -> Region:
         """The innermost known folder decides, since a home can hold the temp folder and the other way round."""

@@ -13,6 +13,7 @@ from handrail.core.effects import (
     Effect,
     External,
     Kill,
+    Move,
     Opaque,
     Read,
     Run,
@@ -44,6 +45,7 @@ log = logging.getLogger(__name__)
 
 _PRECEDENCE = {name: place for place, name in enumerate(RULES)}
 _RISKS = ("broad", "irreversible")
+_TAKEN_BACK = ("destructive-delete", "work-discard", "outside-workspace-write", "rename-many")
 _MOST_SHOWN = 4
 _AND_MORE = Text("{shown} and {count} more", "{shown} 等，另有 {count} 项")
 _OPAQUE = {
@@ -176,8 +178,11 @@ class Policy:
             findings.append(found("no-checkpoint", classes.workspace))
         findings += Protection(classes, effects, self._stopped).findings()
         covered = {id(finding.effect) for finding in findings}
-        if ordinary := [effect for effect in changes if id(effect) not in covered]:
-            findings += within_limit(FileRisks(classes, recoverability, call.kind).findings(ordinary))
+        read = {effect.target.path for effect in present if isinstance(effect, Read)}
+        for top, ordinary in _by_checkout(classes, [effect for effect in changes if id(effect) not in covered]).items():
+            there = PathClasses(self.places, self.settings, top) if top else classes
+            risks = FileRisks(there, recoverability.within(there), call.kind, read)
+            findings += within_limit(risks.findings(ordinary))
         findings += within_limit(discards(classes, recoverability, present))
         findings += within_limit(custom.user_findings(classes, call, present))
         for effect in present:
@@ -185,7 +190,7 @@ class Policy:
         findings = [
             _left_to_undo(classes, recoverability, finding) or finding
             for finding in findings
-            if not custom.is_excepted(classes, finding, call)
+            if not (_is_granted(finding) or custom.is_excepted(classes, finding, call))
         ]
         watched = _watched(classes, changes)
         tripped = self.tripped() if watched else ()
@@ -211,10 +216,32 @@ class Policy:
         return self.host_pid is None and liveness.is_stopped(self.places.dsh_home, self.settings.ports, path)
 
 
+def _is_granted(finding: Finding) -> bool:
+    """Where a grant is the consent, the person is not asked again about what the trash or an undo takes back."""
+    effect = finding.effect
+    if effect is None or not effect.origin.is_granted or finding.rule.id not in _TAKEN_BACK:
+        return False
+    return effect.to_trash if isinstance(effect, Delete) else True
+
+
 def _target(finding: Finding) -> str:
     """One pattern stands for all of its matches."""
     patterns = (target.glob for target in changed_targets(finding.effect)) if finding.effect else ()
     return next(filter(None, patterns), None) or Text.lines(finding.subject).en
+
+
+def _by_checkout(classes: PathClasses, changes: Sequence[Effect]) -> dict[str | None, list[Effect]]:
+    """A change in another work tree of the same repository is judged as if that were the workspace."""
+    if any(isinstance(change, Move) and len(_checkouts(classes, change)) > 1 for change in changes):
+        return {None: [*changes]}  # What is moved has to be followed from one place to the other.
+    groups: dict[str | None, list[Effect]] = {}
+    for change in changes:
+        groups.setdefault(_checkouts(classes, change).pop(), []).append(change)
+    return groups
+
+
+def _checkouts(classes: PathClasses, change: Effect) -> set[str | None]:
+    return {classes.other_checkout(target.path) if target.path else None for target in changed_targets(change)}
 
 
 def _with_prospect(classes: PathClasses, recoverability: Recoverability, ruling: Ruling) -> Ruling:
@@ -261,5 +288,8 @@ def _watched(classes: PathClasses, changes: Sequence[Effect]) -> list[str]:
         for target in targets
         if target.path
         and not (target.selection or classes.is_user_cache(target.path))
-        and (classes.region(target.path) == "outside" or classes.zone_of(target, whole=False))
+        and (
+            (classes.region(target.path) == "outside" and not classes.other_checkout(target.path))
+            or classes.zone_of(target, whole=False)
+        )
     ]

@@ -33,7 +33,7 @@ def doomed(classes: PathClasses, finding: Finding) -> list[str]:
     effect, subject = finding.effect, finding.subject
     if finding.rule.id not in LOSS_RULES or effect is None or not isinstance(subject, str):
         return []
-    if isinstance(effect, Discard) and effect.what != "branch":
+    if isinstance(effect, Discard) and effect.what not in ("branch", "remote branch"):
         subject = os.path.normpath(os.path.join(classes.repository(effect.folder or "") or "", subject))
     elif isinstance(effect, Delete) and effect.target.selection and subject == str(effect.target):
         with suppress(TooManyEntries):

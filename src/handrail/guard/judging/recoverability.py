@@ -1,5 +1,6 @@
 """Whether a path can be recovered: could a tool make it again, or git or undo bring it back?"""
 
+import copy
 import filecmp
 import os
 from collections import defaultdict
@@ -31,6 +32,12 @@ class Recoverability:
         self._classes = classes
         self._paths = classes.paths
         self._ignored: dict[str, bool] = {}
+
+    def within(self, classes: PathClasses) -> "Recoverability":
+        """For another work tree. What is relied on there counts for the same call."""
+        other = copy.copy(self)
+        other._classes = classes
+        return other
 
     def is_held(self, path: str, fate: Fate) -> bool:
         return self.kept.holds(path) if self.kept else self._would_hold(path, fate)

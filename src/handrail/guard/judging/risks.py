@@ -3,11 +3,11 @@
 import dataclasses
 import glob
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from handrail.core.calls import CallKind
-from handrail.core.effects import Delete, Effect, Link, Move, Target, Write
+from handrail.core.effects import Delete, Effect, Link, Move, Selection, Target, Write
 from handrail.core.support.paths import is_link
 from handrail.guard import regenerable
 from handrail.guard.judging.path_classes import PathClasses
@@ -33,9 +33,12 @@ class _Loss:
 
 
 class FileRisks:
-    def __init__(self, classes: PathClasses, recoverability: Recoverability, kind: CallKind) -> None:
+    def __init__(
+        self, classes: PathClasses, recoverability: Recoverability, kind: CallKind, read: Collection[str | None]
+    ) -> None:
         # The host replaces only a file that the model has read, so it never does that blindly.
         self._informed = kind == "write"
+        self._read = read
         self._classes = classes
         self._paths = classes.paths
         self._recoverability = recoverability
@@ -77,6 +80,8 @@ class FileRisks:
         if self._classes.region(path) != "workspace":
             if not (self._recoverability.is_own(path) or self._is_missing_litter(target)):
                 yield found("destructive-delete", target, effect)
+        elif whole and not target.selection and self._is_emptied(path) and self._recoverability.rely_on(path):
+            return  # It has to be held all the same, since a move can fail.
         elif whole and not os.path.lexists(path) and not (target.glob or target.selection):
             yield from self._delete_future(path, effect)
         else:
@@ -100,8 +105,7 @@ class FileRisks:
             yield found("unknown-action", target, write)
         # What a file tool's edit removes is spelled out in the call. What a program's edit removes is not.
         edits_unseen = write.mode == "edit" and write.origin.argv and not target.selection
-        named = dataclasses.replace(target, glob=None) if edits_unseen else target
-        yield from self._put(named, write, replaces=write.mode == "replace" or bool(edits_unseen))
+        yield from self._put(target, write, replaces=write.mode == "replace" or bool(edits_unseen))
 
     def _move(self, move: Move) -> Iterator[Finding]:
         source, target = move.source, move.target
@@ -159,6 +163,9 @@ class FileRisks:
             victims = selected(self._paths, path, selection, whole=whole, prune=regenerable.TOOL_FOLDERS.match)
         # `find -name yarn.lock` names its file as plainly as `rm` does.
         swept = bool(target.glob or (selection and glob.has_magic("".join(selection.names))))
+        # A sweep that writes back what it has read keeps each file, so it is enough that each is held.
+        is_edit = (isinstance(effect, Write) and effect.mode == "edit") or path in self._read
+        swept &= isinstance(effect, Delete) or not is_edit
         for victim in victims:
             if _holds_content(victim):
                 self._losses.setdefault(victim, _Loss(victim, effect, swept))
@@ -221,6 +228,14 @@ class FileRisks:
     def _is_own_work(self, path: str) -> bool:
         """Whether the call itself creates the path, or a folder above it."""
         return not os.path.lexists(path) and any(self._paths.contains(made, path) for made in self._made)
+
+    def _is_emptied(self, folder: str) -> bool:
+        """Whether the call has already moved every file out of the folder."""
+        gone = [
+            old for old in self._moves.values() if not old.selection and self._paths.contains(folder, old.path or "")
+        ]
+        files = selected(self._paths, folder, Selection(kind="file"), whole=False) if gone else ()
+        return bool(gone) and all(any(self._paths.contains(old.path or "", file) for old in gone) for file in files)
 
     def _is_missing_litter(self, target: Target) -> bool:
         """Whether it is a program's own entry in the home folder, such as a pid file, that is not there."""
