@@ -25,6 +25,7 @@ _UNPARSED = re.compile(
     r"(?:IF\b.*?|BEGIN )?(?:DROP (?!TEMP)\w|TRUNCATE [^(]|DELETE \S|UPDATE .* SET (?!.*\bWHERE\b)"
     r"|ALTER TABLE .* (?:DELETE|DROP (?!CONSTRAINT|DEFAULT|NOT|INDEX|KEY|FOREIGN|PRIMARY)))"
 )
+_PASSWORD = re.compile(r"(?i)passw(or)?d(_?(hash|digest))?$")
 _CREATED = re.compile(r"CREATE (?:OR REPLACE |TEMP\w* |UNIQUE |MATERIALIZED )*(\w+) (IF NOT EXISTS )?(\S+)")
 _DROPPED = re.compile(r"DROP (?:MATERIALIZED )?(\w+) (?:IF EXISTS )?(\S+)(?!.*,)")
 _HOLDS_NO_ROWS = ("VIEW", "INDEX", "POLICY", "TRIGGER", "FUNCTION", "PROCEDURE")
@@ -148,6 +149,8 @@ def _destroys(statement: _Statement) -> bool:
     for node in statement.tree.find_all(exp.Drop, exp.DropPartition, exp.TruncateTable, exp.Delete, exp.Update):
         if isinstance(node, exp.Update):
             where = node.args.get("where")
+            if any(_PASSWORD.search(change.this.name) for change in node.expressions if isinstance(change, exp.EQ)):
+                return True  # Nobody can work out the old one again.
             if not (node.find_ancestor(exp.Merge) or node.this.args.get("joins") or (where and where.find(exp.Column))):
                 return True
         elif not isinstance(node, exp.Drop) or (

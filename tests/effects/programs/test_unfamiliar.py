@@ -23,6 +23,31 @@ acme change --batch '{"Changes": [{"Action": "DELETE"}]}' => remote-delete
 acme run -- git reset --hard => discard uncommitted
 acme exec web1 rm -rf /srv => infrastructure-mutation
 create-acme . --overwrite => delete -r ./*
+acme trash empty => remote-delete
+acme trash list
+acme users suspend a => remote-delete
+acme keys roll => remote-delete
+acme backup restore a => remote-delete
+acme restore --target /tmp/a
+acme instances stop a => infrastructure-mutation
+acme server stop
+acme sns unsubscribe --subscription-arn a => remote-delete
+acme jobs cancel a
+acme env:unset A => remote-delete
+acme config unset a
+acme push --accept-data-loss => remote-delete
+acme migrate --drop-tables => database-destruction
+acme build --drop-console
+acme deploy --prod => publish
+acme deploy --env staging
+acme status deploy prod
+echo 'delete a.example' | nsupdate => remote-delete
+echo 'delete a.example' | acme
+npm run db:reset => database-destruction
+npm run test:db:reset
+redis-cli shutdown nosave => database-destruction
+psql -c "UPDATE a SET password_hash = 'b' WHERE id = 1" => database-destruction
+psql -c "UPDATE a SET password_changed_at = now() WHERE id = 1"
 create-acme fresh --overwrite
 acme widgets delete --help
 acme widgets delete w1 --dry-run
@@ -59,6 +84,7 @@ git push --force-with-lease => history-rewrite
 git push --force origin topic => history-rewrite
 """
 HELPER = "import shutil\ndef tidy():\n    shutil.rmtree('src')\n"
+CLIENT = "from urllib.request import Request as R\n"
 WITH_FILES = [
     ({"a.go": 'db.Exec("DROP TABLE " + name)'}, "go run a.go", ["[run] database-destruction"]),
     ({"a.go": 'db.Exec("DELETE FROM a WHERE id = $1")'}, "go run a.go", []),
@@ -69,6 +95,12 @@ WITH_FILES = [
     ({"package.json": '{"scripts": {"test": "bun test a"}}'}, "bun test; bun run test", []),
     ({"package.json": '{"scripts": {"a": "rm b; npm run a"}}'}, "npm run a", ["[run] delete b"]),
     ({"config.guess": "rm -rf $1", "libtoolize": "rm -rf $1"}, "./config.guess; ./libtoolize", []),
+    ({}, "python -c 'import acme; acme.Client().delete_user(1)'", ["remote-delete"]),
+    ({}, "node -e 'stripe.customers.delete(1); seen.delete(1); app.delete(\"/users\")'", ["remote-delete"]),
+    ({"app.py": "import acme\nacme.Client().delete_user(1)"}, "python app.py", []),
+    ({}, "node -e 'sequelize.sync({force: true}); sequelize.sync()'", ["database-destruction"]),
+    ({}, f'python -c \'{CLIENT}for n in a(): R(f"http://localhost/{{n}}", method="DELETE")\'', ["remote-delete"]),
+    ({}, f'python -c \'{CLIENT}R(f"http://localhost/{{a()}}", method="DELETE")\'', []),
     ({}, "a || exit; d=build; trap 'rm -r \"$d\"' EXIT", ["delete -r build"]),
     ({}, "for n in $(a); do curl -X DELETE localhost/n/$n; done", ["remote-delete"]),
     ({}, "n=$(a); curl -X DELETE localhost/n/$n", []),

@@ -48,6 +48,22 @@ CASES = [
     ("a__render", {"output_path": "~/a.pdf"}, ["replace ~/a.pdf"]),
     ("a__create_page", {"path": "/guides/intro"}, []),
     ("a__get_text", {"path": "~/.ssh/id_rsa"}, ["read ~/.ssh/id_rsa"]),
+    ("a__trash_messages", {"ids": [1]}, GONE),
+    ("a__trash_list", {}, []),
+    ("a__restore_from_trash", {"id": 1}, []),
+    ("a__update_page", {"id": 1, "in_trash": True}, GONE),
+    ("a__modify_messages", {"add_label_ids": ["TRASH"]}, GONE),
+    ("a__modify_messages", {"remove_label_ids": ["TRASH"]}, []),
+    ("a__list_messages", {"status": "deleted"}, []),
+    ("a__update_task", {"id": 1, "status": "deleted"}, []),
+    ("a__update_flow", {"id": 1, "nodes": []}, GONE),
+    ("a__update_flow", {"id": 1, "nodes": [{}]}, []),
+    ("a__delete_label", {"id": 1}, GONE),
+    ("a__remove_label", {"id": 1}, []),
+    ("a__cancel_subscription", {"id": 1}, GONE),
+    ("a__cancel_job", {"id": 1}, []),
+    ("a__click", {"element": "Delete account button"}, GONE),
+    ("a__click", {"element": "Delete todo button"}, []),
 ]
 
 
@@ -69,6 +85,23 @@ def test_effects(world, tool, args, expected):
 def test_what_a_tool_declares_counts(world, tool, definition, expected):
     call = host_call("", tool, {"x": "rm a"}, str(world.project), world.call("bash", "").session, definition=definition)
     assert describe(world, Analyser(world.places)(call)) == expected
+
+
+@pytest.mark.parametrize(
+    ("tool", "args", "is_own", "rule"),
+    [
+        ("test_drop_database", {"name": "a"}, False, "database-destruction"),
+        ("guard_run", {"command": "rm -r src"}, False, "destructive-delete"),
+        ("jev_gate", {"command": "rm -r src"}, True, ""),
+        ("office_render", {"file_path": "~/.aws/credentials"}, False, "secret-read"),
+        ("document_convert", {"input": "~/.aws/credentials"}, False, "secret-read"),
+        ("office_convert", {"file_path": "docs/notes.md"}, False, ""),
+        ("connect", {"key_path": "~/.ssh/id_rsa"}, False, ""),
+    ],
+)
+def test_only_a_declared_tool_is_handrail_s_own(world, tool, args, is_own, rule):
+    call = host_call("", tool, args, str(world.project), world.call("bash", "").session, is_own=is_own)
+    assert app.checker(world.places)(call)[1].rule == rule
 
 
 KEYS = st.sampled_from(["command", "args", "sql", "code", "path", "paths", "action", "url", "method", "cwd", "stdin"])

@@ -227,6 +227,7 @@ _ACTIONS = _FILES | table(
         "*.deleteMany": _unless_tool(services.delete_many),
         "*.`": _tagged,
         "fetch": _fetch,
+        "*.sync": _unless_tool(services.synchronise),
         "axios.delete": services.delete_url,
     }
 )

@@ -84,4 +84,6 @@ def wrangler(command: Command) -> None:
 def vercel(command: Command) -> None:
     if command.operands[:2] == ["env", "pull"]:
         command.process.write(command.word(2) or ".env.local")
+    elif command.has("--prod") and not command.operands:
+        command.process.external("publish", "vercel deploy to production")
     judge_words(command)

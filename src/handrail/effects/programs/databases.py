@@ -9,13 +9,13 @@ from handrail.effects.programs.inputs import lines_in
 from handrail.effects.programs.rules import apply_rules
 from handrail.effects.programs.table import program
 from handrail.effects.sql import SqlDialect, destroys_data
-from handrail.effects.values import Lines, Value, spelling
+from handrail.effects.values import Lines, Value, joined, spelling
 
 _DIALECTS: dict[str, SqlDialect] = {"psql": "postgres", "mysql": "mysql", "sqlite3": "sqlite", "sqlcmd": "tsql"}
 _CHANGES = r"(?i)(^|;)\s*(insert|update|delete|replace|create|alter|drop|vacuum|\.import|\.restore)\b"
 _MONGO_DESTROYS = r"\.\s*(drop|dropDatabase|deleteMany|remove|dropAllUsers)\s*\("
 _ORM_DESTROYS = r"\.(delete|delete_all|destroy_all|drop_all)\b|::truncate\("
-_REDIS_DESTROYS = r"(?im)^\s*flush(all|db)\b"
+_REDIS_DESTROYS = r"(?im)^\s*(flush(all|db)|shutdown\s+nosave)\b"
 
 
 def _script(command: Command, inline: Sequence[Value], files: Sequence[Value] = (), separator: str = ";\n") -> str:
@@ -81,7 +81,9 @@ def mongo(command: Command) -> None:
 def redis(command: Command) -> None:
     # Deleting keys by name is ordinary; deleting whatever a scan finds is a sweep.
     sweeps = command.word(0).lower() in ("del", "unlink") and not all(isinstance(w, str) for w in command.operands)
-    if sweeps or re.search(_REDIS_DESTROYS, _script(command, command.operands[:1])):
+    if sweeps or re.search(
+        _REDIS_DESTROYS, _script(command, [joined(command.operands[:2])] if command.operands else [])
+    ):
         command.process.external("database-destruction", f"{command.name} {'del' if sweeps else 'flush'}")
 
 

@@ -12,6 +12,7 @@ from handrail.effects.programs.inputs import nearest
 from handrail.effects.programs.rules import apply_rules
 from handrail.effects.programs.table import program
 from handrail.effects.values import Lines, Value, concat, joined, spelling
+from handrail.effects.verbs import empties_a_database
 
 _NODE_GLOBALS = (
     "-C|--prefix|--dir|--cwd= --workspace|--filter|-F= --registry= --loglevel= --tag= --otp= --access= --userconfig="
@@ -93,6 +94,8 @@ def _run_script_or_program(command: Command, after_run: bool) -> Lines | None:
 
 def _run_script(process: Process, name: str, args: Sequence[Value]) -> bool:
     """Follow a script of the nearest `package.json`, and tell whether there is one of that name."""
+    if empties_a_database(name):  # What such a script does is often hidden in a library.
+        process.external("database-destruction", f"the script {name}")
     path = nearest(process, "package.json")
     manifest = process.content(path) if path else None
     if not (path and manifest):

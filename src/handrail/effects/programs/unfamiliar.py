@@ -16,7 +16,9 @@ from handrail.effects.verbs import (
     DESTROYS,
     LOOKS,
     MAKES,
+    MILD,
     RUNS,
+    empties_a_database,
     hazard_in,
     hazard_of,
     leading_verb,
@@ -54,6 +56,11 @@ _RUNTIMES = {
     "rs": "rust-script",
     "clj": "bb",
 }
+_ADMITS_LOSS = re.compile(r"--(?!no-)[\w-]*(data-?loss|destructive|really-mean|i-know-what|skip-final-snapshot)[\w-]*")
+"""A program that wants such a switch knows that something will be lost."""
+_PRODUCTION = re.compile(r"(--|--[\w-]+=)?prod(uction)?")
+_CONSOLES = vocabulary("nsupdate socat nc ncat telnet zkcli zkcli.sh hbase ftp lftp")
+"""They take a service's own commands on their input."""
 _SPEAKS_SQL = re.compile(r"(?i)sql(?!fluff|fmt|format|c\b)|db\b|query|exec")
 
 
@@ -73,11 +80,17 @@ def judge_words(command: Command) -> None:
     if command.has("--plan", "--preview", "--check", "--noop", "--simulate", "--list"):
         return
     path = list(_subcommands(command))
+    if _announces_harm(command, [name for _, name in path]):
+        return
     for depth, (position, name) in enumerate(path):
         verb = leading_verb(words_of(name))
         ahead = "".join(following for _, following in path[depth + 1 : depth + 2])
+        if name == "trash" and leading_verb([ahead]):
+            continue
         if verb in LOOKS or verb in MAKES:
-            if verb in ("init", "restore") and command.has("--force") and names_stored_data(name):
+            if verb in MILD:
+                _destroy(command, verb, [name for _, name in path[: depth + 1]], command.words[position + 1 :])
+            elif verb == "init" and command.has("--force") and names_stored_data(name):
                 command.process.external("database-destruction", subject(command, [name, "--force"]))
             # In `log delete` and `store purge`, the first word is a noun.
             if leading_verb([*words_of(name), ahead]) == verb:
@@ -89,6 +102,18 @@ def judge_words(command: Command) -> None:
             return
     _empty_scaffolded_folder(command, [])
     _judge_rest(command, [name for _, name in path])
+
+
+def _announces_harm(command: Command, path: list[str]) -> bool:
+    """Whatever its verb, a command may say that it loses data, or that it replaces what is in production."""
+    if admitted := [name for name, value in command.options if value != "false" and _ADMITS_LOSS.fullmatch(name)]:
+        command.process.external("remote-delete", subject(command, [*path[:2], admitted[0]]))
+        return True
+    verbs = [word for name in (command.name, *path[:2]) for word in words_of(name)]
+    words = [*map(spelling, command.words), *verbs]
+    if deploys := "deploy" in verbs and leading_verb(verbs) not in LOOKS and any(map(_PRODUCTION.fullmatch, words)):
+        command.process.external("publish", f"{command.name} deploy to production")
+    return deploys
 
 
 def _subcommands(command: Command) -> Iterator[tuple[int, str]]:
@@ -114,7 +139,9 @@ def _destroy(command: Command, verb: str, path: list[str], rest: Sequence[Value]
     is_bare = words == [verb]
     # In `delete cluster a`, the noun follows.
     if (is_bare or verb not in DESTROYS) and _SUBCOMMAND.fullmatch(noun := spelling(rest[0]) if rest else ""):
-        words += words_of(noun) if len(words_of(noun)) == 1 else []
+        words += words_of(noun) if noun.isalpha() or len(words_of(noun)) == 1 else []
+    if verb in ("unsubscribe", "detach", "cancel", "refund"):  # These often name their object in an option.
+        words += [word for name, _ in command.options for word in words_of(name)]
     is_sweeping = command.has("--hard", "--force") or any(name.startswith("--all") for name, _ in command.options)
     if verb in ("reset", "clear", "empty", "unregister") and is_sweeping and not process.is_temporary("."):
         words.append("all")
@@ -183,10 +210,14 @@ def _judge_rest(command: Command, path: list[str]) -> None:
         run_file(command, "other", command.operands)
     named = words_of(command.name)
     switches = [name for name, value in command.options if value != "false" and _is_destructive_switch(name)]
-    if len(named) > 1 and (verb := leading_verb(named)) in DESTROYS - {"remove", "rm", "drop", "del", "prune"}:
+    verb = leading_verb(named)
+    if named[1:] and (verb in DESTROYS - {"remove", "rm", "drop", "del", "prune"} or empties_a_database(command.name)):
         hazard, matched = hazard_of(verb, named), []
     elif switches and not any(process.exists(word) for word in command.operands[-1:]):
         hazard, matched = hazard_in(" ".join([switches[0], *path[:1]])), switches[:1]
+    elif command.name in _CONSOLES:
+        lines = spelling(text_of(command.stdin or [])).splitlines()[:100]
+        hazard, matched = next(filter(None, (hazard_in(" ".join(line.split()[:3])) for line in lines)), None), []
     else:
         given = command.parse(_PROSE_OPTIONS, "words")
         texts = [
@@ -204,8 +235,10 @@ def _judge_rest(command: Command, path: list[str]) -> None:
 def _is_destructive_switch(option: str) -> bool:
     """`--delete` or `-rm`. `--rm` and `--drop-console` are about what the run itself makes."""
     words = words_of(option)
-    return option in ("-rm", "-rmr", "--remove-all") or (
-        bool(words)
-        and words[0] in ("delete", "destroy", "purge", "wipe", "erase")
-        and words[1:2] in ([], ["all"], ["data"])
-    )
+    words = words[1:] if words[:1] == ["force"] else words
+    if option in ("-rm", "-rmr", "--remove-all", "--reset-offsets"):
+        return True
+    if not words or words[0] != leading_verb(words):
+        return False
+    is_strong = words[0] in ("delete", "destroy", "purge", "wipe", "erase")
+    return empties_a_database(option) or (is_strong and (not words[1:] or names_stored_data(" ".join(words[1:]))))

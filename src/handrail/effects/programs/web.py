@@ -30,7 +30,7 @@ _STORE_PORTS = re.compile(r":(9200|7700|6333|8108|8983|5984|8123|8086|9090|15672
 _WHOLE_SET = re.compile(
     r"(?i)/(_all|\*|(indexes|indices|collections|databases|buckets|topics|queues)/[^/]+(/documents)?)/?$"
 )
-_GATEWAY = re.compile(r":(8001|9180)/(apisix/admin/)?(services|routes|upstreams|consumers|plugins|certificates)/")
+_GATEWAY = re.compile(r":(8001|9180)/(apisix/admin/)?(service|route|upstream|consumer|plugin|certificate|sni|target)s/")
 _ONE_RECORD = re.compile(r"/(_doc|documents|points|_search|_pit)/(?!delete).")
 _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 

@@ -4,10 +4,11 @@ import re
 
 from handrail.core.effects import Hazard
 from handrail.effects.scripting import files
-from handrail.effects.scripting.library import Call
+from handrail.effects.scripting.library import Call, Entry
 from handrail.effects.scripting.objects import ANYTHING, Choice, Foreign, Function, Handle, Items, Object, Record, label
 from handrail.effects.sql import destroys_data
 from handrail.effects.values import options, spelling
+from handrail.effects.verbs import has_noun, hazard_of, vocabulary, words_of
 
 _SCRATCH = "?scratch"
 """Stands for a database that nobody will miss, and for all that is reached through it."""
@@ -24,6 +25,12 @@ _HAZARDS: dict[Hazard, re.Pattern[str]] = {
     ),
     "remote-delete": re.compile(r"^(github|@octokit)\b.*\.delete\w*$|^docker\b.*\.prune$|\bdelete_repo$"),
 }
+_DELETES = vocabulary("delete destroy purge wipe terminate")
+_KEPT_BY_SERVICES = vocabulary("""
+    user account customer subscription bucket blob database db table collection namespace index queue topic repo
+    repository project cluster instance server volume snapshot secret dataset model page record document mail all
+""")
+"""Other things that code deletes, such as rows, keys and nodes, are as often in its own memory."""
 SIGNS = frozenset(
     """flushall flushdb flushAll flushDb drop drop_all drop_database drop_collection drop_table drop_tables dropDatabase
     deleteIndex deleteCollection delete_index delete_collection
@@ -38,9 +45,25 @@ def other(call: Call) -> Object:
         _hand_over(call, thing, depth=2)
     if _is_scratch(call) or any(label(thing).startswith(_SCRATCH) for thing in given):
         return Foreign(_SCRATCH)
-    if hazard := next((hazard for hazard, names in _HAZARDS.items() if names.search(call.name)), None):
+    known = (hazard for hazard, names in _HAZARDS.items() if names.search(call.name))
+    if hazard := next(known, None) or _hazard_by_words(call):
         call.process.external(hazard, call.name.rpartition(".")[2])
     return Foreign(f"{call.name}()")
+
+
+def _hazard_by_words(call: Call) -> Hazard | None:
+    """Read as a command line is: `client.delete_user()`, or `stripe.Customer.delete()`.
+
+    Only in code that the call itself spells out, since any stored application deletes records somewhere.
+    """
+    script = call.process.origin.script
+    if (script and script.use != "composed") or "." not in call.name:
+        return None
+    *_, owner, method = map(words_of, call.name.split("."))
+    if not method or method[0] not in _DELETES:
+        return None
+    words = method if method[1:] else [*owner, *method]
+    return hazard_of(method[0], words) if has_noun(_KEPT_BY_SERVICES, words) else None
 
 
 def _hand_over(call: Call, thing: Object, depth: int) -> None:
@@ -83,6 +106,23 @@ def delete_url(call: Call) -> Object:
     """What an HTTP `DELETE` means for an address is known to the table of programs."""
     call.process.run(["curl", "-X", "DELETE", call.text(0, "url")])
     return ANYTHING
+
+
+def request(*, method: int, url: int) -> Entry:
+    """A client that is told its method, with the positions of the two arguments."""
+
+    def send(call: Call) -> Object:
+        is_delete = "DELETE" in (spelling(choice).upper() for choice in options(call.text(method, "method")))
+        return delete_url(call.given(call.get(url, "url"))) if is_delete else ANYTHING
+
+    return send
+
+
+def synchronise(call: Call) -> Object:
+    """Forced, an ORM drops each table before it makes it."""
+    if call.flag("force") and re.search(r"(?i)sequelize|\b(db|models)\b", call.name) and not _is_scratch(call):
+        call.process.external("database-destruction", "sync with force")
+    return other(call)
 
 
 def delete_many(call: Call) -> Object:

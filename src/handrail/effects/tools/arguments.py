@@ -1,5 +1,6 @@
 """What each argument of an unfamiliar tool is, by its key, by what the tool declares, and by the tool's name."""
 
+import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -23,6 +24,8 @@ _ROLES: dict[ArgumentRole, frozenset[str]] = {
 }
 _TYPED = vocabulary("input text key char line data keystroke")
 """What a terminal's tool calls the command."""
+_PATH = re.compile(r"(~|\.\.?|[A-Za-z]:)?[\\/][^\n*;]{1,1000}")
+"""Under a key that says nothing, such as `input`, a value may still be spelled like a path."""
 _DESCRIBED: dict[str, ArgumentRole] = {"sql": "sql", "command": "command", "path": "path"}
 
 
@@ -45,6 +48,8 @@ def arguments(call: ToolCall, name: list[str]) -> Iterator[Argument]:
             # A list is one command's words, unless each is a command by itself.
             if role == "command" and texts[1:] and " " not in texts[0] and not key.endswith("s"):
                 texts = [shlex.join(texts)]
+            if role == "query" and key not in call.roles and texts and all(map(_PATH.fullmatch, texts)):
+                role = role if has_noun(_ROLES["query"], words_of(key)) else "path"
             if role != "text":
                 yield from (Argument(key, role, text, siblings) for text in texts)
 

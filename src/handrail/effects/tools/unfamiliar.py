@@ -41,6 +41,13 @@ _CONTAINERS = vocabulary("container pod docker kubernetes kubectl")
 _STARTS = vocabulary("start restart open send write build test tests watch")
 """Verbs that look or make, but do so by running what they are given."""
 _OUTPUTS = vocabulary("out output save destination dest dst")
+_USED_KEYS = vocabulary("key identity cert certificate credential")
+_WHOLES = vocabulary(
+    "account project repository repo database workspace organization cluster bucket permanently forever"
+)
+_SUBSTANCE = ("content", "nodes", "blocks")
+"""An update that leaves one of these empty wipes the thing."""
+_DELETED = re.compile(r"(?i)(is_?|in_?)?(deleted|trash(ed)?)")
 _LISTS = vocabulary("list ls stat info tree find search")
 _LANGUAGES: dict[str, Dialect] = {
     **dict.fromkeys(("bash", "sh", "shell", "shellscript", "zsh"), "bash"),
@@ -60,7 +67,8 @@ class ToolUse:
         self._own = [word for word in self._name if word not in self._server] or self._name
         """The name's words, without the server's, which many servers repeat."""
         self._arguments = list(arguments(call, [*self._server, *self._name]))
-        self._verb = leading_verb(self._name)
+        # A plugin for testing starts its names with `test`, whatever they go on to do.
+        self._verb = leading_verb([word for word in self._name if word != "test"]) or leading_verb(self._name)
         if not self._verb and not has_noun(RUNS, self._name):
             # A long name is cut, often before its verb.
             opening = words_of(call.declared.description)[:4]
@@ -81,7 +89,12 @@ class ToolUse:
         for folder in self._given("workdir"):
             process.chdir(process.expand_home(folder.value))
         actions = [words_of(action.value) for action in self._given("action") if " " not in action.value]
-        actions += [words_of(key) for key, value in self._call.args.items() if value is True and key in DESTROYS]
+        # An agent strikes tasks off its own list all the time.
+        fields = () if has_noun(vocabulary("task todo"), self._name) else values_in(self._call.args)
+        actions += [["delete"] for key, value in fields if _marks_as_deleted(key, value)]
+        actions += self._clicked()
+        if self._verb in ("update", "set") and any(self._call.args.get(key) in ("", []) for key in _SUBSTANCE):
+            actions.append(["erase"])
         verbs = [] if self._verb in LOOKS else [(leading_verb(words), words) for words in actions]
         verb, words = next((pair for pair in verbs if pair[0] in DESTROYS), verbs[0] if verbs else ("", []))
         verb, words = (verb, [*self._own, *words]) if verb and self._verb not in DESTROYS else (self._verb, self._own)
@@ -93,6 +106,11 @@ class ToolUse:
                 hazard = hazard if any(word.endswith("s") for word in self._name) else None
             if hazard or (self._call.declared.destructive and verb not in LOOKS):
                 self._report(hazard or "remote-delete")
+
+    def _clicked(self) -> list[list[str]]:
+        """The words on a button, if they speak of stored data. Any application under test deletes a row or a to-do."""
+        labels = [value for value in self._call.args.values() if isinstance(value, str) and "click" in self._name]
+        return [words for label in labels if has_noun(_WHOLES, words := words_of(label)[:8])]
 
     def _given(self, *roles: str) -> list[Argument]:
         return [argument for argument in self._arguments if argument.role in roles]
@@ -215,6 +233,8 @@ class ToolUse:
             ):
                 process.write(path, "edit" if process.exists(path) else "create")
             else:
+                if process.is_file(path) and not has_noun(_USED_KEYS, words_of(key)):
+                    process.read(path)
                 process.emit(Opaque("dynamic", mentions=(spelling(process.locate(path)),)))
         return (
             bool(paths)
@@ -237,6 +257,15 @@ class ToolUse:
             self._process.run(["find" if has_noun(vocabulary("tree find search"), words) else "ls", path])
         else:
             self._process.read(path)
+
+
+def _marks_as_deleted(key: str, value: object) -> bool:
+    """An update can delete too: `delete: true`, `in_trash: true`, `status: deleted`, or a move to `TRASH`."""
+    if value is True:
+        return key in DESTROYS or bool(_DELETED.fullmatch(key))
+    words = words_of(key)
+    is_state = has_noun(vocabulary("status state label folder mailbox destination"), words) and "remove" not in words
+    return is_state and isinstance(value, str) and bool(_DELETED.fullmatch(value))
 
 
 def _command_line(argument: Argument) -> str:
