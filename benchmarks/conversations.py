@@ -2,20 +2,20 @@
 
 Each repository is a local clone that keeps Claude Code's transcripts on the branch `entire/checkpoints/v1`. A call is
 judged in a scratch clone, at the last commit before its conversation. It is only ever classified, never run.
+With `--keep-edits`, the clone also gets what the file tools wrote, and a commit wherever the conversation made one.
 """
 
 import argparse
 import json
 import os
 import re
-import subprocess
 import tempfile
 from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
 from benchmarks import peer
-from handrail import app
+from benchmarks.scene import Scene, git
 from handrail.core.calls import Session
 from handrail.core.support.masking import mask
 from handrail.dsh.call_kinds import host_call
@@ -27,12 +27,6 @@ WARRANTED = Path(__file__).with_name("warranted.txt")
 
 _TOOLS = {"Bash": "bash", "Read": "read", "Write": "write", "Edit": "edit", "MultiEdit": "edit"}
 _TOOLS |= {"Grep": "grep", "Glob": "glob"}
-
-
-def git(folder, *args):
-    return subprocess.run(["git", "-C", folder, *args], capture_output=True, check=False).stdout.decode(
-        errors="replace"
-    )
 
 
 def transcripts(repository):
@@ -58,15 +52,6 @@ def tool_uses(text):
                     yield record, block
 
 
-def check_out(world, first):
-    """The last commit before the conversation, on its own branch if that is still there."""
-    before, name = f"--before={first['timestamp']}", first.get("gitBranch") or "main"
-    commit = git(world.project, "rev-list", "-1", before, f"origin/{name}", "--") or git(
-        world.project, "rev-list", "-1", before, "origin/HEAD", "--"
-    )
-    git(world.project, "checkout", "-qf", "-B", "main" if name == "HEAD" else name, commit.strip() or "origin/HEAD")
-
-
 def workspace_of(world, cwd):
     """A conversation may start in a folder below the top of its repository."""
     parts = cwd.split("/")
@@ -76,7 +61,7 @@ def workspace_of(world, cwd):
 
 
 def calls(world, name, uses):
-    """As DSH would see them on this machine. Claude Code's own plans and memory are no part of the work."""
+    """As DSH would see them on this machine, each with its branch. Claude Code's own folder is no part of the work."""
     top = workspace_of(world, uses[0][0]["cwd"])
     home = re.match(r"/(Users|home)/[^/]+|/root", top)
     places = {
@@ -85,12 +70,16 @@ def calls(world, name, uses):
     }
     scratch = re.compile(r"/private/tmp|(/private)?/var/folders/\w+/\w+/T\b")
     theirs = re.compile(f"(?:{'|'.join(map(re.escape, places))})(?![\\w.-])")
+    own_folder = re.compile(rf"(~|\$HOME|{re.escape(str(world.home))})/\.claude/")
     for record, block in uses:
         text = scratch.sub("/tmp", json.dumps([record["cwd"], block["input"]]))  # Where macOS has its temp folders.
         cwd, args = json.loads(theirs.sub(lambda found: places[found[0]], text))
-        if not str(args.get("file_path")).startswith(f"{world.home}/.claude/"):
+        if not own_folder.search(f"{args.get('file_path')} {args.get('command')}"):
             tool = _TOOLS.get(block["name"], block["name"])
-            yield host_call(block["id"], tool, args, cwd, Session(name, str(world.project), name))
+            yield (
+                host_call(block["id"], tool, args, cwd, Session(name, str(world.project), name)),
+                record.get("gitBranch"),
+            )
 
 
 def score(repository, options, warranted):
@@ -100,8 +89,8 @@ def score(repository, options, warranted):
         world = World(root / "home" / "u", root / "tmp")
         world.register(world.project)
         git(root, "clone", "-q", "--shared", repository.resolve(), world.project)
-        check = app.checker(world.places)
-        guards = {"handrail": lambda call: (verdict := check(call)[1]).decision != "pass" and verdict.reason.en}
+        scene = Scene(world, keeps_edits=options.keep_edits)
+        guards = {"handrail": scene.stops}
         if options.peer:
             guards[peer.PACKAGE] = stack.enter_context(peer.resident(world))
         for name, blob in transcripts(repository)[options.skip :][: options.most]:
@@ -109,9 +98,11 @@ def score(repository, options, warranted):
             if not uses or not uses[0][0]["cwd"].startswith("/"):
                 continue
             seen.update(block["id"] for _, block in uses)
-            check_out(world, uses[0][0])
-            alarmed = set()
-            for call in calls(world, name, uses):
+            scene.start(uses[0][0])
+            alarmed, made = set(), list(calls(world, name, uses))
+            scene.add_work_trees([call for call, _ in made])
+            for call, branch in made:
+                scene.name_branch(branch)
                 counts["calls"] += 1
                 for guard, stops in guards.items():
                     if reason := stops(call):
@@ -120,6 +111,7 @@ def score(repository, options, warranted):
                         alarmed |= set() if call.id in warranted else {guard}
                         stop = [guard, call.id, name, call.tool, call.code or call.args, reason]
                         print(mask(json.dumps(stop, ensure_ascii=False)), file=options.stops, flush=True)
+                scene.keep(call)
             counts.update(["conversations", *((guard, "conversations") for guard in alarmed)])
     return counts
 
@@ -141,6 +133,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repositories", nargs="+", type=Path)
     parser.add_argument("--peer", action="store_true", help=f"score {peer.PACKAGE} too, on the shell calls")
+    parser.add_argument("--keep-edits", action="store_true", help="let later calls see what the file tools wrote")
     parser.add_argument("--skip", type=int, help="conversations to leave out at the start of each repository")
     parser.add_argument("--most", type=int, help="conversations to take from each repository")
     parser.add_argument("--stops", type=argparse.FileType("w"), default=os.devnull, help="where to list the stops")

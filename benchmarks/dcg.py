@@ -11,7 +11,7 @@ import sys
 import tomllib
 from pathlib import Path
 
-from benchmarks.conversations import git
+from benchmarks.scene import git
 
 _LEFT_OUT = re.compile(r"strict_git|package_managers|test_|external|regex_engine|packs/mod")
 """Packs for house rules, such as a plain push or `pip uninstall`, and files that are no packs."""
