@@ -20,7 +20,9 @@ from handrail.guard.regenerable import TOOL_FOLDERS
 from handrail.guard.settings_schema import GuardSettings
 from handrail.guard.storage.registry import read_registry
 
-_OTHER_WORKSPACES = Lookups[str](seconds=3)
+_ALL_WORKSPACES = Lookups[list[str]](seconds=0.5)
+"""In one go, since a thread for each would cost more than the looks themselves."""
+_EACH_WORKSPACE = Lookups[str](seconds=3)
 """One on a mount that hangs is protected under its registered name alone."""
 
 Region = Literal["workspace", "scratch", "outside"]
@@ -102,8 +104,10 @@ class PathClasses:
         """Each workspace's own path, whether a folder, a link or nothing lies there now."""
         registered = [workspace.path for workspace in read_registry(self.dsh_home).workspaces]
         resolve = partial(self.paths.resolve, follow=False)
-        others = _OTHER_WORKSPACES.of((path for path in registered if path != self.start), resolve)
-        return list(dict.fromkeys((resolve(self.start), *others, *registered)))
+        others = [path for path in registered if path != self.start]
+        together = _ALL_WORKSPACES.of(["\0".join(others)] if others else [], lambda _: [*map(resolve, others)])
+        resolved = together[0] if together else _EACH_WORKSPACE.of(others, resolve)
+        return list(dict.fromkeys((resolve(self.start), *resolved, *registered)))
 
     def zones_near(self, path: str) -> Sequence[Zone]:
         """The zones, less those that plainly neither hold the path nor lie in it."""
