@@ -1,6 +1,6 @@
 import pytest
 
-from handrail.testing.browser.answers import Answers, excuse_for
+from handrail.testing.browser.shared.answers import Answers, excuse_for
 
 ITEM, OTHER = "http://app/hosts/4/state", "http://app/hosts/1/state"
 

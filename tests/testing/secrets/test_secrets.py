@@ -123,3 +123,15 @@ def test_origins():
     ]
     for url in ("file:///etc/passwd", "javascript:1", "http://good.test\\@evil.test", "http://a:port", "//a"):
         assert origin_or_none(url) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "origins"),
+    [
+        ("At http://shop.test add the host 10.0.0.5:6800", ["http://shop.test"]),
+        ("IP 填 10.0.0.5，网段 10.0.0.0/24", []),
+        ("Open 10.0.0.5:8080, then 10.0.0.6/admin", ["http://10.0.0.5:8080", "http://10.0.0.6"]),
+    ],
+)
+def test_an_ip_address_to_type_is_no_origin(text, origins):
+    assert origins_in(text) == origins

@@ -37,7 +37,7 @@ def task(run: Run) -> str:
 
 def setting(run: Run) -> str:
     base, background = run.settings.base_url, run.batch.background
-    lines = [f"The person's language is {'Chinese' if run.results.language == 'zh' else 'English'}."]
+    lines = ["Write all that the person reads in the language of their case's sentences."]
     lines += [f"Unless a case says otherwise, the application is at {base}"] if base else []
     if background:
         lines += ["", "Background for every case:", background]

@@ -15,6 +15,7 @@ from handrail.testing.agent import briefing
 from handrail.testing.agent.additions import add_check
 from handrail.testing.agent.capturing import binding_of, read_of
 from handrail.testing.agent.conversation import Conversation
+from handrail.testing.agent.opening import define_if_needed, first_page
 from handrail.testing.engine.arguments import Action, Bind, Capturing, Define, GiveUp, Proposal
 from handrail.testing.errors import Failed, Refused, Unusable
 from handrail.testing.plan.model import Plan
@@ -71,15 +72,17 @@ class Tools:
 
     @tool("test_define_step")
     async def define_step(self, call: ToolCall, args: Define) -> str:
-        """Begin the current step, as a browser step or an API step."""
+        """Only for a step that must contact a site which the task does not name."""
         await self._worker.define(args)
         return "Defined."
 
     @tool("test_act")
     async def act(self, call: ToolCall, args: Action) -> str:
         """One browser action. Waits until the page has settled, and shows what changed."""
+        await define_if_needed(self._worker, "browser")
         try:
-            await self._worker.act(args)
+            session = self._worker.browser_session
+            await self._worker.act(await session.aim.action(args) if session else args)
         except Failed as error:
             raise Failed(f"{error}\n{await self._news()}") from None
         return await self._news()
@@ -100,6 +103,7 @@ class Tools:
     @tool("test_bind_check")
     async def bind_check(self, call: ToolCall, args: Bind) -> str:
         """Say which part of an HTTP reply a check is about. For a page, test_capture with `check` does this too."""
+        await define_if_needed(self._worker, "browser" if self._worker.browser_session else "api")
         await self._worker.bind(args)
         return "Bound."
 
@@ -107,6 +111,7 @@ class Tools:
     async def capture(self, call: ToolCall, args: Capturing) -> str:
         """Have Handrail read the value for a check, or send an HTTP request. What is read for a check is final. If you
         do not know a reply's fields, capture it first: you are shown its shape, and can then bind the checks."""
+        await define_if_needed(self._worker, "api" if args.request else "browser")
         instance_run = self._worker.active
         if bind := binding_of(args, instance_run):
             await self._worker.bind(bind)
@@ -115,6 +120,8 @@ class Tools:
         value = await self._worker.capture(read)
         is_early = read.kind == "http" and bool(instance_run.current) and instance_run.hides_replies
         shown = await asyncio.to_thread(briefing.observed, self._run, value, only_shape=is_early)
+        if read.kind == "visible" and isinstance(value, bool):
+            return f"{name}: it is {'shown' if value else 'not shown'}."
         return (
             f"{name} has this shape (values are hidden until all checks are bound): {shown}"
             if is_early
@@ -181,7 +188,10 @@ def tools_of(conversation: Conversation) -> Sequence[Tool]:
             try:
                 if conversation.lifecycle.phase == "over" and declared_tool.name != "test_finish":
                     raise Refused("The run is over.")
-                return await declared_tool.body(call, args)
+                reply = await declared_tool.body(call, args)
+                if isinstance(reply, Output) and (page := await first_page(conversation.worker)):
+                    return dataclasses.replace(reply, text=reply.text + page)
+                return reply
             except (LedgerFailed, OSError) as error:
                 conversation.lifecycle.break_down(error)
                 raise

@@ -70,11 +70,15 @@ class Expectation:
     @property
     def is_negative(self) -> bool:
         """It can hold just because something is not there, or has not happened yet."""
+        return self.rests_on_absence or self.inference == "unchanged"
+
+    @property
+    def rests_on_absence(self) -> bool:
         comparator, literal = self.claim.comparator, as_text(self.claim.expected)
         is_unchanged = self.other is not None and comparator in ("eq", "gte") and not self.claim.plus
         admits_zero = comparator in ("lt", "lte") or (comparator == "range" and literal.startswith(("[0,", "[-")))
         is_denied = comparator in (*NEGATIVE, "absent", "gone") or literal in ("false", "0", "", "[]")
-        return is_unchanged or admits_zero or is_denied or self.inference == "unchanged"
+        return is_unchanged or admits_zero or is_denied
 
     @property
     def depends_on_language(self) -> bool:

@@ -39,7 +39,7 @@ class ActionRecorder:
 
     async def read(self, read: Read) -> tuple[Read, str]:
         """With the role of its element."""
-        if not read.target:
+        if not read.target or read.notices == "only":
             return read, ""
         selector = await self._stable_or_given(read.target, read)
         return read.model_copy(update={"target": selector.target}), selector.role

@@ -6,15 +6,22 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
+from typing import Any
 
 from playwright.async_api import Error, Locator
 
+from handrail.testing.browser.shared import gestures
 from handrail.testing.browser.tabs import Tabs
 from handrail.testing.browser.targets import Found
 from handrail.testing.engine.arguments import Action
 from handrail.testing.errors import Failed, Refused
 
-NEED_A_TARGET = frozenset({"click", "double_click", "type", "select", "check", "uncheck", "hover", "drag", "upload"})
+NEED_A_TARGET = frozenset(
+    {"click", "double_click", "right_click", "type", "select", "check", "uncheck", "hover", "drag", "upload"}
+)
+
+_WIDGETS = Path(__file__).with_name("widgets.js").read_text(encoding="utf-8")
+_FIELDS = ("combobox", "textbox", "searchbox", "checkbox", "radio", "switch")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,18 +40,59 @@ class Ready:
         return self.found.locator
 
 
+async def _perform(ready: Ready, gesture: gestures.Gesture) -> None:
+    try:
+        call = next(gesture)
+        while True:
+            try:
+                result = await call
+            except Error as error:
+                call = gesture.throw(error)
+            else:
+                call = gesture.send(result)
+    except StopIteration as end:
+        if end.value:
+            ready.tabs.remark(end.value)
+    except gestures.Impossible as error:
+        raise Failed(str(error)) from None
+
+
 async def _navigate(ready: Ready) -> None:
     try:
         await ready.tabs.page.goto(ready.action.url, wait_until="domcontentloaded")
     except Error as error:
-        if "Download is starting" not in error.message:
+        has_stayed = ready.action.dialog == "dismiss" and ready.tabs.last_dialog is not None
+        if "Download is starting" not in error.message and not has_stayed:
             raise
 
 
+async def _click(ready: Ready, **how: Any) -> None:
+    assert ready.found
+    if (
+        ready.action.at
+        or ready.found.role in _FIELDS
+        or ready.found.input_type in ("text", "search", "checkbox", "radio")
+    ):
+        await _perform(ready, gestures.clicking(ready.element, ready.action.at, _WIDGETS, **how))
+    else:  # The first script in a document is slow to run.
+        await ready.element.click(no_wait_after=True, **how)
+
+
 async def _type(ready: Ready) -> None:
-    if "\n" in ready.action.text and ready.found and ready.found.tag == "input":
+    assert ready.found
+    if "\n" in ready.action.text and ready.found.tag == "input":
         raise Failed("The field takes one line, and would drop the others.")
-    await ready.element.fill(ready.action.text)
+    await _perform(ready, gestures.typing(ready.element, ready.action.text, ready.found.input_type))
+
+
+async def _select(ready: Ready) -> None:
+    seconds = max(ready.tabs.settings.check_seconds, 2)
+    await _perform(ready, gestures.choosing(ready.element, ready.action.options, _WIDGETS, seconds))
+
+
+async def _scroll(ready: Ready) -> None:
+    element = ready.element if ready.found else ready.tabs.page.locator("css=html").first
+    await _perform(ready, gestures.scrolling(element, ready.action.text, ready.action.screens, _WIDGETS))
 
 
 async def _key(ready: Ready) -> None:
@@ -55,7 +103,7 @@ async def _key(ready: Ready) -> None:
 async def _drag(ready: Ready) -> None:
     if ready.to is None:
         raise Refused("drag needs `to`.")
-    await ready.element.drag_to(ready.to)
+    await _perform(ready, gestures.dragging(ready.element, ready.to, ready.action.at))
 
 
 async def _upload(ready: Ready) -> None:
@@ -88,15 +136,17 @@ ACTIONS: dict[str, Callable[[Ready], Awaitable[object]]] = {
     "navigate": _navigate,
     "back": lambda ready: ready.tabs.page.go_back(wait_until="domcontentloaded"),
     "reload": lambda ready: ready.tabs.page.reload(wait_until="domcontentloaded"),
-    "click": lambda ready: ready.element.click(no_wait_after=True),
+    "click": _click,
+    "right_click": lambda ready: _click(ready, button="right"),
     "double_click": lambda ready: ready.element.dblclick(),
     "type": _type,
     "key": _key,
-    "select": lambda ready: ready.element.select_option(ready.action.options),
-    "check": lambda ready: ready.element.check(),
-    "uncheck": lambda ready: ready.element.uncheck(),
+    "select": _select,
+    "check": lambda ready: _perform(ready, gestures.ticking(ready.element, _WIDGETS, wanted=True)),
+    "uncheck": lambda ready: _perform(ready, gestures.ticking(ready.element, _WIDGETS, wanted=False)),
     "hover": lambda ready: ready.element.hover(),
     "drag": _drag,
+    "scroll": _scroll,
     "upload": _upload,
     "wait": lambda ready: asyncio.sleep(0 if ready.found else ready.action.seconds),
     "tab": _switch,

@@ -1,28 +1,31 @@
 """From where a model points to what is read, so that the read has its check's meaning whatever the model meant."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from playwright.async_api import Error
 
 from handrail.testing.assertions.fitting import PROPERTIES
 from handrail.testing.assertions.values import as_text
 from handrail.testing.browser.action_recording import ActionRecorder
-from handrail.testing.browser.spelling import as_a_part
+from handrail.testing.browser.shared.spelling import as_a_part, letters
 from handrail.testing.browser.tabs import Tabs
 from handrail.testing.browser.targets import Finder, NoMatch, column_of
 from handrail.testing.browser.view import Seen, View
-from handrail.testing.engine.arguments import Read, Target
+from handrail.testing.engine.arguments import Action, Read, Target
 from handrail.testing.errors import Failed, Refused
-from handrail.testing.plan.checks import PlannedCheck
+from handrail.testing.plan.checks import COLORS, PlannedCheck
 from handrail.testing.plan.quoting import mentions
 
 ROWS = 'tr:has(> td:is(:not([colspan]), [colspan="1"])), [role=row]:has([role=cell], [role=gridcell])'
 """Those with data, and so neither the header nor the one that says "No data"."""
 
 _PEERS, _ROW_TEXTS = (Path(__file__).with_name(f"{name}.js").read_text("utf-8") for name in ("peers", "row_texts"))
-_FIELD = (
-    "node => node.matches('select') ? 'selected' : node.matches('input:not([type=submit]), textarea') ? 'value' : ''"
-)
+_FIELD = """node => node.matches('select') ? 'selected'
+    : node.matches('input:not([type=submit], [type=button]), textarea') ? 'value' : ''"""
 _ANNOUNCING = ("alert", "status")
 _TABLES = ("table", "grid", "treegrid")
 _LAYOUT = (*_TABLES, "navigation", "banner", "complementary", "contentinfo", "main", "form", "list", "menu", "toolbar")
@@ -35,21 +38,35 @@ class Aim:
 
     async def read(self, read: Read, claims: Sequence[PlannedCheck]) -> Read:
         claim, target = claims[0] if claims else None, read.target
-        if any(each.position or each.is_about_presence for each in claims) and claims[1:]:
+        if any(each.position or each.is_about_presence or each.apart_from for each in claims) and claims[1:]:
             raise Refused("These checks each need a capture of their own. Call test_capture with `check`.")
         if position := next((each.position for each in claims if each.position), 0):
             return await self._at(position, read)
         if read.kind == "visible" and claim and claim.is_about_presence and claim.expected is not None:
             return read.model_copy(update=await self._for_a_text(target, claim))
         if target is None:
-            return read
+            return read.model_copy(update={"notices": "only"}) if read.kind in COLORS and self._tabs.noticed else read
         if read.kind == "visible":
             return read.model_copy(update=await self._for_an_element(target, claim))
-        if read.kind in PROPERTIES and any(each.every for each in claims):
-            return read.model_copy(update={"target": await self.list_of(target), "each": True})
-        if read.kind in ("count", "texts"):
-            return read.model_copy(update={"target": await self.list_of(target)})
+        is_of_each = read.kind in PROPERTIES and any(each.every for each in claims)
+        if is_of_each or read.kind in ("count", "texts"):
+            left_out = {"apart_from": claim.apart_from if claim else []}
+            items = (await self.list_of(target)).model_copy(update=left_out)
+            return read.model_copy(update={"target": items, "each": is_of_each})
+        if read.kind in COLORS:
+            return self._of_a_color(read, target)
         return await self._of_content(read, target) if read.kind == "text" else read
+
+    async def action(self, action: Action) -> Action:
+        """A name that a model guessed may lack an icon or a space, as 确定 does for 确 定."""
+        target = action.target
+        if not target or not (said := target.name or target.text) or target.within or target.index is not None:
+            return action
+        alike = self._view.alike(target.role, self._finder.reveal(said))
+        with suppress(Failed, Error):
+            if len(alike) == 1 and not await self._finder.count(target):
+                return action.model_copy(update={"target": Target(ref=alike[0])})
+        return action
 
     async def list_of(self, target: Target) -> Target:
         """An element that is pointed at stands for all the items of its list."""
@@ -89,6 +106,8 @@ class Aim:
         is_a_toast = seen and seen.role not in _LAYOUT and self._is_noticed(seen.text)
         if seen and is_wanted and is_a_toast and as_a_part(text).search(seen.text):
             return await self._anywhere(text, comparator, None)
+        if seen and (kind := await (await self._finder.one(target)).evaluate(_FIELD)):
+            return {"kind": kind}  # What a field holds is no text of the page.
         if seen:
             return {"target": await self._in_an_element(target, seen, claim)}
         if target.name and as_a_part(text).search(self._finder.reveal(target.name)):
@@ -146,6 +165,19 @@ class Aim:
                 return {"target": Target(text=seen.text)}
         raise Refused("Nothing is known of that element. Target it by `role` and `name`, or by `text`.")
 
+    def _of_a_color(self, read: Read, target: Target) -> Read:
+        """A toast's is read as it appeared, since it may be gone in a moment."""
+        seen = self._view.ever(target.ref) if target.ref is not None else None
+        said = seen.text if seen else self._finder.reveal(target.text)
+        notice = next((notice for notice in self._tabs.noticed if _is_part(said, notice.text)), None)
+        if not notice or not notice.colors or (seen and seen.role in ("button", "link", *_LAYOUT)):
+            return read
+        if len(notice.text.splitlines()) > 2:  # A dialog has many colours.
+            return read
+        # A number in it may be another in the next run.
+        words = max(re.split(r"[\d\n]+", notice.text), key=len).strip()
+        return read.model_copy(update={"target": Target(text=words) if words else None, "notices": "only"})
+
     async def _of_content(self, read: Read, target: Target) -> Read:
         """A toast may have gone by now, and a field has a value where other elements have text."""
         seen = self._view.ever(target.ref) if target.ref is not None else None
@@ -168,3 +200,8 @@ class Aim:
     def _is_noticed(self, text: str) -> bool:
         noticed = {"".join(part.split()) for notice in self._tabs.notices for part in (notice, *notice.splitlines())}
         return bool(text) and "".join(text.split()) in noticed
+
+
+def _is_part(text: str, notice: str) -> bool:
+    """Icons and a closing cross aside."""
+    return bool(letters(text)) and letters(text) in letters(notice)

@@ -24,7 +24,28 @@
   const leaves = (outer, inner = box()) =>
     Math.max(outer.left - inner.left, inner.right - outer.right, outer.top - inner.top, inner.bottom - outer.bottom) > 1
   const BOX = 'input:is([type=checkbox], [type=radio]), [aria-checked], [aria-selected], [aria-pressed], [aria-current]'
-  return {
+  const chroma = (color) => {
+    const channels = color.match(/\w\w/g).map((part) => parseInt(part, 16))
+    return Math.max(...channels) - Math.min(...channels)
+  }
+  const aspects = {
+    // The colour that a person would call it: the strongest of its text, its box and its icon.
+    tint: () => {
+      const said = (node) => (node.innerText ?? '').replace(/[^\p{L}\p{N}]/gu, '')
+      const isItsOwn = (node) => element.contains(node) || (said(element) && said(node) === said(element) && !node.matches('body, html'))
+      const boxes = upwards(writer).filter(isItsOwn)
+      const icons = [...boxes.at(-1).querySelectorAll('svg, i')].filter((icon) => icon.checkVisibility())
+      const painted = boxes.flatMap((node) => {
+        const style = getComputedStyle(node)
+        const edges = ['Left', 'Bottom'].filter((side) => parseFloat(style[`border${side}Width`])).map((side) => style[`border${side}Color`])
+        return [style.backgroundColor, ...edges]
+      })
+      const outline = element.matches('input, textarea, select') && aspects.border()
+      const others = [...painted, ...icons.map((icon) => getComputedStyle(icon).color), outline].filter(Boolean).map((color) => blend([color]))
+      // Dark text is seldom quite grey.
+      const [own, strongest] = [aspects.color(), others.sort((a, b) => chroma(b) - chroma(a))[0]]
+      return strongest && chroma(own) < 40 && chroma(strongest) >= 12 ? strongest : own
+    },
     color: () => blend([...backgrounds(), getComputedStyle(writer).color]),
     background: () => blend(backgrounds()),
     // Component libraries draw a field's border on a wrapper, and often as a shadow.
@@ -64,5 +85,6 @@
     },
     cut_off: () =>
       upwards(writer).some((node) => clips(node) && (element.contains(node) ? overflows(node) : leaves(node.getBoundingClientRect()))),
-  }[aspect]()
+  }
+  return aspects[aspect]()
 }

@@ -12,11 +12,12 @@ from pydantic import JsonValue
 
 from handrail.testing.assertions.expectations import Expectation, Outcome
 from handrail.testing.assertions.observations import Observation
+from handrail.testing.assertions.values import as_text
 from handrail.testing.browser.aiming import ROWS
-from handrail.testing.browser.answers import excuse_for
 from handrail.testing.browser.readings import MAY_FIND_NOTHING, address_of, language_of, read_element, read_once
+from handrail.testing.browser.shared.answers import excuse_for
+from handrail.testing.browser.shared.spelling import as_a_part
 from handrail.testing.browser.snapshots import Snapshot, Snapshots
-from handrail.testing.browser.spelling import as_a_part
 from handrail.testing.browser.tabs import Tabs
 from handrail.testing.browser.targets import POLL_SECONDS, Finder, NoMatch
 from handrail.testing.browser.view import View
@@ -86,6 +87,7 @@ class Capturer:
 
     async def novelty(self, read: Read, reading: Reading, snapshots: Snapshots) -> dict[str, Any]:
         """When an inferred check's evidence came about. `read` has a target that needs no ref."""
+        await self._require_no_leftover(read, reading, snapshots)
         wanted = ("new",) if self.instance_run.step.replayed else ("new", "unchanged")
         inferred = [judge for judge in self._judges if judge.inference in wanted]
         if not inferred or read.kind in _AFRESH or read.notices == "only":
@@ -102,6 +104,17 @@ class Capturer:
                 f"brought about. {_NO_EVIDENCE}"
             )
         return {"was_there_before": True}
+
+    async def _require_no_leftover(self, read: Read, reading: Reading, snapshots: Snapshots) -> None:
+        deadline = time.monotonic() + self.tabs.settings.check_seconds
+        for judge in self._judges if reading.value and read.notices != "only" else ():
+            while judge.claim.names_an_addition and await snapshots.is_left_over(as_text(judge.claim.expected)):
+                if time.monotonic() > deadline:
+                    raise Stale(
+                        "The page showed that text just as often before it was typed, so an earlier run may have left "
+                        "it. Call test_fail_step because unobservable, and say so."
+                    )
+                await asyncio.sleep(POLL_SECONDS)
 
     @property
     def _is_negative(self) -> bool:
@@ -173,9 +186,11 @@ class Capturer:
     async def _require_a_basis_for_absence(self, read: Read) -> None:
         """Nothing is there on an error page, or for a misspelt target."""
         excuse = excuse_for(read.kind, [each.claim.comparator for each in self._judges])
-        status = max(self.tabs.status, self.tabs.answers.error(excuse))
-        if status >= 400 and status not in self.instance_run.error_statuses:
-            raise Failed(f"The page or its data came with the status {status}, so what it lacks proves nothing.")
+        status, source = max((self.tabs.status, "the page"), self.tabs.answers.failure(excuse))
+        # A refusal often comes with a status such as 403 or 422, which no plan could foresee.
+        is_a_refusal = bool(self._judges) and not any(judge.rests_on_absence for judge in self._expectations)
+        if status >= (500 if is_a_refusal else 400) and status not in self.instance_run.error_statuses:
+            raise Failed(f"The status {status} came for {source}, so what the page lacks proves nothing.")
         if read.kind not in MAY_FIND_NOTHING or not (target := read.target):
             return
         if not await self._is_well_spelt(target):

@@ -16,7 +16,6 @@ from handrail.testing.errors import Unusable
 from handrail.testing.settings import RunSettings
 
 _OPEN_SHADOW_ROOTS = Path(__file__).with_name("open_shadow_roots.js")
-_NOTICES = Path(__file__).with_name("notices.js")
 
 # Chromium loads its address bar's pop-ups for each context, which takes more of the processor than most pages do.
 _UNSEEN = ("WebUIOmniboxAimPopup", "WebUIOmniboxPopup")
@@ -98,8 +97,7 @@ class Chromium:
             await context.add_init_script(path=_OPEN_SHADOW_ROOTS)
             self._tabs = Tabs(context, self._settings, self._allowed)
             if with_notices:
-                await context.expose_function("__handrailNotice", self._tabs.notice)
-                await context.add_init_script(path=_NOTICES)
+                await self._tabs.watch()
             await context.new_page()
         return self._tabs
 

@@ -1,13 +1,31 @@
 // Reports the text of toasts, alerts and dialogs as it appears, since it may be gone before anything reads it.
-{
+// `aspectOf` is the function of aspects.js.
+(aspectOf) => {
   const LIVE = 'dialog, [role=alert], [role=status], [role=dialog], [role=alertdialog], [role=tooltip], [aria-live]:not([aria-live=off])'
+  // A flash message often has no role and stands in the page's flow, so that only its class says what it is.
+  const FLASH = /(^|[\s_-])(flash|toast|snackbar|alert|notification)($|[\s_-])/i
+  const LAYOUT = 'nav, header, footer, aside, main, [role=navigation], [role=banner], [role=menu], [role=menubar]'
   const LONGEST = 300
   const MOST_ELEMENTS = 200
   const changed = new Set()
   const holders = new Set()
   let shown = new Map()
 
-  const isHolder = (element) => element.matches(LIVE) || getComputedStyle(element).position === 'fixed'
+  const isHolder = (element) =>
+    element.matches(LIVE) || FLASH.test(element.getAttribute('class') ?? '') || getComputedStyle(element).position === 'fixed'
+  // Bars and side panels are fixed too. They hold ways to go on, where a toast has a button or two.
+  const isLayout = (holder) => {
+    if (holder.matches(LIVE)) return false
+    if (holder.matches(LAYOUT) || holder.querySelector('nav, main, table, input, [role=navigation], [role=menuitem], [role=tab]')) return true
+    const controls = [...holder.querySelectorAll('a[href], button, [role=button]')]
+    const named = controls.filter((control) => /\p{L}{2}/u.test(control.textContent) || control.querySelector('img'))
+    const spans = holder.offsetWidth > 0.9 * innerWidth || holder.offsetHeight > 0.7 * innerHeight
+    return named.length > (spans ? 1 : 2)
+  }
+  const report = (text, element) => {
+    const colors = element ? ['color', 'background', 'border', 'tint'].map((name) => [name, aspectOf(element, name)]) : []
+    window.__handrailNotice({ text, role: element?.closest('[role=alert], [role=status]')?.role ?? '', colors: Object.fromEntries(colors) })
+  }
   const blockOf = (element, holder) =>
     element !== holder && getComputedStyle(element).display === 'inline' ? blockOf(element.parentElement, holder) : element
 
@@ -28,6 +46,7 @@
       if (!holder.isConnected) holders.delete(holder)
       // A whole application may be laid out in one fixed element.
       if (!holder.isConnected || holder.textContent.length > 20 * LONGEST || (holder.innerText ?? '').length > LONGEST) continue
+      if (isLayout(holder)) continue
       const blocks = new Set()
       const walker = document.createTreeWalker(holder, NodeFilter.SHOW_TEXT)
       while (walker.nextNode()) {
@@ -37,7 +56,9 @@
         now.set(text, text.data)
         if (shown.get(text) !== text.data) blocks.add(blockOf(text.parentElement, holder))
       }
-      if (blocks.size) window.__handrailNotice([...blocks].map((block) => (block.innerText ?? '').trim()).join('\n'))
+      const texts = [...blocks].map((block) => (block.innerText ?? '').trim())
+      const longest = Math.max(...texts.map((text) => text.length))
+      if (blocks.size) report(texts.join('\n'), [...blocks][texts.findIndex((text) => text.length === longest)])
     }
     shown = now
   }
@@ -61,5 +82,5 @@
   observe(document)
   setInterval(look, 40)
   // The browser's own bubble over a field that it will not submit.
-  addEventListener('invalid', (event) => window.__handrailNotice(event.target.validationMessage), true)
+  addEventListener('invalid', (event) => report(event.target.validationMessage), true)
 }

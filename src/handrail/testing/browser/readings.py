@@ -12,7 +12,8 @@ from pydantic import JsonValue
 from handrail.testing.assertions.fitting import PROPERTIES
 from handrail.testing.assertions.numerals import amount_of
 from handrail.testing.assertions.values import Unreadable
-from handrail.testing.browser.spelling import as_a_part
+from handrail.testing.browser.shared.notices import KEPT_OF_A_NOTICE, of_a_notice
+from handrail.testing.browser.shared.spelling import as_a_part
 from handrail.testing.browser.tabs import Tabs
 from handrail.testing.browser.targets import Finder, NoMatch
 from handrail.testing.engine.arguments import Read, Target
@@ -29,7 +30,9 @@ async def read_once(tabs: Tabs, finder: Finder, read: Read) -> tuple[JsonValue, 
     tabs.require_allowed()
     if read.kind in ("url", "title", "notice", "dialog", "download"):
         return await _of_the_page(tabs, read), None
-    if read.notices and read.target:
+    if read.kind in KEPT_OF_A_NOTICE and (kept := await _of_a_toast(tabs, finder, read)) is not None:
+        return kept, None
+    if read.kind == "visible" and read.notices and read.target:
         is_noticed = any(map(as_a_part(finder.reveal(read.target.holding or read.target.text)).search, tabs.notices))
         if is_noticed or read.notices == "only":
             return is_noticed, None
@@ -68,6 +71,18 @@ def address_of(url: str, read: Read) -> str:
 
 def may_be_hidden(read: Read, target: Target) -> bool:
     return read.kind in ("attribute", "value") and bool(target.css)
+
+
+async def _of_a_toast(tabs: Tabs, finder: Finder, read: Read) -> str | None:
+    """None if the element itself is to be read."""
+    target = read.target
+    if read.notices == "only":
+        if (kept := of_a_notice(tabs.noticed, read.kind, finder.reveal(target.text) if target else "")) is None:
+            raise NoMatch("No such notice has appeared since the last action.")
+        return kept
+    if target and target.role in ("alert", "status") and tabs.noticed and not await finder.count(target):
+        return of_a_notice(tabs.noticed, read.kind, role=target.role)
+    return None
 
 
 async def _of_the_page(tabs: Tabs, read: Read) -> JsonValue:

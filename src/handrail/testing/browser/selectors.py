@@ -95,6 +95,8 @@ class SelectorChooser:
                 bases.append({"css": traits["testId"]})
             if role in _KNOWN_BY_ROLE:
                 bases.append({"role": traits["tag"] if re.fullmatch(r"h\d", traits["tag"]) else role})
+        if role in _FIELDS and not name and traits["label"] and self._is_usable(traits["label"]):
+            bases.append({"role": role, "beside": traits["label"]})
         if traits["column"]:
             bases.append({"css": traits["inAnyCell"], "column": traits["column"]})
         if given.ref is None and not isinstance(given.within, int) and (self._is_read or not given.css):
@@ -114,6 +116,8 @@ class SelectorChooser:
             return _beside(base, said[0]) if said else None
         if base.css.isalpha():
             return None
+        if base.beside:
+            return base
         marks = [mark for mark in match.marks if self._is_said(mark)]
         marks += [mark for mark in match.marks if not self._is_read and _is_steady(mark)]
         return _beside(base, marks[0]) if marks else base

@@ -17,6 +17,7 @@ from handrail.testing.browser.action_recording import ActionRecorder
 from handrail.testing.browser.actions import ACTIONS, NEED_A_TARGET, Ready
 from handrail.testing.browser.aiming import Aim
 from handrail.testing.browser.capturing import Capturer
+from handrail.testing.browser.masking import showing_secrets
 from handrail.testing.browser.snapshots import Snapshots
 from handrail.testing.browser.tabs import Tabs
 from handrail.testing.browser.targets import POLL_SECONDS, Finder, Found, NoMatch, explained
@@ -72,8 +73,7 @@ class BrowserSession:
                 action.dialog,
                 substitution_for(instance_run, tabs.origin or "no site").text(action.dialog_text),
             )
-            if action.action != "wait" and instance_run.awaits_inference:
-                await self._snapshots.take(instance_run.step.id, action.description, writes=action.writes)
+            await self._snapshots.before(ready.action, instance_run)
             instance_run.send(operation)
             if operation.writes or action.action == "navigate":
                 tabs.forget_outcomes()
@@ -89,7 +89,7 @@ class BrowserSession:
                 else:
                     await tabs.settle()
             finally:
-                tabs.dialog_answer = "dismiss", ""
+                tabs.dialog_answer, operation.outcome = (None, ""), tabs.take_remarks()
             if tabs.status >= 500 and action.action != "wait" and tabs.status not in instance_run.error_statuses:
                 raise Failed(f"The page came with the status {tabs.status}.")
         instance_run.note(noted, is_password=bool(found and found.input_type == "password" and action.text))
@@ -161,7 +161,8 @@ class BrowserSession:
             if of:
                 with suppress(Error):
                     await of.evaluate("node => node.scrollIntoView({block: 'nearest', behavior: 'instant'})")
-            return await self.tabs.page.screenshot(type="jpeg", quality=60, caret="initial")
+            secrets = await showing_secrets(self.tabs, self._vault)
+            return await self.tabs.page.screenshot(type="jpeg", quality=60, caret="initial", mask=secrets)
         return None
 
     async def cookies(self, url: str) -> list[tuple[str, str]]:
@@ -188,7 +189,7 @@ class BrowserSession:
         except BaseException:
             self._hide_typing(action, operation, is_secret="passw" in f"{action.description}{target}".lower())
             raise
-        operation.element = found.element
+        operation.element, self._instance_run.contexts[operation.id] = found.element, found.context
         self._hide_typing(action, operation, is_secret=found.input_type == "password")
         return found
 

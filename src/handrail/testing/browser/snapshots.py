@@ -7,7 +7,11 @@ from pathlib import Path
 
 from playwright.async_api import Error, Frame, Page
 
+from handrail.testing.assertions.values import as_text
+from handrail.testing.browser.shared.leftovers import Leftovers
 from handrail.testing.browser.tabs import Tabs
+from handrail.testing.engine.arguments import Action
+from handrail.testing.engine.instance_run import InstanceRun
 from handrail.testing.errors import Failed
 
 _TAKE, _RESTORE = (Path(__file__).with_name(f"{name}.js").read_text("utf-8") for name in ("snapshot", "restore"))
@@ -40,10 +44,32 @@ class Copy:
 class Snapshots:
     def __init__(self, tabs: Tabs) -> None:
         self._tabs, self._step = tabs, ""
+        self._leftovers = Leftovers()
         self.kept: list[Snapshot] = []
         """Of the latest step that acted, from its first action that may change something."""
 
-    async def take(self, step: str, action: str, *, writes: bool) -> None:
+    async def before(self, action: Action, instance_run: InstanceRun) -> None:
+        """The action has its references filled in. Only what a check is waiting for is kept."""
+        if action.action == "wait":
+            return
+        if instance_run.awaits_inference:
+            await self._take(instance_run.step.id, action.description, writes=action.writes)
+        due = (check.planned for check in instance_run.instance.checks if check.status == "NOT_RUN")
+        if names := [
+            instance_run.reveal(as_text(check.expected)) for check in due if check and check.names_an_addition
+        ]:
+            self._leftovers.note(names, self._tabs.page.url, await self._text(), action.text)
+
+    async def is_left_over(self, name: str) -> bool:
+        return self._leftovers.explain(name, self._tabs.page.url, await self._text())
+
+    async def _text(self) -> str:
+        with suppress(Error, Failed):
+            frames = self._tabs.frames()
+            return "\n".join([text for frame in frames for text in await frame.locator("css=body").all_inner_texts()])
+        return ""
+
+    async def _take(self, step: str, action: str, *, writes: bool) -> None:
         tabs = self._tabs
         if step != self._step or (writes and not any(snapshot.writes for snapshot in self.kept)):
             self._step, self.kept = step, []

@@ -16,7 +16,7 @@
     }
     return texts.filter(Boolean).map((text) => text.replace(/\s+/g, ' ').trim())
   }
-  return matches.map((match) => {
+  const around = (match) => {
     let scope = match
     for (let up = above(match); up && holders.get(up) === 1 && !up.matches('body, main, [role=main]'); up = above(up)) {
       scope = up
@@ -27,5 +27,6 @@
       return { texts, marks: scope.matches(ITEM) ? texts : texts.filter((text) => text === title?.trim()) }
     }
     return { texts: textsOf(scope, match), marks: [] }
-  })
+  }
+  return matches.map((match) => ({ ...around(match), own: (match.innerText ?? '').split(/[\t\n]/).map((text) => text.trim()) }))
 }

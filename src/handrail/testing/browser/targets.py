@@ -9,8 +9,8 @@ from typing import Any, Protocol, get_args, get_type_hints
 
 from playwright.async_api import Error, Frame, Locator, Page
 
-from handrail.testing.browser.columns import css_of_column
-from handrail.testing.browser.spelling import as_a_part
+from handrail.testing.browser.shared.columns import in_column
+from handrail.testing.browser.shared.spelling import as_a_part
 from handrail.testing.browser.tabs import origin_of_frame
 from handrail.testing.browser.view import View
 from handrail.testing.engine.arguments import Target
@@ -42,6 +42,8 @@ class Found:
     role: str
     name: str
     """Both as a screen reader has them, as far as is known."""
+    context: str = ""
+    """What its row says, or its label if it has no name."""
 
 
 @contextmanager
@@ -109,13 +111,15 @@ class Finder:
             locators = [self._tabs.page.get_by_ref(self._view.element(target.ref).ref)]
         else:
             scopes = self._tabs.frames() if target.within is None else [await self._scope(target.within)]
-            locators = [await self._in_its_column(scope, target) for scope in scopes]
+            locators = [locator for scope in scopes for locator in await self._in_its_column(scope, target)]
         if target.holding:
             locators = [locator.get_by_text(as_a_part(self.reveal(target.holding))) for locator in locators]
         shown = locators if hidden_too else [locator.filter(visible=True) for locator in locators]
         groups = [(group, count) for group in shown if (count := await group.count())]
         if target.beside:
             groups = [(group.nth(at), 1) for group, _ in groups for at in await self._beside(group, target.beside)]
+        if target.apart_from:
+            groups = [(group.nth(at), 1) for group, _ in groups for at in await self._others(group, target.apart_from)]
         if groups and target.among not in (None, total := sum(count for _, count in groups)):
             raise Missed(f"{total} elements match the target, where there were {target.among}.")
         if groups:
@@ -130,13 +134,17 @@ class Finder:
             index -= count
         return []
 
-    async def _in_its_column(self, scope: Frame | Locator, target: Target) -> Locator:
+    async def _in_its_column(self, scope: Frame | Locator, target: Target) -> list[Locator]:
         matches = self._locator(scope, target)
         if not target.column or not (columns := await matches.evaluate_all(_COLUMNS)):
-            return matches
-        if not (css := css_of_column(self.reveal(target.column), columns)):
-            raise Missed(f"There is not exactly one column {target.column!r}.")
-        return matches.and_(scope.locator(css))
+            return [matches]
+        if not (cells := in_column(scope, matches, self.reveal(target.column), columns)):
+            raise Missed(f"There is no column {target.column!r}.")
+        return cells
+
+    async def _others(self, group: Locator, texts: list[str]) -> list[int]:
+        left_out, found = set(map(self.reveal, texts)), await group.evaluate_all(SURROUNDINGS)
+        return [at for at, around in enumerate(found) if left_out.isdisjoint([*around["texts"], *around["own"]])]
 
     async def _beside(self, group: Locator, text: str) -> list[int]:
         wanted = " ".join(self.reveal(text).split())
@@ -166,9 +174,9 @@ class Finder:
         frame = await (await locator.element_handle()).owner_frame() if page.frames[1:] else page.main_frame
         element = Element(role=role or facts["tag"], name=" ".join(hidden.split())[:_LONGEST_NAME], locator=code)
         origin = origin_of_frame(frame) if frame else None
-        return Found(
-            locator, element, origin, facts["tag"], facts["type"], facts["accept"], role, " ".join(spoken.split())
-        )
+        kind = facts["tag"], facts["type"], facts["accept"], role
+        context = self.vault.hide(facts.get("context", ""))[:_LONGEST_NAME]
+        return Found(locator, element, origin, *kind, " ".join(spoken.split()), context)
 
     async def _scope(self, within: int | str) -> Locator:
         ref = ref_of(within)

@@ -1,7 +1,7 @@
 // The ways in which an element might be found again, the most lasting first.
 (element) => {
   const above = (node) => node.parentElement ?? node.parentNode?.host
-  const isChosen = (name) => /^[a-z][a-z_-]*\d?$/i.test(name) && !/^(css|sc|jsx)-|^(active|focus|hover|selected)/.test(name)
+  const isChosen = (name) => /^[a-z][a-z_-]*\d?$/i.test(name) && !/^(css|sc|jsx)-|^(active|focus|hover|selected)|[_-]\d$/.test(name)
   const attribute = (node, name) => node.hasAttribute(name) && `[${name}=${JSON.stringify(node.getAttribute(name))}]`
   const testId = (node) => ['data-testid', 'data-test', 'data-cy'].map((name) => attribute(node, name)).find(Boolean)
   const selectors = (node) => {
@@ -30,12 +30,26 @@
   const isInItem = element.parentElement?.matches('tr, li, article, [role=row], [role=listitem]')
   const cell = element.closest(':is(tr, [role=row]) > *')
   const inCell = [element, ...ancestors].slice(0, [element, ...ancestors].indexOf(cell)).reverse()
+  // A label that is not tied to its field is the text that comes first in the smallest box around both.
+  const labelIn = (box) => {
+    const walker = document.createTreeWalker(box, NodeFilter.SHOW_TEXT)
+    while (walker.nextNode() && walker.currentNode.compareDocumentPosition(element) & Node.DOCUMENT_POSITION_FOLLOWING) {
+      const text = walker.currentNode.data.replace(/\s+/g, ' ').trim()
+      if (/\p{L}/u.test(text) && walker.currentNode.parentElement.checkVisibility()) return text
+    }
+  }
+  const FIELD = 'input:not([type=hidden]), select, textarea'
+  const boxes = element.matches(FIELD) ? ancestors.filter((node) => node.querySelectorAll(FIELD).length === 1) : []
+  // What has been chosen may stand before the field too, so a real label comes first.
+  const label = boxes.map((box) => box.querySelector('label')).find(Boolean) ?? boxes.find(labelIn)
   return {
+    label: (label && labelIn(label)) ?? '',
     // Its like in every cell of every row.
     inAnyCell: [':is(tr, [role=row]) > :is(td, tbody th, [role=cell], [role=gridcell])', ...inCell.map((node) => `${node.localName}:nth-of-type(${place(node) + 1})`)].join(' > '),
     role: element.getAttribute('role') ?? Object.entries(ROLES).find(([kind]) => element.matches(kind))?.[1] ?? '',
     tag: element.localName,
-    text: element.innerText ?? '',
+    // What a field says is its options or its value, and no name.
+    text: element.matches('select, textarea, [contenteditable]') ? '' : (element.innerText ?? ''),
     testId: testId(element) ? element.localName + testId(element) : '',
     // Its column, which a text beside it can then narrow to one row.
     selectors: [...selectors(element), ...(isInItem ? [`${element.localName}:nth-of-type(${place(element) + 1})`] : [])],

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from playwright.async_api import Error, Page
 
 from handrail.core.support.masking import MASK
-from handrail.testing.browser.spelling import as_a_part
+from handrail.testing.browser.shared.spelling import as_a_part, letters
 from handrail.testing.browser.tabs import Tabs
 from handrail.testing.errors import Missed
 from handrail.testing.secrets.vault import Vault
@@ -22,6 +23,9 @@ Node = dict[str, Any] | str
 
 _LONGEST_TEXT = 160
 _MOST_GONE = 8
+_MOST_OPTIONS = 15
+_MOST_ICONS = 40
+_ICON = Path(__file__).with_name("icon.js").read_text(encoding="utf-8")
 _LAST_LINES = 40
 _PARTS_AT_ONCE = 5
 _GROUPS = {
@@ -59,6 +63,8 @@ class View:
         self._passwords: list[str] = []
         self._shown: dict[str, None] = {}
         self._heading = ""
+        self._icons: dict[tuple[Page, str], str] = {}
+        self._every_option = False
 
     def element(self, number: int) -> Seen:
         if number not in self._seen:
@@ -71,6 +77,14 @@ class View:
 
     def named(self, name: str) -> Seen | None:
         return next((seen for seen in self._seen.values() if seen.name == name and seen.role != "generic"), None)
+
+    def alike(self, role: str, name: str) -> list[int]:
+        """The elements that say just that, but for spaces, icons and capitals."""
+        return [
+            number
+            for number, seen in self._seen.items()
+            if role in ("", seen.role) and letters(seen.name or seen.node.get("text", "")) == letters(name) != ""
+        ]
 
     def has_shown(self, role: str, text: str) -> bool:
         """Either may be empty, for any."""
@@ -105,7 +119,7 @@ class View:
         return "\n".join(told) or "The page looks the same."
 
     async def whole(self, search: str = "", part: int = 1) -> str:
-        lines = await self._look()
+        lines = await self._look(every_option=bool(search))
         return self._page_of([line for line in lines if search.casefold() in line.casefold()], part)
 
     async def at_length(self) -> str:
@@ -121,8 +135,8 @@ class View:
     def _page_of(self, lines: list[str], part: int) -> str:
         return f"{self._heading}\n{_cut(lines, part) or '(nothing)'}"
 
-    async def _look(self) -> list[str]:
-        tabs = self._tabs
+    async def _look(self, *, every_option: bool = False) -> list[str]:
+        tabs, self._every_option = self._tabs, every_option
         # A snapshot prints password fields in clear text.
         self._passwords = []
         for frame in tabs.frames():
@@ -139,6 +153,7 @@ class View:
             self._heading += f" (status {tabs.status})"
         if len(pages) > 1:
             self._heading += f" (tab {pages.index(tabs.page) + 1} of {len(pages)})"
+        await self._name_icons(nodes)
         lines = [line for node in nodes for line in self._lines(node, 0, "")]
         self._shown = dict.fromkeys(lines)
         return lines
@@ -159,8 +174,24 @@ class View:
             yield f"{' ' * depth}{self._line(node)}"
             depth += role in _GROUPS or holds_text or role == "combobox"
         said = name if role not in _GROUPS and name else said
-        for child in children:
-            yield from self._lines(child, depth, said)
+        left_out = 0
+        for position, child in enumerate(children):
+            lines = list(self._lines(child, depth, said))
+            is_spare = isinstance(child, dict) and child["role"] == "option" and not child.get("selected")
+            if is_spare and position >= _MOST_OPTIONS and not self._every_option:
+                left_out += 1
+            else:
+                yield from lines
+        if left_out:
+            yield f"{' ' * depth}({left_out} more options. select takes any label, and test_page can search them.)"
+
+    async def _name_icons(self, nodes: list[Node]) -> None:
+        """A button with only an icon would be one blank line among others."""
+        page = self._tabs.page
+        blank = [node["ref"] for node in _walk(nodes) if _is_blank(node) and (page, node["ref"]) not in self._icons]
+        for ref in blank[:_MOST_ICONS]:
+            with suppress(Error):
+                self._icons[page, ref] = await page.get_by_ref(ref).evaluate(_ICON, timeout=500)
 
     def _line(self, node: dict[str, Any]) -> str:
         role, name, text = node["role"], node.get("name", ""), node.get("text", "")
@@ -173,7 +204,9 @@ class View:
             words.append(f"h{node['level']}" if role == "heading" and "level" in node else role)
         elif node.get("cursor") == "pointer":
             words.append("clickable")
-        if name:
+        if icon := self._icons.get((self._tabs.page, ref or "")) if _is_blank(node) else "":
+            words.append(f"(icon {self._short(icon)})")
+        elif name:
             words.append(self._short(name))
         elif hint := node.get("placeholder") or node.get("url"):
             words.append(f"({self._short(hint)})")
@@ -188,6 +221,18 @@ class View:
     def _short(self, text: str) -> str:
         text = self._vault.hide(text)  # Cutting first could leave half a secret.
         return json.dumps(f"{text[:_LONGEST_TEXT]}…" if len(text) > _LONGEST_TEXT else text, ensure_ascii=False)
+
+
+def _walk(nodes: list[Node]) -> Iterator[dict[str, Any]]:
+    for node in nodes:
+        if isinstance(node, dict):
+            yield node
+            yield from _walk(node.get("children", []))
+
+
+def _is_blank(node: dict[str, Any]) -> bool:
+    is_pressed = node["role"] in ("button", "link") or (node["role"] == "generic" and node.get("cursor") == "pointer")
+    return is_pressed and "ref" in node and not letters(f"{node.get('name', '')}{node.get('text', '')}{_text_of(node)}")
 
 
 def _text_of(node: Node) -> str:

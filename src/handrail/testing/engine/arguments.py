@@ -29,6 +29,8 @@ class Target(Arguments):
     """For recordings: a text to find inside its matches."""
     beside: SkipJsonSchema[str] = ""
     """For recordings: a text in the same row or panel."""
+    apart_from: SkipJsonSchema[list[str]] = []
+    """For recordings: texts of the rows to leave out."""
     column: SkipJsonSchema[str] = ""
     """For recordings: the header of the table column that it is in."""
     among: SkipJsonSchema[int | None] = None
@@ -52,37 +54,48 @@ class Define(Arguments):
 
 class Action(Arguments):
     action: Literal[
-        "navigate", "click", "double_click", "type", "key", "select", "check", "uncheck", "hover", "drag", "upload",
-        "wait", "back", "reload", "tab",
+        "navigate", "click", "double_click", "right_click", "type", "key", "select", "check", "uncheck", "hover",
+        "drag", "scroll", "upload", "wait", "back", "reload", "tab",
     ]  # fmt: skip
     description: str = Field(min_length=1)
-    """A few words for the report, in the person's language."""
+    """A few words for the report, in the case's language."""
     target: Target | None = None
     url: str = ""
     """For navigate. A path starts at the step's first origin."""
     text: str = ""
-    """For type: replaces the field's whole content, and submits nothing."""
+    """For type: replaces the field's whole content, and submits nothing. For scroll: a text to scroll until."""
     key: str = ""
     """For key, such as Enter or Control+a."""
     options: list[str] = []
-    """For select: labels or values."""
+    """For select, in any kind of drop-down: the labels to click in turn, as down the levels of a cascader."""
     to: Target | None = None
     """For drag."""
+    at: list[Annotated[float, Field(ge=0, le=1)]] = Field(default=[], max_length=2)
+    """A place in the element that is clicked or dragged to, as [across, down] from 0 to 1. For a canvas or a slider."""
+    screens: float = Field(default=1, ge=-500, le=500)
+    """For scroll: how far down, or up if negative. The target is anything in the part that scrolls."""
     files: list[str] = []
     """For upload: workspace files that the task names. The target is the field, or its label or button."""
     seconds: float = Field(default=1, gt=0, le=60)
     """For wait. With a target, it waits until that is shown instead."""
     tab: int = Field(default=1, ge=1)
     """For tab. A new tab is followed without this."""
-    dialog: Literal["accept", "dismiss"] = "dismiss"
-    """The answer if the action opens a confirm or prompt dialog."""
+    dialog: Literal["accept", "dismiss"] | None = None
+    """The answer to the browser's own confirm or prompt, which is otherwise dismissed. `dismiss` also stays on a page
+    that asks "Leave site?"."""
     dialog_text: str = ""
     optional: bool = False
     """For a click that only closes a pop-up which the task does not mention, and which may not always appear."""
 
+    @model_validator(mode="after")
+    def _whole_place(self) -> Self:
+        if len(self.at) == 1:
+            raise ValueError("give `at` as [across, down]")
+        return self
+
     @property
     def writes(self) -> bool:
-        return self.action not in ("navigate", "hover", "wait", "back", "tab")
+        return self.action not in ("navigate", "hover", "scroll", "wait", "back", "tab")
 
 
 class Auth(Arguments):
@@ -134,7 +147,7 @@ class Read(Source):
     kind: Kind
     why: str = Field(min_length=1)
     notices: Literal["", "too", "only"] = ""
-    """For `visible`: whether the target's text is looked for in what appeared briefly after the last action."""
+    """Whether it is read from what appeared briefly after the last action, which the target's text picks out."""
     each: bool = False
     """For a state or an appearance: it is read of every match."""
 
@@ -187,12 +200,12 @@ class Capturing(Source):
     output: str = Field(default="", pattern=f"^$|{OUTPUT}")
     """A name by which to refer to the value later."""
     why: str = ""
-    """A few words for the report, in the person's language."""
+    """A few words for the report, in the case's language."""
 
 
 class GiveUp(Arguments):
     reason: str = Field(min_length=1)
-    """In the person's language."""
+    """In the case's language."""
     because: Literal["error", "precondition", "unobservable", "nothing_to_clean"] = "error"
     """`error` also covers what the tools cannot do. `precondition`: what the task takes for granted is not so.
     `unobservable`: the actions are done, but nothing shows whether the remaining checks hold.

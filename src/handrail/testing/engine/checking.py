@@ -31,6 +31,7 @@ _FOREIGN = Text("{reference} belongs to another instance.", "{reference} 属于�
 _UNOBSERVABLE = Text("A browser or a request cannot observe this: {subject}.", "无法通过浏览器或请求观测：{subject}。")
 _INFERRED = Text("inferred from: {evidence}", "推断依据：{evidence}")
 _CONTRARY = Text("The page or the reply shows that it did not happen.", "页面或响应表明它没有发生。")
+_SHOWN = {True: Text("shown", "显示"), False: Text("not shown", "未显示")}
 _PLACES = {
     "url": Text("the address", "页面地址"),
     "title": Text("the page's title", "页面标题"),
@@ -227,6 +228,11 @@ class Checking:
         check.actual, check.expected = (
             self._operand(operand, is_secret) for operand in (outcome.actual, outcome.expected)
         )
+        if expectation.claim.is_about_presence and isinstance(outcome.actual, bool) and not expectation.claim.migrated:
+            language = self.run.results.language
+            check.actual, check.expected = (
+                _SHOWN[bool(side)].of(language) for side in (outcome.actual, outcome.expected)
+            )
         observed = [
             observations[reference.key] for reference in expectation.references if reference.key in observations
         ]

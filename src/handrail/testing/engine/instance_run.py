@@ -75,6 +75,8 @@ class InstanceRun:
         """The new targets of a recording's moves, by step and position."""
         self.places: dict[tuple[str, str], dict[str, Any]] = {}
         """Where each observation was made, for the second reader."""
+        self.contexts: dict[int, str] = {}
+        """What stood next to each operation's element, likewise."""
         self.generated = Generated()
         self._reads: dict[tuple[str, str], Read] = {}
         self._ids = itertools.count(1)

@@ -8,7 +8,8 @@ from handrail.testing.errors import Refused
 
 URL = re.compile(r"https?://[^\s<>\"'`\\\u2018-\u201f\u3000-\u303f\uff00-\uffef]+", re.IGNORECASE)
 _START = re.compile(r"https?://(?:[^\s/@]+@)?(?:\[[\da-f:]+\]|[a-z\d_-]+(?:\.[a-z\d_-]+)*)(?::\d+)?", re.IGNORECASE)
-_BARE = re.compile(r"(?<![\w@./-])(?:(?:localhost|\d+(?:\.\d+){3})(?::\d+)?|www(?:\.[a-z\d-]+){2,})", re.I | re.ASCII)
+_BARE = re.compile(r"(?<![\w@./-])(?:localhost(?::\d+)?|www(?:\.[a-z\d-]+){2,})", re.I | re.ASCII)
+_BARE_IP = re.compile(r"(?<![\w@./-])\d+(?:\.\d+){3}(?::\d+|(?=/(?!\d)))", re.ASCII)
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
@@ -27,9 +28,12 @@ def origin_of(url: str) -> str:
 
 
 def origins_in(text: str) -> list[str]:
-    """In the order of the text. `localhost:3000` and `www.example.com` count without their scheme."""
+    """In the order of the text. `localhost:3000` and `www.example.com` count without their scheme.
+
+    An IP address is as often something to type into a form. It needs a port or a path, and no URL beside it.
+    """
     found = [(start.start(), start[0]) for start in _START.finditer(text)]
-    for bare in _BARE.finditer(text):
+    for bare in [*_BARE.finditer(text), *(() if found else _BARE_IP.finditer(text))]:
         found.append((bare.start(), f"{'https' if bare[0].lower().startswith('www') else 'http'}://{bare[0]}"))
     return [origin for _, url in sorted(found) if (origin := origin_or_none(url))]
 

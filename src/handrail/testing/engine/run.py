@@ -20,6 +20,7 @@ from handrail.testing.errors import Refused
 from handrail.testing.plan.batch import Batch, Instance, words_of
 from handrail.testing.plan.model import CasePlan, Plan, PlannedStep
 from handrail.testing.replay.recording_store import RecordingStore
+from handrail.testing.secrets.scrubbing import scrub
 from handrail.testing.secrets.secret_extraction import SecretExtractor
 from handrail.testing.secrets.vault import REFERENCE, TYPED, Vault
 from handrail.testing.settings import RunSettings
@@ -161,7 +162,7 @@ class Run:
         return list(map(self.vault.hide, self._amendments))
 
     def origins(self, instance: Instance) -> list[str]:
-        named = [*origins_in(self.words(instance)), *self._base, *self.settings.origins]
+        named = [*origins_in(self.words(instance)), *self.base_origins, *self.settings.origins]
         return list(dict.fromkeys([*named, *self.approved_origins]))
 
     def origins_of_secret(self, instance: Instance, name: str) -> list[str]:
@@ -171,10 +172,10 @@ class Run:
         # It belongs to the site that was named last before it, or else to the first.
         before = [origins_in(words[: found.start()]) for found in REFERENCE.finditer(words) if found[1] == name]
         near = [origin for named in before for origin in named[-1:] or origins_in(words)[:1]]
-        return self.settings.secret_origins.get(name) or [*near, *self._base]
+        return self.settings.secret_origins.get(name) or [*near, *self.base_origins]
 
     @property
-    def _base(self) -> list[str]:
+    def base_origins(self) -> list[str]:
         return [origin_of(self.settings.base_url)] if self.settings.base_url else []
 
     # The plan
@@ -274,6 +275,8 @@ class Run:
     def seal(self, follower: Follower | None = None) -> tuple[Results, Path]:
         """Close the ledger, and write the results and the reports from it. This takes a while."""
         self._save_recordings()
+        if not follower:  # A replay knows its passwords from the start.
+            scrub(self.folder, self._ledger, self.batch, self.vault)
         unstarted = self._halt and self._halt.stored(self.vault)
         self.record("run.finished", {"complete": not self._is_quarantined, "unstarted": unstarted}, durable=True)
         results, report = follower.outcome() if follower else publish(self.folder)

@@ -21,6 +21,7 @@ def substitution_for(instance_run: InstanceRun, origin: str | None = None) -> Su
         instance_run.generated,
         partial(run.origins_of_secret, instance_run.instance),
         origin,
+        lambda name: [*run.base_origins, *run.settings.secret_origins.get(name, ())],
     )
 
 

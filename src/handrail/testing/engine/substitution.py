@@ -10,6 +10,7 @@ from pydantic import JsonValue
 from handrail.testing.assertions.expectations import Observations
 from handrail.testing.assertions.observations import STEP_ID, Missing, Reference
 from handrail.testing.assertions.values import as_text
+from handrail.testing.engine.origins import origin_or_none
 from handrail.testing.errors import Refused
 from handrail.testing.plan.generated import GENERATED, Generated
 from handrail.testing.secrets.vault import REFERENCE, Vault
@@ -26,6 +27,8 @@ class Substitution:
     generated: Generated
     origins_of_secret: Callable[[str], Collection[str]]
     origin: str | None = None
+    origins_of_token: Callable[[str], Collection[str]] = lambda _: ()
+    """Where a secret in a reply's field of this name may go, besides the site that gave it."""
 
     def text(self, text: str) -> str:
         """In one pass, so that a value from a page can never name a secret."""
@@ -65,6 +68,19 @@ class Substitution:
             return self.generated.value(name)
         reference = Reference.parse(found[2], "")
         try:
-            return self.observations[reference.key].at(reference.path)
+            value = self.observations[reference.key].at(reference.path)
         except (KeyError, Missing):
             raise Refused(f"{reference} has not been observed in this instance.") from None
+        self._require_at_home(reference, value)
+        return value
+
+    def _require_at_home(self, reference: Reference, value: JsonValue) -> None:
+        request = self.observations[reference.key].capture.source
+        home = origin_or_none(self.vault.reveal(str(request.get("url")))) if isinstance(request, dict) else None
+        name = reference.path[-1] if reference.path else ""
+        is_away = home and self.origin not in (None, home, *self.origins_of_token(name))
+        if is_away and self.vault.redact(value) != value:
+            raise Refused(
+                f"{reference} is a secret from {home}, and may not be sent to {self.origin}. Fail the step, and say "
+                f"that the person can list that site under {name!r} in secretOrigins, in testing.config.json."
+            )

@@ -13,15 +13,15 @@ from handrail.testing.store.storable import Data, Prose, Reason, Storable
 
 Presence = Literal["shown", "absent", "gone"]
 Property = Literal[
-    "enabled", "checked", "focused", "covered", "cut_off", "color", "background", "border", "decoration", "left", "top",
-    "width", "height",
+    "enabled", "checked", "focused", "covered", "cut_off", "tint", "color", "background", "border", "decoration",
+    "left", "top", "width", "height",
 ]  # fmt: skip
 """What an element has besides its content. Each is also a kind of capture."""
 Aspect = Literal["value", "count", Property]
 ReadAs = Literal["number", "date", "text"]
 
 STATES = ("enabled", "checked", "focused", "covered", "cut_off")
-COLORS = ("color", "background", "border")
+COLORS = ("tint", "color", "background", "border")
 
 
 class PlannedCheck(Storable):
@@ -41,6 +41,10 @@ class PlannedCheck(Storable):
     """For an item that is named by its place in a list: 1 is the first, and -1 the last."""
     every: bool = False
     """Each item of a list must pass."""
+    apart_from: list[Prose] = []
+    """With `every`: the names of the rows that are left out."""
+    added: bool = False
+    """With `shown`: the text names an item that the test itself creates, so an older one must not count."""
     compared_with: Prose = ""
     """Instead of `expected`: another reading, such as "the count before adding"."""
     plus: float = 0
@@ -62,6 +66,10 @@ class PlannedCheck(Storable):
     def is_about_presence(self) -> bool:
         return self.comparator in ("shown", "absent", "gone")
 
+    @property
+    def names_an_addition(self) -> bool:
+        return self.added and self.comparator == "shown" and self.expected is not None
+
     def for_row(self, params: Mapping[str, str]) -> Self:
         def filled(text: str) -> JsonValue:
             whole = PLACEHOLDER.fullmatch(text)
@@ -79,5 +87,5 @@ class PlannedCheck(Storable):
                 return list(map(changed, value))
             return change(value) if isinstance(value, str) and "${" in value else value
 
-        names = ("quote", "subject", "expected", "compared_with")
+        names = ("quote", "subject", "expected", "compared_with", "apart_from")
         return self.model_copy(update={name: changed(getattr(self, name)) for name in names})

@@ -54,6 +54,8 @@ class CasePlan(Storable):
     name: Prose = Field(min_length=1)
     approach: Prose = Field(min_length=1)
     """One or two sentences."""
+    opens: Prose = ""
+    """For a case that starts in the browser: its first address, or `/`. Handrail opens it and shows you the page."""
     setup: Annotated[list[PlannedStep], _AS_ABOVE] = []
     """Preconditions that the person named, in the form of `steps`."""
     steps: list[PlannedStep] = Field(min_length=1, max_length=1000)

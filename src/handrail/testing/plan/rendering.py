@@ -31,6 +31,7 @@ _CLAUSES = {name: Text.plain(f"{{it}} {sign} {{value}}") for name, sign in _SIGN
 _ASPECTS = {
     "value": Text.plain("{it}"),
     "count": Text("number of {it}", "{it} 的数量"),
+    "tint": Text("colour of {it}", "{it} 的颜色"),
     "color": Text("text colour of {it}", "{it} 的文字颜色"),
     "background": Text("background colour of {it}", "{it} 的背景色"),
     "border": Text("border colour of {it}", "{it} 的边框颜色"),
@@ -54,6 +55,8 @@ _WORDS = {
 }
 _NOT = Text("not ", "不")
 _EVERY = Text("each of {it}", "每个 {it}")
+_APART = Text("{it} apart from {names}", "{it}（{names} 除外）")
+_ADDED = Text(", and was not there before", "，且此前没有")
 _NTH = Text("{it} (item {number})", "{it}（第 {number} 项）")
 _NTH_LAST = Text("{it} (item {number} from the end)", "{it}（倒数第 {number} 项）")
 _WITH_TEXT = Text("{value} in {it}", "{it} 中的 {value}")
@@ -65,12 +68,15 @@ def rendered(check: PlannedCheck) -> Text:
         it = (_NTH if check.position > 0 else _NTH_LAST).format(it=it, number=abs(check.position))
     if check.every:
         it = _EVERY.format(it=it)
+    if check.apart_from:
+        it = _APART.format(it=it, names=json.dumps(check.apart_from, ensure_ascii=False)[1:-1])
     if check.is_about_presence and check.expected is not None:
         it = _WITH_TEXT.format(it=it, value=_value(check))
     if check.aspect in STATES and isinstance(check.expected, bool) and check.comparator == "eq":
         return _ASPECTS[check.aspect].format(it=it, no="" if check.expected else _NOT)
     clause = _CLAUSES[check.comparator].format(it=_ASPECTS[check.aspect].format(it=it, no=""), value=_value(check))
-    return Text.lines(clause, _WORDS[check.read_as], separator="") if check.read_as else clause
+    ending = _WORDS[check.read_as] if check.read_as else _ADDED if check.names_an_addition else ""
+    return Text.lines(clause, ending, separator="")
 
 
 def _value(check: PlannedCheck) -> Text | str:

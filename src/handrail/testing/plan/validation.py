@@ -19,6 +19,7 @@ from handrail.testing.plan.quoting import is_part_of, mentions, numbers_in
 
 _MOST_FAULTS = 40
 _DECORATIONS = ("line-through", "underline", "overline", "none")
+_NO_TEXT = "Give a number, or a date as YYYY-MM-DD with `readAs` date."
 _NO_GUESS = "Copy the case's own text. If it gives none, use shown with no `expected`, or inferred."
 
 
@@ -99,6 +100,8 @@ def _form_faults(check: PlannedCheck) -> Iterator[str]:
     comparator, value = check.comparator, as_json(as_text(check.expected))
     if check.migrated or check.doubt:
         yield "`migrated` and `doubt` are Handrail's own."
+    elif check.apart_from and not check.every:
+        yield "`apartFrom` needs `every`."
     elif check.is_inferred or comparator == "unobservable":
         if check.expected is not None or check.compared_with:
             yield f"{comparator} takes no value. If the case gives one, compare with it."
@@ -141,6 +144,8 @@ def _comparator_faults(check: PlannedCheck, value: JsonValue) -> Iterator[str]:
 def _value_faults(check: PlannedCheck, words: str) -> Iterator[str]:
     """A pattern or a number that the case gives in words cannot be found in it, and is left to the second reading."""
     literal = as_text(check.expected)
+    for name in check.apart_from:
+        yield from _leaf_faults(name, check, words)
     if check.comparator in ("sorted", "matches") or (len(literal) > 1 and literal[0] in "[{" and literal in words):
         return
     if check.aspect in COLORS:
@@ -159,9 +164,12 @@ def _value_faults(check: PlannedCheck, words: str) -> Iterator[str]:
 
 def _leaf_faults(leaf: JsonValue, check: PlannedCheck, words: str) -> Iterator[str]:
     if isinstance(leaf, str):
+        # "In April" and "20 May" have no spelling that the case could share.
+        if check.read_as == "date" and re.fullmatch(r"\d{4}-\d\d-\d\d(?:[ T][\d:]+)?", leaf):
+            return
         # What stands around a generated value may be the planner's own, as in "Order ${unique}".
         if leaf and not GENERATED.search(leaf) and not mentions(" ".join(words.split()), " ".join(leaf.split())):
-            advice = "Give a number." if check.comparator in OF_NUMBERS and check.read_as != "date" else _NO_GUESS
+            advice = _NO_TEXT if check.comparator in OF_NUMBERS or check.read_as == "date" else _NO_GUESS
             yield f"the case does not give {leaf!r} in this very spelling. {advice}"
     elif isinstance(leaf, int | float) and not isinstance(leaf, bool):
         written = numbers_in(check.quote)

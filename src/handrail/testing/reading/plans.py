@@ -102,6 +102,7 @@ class PlanReading:
         plan, first = plan.model_copy(deep=True), instances[0]
         for name, check in _checks(plan, first.id):
             check.doubt = UNREAD if not answers else None if answers[name].agrees else _disputed(check, answers[name])
+            check.added |= bool(answers and answers[name].added)
         if answers and not (whole := answers[first.id]).agrees:
             omitted = PlannedCheck(
                 quote=whole.quote or whole.reading or plan.name,

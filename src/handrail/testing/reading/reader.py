@@ -34,6 +34,7 @@ class Answer(BaseModel):
     reading: str = ""
     verdict: Literal["agree", "disagree", "opposite"]
     quote: str = ""
+    added: bool = False
 
     @property
     def agrees(self) -> bool:
@@ -54,8 +55,7 @@ class SecondReader:
     ) -> dict[str, Answer] | None:
         """One for each of the `ids`, or None."""
         guidance = "\n".join(Path(__file__).with_name(f"{part}.md").read_text("utf-8") for part in ("reader", topic))
-        language = "Chinese" if self.run.results.language == "zh" else "English"
-        said = self.run.vault.redact({"about": topic, **question, "language": language, "answer_for": [*ids]})
+        said = self.run.vault.redact({"about": topic, **question, "answer_for": [*ids]})
         for _ in range(_ATTEMPTS if self.ask else 0):
             text = await self._reply(guidance, json.dumps(said, ensure_ascii=False, indent=1), len(ids))
             with suppress(ValueError):

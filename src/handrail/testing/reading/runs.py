@@ -7,11 +7,14 @@ from handrail.core.language import Text
 from handrail.testing.assertions.observations import Reference
 from handrail.testing.assertions.values import as_text
 from handrail.testing.engine.instance_run import InstanceRun
+from handrail.testing.reading.places import described
 from handrail.testing.reading.reader import UNREAD, SecondReader
 from handrail.testing.store.results import Check, Finding, Operation, Step
 
 _LONGEST_VALUE = 600
 _LONGEST_REPLY = 1500
+
+_TOLD = ("request", "element", "appeared_after", "was_there_before", "notices_after_the_action")
 
 _ELSEWHERE = Text("The second reader does not accept what was read: {reading}", "复核不认可读取到的内容：{reading}")
 _OPPOSITE = Text("The second reader finds that it did not happen: {reading}", "复核认为它并未发生：{reading}")
@@ -26,8 +29,13 @@ async def read_run(reader: SecondReader, instance_run: InstanceRun) -> list[Find
     passed = {f"{step.id}.{check.id}": (step, check) for step in instance.steps for check in _passed(step)}
     steps = [
         {
+            "id": step.id,
             "action": step.text,
-            "done": [_done(operation) for operation in step.operations if operation.state == "succeeded"],
+            "done": [
+                _done(operation, instance_run.contexts.get(operation.id, ""))
+                for operation in step.operations
+                if operation.state == "succeeded"
+            ],
             "checks": [_shown(instance_run, step, check, pages) for check in _passed(step)],
         }
         for step in instance.steps
@@ -38,7 +46,7 @@ async def read_run(reader: SecondReader, instance_run: InstanceRun) -> list[Find
         "steps": steps,
         "pages": {name: page.splitlines() for page, name in pages.items()},
     }
-    answers = await reader.answers("run", question, [*passed, instance.id])
+    answers = await reader.answers("run", instance_run.generalised(question), [*passed, instance.id])
     for name, (step, check) in passed.items():
         if not answers:
             instance_run.lower(step, check, "INCONCLUSIVE", UNREAD)
@@ -55,11 +63,12 @@ def _passed(step: Step) -> list[Check]:
     return [check for check in step.checks if check.status == "PASS"]
 
 
-def _done(operation: Operation) -> dict[str, Any]:
+def _done(operation: Operation, context: str) -> dict[str, Any]:
     given = operation.template or operation.input
     inputs = {key: value for key, value in given.items() if key != "target"} if isinstance(given, dict) else {}
     element = operation.element
-    return {"action": operation.action, **({"on": f'{element.role} "{element.name}"'} if element else {}), **inputs}
+    told = {"on": element and f'{element.role} "{element.name}"', "next_to": context, "outcome": operation.outcome}
+    return {"action": operation.action, **{key: value for key, value in told.items() if value}, **inputs}
 
 
 def _shown(instance_run: InstanceRun, step: Step, check: Check, pages: dict[str, str]) -> dict[str, Any]:
@@ -79,8 +88,9 @@ def _shown(instance_run: InstanceRun, step: Step, check: Check, pages: dict[str,
 def _place(
     instance_run: InstanceRun, reference: Reference, pages: dict[str, str], *, is_inferred: bool
 ) -> dict[str, Any]:
-    place = {"in_step": reference.step, **instance_run.places[reference.key]}
-    if page := place.pop("page", None):
+    noted = instance_run.places[reference.key]
+    place = {"in_step": reference.step, "what": described(noted)} | {key: noted[key] for key in _TOLD if key in noted}
+    if page := noted.get("page"):
         place["page"] = pages.setdefault(page, f"page {len(pages) + 1}")
     if reference.path:
         place["path"] = ".".join(reference.path)

@@ -10,8 +10,14 @@ from handrail.testing.settings import RunSettings
 
 _PACKAGE = Path(__file__).parents[1]
 _RULES = ("values", "numerals", "dates", "colors", "ordering", "comparators", "comparison", "audit")
-_OF_PAGES = ("browser/spelling", "browser/answers", "browser/columns")
-_MODULES = (*(f"assertions/{name}" for name in _RULES), "plan/generated", *_OF_PAGES, "replay/support")
+_OF_PAGES = ("spelling", "answers", "columns", "notices", "pending", "leftovers", "gestures")
+_MODULES = (
+    *(f"assertions/{name}" for name in _RULES),
+    *(f"browser/shared/{name}" for name in _OF_PAGES),
+    "plan/generated",
+    "replay/support_values",
+    "replay/support",
+)
 _SCRIPTS = (
     "open_shadow_roots",
     "surroundings",
@@ -22,6 +28,7 @@ _SCRIPTS = (
     "columns",
     "snapshot",
     "restore",
+    "widgets",
 )
 
 _HEADING = '''"""Tests exported by Handrail. They need pytest, Playwright and httpx2.

@@ -11,7 +11,8 @@ from handrail.core.language import Text
 from handrail.testing.assertions.expectations import Expectation
 from handrail.testing.assertions.fitting import PROPERTIES, with_its_text
 from handrail.testing.assertions.observations import STEP_ID, Reference
-from handrail.testing.browser.answers import excuse_for
+from handrail.testing.browser.shared.answers import excuse_for
+from handrail.testing.browser.shared.notices import KEPT_OF_A_NOTICE
 from handrail.testing.engine.arguments import Bind, Read
 from handrail.testing.engine.checking import expectation_of
 from handrail.testing.engine.origins import origin_of, origins_in
@@ -38,15 +39,17 @@ _ACTIONS = {
     "navigate": "app.open({url})",
     "back": "app.page.go_back()",
     "reload": "app.act().reload()",
-    "click": "{target}.click()",
+    "click": "do(clicking({target}, {at}, WIDGETS))",
     "double_click": "{target}.dblclick()",
-    "type": "{target}.fill({text})",
+    "right_click": "do(clicking({target}, {at}, WIDGETS, button='right'))",
+    "type": "app.type({target}, {text})",
     "key": "{target}.press({key})",
-    "select": "{target}.select_option({options})",
-    "check": "{target}.check()",
-    "uncheck": "{target}.uncheck()",
+    "select": "do(choosing({target}, {options}, WIDGETS, max(CHECK_SECONDS, 2)))",
+    "check": "do(ticking({target}, WIDGETS, wanted=True))",
+    "uncheck": "do(ticking({target}, WIDGETS, wanted=False))",
     "hover": "{target}.hover()",
-    "drag": "{target}.drag_to({to})",
+    "drag": "do(dragging({target}, {to}, {at}))",
+    "scroll": "do(scrolling({target}, {text}, {screens}, WIDGETS))",
     "upload": "app.upload({target}, {files})",
     "wait": "app.page.wait_for_timeout({seconds} * 1000)",
     "tab": "app.switch({tab})",
@@ -64,9 +67,9 @@ _READINGS = {
     "disabled": "not app.enabled({one})",
     "url": "app.page.url",
     "title": "app.page.title()",
-    "notice": "[*app.notices]",
+    "notice": "app.notices",
     "dialog": "app.dialog",
-    "download": "app.downloaded()",
+    "download": "contents(app.download)",
 }
 
 
@@ -94,7 +97,7 @@ class _Test:
         self._recording, self._instances, self._settings, self._vault = recording, instances, settings, vault
         self._first = instances[0]
         self._kinds: dict[tuple[str, str], str] = {}
-        self._origin, self._accepts = "BASE_URL", False
+        self._origin, self._has_answer = "BASE_URL", False
 
     def lines(self) -> Iterator[str]:
         first, steps = self._first, self._recording.steps
@@ -150,6 +153,9 @@ class _Test:
         if move["action"] != "wait" and any(each.comparator == "inferred" for one in later for each in one.all_checks):
             before = [other for other in step.moves[:position] if other.get("action", "wait") != "wait"]
             yield f"app.remember(afresh={not before or (writes(move) and not any(map(writes, before)))})"
+        added = [check.expected for one in later for check in one.all_checks if check.names_an_addition]
+        if move["action"] != "wait" and added:
+            yield f"app.count_before({self._value(added, as_text=True)}, {self._text(move.get('text', ''))})"
 
     def _guards(self, move: Move, step: RecordedStep) -> Iterator[str]:
         for reference, wanted in move.get("provided", {}).items():
@@ -160,14 +166,16 @@ class _Test:
 
     def _action(self, move: Move) -> Iterator[str]:
         action, hidden = move["action"], {"hidden": True} if move["action"] == "upload" else {}
-        fields = {"text": "''", "target": "app.act().keyboard", "seconds": 1, "tab": 1}
+        whole = "app.page.locator('html').first" if action == "scroll" else "app.act().keyboard"
+        fields = {"text": "''", "target": whole, "seconds": 1, "tab": 1, "at": [], "screens": 1}
         fields |= {key: self._value(value, as_text=True) for key, value in move.items()}
         fields |= {"url": self._text(move.get("url", ""), in_address=True)}
         finders = {"target": "app.act" if writes(move) else "app.one", "to": "app.one"}
         fields |= {key: f"{find}({self._keywords(move[key] | hidden)})" for key, find in finders.items() if key in move}
-        had_accepted, self._accepts = self._accepts, move.get("dialog") == "accept"
-        if self._accepts or had_accepted:
-            yield f"app.answer = {self._text(move.get('dialog_text', '')) if self._accepts else None}"
+        answers = {"accept": self._text(move.get("dialog_text", "")), "dismiss": "False", "": "None"}
+        had_answer, self._has_answer = self._has_answer, "dialog" in move
+        if self._has_answer or had_answer:
+            yield f"app.answer = {answers[move.get('dialog', '')]}"
         if move.get("optional"):
             yield from ("app.page.wait_for_timeout(2000)", f"for pop_up in app.all({self._keywords(move['target'])}):")
             yield "    pop_up.click()"
@@ -182,23 +190,33 @@ class _Test:
         assert isinstance(read, Read)
         looked_for = with_its_text(read, claims).target
         target = looked_for.model_dump(exclude_defaults=True) if looked_for else {}
-        is_negative = any(self._is_negative(bind, step) for bind in binds)
+        is_negative = any(each.is_negative for bind in binds for each in self._by_row(bind, step))
         if is_negative or (target and not binds):
             excuse = excuse_for(read.kind, [claim.comparator for claim in claims])
-            yield f"app.settle({self._error_statuses or '()'}, before_absence=True, excuse={excuse!r})"
+            is_a_refusal = binds and not any(
+                each.rests_on_absence for bind in binds for each in self._by_row(bind, step)
+            )
+            options = f"before_absence=True, excuse={excuse!r}, least={500 if is_a_refusal else 400}"
+            yield f"app.settle({self._error_statuses or '()'}, {options})"
         if is_negative:
             is_wanted = any(claim.comparator == "shown" for claim in claims)
             target |= {"partial": True} if read.kind in ("visible", "count", "texts") and not is_wanted else {}
         target |= {"hidden": True} if read.kind in ("attribute", "value") and "css" in target else {}
-        options = {key: self._value(getattr(read, key)) for key in ("attribute", "numeral", "decimal_comma")}
+        given = {key: self._value(getattr(read, key)) for key in ("attribute", "numeral", "decimal_comma")}
         keywords = self._keywords(target | ({"notices": read.notices} if read.notices else {}))
         finders = {"one": f"app.one({keywords})", "all": f"app.all({keywords})", "target": keywords}
-        code = _READINGS[read.kind].format(**finders | ({"one": "item"} if read.each else {}), **options)
+        code = _READINGS[read.kind].format(**finders | ({"one": "item"} if read.each else {}), **given)
         code = f"[{code} for item in {finders['all']}]" if read.each else code
+        if read.kind in KEPT_OF_A_NOTICE and read.notices == "only":
+            code = f"app.toast({read.kind!r}, {self._text(target.get('text', ''))})"
+        elif read.kind in KEPT_OF_A_NOTICE and target.get("role") in ("alert", "status"):
+            code = f"{code} if {finders['all']} else app.toast({read.kind!r}, role={target['role']!r})"
         name = f"seen[{step.id + '.' + move['output']!r}]"
         body = [f"{name} = {f'app.path({code})' if move.get('path_only') else code}"]
         if move["kind"] in ("attribute", "dialog"):
             body.append(f"assert {name} is not None")
+        for claim in (claim for claim in claims if claim.names_an_addition and read.notices != "only"):
+            body.append(f"assert not app.is_left_over({self._text(str(claim.expected))}), 'it was there before'")
         yield from ("", "def look():", *_indented(body + [self._assertion(bind, step) for bind in binds]), "")
         yield "app.eventually(look)"
         is_afresh = read.kind in ("notice", "dialog", "download") or read.notices == "only"
@@ -247,12 +265,9 @@ class _Test:
         """With its placeholders."""
         return expectation_of(_check_of(bind, step), Bind(**bind), step.id, {}, str)
 
-    def _is_negative(self, bind: Move, step: RecordedStep) -> bool:
-        rows = [instance.params for instance in self._instances]
-        return any(
-            expectation_of(_check_of(bind, step).for_row(row), Bind(**filled(bind, row)), step.id, row, str).is_negative
-            for row in rows
-        )
+    def _by_row(self, bind: Move, step: RecordedStep) -> Iterator[Expectation]:
+        for row in (instance.params for instance in self._instances):
+            yield expectation_of(_check_of(bind, step).for_row(row), Bind(**filled(bind, row)), step.id, row, str)
 
     @property
     def _error_statuses(self) -> str:

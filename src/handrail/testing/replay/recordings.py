@@ -80,7 +80,13 @@ class RecordedCase(Storable):
 
     @property
     def reads_notices(self) -> bool:
-        return any("notices" in move or move.get("kind") == "notice" for step in self.steps for move in step.moves)
+        return any(
+            "notices" in move
+            or move.get("kind") == "notice"
+            or move.get("target", {}).get("role") in ("alert", "status")
+            for step in self.steps
+            for move in step.moves
+        )
 
     def assertions(self, params: Mapping[str, str]) -> Iterator[tuple[str, Text]]:
         """Each check's quote, with what is asserted for it and any doubt about that."""

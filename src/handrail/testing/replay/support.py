@@ -1,6 +1,5 @@
 """What exported tests share. Each gets a copy, with the source of what this imports from Handrail."""
 
-import hashlib
 import json
 import os
 import random
@@ -22,9 +21,13 @@ from handrail.testing.assertions.audit import can_fail
 from handrail.testing.assertions.comparison import Comparison
 from handrail.testing.assertions.numerals import amount_of
 from handrail.testing.assertions.values import Incomparable, Unproven, as_json
-from handrail.testing.browser.answers import Answers, Excuse
-from handrail.testing.browser.columns import css_of_column
-from handrail.testing.browser.spelling import as_a_part
+from handrail.testing.browser.shared.answers import Answers, Excuse
+from handrail.testing.browser.shared.columns import in_column
+from handrail.testing.browser.shared.gestures import Gesture, typing
+from handrail.testing.browser.shared.leftovers import Leftovers
+from handrail.testing.browser.shared.notices import Notice, notice_from, of_a_notice, watching
+from handrail.testing.browser.shared.pending import Pending
+from handrail.testing.browser.shared.spelling import as_a_part
 from handrail.testing.plan.generated import Generated
 
 BASE_URL = ""
@@ -41,34 +44,14 @@ WHOLE_PAGE = ""
 COLUMNS = ""
 SNAPSHOT = ""
 RESTORE = ""
+WIDGETS = ""
 
 
-def at(value: Any, path: str) -> Any:
-    """As in `body.0.title`, `body.*.state` or `body.length`."""
-    part, _, rest = path.partition(".")
-    if not path or (isinstance(value, dict) and path in value):
-        return value[path] if path else value
-    if isinstance(value, list) and part == "*":
-        return [at(item, rest) for item in value]
-    if path == "length" and isinstance(value, list | str):
-        return len(value)
-    assert isinstance(value, dict | list), f"{value!r} has no {part}"
-    return at(value[int(part)] if isinstance(value, list) else value[part], rest)
-
-
-def exists(value: Any, path: str) -> bool:
-    above, _, name = path.rpartition(".")
-    holders = at(value, above) if "*" in above else [at(value, above)]
-    assert holders
-    assert all(isinstance(holder, dict | list) for holder in holders), f"{above} is no object"
-    (found,) = {
-        name in holder if isinstance(holder, dict) else -len(holder) <= int(name) < len(holder) for holder in holders
-    }
-    return found
-
-
-def secret(name: str) -> str:
-    return os.environ[name]
+def do(gesture: Gesture) -> None:
+    result = None
+    with suppress(StopIteration):
+        while True:
+            result = gesture.send(result)
 
 
 class App:
@@ -77,11 +60,11 @@ class App:
     def __init__(self, browser: Callable[[], Browser]) -> None:
         self.origin = BASE_URL
         self.http = httpx2.Client(timeout=LOAD_SECONDS, mounts={"all://localhost": None, "all://127.0.0.1": None})
-        self.answer: str | None = None
-        """The text with which to accept a confirm or prompt dialog."""
+        self.answer: str | bool | None = None
+        """The text with which to accept a confirm or prompt dialog, or False to stay on a page that asks."""
         self.dialog: str | None = None
         self.download: Download | None = None
-        self.notices: list[str] = []
+        self.noticed: list[Notice] = []
         """The toasts, alerts and dialogs that have appeared since the last action."""
         self.generated = Generated()
         self.has_written = False
@@ -90,7 +73,7 @@ class App:
         self._earlier: list[tuple[str, str, str, list[str]]] = []
         self._is_a_copy = False
         self._pages: list[Page] = []
-        self._pending: dict[Request, float] = {}
+        self._pending, self._leftovers = Pending(time.monotonic), Leftovers()
         self._made_up: dict[str, str] = {}
 
     @property
@@ -100,16 +83,36 @@ class App:
             context = self._browser().new_context(viewport={"width": 1280, "height": 800})
             context.set_default_timeout(LOAD_SECONDS * 1000)
             context.add_init_script(OPEN_SHADOW_ROOTS)
-            context.expose_function("__handrailNotice", lambda text: self.notices.append(text))  # noqa: PLW0108
-            context.add_init_script(NOTICES)
+            context.expose_function("__handrailNotice", lambda it: self.noticed.extend(filter(None, [notice_from(it)])))
+            context.add_init_script(watching(ASPECTS, NOTICES))
             context.on("page", self._opened)
             context.on("dialog", self._answer)
             context.on("request", self._requested)
             context.on("response", self._responded)
-            context.on("requestfinished", self._ended)
-            context.on("requestfailed", self._ended)
+            context.on("requestfinished", self._pending.answered)
+            context.on("requestfailed", self._pending.dropped)
             context.new_page()
         return next(page for page in reversed(self._pages) if not page.is_closed())
+
+    @property
+    def notices(self) -> list[str]:
+        self.page.wait_for_timeout(0)  # Notices arrive only while Playwright is being waited for.
+        return [notice.text for notice in self.noticed]
+
+    def toast(self, kind: str, text: str = "", role: str = "") -> str:
+        assert self.notices
+        kept = of_a_notice(self.noticed, kind, text, role)
+        assert kept is not None, "no such notice has appeared"
+        return kept
+
+    def type(self, element: Locator, text: str) -> None:
+        do(typing(element, text, (element.get_attribute("type") or "").lower()))
+
+    def count_before(self, names: list[str], typed: str) -> None:
+        self._leftovers.note(names, self.page.url, self._text(), typed)
+
+    def is_left_over(self, name: str) -> bool:
+        return self._leftovers.explain(name, self.page.url, self._text())
 
     def switch(self, tab: int) -> None:
         self._pages.append(self.page.context.pages[tab - 1])
@@ -155,7 +158,6 @@ class App:
 
     def shown(self, notices: str = "", **target: Any) -> bool:
         text = target.get("holding") or target.get("text", "")
-        self.page.wait_for_timeout(0)  # Notices arrive only while Playwright is being waited for.
         if notices and (is_noticed := any(map(as_a_part(text).search, self.notices))) | (notices == "only"):
             return is_noticed
         found = self.all(**target)
@@ -178,7 +180,7 @@ class App:
             self._earlier.append((page.url, page.title(), self._language(), documents))
 
     def is_new(self, look: Callable[[], Any], seen: dict[str, Any]) -> bool:
-        pages, notices, values = self._pages, self.notices, dict(seen)
+        pages, notices, values = self._pages, self.noticed, dict(seen)
         try:
             for url, title, language, documents in reversed(self._earlier):
                 with self._browser().new_context(viewport=pages[0].viewport_size) as context:
@@ -187,12 +189,12 @@ class App:
                     copy.evaluate("title => { document.title = title }", title)
                     copy.evaluate("lang => { document.documentElement.lang = lang }", language)
                     copy.evaluate(RESTORE, documents)
-                    self._pages, self.notices, self._is_a_copy = [copy], [], True
+                    self._pages, self.noticed, self._is_a_copy = [copy], [], True
                     look()
         except (AssertionError, Incomparable):
             return True
         finally:
-            self._pages, self.notices, self._is_a_copy = pages, notices, False
+            self._pages, self.noticed, self._is_a_copy = pages, notices, False
             seen.update(values)
         return False
 
@@ -218,19 +220,22 @@ class App:
             self.page.wait_for_timeout(100)
         return look()
 
-    def settle(self, allowed: Collection[int] = (), before_absence: bool = False, excuse: Excuse = "") -> None:
+    def settle(
+        self, allowed: Collection[int] = (), before_absence: bool = False, excuse: Excuse = "", least: int = 400
+    ) -> None:
         """Nothing is there on a page that is still loading, or on an error page."""
         self.page.wait_for_timeout(min(2, CHECK_SECONDS) * 1000 if before_absence else 50)
         patience = LOAD_SECONDS if before_absence else CHECK_SECONDS
         with suppress(Error):
             self.page.wait_for_load_state(timeout=patience * 1000)
-        began = time.monotonic()
-        # A request that takes longer is taken for a long poll.
-        while any(time.monotonic() - min(since, began) < patience for since in self._pending.values()):
+        deadline = time.monotonic() + patience
+        while self._pending.is_busy(patience) and time.monotonic() < deadline:
             self.page.wait_for_timeout(50)
         if before_absence:
             self.page.wait_for_timeout(400)
-        status, least = (max(self._status, self._answers.error(excuse)), 400) if before_absence else (self._status, 500)
+        status, least = (
+            (max(self._status, self._answers.error(excuse)), least) if before_absence else (self._status, 500)
+        )
         assert status in allowed or status < least, f"status {status}"
 
     def upload(self, element: Locator, files: list[str]) -> None:
@@ -248,12 +253,6 @@ class App:
     def path(self, address: str | None) -> str:
         assert address is not None
         return urlsplit(urljoin(self.page.url, address)).path
-
-    def downloaded(self) -> dict[str, Any]:
-        assert self.download
-        data = Path(self.download.path()).read_bytes()
-        text, digest = data.decode("utf-8-sig", "replace"), hashlib.sha256(data).hexdigest()
-        return {"name": self.download.suggested_filename, "size": len(data), "text": text, "sha256": digest}
 
     def request(self, method: str, address: str, cookies: str = "none", **options: Any) -> dict[str, Any]:
         auth, started = options.pop("auth", None), time.monotonic()
@@ -286,6 +285,9 @@ class App:
     def _language(self) -> str:
         return self.page.locator("html").first.get_attribute("lang") or ""
 
+    def _text(self) -> str:
+        return "\n".join(text for frame in self.page.frames for text in frame.locator("body").all_inner_texts())
+
     def _joined(self, address: str) -> str:
         whole, base = urljoin(self.origin, address), self.origin.rstrip("/")
         return whole if re.match(rf"{re.escape(base)}(?:[/?#]|$)", whole) else f"{base}/{address.lstrip('/')}"
@@ -294,7 +296,8 @@ class App:
         """What an earlier action caused must not be taken for the next one's."""
         self.dialog, self.download = None, None
         self._answers.forget()
-        self.notices.clear()
+        self._pending.acted()
+        self.noticed.clear()
 
     def _matches(
         self, scope: Any, beside: str = "", holding: str = "", hidden: bool = False, column: str = "", **way: Any
@@ -307,33 +310,35 @@ class App:
             found = scope.get_by_role(way["role"], name=said, exact=True)
         else:
             found = scope.locator(way["css"]) if "css" in way else scope.get_by_text(said, exact=True)
-        if column and (columns := found.evaluate_all(COLUMNS)):
-            css = css_of_column(column, columns)
-            assert css, f"there is not exactly one column {column}"
-            found = found.and_(scope.locator(css))
-        found = found.get_by_text(as_a_part(holding)) if holding else found
-        found = found if hidden else found.filter(visible=True)
-        if not beside:
-            return list(found.all())
-        wanted = " ".join(beside.split())
-        return [found.nth(n) for n, around in enumerate(found.evaluate_all(SURROUNDINGS)) if wanted in around["texts"]]
+        columns = found.evaluate_all(COLUMNS) if column else []
+        groups = in_column(scope, found, column, columns) if columns else [found]
+        assert groups, f"there is no column {column}"
+        groups = [group.get_by_text(as_a_part(holding)) if holding else group for group in groups]
+        groups = [group if hidden else group.filter(visible=True) for group in groups]
+        if not (beside or way.get("apart_from")):
+            return [match for group in groups for match in group.all()]
+        return [
+            group.nth(n)
+            for group in groups
+            for n, around in enumerate(group.evaluate_all(SURROUNDINGS))
+            if " ".join(beside.split()) in ("", *around["texts"])
+            and {*around["texts"], *around["own"]}.isdisjoint(way.get("apart_from", ()))
+        ]
 
     def _opened(self, page: Page) -> None:
         self._pages.append(page)
         page.on("download", lambda download: setattr(self, "download", download))
 
     def _answer(self, dialog: Dialog) -> None:
-        answer = "" if dialog.type in ("alert", "beforeunload") else self.answer
+        is_passed = dialog.type == "alert" or (dialog.type == "beforeunload" and self.answer is None)
+        answer = "" if is_passed else self.answer
         self.answer, self.dialog = None, dialog.message
-        self.notices.append(dialog.message)
-        dialog.dismiss() if answer is None else dialog.accept(answer)
+        self.noticed.append(Notice(dialog.message))
+        dialog.accept(answer) if isinstance(answer, str) else dialog.dismiss()
 
     def _requested(self, request: Request) -> None:
         if request.resource_type in ("document", "xhr", "fetch"):
-            self._pending[request] = time.monotonic()
-
-    def _ended(self, request: Request) -> None:
-        self._pending.pop(request, None)
+            self._pending.began(request, request.method, request.url)
 
     def _responded(self, response: Response) -> None:
         request = response.request
@@ -342,7 +347,7 @@ class App:
         with suppress(Error):
             if request.is_navigation_request() and not request.frame.parent_frame:
                 self._status = response.status
-                self._pending.clear()  # The requests of a document that is gone are never reported as ended.
+                self._pending.clear()
 
 
 @pytest.fixture(scope="module")

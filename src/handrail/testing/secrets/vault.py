@@ -65,6 +65,13 @@ class Vault:
         if password not in self._forms:
             self.add({f"{TYPED}{len(self._values) + 1}": password})
 
+    def secrets_in(self, text: str) -> list[str]:
+        return list(self._forms_in(text))
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._forms
+
     def learn(self, value: str, shown: str = MASK) -> None:
         """Hide this value from now on."""
         if len(value) >= SHORTEST and value not in self._forms:

@@ -12,7 +12,8 @@ from typing import Any
 from handrail.core.errors import UserError
 from handrail.core.language import Text
 from handrail.core.support.clock import Clock, iso
-from handrail.testing.store.encoding import to_json
+from handrail.core.support.files import write_atomically
+from handrail.testing.store.encoding import from_json, to_json
 from handrail.testing.store.results import FORMAT
 
 LEDGER = "events.jsonl"
@@ -52,6 +53,17 @@ class Ledger:
     def append(self, kind: str, payload: object, *, durable: bool = False, **identity: str | None) -> None:
         with self._lock:
             self._write(self._next_line(kind, payload, identity), durable)
+
+    def rewrite(self, change: Callable[[str, Any], Any]) -> None:
+        """With each payload changed, given its event's type. Nothing may be following the file."""
+        with self._lock:
+            digest, lines = "", []
+            for event in map(from_json, read_lines(self._file.parent)):
+                del event["hash"]
+                body = to_json(event | {"payload": change(event["type"], event["payload"])})[:-1]
+                lines.append(body + _ending(digest := _hash(digest, body)))
+            write_atomically(self._file, b"".join(lines))
+            self._hash = digest
 
     def _next_line(self, kind: str, payload: object, identity: dict[str, str | None]) -> bytes:
         if self._failure:  # The failed write may have left half a line.

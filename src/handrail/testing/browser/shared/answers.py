@@ -1,4 +1,4 @@
-"""The page's own requests that failed, and whether they leave a reading in doubt. Exported tests get a copy."""
+"""The page's own requests that failed, and whether they leave a reading in doubt."""
 
 import re
 from collections.abc import Collection
@@ -36,7 +36,12 @@ class Answers:
 
     def error(self, excuse: Excuse = "") -> int:
         """The status of a failure that is not excused, or 0."""
-        return max((status for key, status in self._failed.items() if not self._is_excused(key, excuse)), default=0)
+        return self.failure(excuse)[0]
+
+    def failure(self, excuse: Excuse = "") -> tuple[int, str]:
+        """That status with its request."""
+        failed = ((status, key) for key, status in self._failed.items() if not self._is_excused(key, excuse))
+        return max(((status, request_line(*key)) for status, key in failed), default=(0, ""))
 
     def _is_excused(self, request: tuple[str, str], excuse: Excuse) -> bool:
         if not excuse or (excuse == "old item" and request not in self._failed_before):
@@ -44,6 +49,11 @@ class Answers:
         method, path = request[0], urlsplit(request[1]).path
         others = {urlsplit(url).path for its_method, url in self._answered if its_method == method} - {path}
         return _without_ids(path) in map(_without_ids, others)
+
+
+def request_line(method: str, url: str) -> str:
+    """Without the query, which may hold a key."""
+    return f"{method} {urlsplit(url).path[:150]}"
 
 
 def _without_ids(path: str) -> str:

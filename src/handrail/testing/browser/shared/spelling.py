@@ -1,4 +1,4 @@
-"""How part of a name or a text is matched. Exported tests get a copy of this function."""
+"""How part of a name or a text is matched."""
 
 import re
 
@@ -17,3 +17,8 @@ def as_a_part(text: str) -> re.Pattern[str]:
     start = r"(?<!\d)" if text[0].isdigit() else start
     end = r"(?!\d)" if text[-1].isdigit() else ""
     return re.compile(start + r"\s+".join("".join(map(in_either_case, word)) for word in text.split()) + end)
+
+
+def letters(text: str) -> str:
+    """Without spaces, punctuation, icons and capitals."""
+    return "".join(filter(str.isalnum, text)).casefold()
