@@ -8,6 +8,7 @@ import pytest
 from handrail.rehearsal.testing import FINISH, act, case, claim, define, planned, read, step, submit
 from tests.host.runs import plain_pytest, ref
 from tests.host.verdicts.scenes import GO, MEANINGS, PLACES, STATES, VALUES, cases_of, mirrored, replies, serve
+from tests.host.verdicts.troubles import GESTURES, READINGS
 
 
 def exported_passes(project):
@@ -16,7 +17,11 @@ def exported_passes(project):
     return [verdict == "PASSED" for verdict in re.findall(r"^test_it.py::\w+ (\w+)", said, re.MULTILINE)]
 
 
-@pytest.mark.parametrize("whole", [MEANINGS, VALUES, PLACES, STATES], ids=["meanings", "values", "places", "states"])
+@pytest.mark.parametrize(
+    "whole",
+    [MEANINGS, VALUES, PLACES, STATES, pytest.param(GESTURES, marks=pytest.mark.long), READINGS],
+    ids=["meanings", "values", "places", "states", "gestures", "readings"],
+)
 def test_the_good_page_passes_and_the_broken_one_does_not(dsh, project, site, size, whole):
     table = dict([*whole.items()][:: size(1 + len(whole) // 8, 1)])
     scenes = list(table.values())
@@ -27,7 +32,7 @@ def test_the_good_page_passes_and_the_broken_one_does_not(dsh, project, site, si
 
     project.write(*cases_of(scenes, site))
     # A model is refused evidence that is not new, so only a replay gets that far.
-    if whole is not STATES:
+    if whole in (MEANINGS, VALUES, PLACES):
         serve(scenes, site, "broken")
         records = project.say(*replies(scenes, dsh.model, "broken"))
         assert (records.refusals, named(records.statuses), project.file.exists()) == ([], broken, False)
