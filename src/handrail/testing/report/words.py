@@ -36,7 +36,7 @@ ACTIONS = {
     "click": [Text("Click {target}", "点击{target}")],
     "double_click": [Text("Double-click {target}", "双击{target}")],
     "right_click": [Text("Right-click {target}", "右键点击{target}")],
-    "scroll": [Text("Scroll until {text} is shown", "滚动至显示 {text}"), Text("Scroll", "滚动")],
+    "scroll": [Text("Scroll until {text} is shown", "滚动至显示 {text}")],
     "type": [Text("Type {text} into {target}", "在{target}中输入 {text}")],
     "key": [Text("Press {key} in {target}", "在{target}中按 {key} 键"), Text("Press {key}", "按 {key} 键")],
     "select": [Text("Choose {options} in {target}", "在{target}中选择 {options}")],
