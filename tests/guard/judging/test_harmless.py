@@ -29,6 +29,9 @@ def shaped(tmp_path_factory):
     commit({"d": "d"}, "open")
     tool = "import argparse, shutil\nshutil.rmtree(argparse.ArgumentParser().parse_args().folder)\n"
     write_files(world.project, {"tool.py": tool, "tool.sh": 'rm -r "$NOWHERE/$(pick)"'})
+    write_files(world.project, {"make.sh": "rm $1/*.*", "new.sh": "rm docs/*.md"})
+    git(world.project, "add", "make.sh")
+    git(world.project, "commit", "-qm", "Add a generator", "make.sh")
     return world
 
 
@@ -55,6 +58,9 @@ def shaped(tmp_path_factory):
         ("for f in src/*.py; do cat $f; rm $f; done", "ask destructive-delete"),
         ("mv src/utils/* docs/ && rm -r src/utils", "pass"),
         ("mv src/utils/* docs/ && rm -r src", "ask destructive-delete"),
+        ("sh make.sh docs", "pass"),
+        ("sh make.sh src", "ask destructive-delete"),
+        ("sh new.sh", "ask destructive-delete"),
         ("python tool.py --help", "pass"),
         ("python tool.py", "ask unknown-action"),
         ("sh tool.sh --help", "ask unknown-action"),

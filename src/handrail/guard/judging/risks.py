@@ -190,10 +190,21 @@ class FileRisks:
         }
         held |= recoverability.committed([loss.path for loss in named if loss.path not in held])
         held |= recoverability.copies(guarded - held)
+        held |= self._regenerated([loss for loss in losses if loss.path not in held])
         for loss in losses:
             if loss.path not in held:
                 deleted = isinstance(loss.effect, Delete) or os.path.isdir(loss.path)
                 yield found("destructive-delete" if deleted else "work-discard", loss.path, loss.effect)
+
+    def _regenerated(self, losses: Sequence[_Loss]) -> set[str]:
+        """A project's own generator clears out its committed output before it writes that again."""
+        files: dict[str, list[str]] = {}
+        for loss in losses:
+            script = loss.effect.origin.script
+            if script and script.use == "run" and os.path.isfile(loss.path):
+                files.setdefault(script.path, []).append(loss.path)
+        committed = self._recoverability.committed
+        return committed([file for script in committed(files) for file in files[script]])
 
     def _is_named_file(self, loss: _Loss) -> bool:
         return not (loss.swept or os.path.isdir(loss.path) or self._in_git_folder(loss.path))
