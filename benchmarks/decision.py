@@ -1,6 +1,7 @@
 """`guard.decision`: the time to judge a call, as each guard is deployed.
 
-Ours is the round trip to the resident sidecar, journal and backups included; this script stands where the bridge does.
+Ours is the round trip to the resident sidecar, with its journal, backups and the checkpoint before each call that may
+write. This script stands where the bridge does. `no_checkpoints` switches those off, since the peer takes none.
 The peer's is one run of its hook. The calls are the seed corpus, which is only ever classified.
 """
 
@@ -53,7 +54,7 @@ class Bridge:
         self._process.stdin.flush()
 
 
-def measure(world, calls):
+def measure(world, calls, *, with_peer=True):
     def ours(call):
         params = dataclasses.asdict(call)
         time.sleep(0.003)  # Calls never come back to back, so caches are cold and the records have been written.
@@ -79,7 +80,7 @@ def measure(world, calls):
         for turn in range(ROUNDS):
             for times, call in zip(our_times, calls, strict=True):
                 times.append(ours(call))
-            their_times += [(index, theirs(calls[index])) for index in range(turn, len(calls), ROUNDS)]
+            their_times += [(index, theirs(calls[index])) for index in range(turn, len(calls), ROUNDS) if with_peer]
     return [statistics.median(times) for times in our_times], [seconds for _, seconds in sorted(their_times)]
 
 
@@ -88,9 +89,12 @@ def run():
     with tempfile.TemporaryDirectory() as root:
         world = World.build(Path(root))
         slow = [needs_git_or_a_walk(case, world) for case in cases]
-        ours, theirs = measure(world, [world.call(case["tool"], case["args"]) for case in cases])
+        calls = [world.call(case["tool"], case["args"]) for case in cases]
+        deployed, theirs = measure(world, calls)
+        (world.dsh / "agent-guard.config.json").write_text(json.dumps({"checkpoints": {"enabled": False}}))
+        bare, _ = measure(world, calls, with_peer=False)
 
-    def row(name, statistic, keep):
+    def row(name, statistic, keep, ours=deployed):
         pick = [
             [1000 * seconds for seconds, flag in zip(times, slow, strict=True) if flag in keep]
             for times in (ours, theirs)
@@ -103,6 +107,7 @@ def run():
     return [
         row("guard.decision", statistics.median, {False}),
         row("guard.decision.p95", p95, {False}),
+        row("guard.decision.no_checkpoints", statistics.median, {False}, bare),
         row("guard.decision.git_or_walk", statistics.median, {True}),
         row("guard.decision.git_or_walk.p95", p95, {True}),
         row("guard.decision.all", statistics.median, {True, False}),
