@@ -1,11 +1,22 @@
 """Picking command lines by their words. The person's own rules and the built-in ones are written in this form."""
 
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from handrail.effects.verbs import LOOKS, RUNS
+
+_DECORATION = re.compile(r"\.(exe|cmd|bat|com|ps1)$")
+_VERSIONED = re.compile(r"(python|pypy|pip|node|perl|ruby|php|bash|pwsh)w?-?[\d.]*t?|(mkfs|newfs)[._]\w+")
+
+
+def bare_name(program: str) -> str:
+    """As effects know it: in lower case, and with no folder, Windows extension or version."""
+    name = _DECORATION.sub("", re.split(r"[\\/]", program)[-1].lower())
+    versioned = _VERSIONED.fullmatch(name)
+    return versioned[1] or versioned[2] if versioned else name
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +34,12 @@ class CommandPattern:
     @classmethod
     def of(cls, command: str, subcommands: Sequence[str] = (), unless: str = "") -> "CommandPattern":
         program, *words = shlex.split(command)
-        return cls(program.lower(), words, [subcommand.split() for subcommand in subcommands], unless.split())
+        return cls(
+            "|".join(map(bare_name, program.split("|"))),
+            words,
+            [subcommand.split() for subcommand in subcommands],
+            unless.split(),
+        )
 
     def match(self, argv: Sequence[str]) -> list[str] | None:
         """The arguments that matched, or None."""

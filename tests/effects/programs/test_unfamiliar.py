@@ -101,6 +101,7 @@ WITH_FILES = [
     ({}, "node -e 'sequelize.sync({force: true}); sequelize.sync()'", ["database-destruction"]),
     ({}, f'python -c \'{CLIENT}for n in a(): R(f"http://localhost/{{n}}", method="DELETE")\'', ["remote-delete"]),
     ({}, f'python -c \'{CLIENT}R(f"http://localhost/{{a()}}", method="DELETE")\'', []),
+    ({"a.ts": "#!/usr/bin/env bun\nconst a: string = 'b'\nfs.rmSync(a)"}, "bun a.ts", ["[run] delete b"]),
     ({}, "a || exit; d=build; trap 'rm -r \"$d\"' EXIT", ["delete -r build"]),
     ({}, "for n in $(a); do curl -X DELETE localhost/n/$n; done", ["remote-delete"]),
     ({}, "n=$(a); curl -X DELETE localhost/n/$n", []),

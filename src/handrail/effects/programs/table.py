@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from handrail.core.effects import Origin, Run
+from handrail.effects.command_patterns import bare_name
 from handrail.effects.limits import MAX_ALTERNATIVES
 from handrail.effects.process import Process
 from handrail.effects.programs.code import run_executable
@@ -19,8 +20,6 @@ from handrail.effects.values import Either, Lines, Unknown, Value, either, optio
 Model = Callable[[Command], Lines | None]
 """Records what a program does and returns what it prints, or None if that cannot be known."""
 
-_DECORATION = re.compile(r"\.(exe|cmd|bat|com|ps1)$")
-_VERSIONED = re.compile(r"(python|pypy|pip|node|perl|ruby|php|bash|pwsh)w?-?[\d.]*t?|(mkfs|newfs)[._]\w+")
 _INSTALLED = re.compile(r"(?i)(^|[\\/])(s?bin|\.bin|scripts|system32|program files[^\\/]*[\\/].*)[\\/][^\\/]+$")
 
 
@@ -105,9 +104,5 @@ def _is_own_script(process: Process, path: str) -> bool:
 
 
 def _bare_name(path: Value) -> str | None:
-    name = re.split(r"[\\/]", path.pattern if isinstance(path, Unknown) else spelling(path))[-1].lower()
-    if isinstance(path, Either) or (not isinstance(path, str) and "*" in name):
-        return None
-    name = _DECORATION.sub("", name)
-    versioned = _VERSIONED.fullmatch(name)
-    return versioned[1] or versioned[2] if versioned else name
+    name = bare_name(path.pattern if isinstance(path, Unknown) else spelling(path))
+    return None if isinstance(path, Either) or (not isinstance(path, str) and "*" in name) else name
