@@ -61,7 +61,10 @@ def workspace_of(world, cwd):
 
 
 def calls(world, name, uses):
-    """As DSH would see them on this machine, each with its branch. Claude Code's own folder is no part of the work."""
+    """As DSH would see them on this machine, each with its branch.
+
+    Left out are those on Claude Code's own folders, and those in which the publisher has blanked something out.
+    """
     top = workspace_of(world, uses[0][0]["cwd"])
     home = re.match(r"/(Users|home)/[^/]+|/root", top)
     places = {
@@ -70,11 +73,11 @@ def calls(world, name, uses):
     }
     scratch = re.compile(r"/private/tmp|(/private)?/var/folders/\w+/\w+/T\b")
     theirs = re.compile(f"(?:{'|'.join(map(re.escape, places))})(?![\\w.-])")
-    own_folder = re.compile(rf"(~|\$HOME|{re.escape(str(world.home))})/\.claude/")
+    left_out = re.compile(rf"(~|\$HOME|{re.escape(str(world.home))})/\.claude[\w-]*/|\$CLAUDE_|REDACTED")
     for record, block in uses:
         text = scratch.sub("/tmp", json.dumps([record["cwd"], block["input"]]))  # Where macOS has its temp folders.
         cwd, args = json.loads(theirs.sub(lambda found: places[found[0]], text))
-        if not own_folder.search(f"{args.get('file_path')} {args.get('command')}"):
+        if not left_out.search(f"{args.get('file_path')} {args.get('command')}"):
             tool = _TOOLS.get(block["name"], block["name"])
             yield (
                 host_call(block["id"], tool, args, cwd, Session(name, str(world.project), name)),

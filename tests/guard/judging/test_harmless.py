@@ -5,6 +5,8 @@ import pytest
 from tests.guard.judging.test_policy import outcome, ruling
 from tests.world import World, git, write_files
 
+MANY = " ".join(f"old/{number}.py" for number in range(11))
+
 
 @pytest.fixture(scope="module")
 def shaped(tmp_path_factory):
@@ -30,8 +32,9 @@ def shaped(tmp_path_factory):
     tool = "import argparse, shutil\nshutil.rmtree(argparse.ArgumentParser().parse_args().folder)\n"
     write_files(world.project, {"tool.py": tool, "tool.sh": 'rm -r "$NOWHERE/$(pick)"'})
     write_files(world.project, {"make.sh": "rm $1/*.*", "new.sh": "rm docs/*.md"})
-    git(world.project, "add", "make.sh")
-    git(world.project, "commit", "-qm", "Add a generator", "make.sh")
+    write_files(world.project, dict.fromkeys(MANY.split(), "old"))
+    git(world.project, "add", "make.sh", "old")
+    git(world.project, "commit", "-qm", "Add a generator", "make.sh", "old")
     return world
 
 
@@ -61,6 +64,10 @@ def shaped(tmp_path_factory):
         ("sh make.sh docs", "pass"),
         ("sh make.sh src", "ask destructive-delete"),
         ("sh new.sh", "ask destructive-delete"),
+        ("make > $(pick)/make.log", "pass"),
+        ("make > $(pick)/notes.md", "ask unknown-action"),
+        (f"git rm {MANY}", "pass"),
+        (f"rm {MANY}", "ask destructive-delete"),
         ("python tool.py --help", "pass"),
         ("python tool.py", "ask unknown-action"),
         ("sh tool.sh --help", "ask unknown-action"),

@@ -136,7 +136,8 @@ class FileRisks:
     def _put(self, target: Target, effect: Effect, *, replaces: bool) -> Iterator[Finding]:
         """Something appears at the target, perhaps in place of what was there."""
         if (path := target.path) is None:
-            if replaces:
+            # Whatever the folder turns out to be, a log there is no loss.
+            if replaces and not regenerable.TOOL_FILES.match(self._paths.name(target.spelling)):
                 yield found("unknown-action", target, effect)
         elif self._is_scratch(target):
             return
@@ -179,7 +180,10 @@ class FileRisks:
         for fate in {removal(loss.effect) for loss in losses}:
             spared |= recoverability.disposable([loss.path for loss in losses if removal(loss.effect) is fate], fate)
         losses = [loss for loss in losses if loss.path not in spared]
-        few = sum(isinstance(loss.effect, Delete) for loss in losses) <= A_FEW
+        # `git rm` refuses a file that git could not bring back, so it may take any number.
+        few = (
+            sum(isinstance(loss.effect, Delete) and loss.effect.origin.argv[:1] != ("git",) for loss in losses) <= A_FEW
+        )
         named = [loss for loss in losses if few and self._is_named_file(loss)]
         ignored = recoverability.ignored([loss.path for loss in named if isinstance(loss.effect, Delete)])
         guarded = {loss.path for loss in named if loss.path in ignored or self._is_precious(loss)}
