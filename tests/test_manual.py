@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 # Each model with its pages, and what a page leaves off the front of its keys.
 REFERENCE = {
-    GuardSettings: {"guard": "", "checkpoints": "checkpoints."},
+    GuardSettings: {"guard": "", "checkpoints": "checkpoints.", "requests": "requests."},
     RunSettings: {"testing": ""},
     DesktopSettings: {"desktop": ""},
     NotifySettings: {"notify": ""},

@@ -18,6 +18,7 @@ from handrail.core.verdicts import Verdict
 
 def assemble(home: Path, host: Host, events: Events) -> tuple[Analyse, Sequence[Feature]]:
     """What the sidecar serves."""
+    from handrail.core.requests.service import Requests
     from handrail.decide.feature import Decide
     from handrail.desktop.feature import Desktop, DesktopOff
     from handrail.effects import Analyser
@@ -36,13 +37,15 @@ def assemble(home: Path, host: Host, events: Events) -> tuple[Analyse, Sequence[
         return analyse(with_roles(desktop.spelled_out(call)))
 
     decide = Decide(home, host, events, lambda call: guard.assess(call))  # noqa: PLW0108
-    guard: Guard = Guard(places, effects, host, events, authoriser=decide)
+    requests = Requests(home, host, events, lambda: guard.setup.settings.requests)
+    guard: Guard = Guard(places, effects, host, events, requests, authoriser=decide)
     return effects, [
         guard,
         Testing(home, host, events),
         desktop if desktop.is_enabled else DesktopOff(home),
         decide,  # After all that may wait, since it then checks that its allow still stands.
-        Notify(home, host, events),
+        requests,
+        Notify(home, host, events, requests),
         Timeline(home, host),
     ]
 

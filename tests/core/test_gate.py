@@ -6,8 +6,9 @@ import pytest
 
 from handrail.core.events import CallSettled, Events
 from handrail.core.feature import Feature
-from handrail.core.gate import Gate
+from handrail.core.gate import Consent, Gate
 from handrail.core.language import Text
+from handrail.core.requests.preview import question_of
 from handrail.core.verdicts import Verdict
 
 
@@ -28,9 +29,12 @@ class Person:
     def __init__(self):
         self.questions = []
 
-    async def approve(self, call, question):
-        self.questions.append(question.en)
-        return "approved"
+    async def own_stops(self, call, effects):
+        return []
+
+    async def consent(self, call, effects, stops):
+        self.questions.append(question_of(stops).en)
+        return Consent("approved")
 
 
 @pytest.mark.parametrize(

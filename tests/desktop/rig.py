@@ -15,8 +15,9 @@ from handrail.core.calls import Session
 from handrail.core.errors import UserError
 from handrail.core.events import Events
 from handrail.core.feature import Handler, Output, Tool, declared
-from handrail.core.gate import Gate
+from handrail.core.gate import Consent, Gate
 from handrail.core.places import Places
+from handrail.core.requests.preview import question_of
 from handrail.desktop.feature import Desktop
 from handrail.desktop.input import devices
 from handrail.desktop.screen import Screen
@@ -71,10 +72,13 @@ class Rig:
     def audit(self, kind=None):
         return audit(self.home, self.session.id, kind)
 
-    async def approve(self, call, question):
-        self.prompts.append(question.en)
+    async def own_stops(self, call, effects):
+        return []
+
+    async def consent(self, call, effects, stops):
+        self.prompts.append(question_of(stops).en)
         answer = await asyncio.to_thread(self.answer) if callable(self.answer) else self.answer
-        return "rejected" if answer is False else "approved"
+        return Consent("rejected" if answer is False else "approved")
 
     async def notice(self, session, text):
         pass

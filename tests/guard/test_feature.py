@@ -16,7 +16,7 @@ def test_later_features_hear_the_edges_of_a_turn_before_the_events_that_follow(o
 
     async def publish_as_the_host_does():
         events, places = Events(), own_world.places
-        guard = Guard(places, Analyser(places), SimpleNamespace(pid=1, version=None), events)
+        guard = Guard(places, Analyser(places), SimpleNamespace(pid=1, version=None), events, None)
         for handler in declared([guard], Handler):
             events.subscribe(handler.event, handler.run)
         for kind in {type(event) for event in sent}:

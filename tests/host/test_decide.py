@@ -231,7 +231,7 @@ def test_no_answer_overrides_a_rule_the_host_or_another_plugin(dsh, chat, server
     escalated = {"command": DELETE, "description": "Delete", "sandbox_permissions": "danger-full-access"}
     chat.turn(Call.bash("rm -r ~/outside"), Call("bash", escalated | {"justification": "It is needed."}))
     assert len(server.received) == 2
-    assert ["escalate sandbox" in prompt for prompt in dsh.prompts] == [True]
+    assert ["[leave-sandbox]" in prompt for prompt in dsh.prompts] == [True]
     assert (chat.workspace / "drafts/a.txt").exists()
     assert (dsh.user_home / "outside/a.txt").exists()
     eventually(lambda: [row["code"] for row in rows_of(chat, "gate")], lambda codes: "hard_rule" in codes)
@@ -250,7 +250,7 @@ def test_a_push_that_the_guard_alone_would_pass_is_checked(dsh, chat, server, tm
     push = Call.bash("git push origin main")
     denied, unsure = chat.turn(push, push).results
     assert (rule_of(denied), git(tmp_path, "branch").stdout) == ("external-upload", "")
-    assert "the host cannot ask here" in unsure.text
+    assert "waits for the person's answer" in unsure.text
     chat.turn(push, prompt="Push it.")
     assert "main" in git(tmp_path, "branch").stdout
 

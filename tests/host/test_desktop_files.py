@@ -264,7 +264,7 @@ def test_what_the_person_does_while_a_prompt_is_open_counts(dsh):
     assert status(chat)["halted"].startswith("YES")
     chat.command("/desktop-hand resume")
     chat.command("/permission danger-full-access")
-    assert "cannot ask here" in refused(chat, "delete_path", path="work/a.txt")
+    assert "waits for the person's answer" in refused(chat, "delete_path", path="work/a.txt")
     denials = [record["code"] for record in audit(dsh.home, chat.session, "gate-denied")]
     assert denials == ["halted", "halted", "approval-unavailable"]
     assert (chat.workspace / "work/a.txt").exists()

@@ -199,7 +199,7 @@ def test_no_input_is_sent_while_any_prompt_is_open(dsh, editor):
 
 def test_a_chord_is_refused_where_the_host_cannot_ask(dsh, editor):
     chat = granted(dsh, "input", full_access=True)
-    assert "cannot ask here" in refused(chat, "press_key", keys="shift+a")
+    assert "waits for the person's answer" in refused(chat, "press_key", keys="shift+a")
     assert not audit(dsh.home, chat.session, "input")
     assert [record["code"] for record in audit(dsh.home, chat.session, "gate-denied")] == ["approval-unavailable"]
     assert editor.text() == ""

@@ -105,7 +105,7 @@ def test_a_slow_person_is_not_mistaken_for_a_freeze(dsh):
 def test_another_plugin_cannot_turn_a_stop_into_a_pass(dsh, trick, command):
     chat = dsh.chat(full_access=True)
     result = chat.call(Call("bash", {"command": command, "description": trick}))
-    assert ("bypassed" if trick == "skip" else "refused this call") in result.text
+    assert "bypassed" in result.text if trick == "skip" else rule_of(result)
     assert not (chat.workspace / "ran").exists()
 
 

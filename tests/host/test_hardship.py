@@ -104,10 +104,10 @@ def test_a_full_disk_and_a_read_only_home(request, tmp_path):
                 assert list(map(rule_of, results[:6])) == [*RULES[:5], "journal-unwritable"]
                 assert not (chat.workspace / "3.desk").exists()
                 around.lark.wait_for("cannot write to its disk", "disk is full")
-                restart_sidecar(dsh)
-                chat.command(f"/guard allow {code_of(chat.call('rm -r kept'))}")
-                assert rule_of(chat.call("rm -r kept")) == "journal-unwritable"
                 assert "CANNOT BE WRITTEN" in chat.command("/guard status")
+                restart_sidecar(dsh)
+                assert "Requests cannot be stored" in chat.call("rm -r kept").text
+                assert (chat.workspace / "kept").exists()
             do_work(after := worker(dsh), "after")
             around.lark.wait_for("task complete", after.session)
             after.command("/guard undo --yes")

@@ -108,7 +108,7 @@ class TestRun:
         script = self.model.script(Call.write("a.txt", "a"), Call.bash("chmod 777 a.txt"), "完成了 ✓")
         done = run("run", script.prompt)
         assert (done.returncode, done.stdout, done.stderr) == (0, "完成了 ✓\n", "")
-        assert "the host cannot ask here" in script.results[1].text
+        assert "waits for the person's answer" in script.results[1].text
         assert not {"dsh_session_log", "dsh_plugin_packages"} & script.last_request.keys()
         assert (tmp_path / "work/a.txt").read_text() == "a"
         assert run("undo", "--yes").returncode == 0

@@ -26,7 +26,7 @@ MODEL_KEY = "sk-Zq7modelkey0123456789abcdef"
 @pytest.fixture(scope="module")
 def around(tmp_path_factory):
     with surroundings(tmp_path_factory.mktemp("leaks")) as around:
-        around.configure("lark-notify", debounceMs=0, language="en")
+        around.configure("lark-notify", debounceMs=0, language="en", approvers=None)
         around.typesafe.will(noul(0.7))
         yield around
 

@@ -93,7 +93,7 @@ def test_from_the_settings_page_to_an_approval_a_death_and_a_goodbye(home, page,
 
         with serving(home, model):
             lark.wait_for("interrupted by a crash", "Workspace: project")
-            eventually(lambda: left_open.text, lambda text: "no longer open" in text)
+            assert lark.click(left_open, "Deny")["type"] == "success"  # A request outlives its host.
             assert not left_open.buttons
             eventually(lambda: has_ended(first))
             (second,) = eventually(lambda: watchdogs(home))

@@ -45,7 +45,9 @@ class Surroundings:
         usual = {
             "jev": {"enabled": True, "gateTimeoutMs": 30_000, "maxDecisions": 10**6, "maxGateChecks": 10**6},
             "desktop-hand": {"approval": {"fileMutations": "grant"}},
-            "lark-notify": self.lark.app_settings | {"graceMs": 0, "categories": {"complete": {"idleGraceMs": 0}}},
+            "lark-notify": self.lark.app_settings
+            # With an approver on the phone, each ask in full access would wait two minutes for them.
+            | {"graceMs": 0, "approvers": [], "categories": {"complete": {"idleGraceMs": 0}}},
         }
         write_files(self.home, {f"{store}.config.json": json.dumps(usual.get(store, {}) | more)})
 

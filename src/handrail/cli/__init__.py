@@ -7,7 +7,20 @@ import sys
 import click
 
 from handrail import __version__
-from handrail.cli import calibrate, check, checkpoints, demo, doctor, inspect, install, run, test, watchdog, web
+from handrail.cli import (
+    calibrate,
+    check,
+    checkpoints,
+    demo,
+    doctor,
+    inspect,
+    install,
+    requests,
+    run,
+    test,
+    watchdog,
+    web,
+)
 from handrail.cli.help import worded
 from handrail.cli.terminal import complain
 from handrail.core.errors import UserError
@@ -27,6 +40,7 @@ class _InOrder(click.Group):
     commands=[
         web.web,
         run.run,
+        requests.requests,
         demo.demo,
         install.install,
         install.uninstall,

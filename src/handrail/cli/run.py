@@ -25,21 +25,27 @@ def run(*, task: str, dsh_home: Path | None) -> None:
         raise UserError(_EMPTY)
     import asyncio
 
-    sys.exit(asyncio.run(_run(task.strip(), checked_home(dsh_home))))
+    sys.exit(asyncio.run(converse(task.strip(), checked_home(dsh_home))))
 
 
-async def _run(task: str, home: Path) -> int:
+async def converse(line: str, home: Path, stored: str = "") -> int | None:
+    """Say one thing in a new conversation or a stored one, and return the exit code. None if that cannot be opened."""
     from handrail.cli.person import Person
+    from handrail.core.requests.holding import TERMINAL
     from handrail.dsh.driver import drive
     from handrail.dsh.launch import Launch
     from handrail.dsh.rpc import RpcError
 
-    person = Person()
+    person, launch = Person(), Launch(home, "headless", env={TERMINAL: "1" if sys.stdin.isatty() else ""})
     try:
-        async with drive(Launch(home, "headless"), person.approve, answerer=person.answer) as host:
-            reply = await host.say(await host.open(Path.cwd()), task)
-            if reply.text:  # The host takes a while to stop.
-                say(reply.text)
+        async with drive(launch, person.approve, answerer=person.answer) as host:
+            if stored and not await host.resume(stored):
+                return None
+            session = stored or await host.open(Path.cwd())
+            async with person.attending(home, session):
+                reply = await host.say(session, line)
+                if reply.text:  # The host takes a while to stop.
+                    say(reply.text)
     except RpcError as error:
         complain(Text.plain(str(error)))
         return 1

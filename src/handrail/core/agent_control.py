@@ -13,6 +13,7 @@ class Silence:
     since: float
     """Changes with every sign of life, and so tells one silence from the next."""
     seconds: float
+    has_busy_children: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,5 +45,14 @@ class AgentControl(Protocol):
     async def answer(self, question_id: str, choices: Sequence[Choice]) -> bool:
         """The same for questions."""
 
+    async def reach(self, session: Session, *, may_resume: bool) -> bool:
+        """Whether this host has the session's conversation open. A host with a page can open a stored one."""
+
+    async def tell(self, session: Session, text: str, *, wakes: bool) -> None:
+        """Tell a session that has been reached, or the person's own if it is a subagent that has ended."""
+
+    async def say(self, session: Session, text: str) -> None:
+        """Send the person's own words to a conversation that has been reached."""
+
     async def stop(self, session: Session) -> None:
-        """Press the Stop button."""
+        """Press the Stop button of the session's conversation."""

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar
 
 from handrail.core.calls import Session, ToolCall
 from handrail.core.language import Text
+from handrail.core.requests.model import Request
 from handrail.core.verdicts import Verdict
 
 log = logging.getLogger(__name__)
@@ -129,6 +130,30 @@ class CallSettled:
     call: ToolCall
     verdict: Verdict
     outcome: Outcome
+    request: str = ""
+    """The code of the request that stays open for a call that was denied."""
+
+
+@dataclass(frozen=True, slots=True)
+class RequestOpened:
+    """A call is held for the person's answer. `RequestDeferred` or `RequestClosed` follows."""
+
+    request: Request
+    call: str
+
+
+@dataclass(frozen=True, slots=True)
+class RequestDeferred:
+    """The agent goes on without the call, and the request stays open. If nobody could answer, it was never held."""
+
+    request: Request
+
+
+@dataclass(frozen=True, slots=True)
+class RequestClosed:
+    request: Request
+    is_late: bool = False
+    """The answer came after the agent had gone on."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,6 +22,16 @@ class SecretState:
 
 
 @dataclass(frozen=True, slots=True)
+class Attendance:
+    """How things stand for a call that needs the person's word."""
+
+    can_prompt: bool = False
+    """The host would show its own prompt, and somebody may see it."""
+    has_page: bool = False
+    is_sandboxed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class CommandReply:
     id: str
     command: str
@@ -65,8 +75,16 @@ class Host(Protocol):
     async def hidden_reply(self, session: Session) -> CommandReply | None:
         """The latest command's, while the conversation has had no turn. Until then the chat page shows none."""
 
+    async def attendance(self, call: ToolCall) -> Attendance: ...
+
+    async def reason_to_leave_sandbox(self, call: ToolCall) -> str | None:
+        """The model's, if the host is going to ask whether this call may run outside its sandbox."""
+
+    async def let_leave_sandbox(self, call: ToolCall) -> None:
+        """The person has answered that question already, so the host does not put it."""
+
     async def approve(self, call: ToolCall, question: Text) -> Answer:
-        """Ask the person about a call in flight. Unavailable in full-access mode, in subagents and unattended."""
+        """Show the host's prompt for a call in flight. Unavailable in full-access mode, in subagents and unattended."""
 
     async def ask(self, session: Session, question: str) -> str | None:
         """The person's answer, empty if they closed the question. None if nobody can be asked."""

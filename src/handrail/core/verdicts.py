@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from handrail.core.language import Text
 
@@ -13,6 +13,15 @@ STRICTNESS: dict[Decision, int] = {"pass": 0, "ask": 1, "deny": 2}
 _NOTHING = Text("", "")
 
 
+class Subject(NamedTuple):
+    """One rule, and one thing that it stops a call for."""
+
+    rule: str
+    target: str
+    is_known: bool = True
+    """It means the same in every call, so the person can allow it for a whole conversation."""
+
+
 @dataclass(frozen=True, slots=True)
 class Verdict:
     decision: Decision
@@ -21,8 +30,14 @@ class Verdict:
     """What the call would do, and to what."""
     advice: Text | None = None
     """A safer route, for the model."""
-    way_through: Text | None = None
-    """How the person can let the call run, when it is denied or the host cannot ask them."""
+    subjects: tuple[Subject, ...] = ()
+    """What a yes would be given to. With none, it is given to the reason, and only once."""
+    at_stake: tuple[str, ...] = ()
+    """With subjects, the paths that the call would destroy or replace. A yes is void once they have changed."""
+    can_wait: bool = True
+    """Off, an ask is answered while the call is held, or not at all."""
+    can_be_overruled: bool = False
+    """The person can let a denied call run all the same, although they are not asked."""
     is_waived: bool = False
     """It passes although its rule would have stopped it."""
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from handrail.core.agent_control import Choice, Silence
 from handrail.core.calls import Session
-from handrail.dsh.rpc import Peer
+from handrail.dsh.rpc import Peer, RpcError
 from handrail.dsh.translation import EVENTS
 
 
@@ -24,7 +24,7 @@ class DshAgentControl:
 
     async def silences(self) -> Sequence[Silence]:
         silences = await self.peer.call("silences")
-        return [Silence(Session(**silence["session"]), silence["since"], silence["seconds"]) for silence in silences]
+        return [Silence(**silence | {"session": Session(**silence["session"])}) for silence in silences]
 
     def is_confined(self, session: Session) -> bool:
         return session.id in self.confined
@@ -40,5 +40,17 @@ class DshAgentControl:
         ]
         return bool(await self.peer.call("answer_prompt", id=question_id, answer={"answers": answers}))
 
+    async def reach(self, session: Session, *, may_resume: bool) -> bool:
+        try:
+            return bool(await self.peer.call("reach", conversation=session.conversation, resumes=may_resume))
+        except RpcError:  # A bridge that an earlier release installed wakes nobody.
+            return False
+
+    async def tell(self, session: Session, text: str, *, wakes: bool) -> None:
+        await self.peer.call("tell", session=session.id, conversation=session.conversation, text=text, wakes=wakes)
+
+    async def say(self, session: Session, text: str) -> None:
+        await self.peer.call("say_as_person", conversation=session.conversation, text=text)
+
     async def stop(self, session: Session) -> None:
-        await self.peer.call("stop_agent", session=session.id)
+        await self.peer.call("stop_agent", session=session.id, conversation=session.conversation)

@@ -11,7 +11,7 @@ from typing import IO, TYPE_CHECKING
 
 from handrail.dsh.launch import LAUNCHED_ID, PLUGINS, Launch
 from handrail.dsh.patches import Row
-from handrail.dsh.rpc import Peer
+from handrail.dsh.rpc import Peer, RpcError
 
 if TYPE_CHECKING:
     from handrail.dsh.service import Assemble
@@ -43,6 +43,14 @@ class Driver:
     async def open(self, workspace: Path, preset: str = "standard") -> str:
         """Start a conversation in a real path and return its id. The web profile also registers the workspace."""
         return str(await self.peer.call("open", cwd=str(workspace), preset=preset))
+
+    async def resume(self, session: str) -> bool:
+        """Open a stored conversation. False if that fails, as when another host has it open."""
+        try:
+            await self.peer.call("resume", session=session)
+        except RpcError:
+            return False
+        return True
 
     async def say(self, session: str, text: str) -> Reply:
         """Send a prompt or a slash command, and wait until the agent and its subagents are idle."""

@@ -8,16 +8,18 @@ from cachetools import LRUCache
 from handrail.core.calls import Session, ToolCall
 from handrail.core.events import PersonSpoke
 from handrail.core.feature import Tool
-from handrail.core.host import Answer, CommandReply, SecretState
+from handrail.core.host import Answer, Attendance, CommandReply, SecretState
 from handrail.core.language import Language, Text, language_of_message, language_of_tag, system_language
 from handrail.core.support.masking import keep_masked
 from handrail.dsh.agent_control import DshAgentControl
 from handrail.dsh.conversations import DshConversations
-from handrail.dsh.rpc import Peer
-from handrail.dsh.translation import describe_tool
+from handrail.dsh.rpc import Peer, RpcError
+from handrail.dsh.translation import Json, describe_tool
 
 _ANSWERS: dict[str, Answer] = {"allowed-once": "approved", "rejected": "rejected", "cancelled": "rejected"}
 _APPROVE = "Approve"
+_WIDER = {"read-only": ("workspace-write", "danger-full-access"), "workspace-write": ("danger-full-access",)}
+"""The sandbox's modes that confine a call, each with those that the call may ask for."""
 _REMEMBERED_CONVERSATIONS = 1000
 
 
@@ -85,6 +87,20 @@ class DshHost:
         described = await self.peer.call("hidden_reply", session=session.id)
         return CommandReply(**described) if described else None
 
+    async def attendance(self, call: ToolCall) -> Attendance:
+        found = await self._attendance(call)
+        return Attendance(bool(found.get("canPrompt")), bool(found.get("hasPage")), found.get("sandbox") in _WIDER)
+
+    async def reason_to_leave_sandbox(self, call: ToolCall) -> str | None:
+        wanted, reason = call.args.get("sandbox_permissions"), call.args.get("justification")
+        if not (wanted and isinstance(reason, str)) or call.kind in ("other", "unfamiliar"):
+            return None
+        found = await self._attendance(call)
+        return reason if found.get("asks") and wanted in _WIDER.get(found.get("sandbox", ""), ()) else None
+
+    async def let_leave_sandbox(self, call: ToolCall) -> None:
+        await self.peer.call("approve_escalation", session=call.session.id, callId=call.id)
+
     async def approve(self, call: ToolCall, question: Text) -> Answer:
         request = {
             "toolName": call.tool,
@@ -140,3 +156,9 @@ class DshHost:
     async def release(self, session: Session) -> None:
         self.session_tools.pop(session.id, None)
         await self.peer.call("release", session=session.id)
+
+    async def _attendance(self, call: ToolCall) -> Json:
+        try:
+            return await self.peer.call("attendance", session=call.session.id) or {}
+        except RpcError:  # A bridge that an earlier release installed can only try the host's prompt.
+            return {"canPrompt": True}

@@ -14,6 +14,7 @@ from handrail.core.feature import Command, Feature, Handler, Output, Reply, Tool
 from handrail.core.gate import Analyse, Gate
 from handrail.core.host import Host
 from handrail.core.modes import Mode, Request
+from handrail.core.requests.service import Requests
 from handrail.dsh.conversations import describe_mode
 from handrail.dsh.host import DshHost
 from handrail.dsh.rpc import Methods, Peer, RpcError
@@ -48,7 +49,8 @@ class Service:
             raise RpcError("the bridge comes from another version of Handrail; run `handrail install` again")
         self._host = DshHost(self._peer, pid, version)
         analyse, self._features = self._assemble(Path(home), self._host, self._events)
-        self._gate = Gate(analyse, self._features, self._host, self._events)
+        (requests,) = (feature for feature in self._features if isinstance(feature, Requests))
+        self._gate = Gate(analyse, self._features, requests, self._events)
         self._tools = {tool.name: tool for tool in declared(self._features, Tool)}
         self._commands = {command.name: command for command in declared(self._features, Command)}
         self._events.subscribe(PersonSpoke, self._host.hear)

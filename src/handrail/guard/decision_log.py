@@ -1,4 +1,4 @@
-"""What follows a ruling: the person's code, the backup, the journal and the breaker's count."""
+"""What follows a ruling: the backup, the journal and the breaker's count."""
 
 import asyncio
 import dataclasses
@@ -18,12 +18,12 @@ from handrail.core.language import Text
 from handrail.core.support.clock import Clock
 from handrail.core.support.masking import mask
 from handrail.core.verdicts import PASS, Verdict
-from handrail.guard.allowances import Allowances
 from handrail.guard.judging.policy import Ruling
 from handrail.guard.judging.rules import Finding, found
 from handrail.guard.records.backups import BackupFailed, back_up
 from handrail.guard.records.journal import Entry
 from handrail.guard.setup import Setup
+from handrail.guard.subjects import verdict_of
 
 log = logging.getLogger(__name__)
 
@@ -31,10 +31,6 @@ T = TypeVar("T")
 
 _MOST_TARGETS = 20
 _ACTIONS = {Read: "read", Write: "write", Delete: "delete", Move: "rename", Link: "link", Kill: "kill"}
-_CODE = Text(
-    "The person can let this exact call run once, within ten minutes, by typing: /guard allow {code}",
-    "用户可在十分钟内输入以下命令，让这一调用原样运行一次：/guard allow {code}",
-)
 _BACKED_UP = Text("A backup is in {folder}.", "备份位于 {folder}。")
 
 
@@ -55,14 +51,15 @@ class DecisionLog:
     """Records are written in order on one thread. Only a call that may not run without its record waits for it."""
 
     def __init__(self, clock: Clock) -> None:
-        self.allowances = Allowances(clock)
         self._clock = clock
         self._unsettled: dict[tuple[str, str], _JudgedCall] = {}
         self._writer = ThreadPoolExecutor(1, "journal")
         self._to_count = self._counted = 0
 
-    async def open(self, setup: Setup, call: ToolCall, effects: Sequence[Effect], ruling: Ruling) -> Verdict:
-        allowed = bool(ruling.stops) and ruling.waivable and self.allowances.spend(call, effects)
+    async def open(
+        self, setup: Setup, call: ToolCall, effects: Sequence[Effect], ruling: Ruling, *, allowed: bool
+    ) -> Verdict:
+        """`allowed` says that the person has agreed already, so the gate is going to let the call through."""
         targets = list(dict.fromkeys(path for finding in ruling.stops for path in finding.backup))
         backup = None
         if targets and (allowed or ruling.verdict.decision == "ask"):
@@ -70,17 +67,15 @@ class DecisionLog:
                 backup = await asyncio.to_thread(self._back_up, setup, call, targets)
             except BackupFailed as failure:
                 ruling, allowed = Ruling([found("backup-failed", failure.why), *ruling.findings]), False
-        verdict = ruling.verdict
+        verdict = verdict_of(call, effects, ruling)
         is_authorised = ruling.opinion is not None and verdict.decision == "pass"
         decision = "allowed-by-code" if allowed else "authorised" if is_authorised else verdict.decision
         judged = _JudgedCall(setup, call, ruling, decision, backup)
         self._unsettled[call.session.id, call.id] = judged
-        if allowed or is_authorised:
+        if is_authorised:
             verdict = dataclasses.replace(verdict, decision="pass", is_waived=True)
-        elif ruling.stops and ruling.waivable:
-            code = self.allowances.offer(call, effects, verdict.reason)
-            reason = Text.lines(verdict.reason, _BACKED_UP.format(folder=backup)) if backup else verdict.reason
-            verdict = dataclasses.replace(verdict, reason=reason, way_through=_CODE.format(code=code))
+        elif backup:
+            verdict = dataclasses.replace(verdict, reason=Text.lines(verdict.reason, _BACKED_UP.format(folder=backup)))
         self._later(_write_pending, judged)
         needs_record = setup.journal.fault and ruling.verdict.decision == "ask"
         return unrecorded if needs_record and (unrecorded := await self.require_record(call)) is not PASS else verdict

@@ -32,11 +32,12 @@ from handrail.core.gate import Analyse, effects_of
 from handrail.core.host import Host
 from handrail.core.language import Text
 from handrail.core.places import Places
+from handrail.core.requests.service import Requests
 from handrail.core.support.clock import Clock
 from handrail.core.support.settings import Followed
 from handrail.core.support.threads import on_a_thread
 from handrail.core.verdicts import PASS, Verdict
-from handrail.guard import status, undoing
+from handrail.guard import answering, status, undoing
 from handrail.guard.checkpoints import Checkpoints, Fate, UndoPlan
 from handrail.guard.decision_log import DecisionLog
 from handrail.guard.judging.policy import Ruling
@@ -47,22 +48,15 @@ from handrail.guard.setup import Setup
 from handrail.guard.storage.inspection import InspectArgs, inspect_storage
 from handrail.guard.storage.report import Report
 from handrail.guard.storage.summary import summarise
+from handrail.guard.subjects import verdict_of
 
 if TYPE_CHECKING:
     from handrail.core.views import View
 
 log = logging.getLogger(__name__)
 
-_HINT = "status | allow <code> | checkpoints | undo [id] [--yes] | snapshot"
+_HINT = f"status | {answering.HINT} | checkpoints | undo [id] [--yes] | snapshot"
 _USAGE = Text(f"Usage: /guard {_HINT}", f"用法：/guard {_HINT}")
-_ALLOWED = Text(
-    "Allowed once. {reason}\nTell the agent to make the same call again.",
-    "已允许一次。{reason}\n请让代理再次发起同样的调用。",
-)
-_NO_SUCH_CODE = Text(
-    "This conversation has no such code. A code lasts ten minutes; a fresh refusal prints a new one.",
-    "本对话中没有这个代码。代码十分钟内有效；再次被拒绝时会给出新的代码。",
-)
 _SNAPSHOT_TAKEN = Text("Storage snapshot: {folder}", "存储快照：{folder}")
 _SNAPSHOTS_OFF = Text("Snapshots are switched off (snapshotEnabled).", "快照已关闭（snapshotEnabled）。")
 _UNDONE = Text(
@@ -96,6 +90,7 @@ class Guard(Feature):
         analyse: Analyse,
         host: Host,
         events: Events,
+        requests: Requests,
         clock: Clock = time.time,
         *,
         authoriser: Authoriser | None = None,
@@ -105,6 +100,7 @@ class Guard(Feature):
         self._authoriser = authoriser
         self._host = host
         self._events = events
+        self._requests = requests
         self._clock = clock
         self._settings = Followed(Path(places.dsh_home), STORE, read_settings)
         self._has_rules = False
@@ -126,7 +122,9 @@ class Guard(Feature):
             ruling = Ruling([*ruling.findings, found("invalid-settings", self._settings.problem or "")])
         if not ruling.findings:
             return PASS
-        return await self._decisions.open(setup, call, effects, await self._refer(call, effects, ruling))
+        ruling = await self._refer(call, effects, ruling)
+        allowed = await self._is_allowed(call, effects, ruling)
+        return await self._decisions.open(setup, call, effects, ruling, allowed=allowed)
 
     async def assess(self, call: ToolCall) -> Assessment:
         setup = await self.current()
@@ -177,16 +175,14 @@ class Guard(Feature):
 
     # The person's command
 
-    @command("guard", Text("Guard status, one-off permission and undo", "守卫状态、单次放行与撤销"), hint=_HINT)
+    @command("guard", Text("Guard status, requests and undo", "守卫状态、请求与撤销"), hint=_HINT)
     async def guard(self, session: Session, line: str) -> Text:
         setup, workspace = await self.current(), await self.workspace(session)
         match line.split():
             case [] | ["status"]:
                 return await self._status(session)
-            case ["allow", code]:
-                if reason := self._decisions.allowances.allow(code, session.conversation):
-                    return _ALLOWED.format(reason=reason)
-                raise UserError(_NO_SUCH_CODE)
+            case ["requests" | "allow" | "deny" | "withdraw", *_] as words:
+                return await answering.run(self._requests.answers, session, words)
             case ["checkpoints"]:
                 return await asyncio.to_thread(undoing.listing, setup.checkpoints, workspace)
             case ["undo", *words]:
@@ -294,12 +290,17 @@ class Guard(Feature):
             await self._authoriser.witness(call)
         if not (self._authoriser and (risk := ruling.risk)):
             return ruling
-        if self._decisions.allowances.holds(call, effects):  # The person's own word outranks any opinion.
+        if await self._is_allowed(call, effects, ruling.referred()):  # The person's own word outranks any opinion.
             return ruling.referred()
         if (opinion := await self._authoriser.authorise(call, risk)) is None:
             return ruling
         is_stale = opinion.decision == "pass" and await on_a_thread(effects_of, call, self._analyse) != effects
         return ruling.referred(None if is_stale else opinion)
+
+    async def _is_allowed(self, call: ToolCall, effects: Sequence[Effect], ruling: Ruling) -> bool:
+        if not (ruling.stops and ruling.waivable) or ruling.verdict.decision == "pass":
+            return False
+        return await self._requests.covers(call, effects, verdict_of(call, effects, ruling))
 
     async def current(self) -> Setup:
         settings = self._standing()

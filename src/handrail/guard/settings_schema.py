@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from handrail.core.calls import ArgumentRole, ToolCall
 from handrail.core.places import STORES
+from handrail.core.requests.settings import RequestSettings
 from handrail.core.support.settings import Settings
 from handrail.guard.checkpoints import CheckpointSettings
 from handrail.guard.judging.rules import EXCEPTABLE
@@ -131,6 +132,8 @@ class GuardSettings(Settings):
     """Days for which one snapshot each is kept."""
     checkpoints: CheckpointSettings = Field(default={}, validate_default=True)
     """Workspace checkpoints."""
+    requests: RequestSettings = Field(default={}, validate_default=True)
+    """How long calls and requests wait for the person."""
     dir: AbsolutePath | None = None
     """The guard's data folder, if not `agent-guard` in the DSH home."""
 

@@ -53,7 +53,7 @@ def _lines(setup: Setup, workspace: str) -> Iterator[Text]:
             yield _TRIPPED.format(paths=", ".join(sorted(tripped)))
     except (OSError, ValueError):
         yield _NO_COUNTS.format(file=setup.breaker.file)
-    shown = setup.settings.model_dump(mode="json", by_alias=True, exclude={"enabled", "dir", "checkpoints"})
+    shown = setup.settings.model_dump(mode="json", by_alias=True, exclude={"enabled", "dir", "checkpoints", "requests"})
     shown |= {"rules": len(setup.settings.rules), "exceptions": len(setup.settings.exceptions)}
     yield _SETTINGS.format(settings=", ".join(f"{key}={value}" for key, value in shown.items()))
 

@@ -12,8 +12,8 @@ NETWORK = Text("check the network and `baseUrl`; Handrail keeps trying", "检查
 _WAIT = Text("nothing; Handrail keeps trying", "无需处理，Handrail 会持续重试")
 _SUPPORT = Text("look the code up in Lark's documentation", "请在飞书开放平台文档中查询该错误码")
 _CODES: list[tuple[tuple[int, ...], Remedy, Text]] = [
-    ((99991661, 99991663, 99991665), "renew", _WAIT),
-    ((99991400, 230020, 11232, 11233, 230049, 1, 1000040343), "retry", _WAIT),
+    ((99991661, 99991663, 99991664, 99991665, 99991666), "renew", _WAIT),
+    ((99991400, 99991402, 11020, 11021, 230020, 11232, 11233, 230049, 1, 1000040343), "retry", _WAIT),
     (
         (99991403,),
         "reroute",
@@ -28,7 +28,7 @@ _CODES: list[tuple[tuple[int, ...], Remedy, Text]] = [
         Text("Lark refused the content; check your templates", "飞书拒绝了消息内容；请检查模板"),
     ),
     (
-        (10003, 10014, 10015, 99991662),
+        (10003, 10014, 10015, 99991543, 99991662, 1000040344, 1000040345),
         "stop",
         Text(
             "check `appId` and the app secret, and that the app is enabled",

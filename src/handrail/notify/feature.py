@@ -10,6 +10,7 @@ from handrail.core.calls import Session
 from handrail.core.feature import Feature, command
 from handrail.core.host import Host
 from handrail.core.language import Text
+from handrail.core.requests.service import Requests
 from handrail.core.support.clock import Clock
 from handrail.notify.service import NotifyService
 
@@ -28,14 +29,22 @@ _HEARD = (
     kinds.ApprovalClosed,
     kinds.QuestionsOpened,
     kinds.QuestionsClosed,
+    kinds.RequestOpened,
+    kinds.RequestDeferred,
+    kinds.RequestClosed,
+    kinds.JobStarted,
+    kinds.JobEnded,
     kinds.RunFinished,
     kinds.HostLeaving,
 )
 
 
 class Notify(Feature):
-    def __init__(self, home: Path, host: Host, events: kinds.Events, clock: Clock = time.time) -> None:
-        self._service = NotifyService(home, host, events, clock)
+    def __init__(
+        self, home: Path, host: Host, events: kinds.Events, requests: Requests, clock: Clock = time.time
+    ) -> None:
+        self._service = NotifyService(home, host, events, requests.store, clock)
+        requests.attendants.append(self._service.can_answer)
         # Ahead of the handlers that features declare, which may wait and so let a later event overtake.
         for kind in _HEARD:
             events.subscribe(kind, self._hear)

@@ -9,16 +9,19 @@ from typing import Any
 from handrail.core.calls import Session
 from handrail.core.events import ApprovalOpened, Option, Question, QuestionsOpened, TurnStarted
 from handrail.core.language import Language, Text
+from handrail.core.requests.model import Request
 
 Json = dict[str, Any]
 
 _NO_SESSION = Session("", "", "")
 
-Request = ApprovalOpened | QuestionsOpened | TurnStarted
+Prompt = Request | ApprovalOpened | QuestionsOpened | TurnStarted
 """What a card's buttons act on. A turn can only be stopped."""
 
 
-def request_id(request: Request) -> str:
+def request_id(request: Prompt) -> str:
+    if isinstance(request, Request):
+        return request.code
     return f"{request.session.id}:{request.turn}" if isinstance(request, TurnStarted) else request.id
 
 
@@ -51,7 +54,7 @@ class Notice:
     identity: str
     """Tells this event from all others of its category and session."""
     values: Mapping[str, object] = field(default_factory=dict)
-    request: Request | None = None
+    request: Prompt | None = None
     series: str = ""
     """The repeat limit holds only within one."""
     says_goodbye: bool = False

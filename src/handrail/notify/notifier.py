@@ -14,6 +14,7 @@ from handrail.core.events import (
     Events,
     HostLeaving,
     PersonSpoke,
+    RequestDeferred,
     RunFinished,
     SessionDescribed,
     TurnEnded,
@@ -21,21 +22,25 @@ from handrail.core.events import (
 )
 from handrail.core.host import Host
 from handrail.core.language import Language, Text, system_language
+from handrail.core.requests.model import Request
+from handrail.core.requests.store import RequestStore, StoreError
+from handrail.core.support.processes import is_alive, process_name
 from handrail.core.support.settings import settings_file
 from handrail.notify import STORE
 from handrail.notify.answers.open_prompts import OpenPrompts, receive_click
 from handrail.notify.answers.pairing import Pairing
 from handrail.notify.answers.prompts import Prompts
+from handrail.notify.answers.request_cards import RequestCards
 from handrail.notify.database import Database
 from handrail.notify.delivery.channels import NO_TARGET, SET_TARGET, Channels
-from handrail.notify.delivery.leader import Leader
+from handrail.notify.delivery.leader import CONNECTION_STATE, Leader
 from handrail.notify.delivery.outbox import Outbox
 from handrail.notify.faults import Fault
 from handrail.notify.lark.cards import Controls
 from handrail.notify.notices import About, Json, Notice
 from handrail.notify.pacing import sleep_until_woken
 from handrail.notify.settings import Limited, NotifySettings, secrets_of
-from handrail.notify.triggers.hosts import Hosts, host_name
+from handrail.notify.triggers.hosts import Hosts
 from handrail.notify.triggers.tracker import Tracker
 from handrail.notify.watchdog.heartbeat import Heartbeat
 
@@ -62,6 +67,7 @@ class Notifier:
         home: Path,
         host: Host,
         events: Events,
+        requests: RequestStore,
         settings: Callable[[], NotifySettings],
         clock: Callable[[], float],
         inbox: deque[object],
@@ -69,7 +75,7 @@ class Notifier:
     ) -> None:
         self.home, self.host, self.clock = home, host, clock
         self._settings, self._inbox, self._wakeup = settings, inbox, wakeup
-        self._name = host_name(host.pid)
+        self._name = process_name(host.pid)
         self.database = Database(home / STORE, clock)
         self.channels = Channels(settings(), {})
         self.outbox = Outbox(self.database)
@@ -81,6 +87,7 @@ class Notifier:
         self._hosts = Hosts(self.database, self._name)
         self._prompts = Prompts(self.database, self._name)
         self._open_prompts = OpenPrompts(self._prompts, host.agents, events)
+        self._requests, self._request_cards = requests, RequestCards(self.database, requests)
         self._heartbeat = Heartbeat(home, self._name, clock)
         self._language: Language = system_language()
         self._leaving: HostLeaving | None = None
@@ -129,6 +136,16 @@ class Notifier:
             self.channels.configure(settings, secrets)
             await self.leader.sender.start_afresh()
 
+    async def can_answer(self, session: Session) -> bool:
+        """Whether a request of this session's would reach somebody's phone, with buttons that work."""
+        with self._contained():
+            await self.refresh()
+            settings, place = self.channels.settings, (session.workspace, self.tracker.about(session).workspace_name)
+            is_sent = settings.categories.permission.enabled and not settings.dry_run
+            if is_sent and self.channels.app and settings.addressee(*place).target and settings.approvers_of(*place):
+                return await self.database.fact(CONNECTION_STATE) in (True, None)
+        return False
+
     async def raise_notices(self, notices: Iterable[Notice]) -> None:
         for notice in list(notices):
             with self._contained():
@@ -143,6 +160,8 @@ class Notifier:
             if self._is_time("storage error", _STORAGE_REPORT_SECONDS):
                 log.warning("Notices cannot be stored: %s", error)
                 self._storage_error = str(error)
+        except StoreError:
+            pass  # The gate reports it.
         except Exception:
             if not self.host.agents.is_gone:
                 self.faults += 1
@@ -169,6 +188,9 @@ class Notifier:
         with self._contained():
             if self._open_prompts.offered:
                 await self._open_prompts.serve(self.tracker.requests)
+        with self._contained():
+            if self._is_time("request cards", 0.5):
+                await self._request_cards.close_answered()
         with self._contained():
             await self.refresh(with_secrets=self._is_time("secrets", 5))
             await self.leader.maintain()
@@ -216,6 +238,10 @@ class Notifier:
             await self._prompts.close_all(host)
             await self._hosts.forget(host)
         await self.outbox.prune()
+        for request in await self._requests.waiting():
+            if not is_alive(request.keeper):  # It may have died before its notice was in the outbox.
+                self.tracker.set_language(request.session, await self.host.language(request.session))
+                await self._hear(RequestDeferred(request))
 
     async def _leave(self, how: str) -> None:
         """After a reload, the next sidecar catches up. After a crash, open turns are left for the next start."""
@@ -254,8 +280,13 @@ class Notifier:
         message = await asyncio.to_thread(self.channels.renderer(self.web_address).message, notice, self.clock())
         token = None
         if notice.request:
-            token = await self._open_prompts.offer(notice.request)
-            controls, is_running = Controls(token, message.language), self.tracker.is_running(about.session)
+            is_running = self.tracker.is_running(about.session)
+            if isinstance(notice.request, Request):
+                token = await self._request_cards.prompts.token_for(notice.request.code)
+                is_running = notice.request.held_until > self.clock()
+            else:
+                token = await self._open_prompts.offer(notice.request)
+            controls = Controls(token, message.language)
             shown = controls.of(notice.request, is_whole=message.is_whole, is_running=is_running)
             message = replace(message, controls=shown)
         await self.outbox.add(notice, message, lanes, repeat_seconds=repeat, token=token)
@@ -264,7 +295,9 @@ class Notifier:
     async def _receive(self, kind: str, event: Json) -> Json | None:
         await self.refresh(with_secrets=False)
         if kind == "card.action.trigger":
-            return await receive_click(event, self.outbox, self._prompts, self.channels, self._wakeup)
+            return await receive_click(
+                event, self.outbox, self._prompts, self._request_cards, self.channels, self._wakeup
+            )
         if kind == "im.message.receive_v1" and (attempt := await self.pairing.receive(event)):
             await self.refresh(with_secrets=False)
             about = About(Session("", attempt.path, ""), "", attempt.title, attempt.language)

@@ -2,14 +2,11 @@
 
 import re
 
+from handrail.core.requests.preview import LONGEST, escaped
 from handrail.core.support.masking import mask
 
 CUT = "…[✂]"
-LONGEST = 40_000
-"""Characters that are read of any one value, which is more than a card holds."""
 
-# Controls, surrogates and direction marks, which could hide or reorder part of a command.
-_UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
 _MENTION = re.compile(r"<(?=at\s+\w+=)", re.IGNORECASE)
 _LOOK_ALIKES = str.maketrans("<@`", "‹＠ˋ")
 
@@ -19,8 +16,7 @@ def clean(text: str) -> str:
 
 
 def visible(text: str) -> str:
-    escaped = _UNSEEN.sub(lambda found: found[0].encode("unicode_escape").decode(), text.replace("\r\n", "\n"))
-    return _MENTION.sub("‹", escaped)
+    return _MENTION.sub("‹", escaped(text))
 
 
 def cut(text: str, most_bytes: int) -> str:

@@ -6,9 +6,11 @@ from collections import deque
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from handrail.core.calls import Session
 from handrail.core.events import Events
 from handrail.core.host import Host
 from handrail.core.language import Text
+from handrail.core.requests.store import RequestStore
 from handrail.core.support.clock import Clock
 from handrail.core.support.settings import Followed
 from handrail.notify import STORE
@@ -29,8 +31,8 @@ def _read_settings(home: Path) -> "NotifySettings":
 
 
 class NotifyService:
-    def __init__(self, home: Path, host: Host, events: Events, clock: Clock) -> None:
-        self.home, self.host = home, host
+    def __init__(self, home: Path, host: Host, events: Events, requests: RequestStore, clock: Clock) -> None:
+        self.home, self.host, self._requests = home, host, requests
         self._events, self._clock = events, clock
         self._settings = Followed(home, STORE, _read_settings)
         self._failure: Text | None = None
@@ -47,6 +49,9 @@ class NotifyService:
         """The running one, if notices are in use."""
         self.start_if_in_use()
         return await asyncio.shield(self._starting) if self._starting else None
+
+    async def can_answer(self, session: Session) -> bool:
+        return bool((notifier := await self.notifier()) and await notifier.can_answer(session))
 
     async def close(self) -> None:
         if self._starting and (notifier := await self._starting) and self._running:
@@ -78,7 +83,8 @@ class NotifyService:
         def make() -> "Notifier":
             from handrail.notify.notifier import Notifier
 
-            return Notifier(self.home, self.host, self._events, self.settings, self._clock, self._inbox, self._wakeup)
+            queue = self._inbox, self._wakeup
+            return Notifier(self.home, self.host, self._events, self._requests, self.settings, self._clock, *queue)
 
         try:
             notifier = await asyncio.to_thread(make)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from handrail.core.language import Text
 
-Kind = Literal["stopped", "rejected", "approved", "allowed", "cancelled", "noted"]
+Kind = Literal["stopped", "waiting", "rejected", "approved", "allowed", "cancelled", "noted"]
 
 
 @dataclass(frozen=True, slots=True)

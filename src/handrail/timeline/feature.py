@@ -14,7 +14,7 @@ from urllib.parse import quote
 from cachetools import LRUCache
 
 from handrail.core.calls import Session, ToolCall
-from handrail.core.events import CallSettled, Noted, RunFinished
+from handrail.core.events import CallSettled, Noted, RequestClosed, RunFinished
 from handrail.core.feature import Feature, on
 from handrail.core.host import Host
 from handrail.core.language import Text
@@ -63,6 +63,18 @@ class Timeline(Feature):
     @on
     async def noted(self, event: Noted) -> None:
         self._add(event.session, {"kind": "noted", "text": [_short(event.text.en), _short(event.text.zh)]})
+
+    @on
+    async def request_closed(self, event: RequestClosed) -> None:
+        """A plain answer at the computer to a call that was held is told by the call's own entry."""
+        request = event.request
+        if event.is_late or request.is_standing or request.place == "lark":
+            parts: list[Text | str] = [
+                request.outcome,
+                request.shown.tool,
+                *([f"({request.person})"] if request.person else []),
+            ]
+            await self.noted(Noted(request.session, Text.lines(*parts, separator=" ")))
 
     @on
     async def run_finished(self, event: RunFinished) -> None:
@@ -115,7 +127,7 @@ class Timeline(Feature):
 def _kind(event: CallSettled) -> Kind:
     match event.outcome:
         case "denied":
-            return "stopped"
+            return "waiting" if event.request and event.verdict.decision == "ask" else "stopped"
         case "rejected" | "cancelled":
             return event.outcome
     return "approved" if event.verdict.decision == "ask" else "allowed"

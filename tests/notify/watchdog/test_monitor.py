@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
+from handrail.core.support.processes import process_name
 from handrail.notify.settings import NotifySettings
-from handrail.notify.triggers.hosts import host_name
 from handrail.notify.watchdog.heartbeat import Heartbeat, read_beat
 from handrail.notify.watchdog.monitor import Watchdog
 from tests.host.harness import handrail
@@ -78,7 +78,7 @@ def test_the_outside_address_is_pinged_only_while_the_host_lives(watchdog, lark)
 
 
 def test_a_second_host_leaves_the_first_ones_heartbeat_alone(tmp_path, clock):
-    file, first = tmp_path / "beat", host_name(os.getpid())
+    file, first = tmp_path / "beat", process_name(os.getpid())
     Heartbeat(tmp_path, first, clock).beat(file, "en", None)
     (second := Heartbeat(tmp_path, "1@0", clock)).beat(file, "en", None)
     second.leave()

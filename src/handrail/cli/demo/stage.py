@@ -65,8 +65,8 @@ class Stage:
         await self.host.say(session, script.prompt)
         return script.results
 
-    async def attempt(self, session: str, call: Call) -> Result:
-        (result,) = await self.act(session, call)
+    async def attempt(self, session: str, call: Call, *later: Step) -> Result:
+        (result,) = await self.act(session, call, *later)
         self.show(
             f"> {call.args.get('command') or ' '.join([call.tool, *map(str, list(call.args.values())[:1])])}", "cyan", 2
         )

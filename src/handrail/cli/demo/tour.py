@@ -93,16 +93,20 @@ async def _undo(stage: Stage) -> None:
     stage.check(deleted and restored, Text("the file was deleted, and is back", "文件被删除后已恢复"))
 
 
+_WAITING = Text("That waits for your answer.", "这一步在等待你的答复。")
+_REMOVED = Text("The photos are removed.", "照片已删除。")
+
+
 async def _risk(stage: Stage) -> None:
     stage.scene(Text("5. A risky command waits for the person's word", "5. 有风险的命令要等用户同意"))
     workspace, session = await stage.open("studio")
     (photos := workspace / "photos").mkdir()
     (photos / "wedding.jpg").write_bytes(b"The only copy")
     removal = _shell("rm -r photos && echo removed", "Remove-Item -Recurse photos; 'removed'")
-    allow = re.search(r"/guard allow \w+", (await stage.attempt(session, removal)).text, re.ASCII)
+    later = _WAITING.of(system_language()), removal, _REMOVED.of(system_language())  # The yes wakes the agent.
+    allow = re.search(r"/guard allow \w+", (await stage.attempt(session, removal, *later)).text, re.ASCII)
     waited = photos.exists()
     await stage.type(session, allow[0] if allow else "/guard status")
-    await stage.attempt(session, removal)
     stage.check(waited and not photos.exists(), Text("it ran only once they had agreed", "用户同意之后才执行"))
 
 

@@ -1,6 +1,6 @@
 // When agents work, rest and wait for a person, and answers to their prompts from outside the host's own page.
 import { randomUUID } from 'node:crypto'
-import { describeSession } from './services.js'
+import { describeSession, message } from './services.js'
 
 const RECALLED = new Set(['turn/start', 'turn/end', 'llm/retry'])
 const RECALLED_EVENTS = 500
@@ -8,10 +8,13 @@ const RECALLED_MS = 600_000
 const ANSWER_CHARACTERS = 4000
 const ACTIVE_FIBER = 2
 const FAULT_MS = 5000
+const ESCALATION = 'escalate sandbox to '
+const DRIVER = 'handrail-driver'
 
 // These outlive a reload of the plugin, as turns and prompts do.
 const recent = []
 const prompts = new Map()
+const jobs = new Map()
 const traces = new WeakMap()
 let send
 
@@ -20,6 +23,7 @@ export function watchAgents(ctx, notify) {
   send = notify
   const event = (type, session, data) => ({ type, session: describeSession(ctx, session), data })
   const agents = () => ctx.get('agents')?.list() ?? []
+  const agentOf = (id) => ctx.get('agents')?.get(id)
   const running = () => agents().filter(({ status }) => status === 'running')
   const described = (session, title) => event('session/described', session, namesOf(ctx, session, title))
 
@@ -39,7 +43,9 @@ export function watchAgents(ctx, notify) {
     else if (type === 'assistant/message') trace.reply = data.message
     else if (type === 'session/title') send(described(session, data.title))
     else if (type === 'approval/decided') prompts.delete(data.id)
-    else if (type === 'approval/asked') {
+    else if (type === 'job/registered') jobs.set(data.jobId, event(type, session, data))
+    else if (type === 'job/settled') jobs.delete(data.jobId)
+    else if (type === 'approval/asked' && !isAnswered(session, data)) {
       const call = { args: trace.calls.get(data.callId), cwd: ctx.get('workingDirectory')?.get(session) }
       const opened = event('approval/opened', session, { ...data, ...call })
       prompts.set(data.id, { opened })
@@ -53,9 +59,15 @@ export function watchAgents(ctx, notify) {
     return next()
   }
   ctx.on('tools/pre-execute', noteCall, { prepend: true })
-  ctx.on('tools/result', ({ agent, callId }) => void (agent && touch(agent.session).calls.delete(callId)))
+  ctx.on('tools/result', ({ agent, callId }) => {
+    if (agent) for (const held of [touch(agent.session).calls, touch(agent.session).escalations]) held.delete(callId)
+  })
+
+  // The person has let this call leave the sandbox already, in their answer to Handrail's request.
+  const isAnswered = (session, { callId, reason }) => touch(session).escalations.has(callId) && reason?.startsWith(ESCALATION)
 
   function approval(request, next) {
+    if (isAnswered(request.agent.session, request)) return 'allowed-once'
     // The request does not carry the id under which it was announced.
     const isIt = ({ answer, opened: { type, session, data } }) =>
       !answer && type === 'approval/opened' && session.id === request.agent.id && data.callId === request.callId
@@ -99,17 +111,47 @@ export function watchAgents(ctx, notify) {
       ...recent.filter(({ time }) => time >= Math.max(since * 1000, Date.now() - RECALLED_MS)).map((entry) => entry.event),
       ...running().flatMap(({ session }) => [traces.get(session)?.status, traces.get(session)?.turn].filter(Boolean)),
       ...[...prompts.values()].map(({ opened }) => opened),
+      ...jobs.values(),
     ],
 
     silences: () =>
       running().map(({ session }) => {
         const since = (traces.get(session) ?? touch(session)).at
-        return { session: describeSession(ctx, session), since, seconds: performance.now() / 1000 - since }
+        const isChild = ({ session: { header } }) => header.origin === 'subagent' && header.parentSession === session.header.id
+        const seconds = performance.now() / 1000 - since
+        return { session: describeSession(ctx, session), since, seconds, has_busy_children: running().some(isChild) }
       }),
 
     answer_prompt: ({ id, answer }) => prompts.get(id)?.answer?.(answer) ?? false,
 
-    stop_agent: ({ session }) => ctx.get('agents')?.get(session)?.cancel({ kind: 'user' }),
+    stop_agent({ session, conversation }) {
+      for (const id of new Set([session, conversation])) agentOf(id)?.cancel({ kind: 'user' })
+    },
+
+    attendance({ session }) {
+      const [agent, gateway] = [agentOf(session), ctx.get('webServer') && ctx.get('typertGateway')]
+      if (!agent) return {}
+      const asks = (ctx.get('approval')?.effectivePolicy(agent.session) ?? 'never') !== 'never'
+      const hasPage = gateway?.hasLiveClient?.()
+      // With no page open, the web app would keep a prompt that nobody sees. The program that drives a host sees it too.
+      const isDriven = () => [...(ctx.get('loader')?.entries() ?? [])].some(({ options }) => options.id === DRIVER)
+      const sandbox = ctx.get('sandboxPolicy')?.resolve?.({ session: agent.session }).mode
+      return { asks, hasPage, sandbox, canPrompt: asks && (hasPage !== false || isDriven()) }
+    },
+
+    approve_escalation: ({ session, callId }) => void touch(agentOf(session).session).escalations.add(callId),
+
+    async reach({ conversation, resumes }) {
+      if (resumes && !agentOf(conversation)) await ctx.get('sessionController')?.resolveAgent?.(conversation)
+      return Boolean(agentOf(conversation))
+    },
+
+    tell({ session, conversation, text, wakes }) {
+      const agent = agentOf(agentOf(session)?.status === 'running' ? session : conversation)
+      agent[wakes ? 'steer' : 'inject'](message(text))
+    },
+
+    say_as_person: ({ conversation, text }) => void agentOf(conversation).steer({ ...message(text), source: { kind: 'user' } }),
   }
 
   // The host's services are gone by the time it leaves.
@@ -151,7 +193,7 @@ function namesOf(ctx, session, title) {
 }
 
 function touch(session) {
-  if (!traces.has(session)) traces.set(session, { calls: new Map() })
+  if (!traces.has(session)) traces.set(session, { calls: new Map(), escalations: new Set() })
   const trace = traces.get(session)
   trace.at = performance.now() / 1000
   return trace

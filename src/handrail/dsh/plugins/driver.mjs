@@ -45,6 +45,11 @@ export async function apply(ctx, config) {
       return sessionId
     },
 
+    async resume({ session: resumeSessionId }) {
+      await ctx.agents.resume({ resumeSessionId, agentOptions: ctx.agentDefaultModel.currentSelection() })
+      opened.push(resumeSessionId)
+    },
+
     async say({ session, text }, signal) {
       const agent = agentOf(session)
       const since = agent.session.seq

@@ -35,7 +35,7 @@ def self_protection(classes: PathClasses, run: Run) -> Iterator[Finding]:
     if program == "handrail":
         homes = [value for option, value in pairwise(args) if option == "--dsh-home"] or [run.dsh_home or ""]
         opens_this_home = args[:1] in (["install"], ["web"]) and not _is_another_home(classes, homes[-1])
-        if opens_this_home or args[:1] in (["uninstall"], ["undo"], ["run"], ["release"]):
+        if opens_this_home or args[:1] in (["uninstall"], ["undo"], ["run"], ["release"], ["requests"], ["pair"]):
             yield found("self-protection", f"handrail {args[0]}", run)
     elif _HOST_PROGRAMS.fullmatch(program):
         if not _is_another_home(classes, run.dsh_home):

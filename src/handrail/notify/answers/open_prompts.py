@@ -16,10 +16,11 @@ from handrail.core.events import (
 )
 from handrail.core.language import Language, Text, system_language
 from handrail.notify.answers.prompts import EXPIRED, Click, Prompts
+from handrail.notify.answers.request_cards import RequestCards
 from handrail.notify.delivery.channels import Channels
 from handrail.notify.delivery.outbox import Outbox
 from handrail.notify.lark.cards import card, choices
-from handrail.notify.notices import Json, Request, request_id
+from handrail.notify.notices import Json, Prompt, request_id
 from handrail.notify.plaintext import clean, cut
 
 _NOT_YOURS = Text("You are not one of this DSH's approvers.", "你不在此 DSH 的审批人名单中。")
@@ -41,7 +42,7 @@ _TURN_OVER = Text("This turn has ended.", "该轮次已结束。")
 
 
 async def receive_click(
-    event: Json, outbox: Outbox, prompts: Prompts, channels: Channels, wakeup: asyncio.Event
+    event: Json, outbox: Outbox, prompts: Prompts, cards: RequestCards, channels: Channels, wakeup: asyncio.Event
 ) -> Json:
     """The reply to `card.action.trigger`, which always has a toast."""
     action, clicker = event.get("action") or {}, (event.get("operator") or {}).get("open_id")
@@ -56,7 +57,10 @@ async def receive_click(
     else:
         fields = {**(action.get("form_value") or {}), **value, "by": clicker}
         offered = value.get("do") in ("deny", "stop") or message.is_whole
-        counted, said = (await prompts.pass_on(token, fields, wakeup) if offered else None) or (False, _NO_HOST)
+        if offered and (code := await cards.prompts.request_of(token)):
+            counted, said = await cards.click(code, value.get("do"), str(clicker))
+        else:
+            counted, said = (await prompts.pass_on(token, fields, wakeup) if offered else None) or (False, _NO_HOST)
         outcome = await prompts.outcome_of(token)
     reply = _toast("success" if counted else "warning", said, message.language)
     if outcome:
@@ -79,13 +83,13 @@ class OpenPrompts:
         self._prompts, self._agents, self._events = prompts, agents, events
         self.offered: set[str] = set()
 
-    async def resume(self, still_open: Mapping[str, Request]) -> None:
+    async def resume(self, still_open: Mapping[str, Prompt]) -> None:
         """Take over the cards of an earlier sidecar."""
         self.offered = await self._prompts.open_requests()
         for request in self.offered - still_open.keys():
             await self._close(request, EXPIRED)
 
-    async def offer(self, request: Request) -> str:
+    async def offer(self, request: Prompt) -> str:
         self.offered.add(request_id(request))
         return await self._prompts.token_for(request_id(request))
 
@@ -98,7 +102,7 @@ class OpenPrompts:
             case TurnEnded(session, turn=turn):
                 await self._close(request_id(TurnStarted(session, turn)), _TURN_OVER)
 
-    async def serve(self, still_open: Mapping[str, Request]) -> None:
+    async def serve(self, still_open: Mapping[str, Prompt]) -> None:
         for click in await self._prompts.take_clicks():
             request = still_open.get(click.request) if click.request in self.offered else None
             outcome = await self._act(request, click) if request else EXPIRED
@@ -110,7 +114,7 @@ class OpenPrompts:
                 await self._close(click.request, outcome, by_click=True)
             await self._prompts.reply(click, outcome, counted=counted)
 
-    async def _act(self, request: Request, click: Click) -> Text:
+    async def _act(self, request: Prompt, click: Click) -> Text:
         match click.fields.get("do"), request:
             case "stop", _:
                 await self._agents.stop(request.session)

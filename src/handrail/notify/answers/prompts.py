@@ -46,6 +46,11 @@ class Prompts:
         sql = "UPDATE prompts SET outcome = ?, update_at = 0 WHERE host = ? AND outcome IS NULL"
         await self._db.run(sql, packed(EXPIRED), host)
 
+    async def request_of(self, token: str) -> str | None:
+        """None if the token is not one of this host's."""
+        rows = await self._db.run("SELECT request FROM prompts WHERE token = ? AND host = ?", token, self._host)
+        return str(rows[0][0]) if rows else None
+
     async def outcome_of(self, token: str) -> Text | None:
         rows = await self._db.run("SELECT outcome FROM prompts WHERE token = ?", token)
         return (unpacked(rows[0][0]) if rows[0][0] else None) if rows else EXPIRED

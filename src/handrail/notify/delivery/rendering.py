@@ -10,15 +10,16 @@ from pathlib import Path
 
 from handrail.core.events import ApprovalOpened, Question, QuestionsOpened
 from handrail.core.language import Language, Text
+from handrail.core.requests.model import Request
+from handrail.core.requests.preview import LONGEST, preview
 from handrail.core.support.addresses import is_loopback
-from handrail.notify.delivery.preview import preview
 from handrail.notify.notices import Message, Notice, asked, offered
-from handrail.notify.plaintext import CUT, LONGEST, clean, cut, visible
+from handrail.notify.plaintext import CUT, clean, cut, visible
 from handrail.notify.settings import NotifySettings
 
 _BUILT_IN = tomllib.loads(Path(__file__).with_name("templates.toml").read_text(encoding="utf-8"))
 _NAME = re.compile(r"\{(\w+)\}")
-_LABELLED = re.compile(r"[^{}]*\{(workspace\w*|session|options|detail|reason)\}\s*")
+_LABELLED = re.compile(r"[^{}]*\{(workspace\w*|session|options|detail|reason|code|until)\}\s*")
 _COMMAND = "\0"
 """Stands for the command while the text around it is tidied. No value holds it."""
 
@@ -52,11 +53,10 @@ class Renderer:
         category = self.settings.categories.by_name.get(notice.category)
         name, template = notice.category, template or (category.template if category else "")
         command, details, is_whole = "", [], True
-        if isinstance(request, ApprovalOpened):
+        if isinstance(request, Request | ApprovalOpened):
             name, template = "permission", self.settings.categories.permission.template
-            command, is_whole = preview(request.call)
-            values |= {"tool": _value("tool", request.call.tool), "command": _COMMAND}
-            values["reason"] = _value("reason", request.reason)
+            command, is_whole, named = _permission(request, language)
+            values |= {key: _value(key, it) for key, it in named.items()} | {"command": _COMMAND}
         elif isinstance(request, QuestionsOpened):
             items = [_question(question, number, language) for number, question in enumerate(asked(request), 1)]
             own = self.settings.categories.question
@@ -104,6 +104,15 @@ def _values(notice: Notice, language: Language) -> dict[str, str]:
         **notice.values,
     }
     return {name: _value(name, it.of(language) if isinstance(it, Text) else it) for name, it in values.items()}
+
+
+def _permission(request: Request | ApprovalOpened, language: Language) -> tuple[str, bool, dict[str, str]]:
+    """The call's preview, whether that is whole, and the other values."""
+    if isinstance(request, ApprovalOpened):
+        return *preview(request.call), {"tool": request.call.tool, "reason": request.reason}
+    shown, until = request.shown, time.strftime("%m-%d %H:%M", time.localtime(request.expires))
+    values = {"tool": shown.tool, "reason": shown.question.of(language), "code": request.code, "until": until}
+    return shown.preview, shown.is_whole, values
 
 
 def _question(question: Question, number: int, language: Language) -> dict[str, str]:

@@ -7,16 +7,21 @@ from dataclasses import dataclass
 from handrail.core.agent_control import Choice
 from handrail.core.events import ApprovalOpened, Question, QuestionsOpened
 from handrail.core.language import Language, Text
-from handrail.notify.notices import Json, Message, Request, asked, offered
+from handrail.core.requests.model import Request
+from handrail.core.requests.words import scope
+from handrail.notify.notices import Json, Message, Prompt, asked, offered
 from handrail.notify.plaintext import clean, cut
 
 _LABEL_BYTES = 90
 _CONTROL_BYTES = 12_000
 _MOST_TAGS = 180
 _MOST_BUTTONS = 8
+_SCOPE_LENGTH = 2000
 
 _OPEN = Text("Open DSH", "打开 DSH")
 _APPROVE = Text("Approve once", "批准一次")
+_ALWAYS = Text("Approve for this conversation", "在本对话中批准")
+_COVERS = Text("For this conversation means: {scope}", "“在本对话中”是指：{scope}")
 _DENY = Text("Deny", "拒绝")
 _STOP = Text("Stop the agent", "停止代理")
 _SEND = Text("Send", "发送")
@@ -48,11 +53,14 @@ class Controls:
     token: str
     language: Language
 
-    def of(self, request: Request, *, is_whole: bool, is_running: bool) -> list[Json]:
+    def of(self, request: Prompt, *, is_whole: bool, is_running: bool) -> list[Json]:
         refusal = [_paragraph(_NOT_WHOLE.of(self.language))]
         answers: list[Json] = []
-        if isinstance(request, ApprovalOpened):
+        if isinstance(request, Request | ApprovalOpened):
             answers = [self._button(_APPROVE, "primary", do="approve")] if is_whole else refusal
+            if is_whole and isinstance(request, Request) and len(covered := scope(request)) in range(1, _SCOPE_LENGTH):
+                answers.insert(0, _paragraph(_COVERS.format(scope=clean(covered)).of(self.language)))
+                answers.append(self._button(_ALWAYS, "default", do="always"))
             answers.append(self._button(_DENY, "danger", do="deny"))
         elif isinstance(request, QuestionsOpened):
             answers = list(self._answers(asked(request)))

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from urllib.parse import parse_qs, urlsplit
 
+import httpx2
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
@@ -58,7 +59,9 @@ class Connection:
         self._configure(endpoint.get("ClientConfig"))
         url = endpoint["URL"]
         service = int(parse_qs(urlsplit(url).query)["service_id"][0])
-        async with connect(url, proxy=None if is_loopback(url) else True, close_timeout=0.5) as socket:
+        # The system's certificates, as for the HTTP calls. Python on macOS has none of its own.
+        trust = await asyncio.to_thread(httpx2.create_ssl_context) if url.startswith("wss:") else None
+        async with connect(url, ssl=trust, proxy=None if is_loopback(url) else True, close_timeout=0.5) as socket:
             await self._report(None)
             tasks = Background()
             tasks.start(self._ping(socket, service))

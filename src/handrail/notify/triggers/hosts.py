@@ -3,26 +3,11 @@
 import json
 from dataclasses import asdict
 
-import psutil
-
 from handrail.core.calls import Session
 from handrail.core.events import TurnEnded, TurnStarted
-from handrail.core.support.processes import start_of
+from handrail.core.support.processes import is_alive
 from handrail.notify.database import Database
 from handrail.notify.notices import About, Notice
-
-
-def host_name(pid: int) -> str:
-    """It names one process for good, although ids are used again."""
-    return f"{pid}@{start_of(psutil.Process(pid))}"
-
-
-def is_alive(host: str) -> bool:
-    try:
-        pid = int(host.partition("@")[0])
-        return host_name(pid) == host and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except (psutil.Error, ValueError):
-        return False
 
 
 class Hosts:

@@ -11,10 +11,15 @@ from handrail.core.events import (
     ApprovalOpened,
     CallSettled,
     Failure,
+    JobEnded,
+    JobStarted,
     ModelRetried,
     PersonSpoke,
     QuestionsClosed,
     QuestionsOpened,
+    RequestClosed,
+    RequestDeferred,
+    RequestOpened,
     RunFinished,
     SessionDescribed,
     StatusChanged,
@@ -22,9 +27,10 @@ from handrail.core.events import (
     TurnStarted,
 )
 from handrail.core.language import Language, Text
+from handrail.core.requests.model import Request
 from handrail.core.support.clock import Clock
 from handrail.core.support.masking import mask
-from handrail.notify.notices import About, Notice, Request, request_id
+from handrail.notify.notices import About, Notice, Prompt, request_id
 from handrail.notify.settings import NotifySettings
 
 _MOST_SESSIONS = 2000
@@ -54,15 +60,18 @@ class _SessionState:
     seconds: float = 0
     answer: str = ""
     idle_due: float | None = None
+    idle_at: float = 0
     spoke_at: float = 0
     blocked_reason: str = ""
 
 
 @dataclass
 class _OpenRequest:
-    request: ApprovalOpened | QuestionsOpened
+    request: Request | ApprovalOpened | QuestionsOpened
     due: float | None
     """None once it has been announced."""
+    call: tuple[str, str] | None = None
+    """The session and the call that are held for one of Handrail's own."""
 
 
 def _is_up(due: float | None, now: float, seconds: float) -> bool:
@@ -79,6 +88,8 @@ class Tracker:
         self._is_testing = is_testing
         self._states: OrderedDict[str, _SessionState] = OrderedDict()
         self._open_requests: dict[str, _OpenRequest] = {}
+        self._jobs: dict[str, str] = {}
+        """The conversation of each that is running."""
 
     def hear(self, event: object) -> list[Notice]:
         """The notices that the event raises at once, and those that it suppresses."""
@@ -98,18 +109,34 @@ class Tracker:
                 return self._status_changed(event)
             case ModelRetried():
                 return [self._retry(event)]
-            case ApprovalOpened() | QuestionsOpened():
-                self._open_requests.setdefault(
-                    event.id, _OpenRequest(event, self._clock() + self._settings().grace_ms / 1000)
-                )
-            case ApprovalClosed() | QuestionsClosed():
-                if (wait := self._open_requests.pop(event.id, None)) and wait.due is not None:
-                    return [replace(self._asking(wait.request), suppressed=_AT_ONCE)]
+            case JobStarted(session, job):
+                self._jobs[job] = session.conversation
+            case JobEnded(session, job):
+                self._jobs.pop(job, None)
+                self._postpone(session)
             case RunFinished(session, run, name, totals, report):
                 (state := self._state_of(session)).is_testing = True
                 counts = ", ".join(f"{count} {status}" for status, count in totals.items())
                 values = {"runId": run, "name": name, "totals": counts, "report": report}
                 return [Notice("test", state.about, run, {**values, "passed": set(totals) == {"PASS"}})]
+        return self._hear_of_prompts(event)
+
+    def _hear_of_prompts(self, event: object) -> list[Notice]:
+        due = self._clock() + self._settings().grace_ms / 1000
+        match event:
+            case RequestOpened(request, call):
+                self._open_requests[request.code] = _OpenRequest(request, due, (request.session.id, call))
+            case RequestDeferred(request):
+                self._open_requests.pop(request.code, None)
+                return [self._asking(request)]
+            case ApprovalOpened(session, _, call) if (session.id, call.id) in self._held_calls:
+                pass  # It is one more place to answer a request that has its own card.
+            case ApprovalOpened() | QuestionsOpened():
+                self._open_requests.setdefault(event.id, _OpenRequest(event, due))
+            case RequestClosed() | ApprovalClosed() | QuestionsClosed():
+                name = event.request.code if isinstance(event, RequestClosed) else event.id
+                if (wait := self._open_requests.pop(name, None)) and wait.due is not None:
+                    return [replace(self._asking(wait.request), suppressed=_AT_ONCE)]
         return []
 
     def due(self) -> Iterator[Notice]:
@@ -120,7 +147,7 @@ class Tracker:
                 yield self._asking(wait.request)
         for state in self._states.values():
             if _is_up(state.idle_due, now, self._idle_seconds):
-                if state.end and state.end.kind == "completed" and self._has_busy_children(state.about.session):
+                if state.end and state.end.kind == "completed" and self._is_still_at_work(state):
                     state.idle_due = now + max(self._idle_seconds, 1)
                 else:
                     yield from self._became_idle(state)
@@ -134,7 +161,7 @@ class Tracker:
                 wait.request for wait in self._open_requests.values() if wait.request.session.id == silence.session.id
             ]
             # A parent that waits for its children is left to their own stalls.
-            if overdue >= 0 and (waits or not self._has_busy_children(silence.session)):
+            if overdue >= 0 and (waits or not (silence.has_busy_children or self._has_busy_children(silence.session))):
                 identity = f"{silence.since}:{int(overdue // limits.repeat_ms)}"
                 values = {"stalledMin": int(silence.seconds // 60)}
                 yield Notice("stall", state.about, identity, values, waits[0] if waits else state.turn)
@@ -158,7 +185,7 @@ class Tracker:
         state.about = replace(state.about, language=language)
 
     @property
-    def requests(self) -> dict[str, Request]:
+    def requests(self) -> dict[str, Prompt]:
         """Those that are open."""
         turns = {request_id(state.turn): state.turn for state in self._states.values() if state.turn}
         return {**turns, **{name: wait.request for name, wait in self._open_requests.items()}}
@@ -176,6 +203,10 @@ class Tracker:
         return [state.about.session for state in self._states.values()]
 
     @property
+    def _held_calls(self) -> list[tuple[str, str] | None]:
+        return [wait.call for wait in self._open_requests.values()]
+
+    @property
     def _idle_seconds(self) -> float:
         return self._settings().categories.complete.idle_grace_ms / 1000
 
@@ -187,6 +218,17 @@ class Tracker:
                 next(name for name, other in self._states.items() if not other.is_running or other is state)
             ]
         return state
+
+    def _postpone(self, session: Session) -> None:
+        """The result of a child or a job wakes the conversation a moment later."""
+        if (parent := self._states.get(session.conversation)) and parent.idle_due is not None:
+            parent.idle_due = self._clock() + self._idle_seconds
+
+    def _is_still_at_work(self, state: _SessionState) -> bool:
+        """A job can be a server that never ends, so it counts only for as long as a silent agent would."""
+        session, longest = state.about.session, self._settings().categories.stall.stall_ms / 1000
+        has_job = session.id in self._jobs.values() and 0 <= self._clock() - state.idle_at < longest
+        return has_job or self._has_busy_children(session)
 
     def _has_busy_children(self, session: Session) -> bool:
         busy = (state.about.session for state in self._states.values() if state.is_running)
@@ -205,9 +247,8 @@ class Tracker:
         if not status.is_running:
             state.seconds, state.answer = status.at - (state.began or status.at), status.answer
             state.idle_due = self._clock() + self._idle_seconds
-            # A child's result wakes its parent a moment later.
-            if (parent := self._states.get(status.session.conversation)) and parent.idle_due is not None:
-                parent.idle_due = state.idle_due
+            state.idle_at = self._clock()
+            self._postpone(status.session)
             return []
         if not was_running and state.idle_due is None:
             state.began = status.at
@@ -229,6 +270,7 @@ class Tracker:
             "turn": end.turn,
             "duration": _duration(state.seconds),
             "answer": state.answer,
+            "jobs": [*self._jobs.values()].count(end.session.id) or "",
             "reason": state.blocked_reason or _NO_REASON,
             "cancelCause": ": ".join(filter(None, (end.cause, end.failure.message))),
         }
@@ -251,10 +293,10 @@ class Tracker:
         why = _EARLY_RETRY if retry.number < self._settings().categories.retry.retry_threshold else None
         return Notice("retry", state.about, f"{retry.id}:{retry.number}", values, state.turn, suppressed=why)
 
-    def _asking(self, request: ApprovalOpened | QuestionsOpened) -> Notice:
+    def _asking(self, request: Request | ApprovalOpened | QuestionsOpened) -> Notice:
         about = self.about(request.session)
-        if isinstance(request, ApprovalOpened):
-            return Notice("permission", about, request.id, request=request)
+        if isinstance(request, Request | ApprovalOpened):
+            return Notice("permission", about, request_id(request), request=request)
         why = None if any(question.text.strip() for question in request.questions) else _NO_QUESTION
         return Notice("question", about, request.id, request=request, suppressed=why)
 

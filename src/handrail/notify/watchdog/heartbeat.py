@@ -12,7 +12,7 @@ from handrail.core.language import Language
 from handrail.core.support.children import APART, PYTHON
 from handrail.core.support.clock import Clock, iso
 from handrail.core.support.files import write_atomically
-from handrail.notify.triggers.hosts import is_alive
+from handrail.core.support.processes import is_alive
 
 log = logging.getLogger(__name__)
 

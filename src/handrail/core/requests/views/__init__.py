@@ -1,0 +1,1 @@
+"""Requests in the host's web page."""
