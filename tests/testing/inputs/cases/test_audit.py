@@ -48,6 +48,31 @@ DOUBTS = {
         ("| 1 |", "| TC-1 |"),
         3,
     ),
+    "mostly something else": (
+        SECTIONS + "## Exports\n" + "The export runs at night. " * 99,
+        "line 11: .* far more of this file",
+        ("Exports", "Notes"),
+        3,
+    ),
+    "a table with the cases' columns": (
+        "| Key | Test | Expected |\n|-|-|-|\n| 1 | a | b |\n## Phones\n| Test | Key | Size |\n|-|-|-|\n| | | 5 |",
+        "belongs to none",
+        ("Phones", "Notes"),
+        1,
+    ),
+    "a case or a group": (
+        "| ID | Test |\n|-|-|\n| TC5 | Pay |\n## TC5 Pay\n| No | Title | Steps |\n|-|-|-|\n| 1 | a | b |\n| 2 | c | d |",
+        "line 3: .* listed here as one case",
+        ("| ID | Test |\n|-|-|\n| TC5 | Pay |", ""),
+        2,
+    ),
+    "a code block inside another": (
+        "## TC-0\nSteps: type\n```md\n```js\na\n```\n```\n" + SECTIONS,
+        "line 4: A code block starts here inside another",
+        ("```md\n```js\na\n```\n```", "````md\n```js\na\n```\n````"),
+        4,
+    ),
+    "steps that start again": (TOP + "C1,a,1. b,c\n,,1. d,e", "line 3: .* start another", ("\n,,", "\nC2,f,"), 2),
     "instructions": (TOP + ",What,How,Why\n" + ROWS, "line 2: .* not written like", (",What,How,Why\n", ""), 8),
     "a row that ran over": (TOP + ROWS + "C9,a,b,\n,more,b,c", "line 11: .* not written like", (",more", ","), 9),
     "a title alone": (

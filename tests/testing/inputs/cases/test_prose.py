@@ -126,7 +126,7 @@ def test_a_list_that_might_hold_cases_is_named_in_a_note(tmp_path):
         ("Steps:\n1. a\n\nExpected: b\n\nSteps:\n1. c\n\nExpected: d", "line 1: .* one case or several"),
         ("## A\n### a\nSteps: b\n## Speed\n- c\n## B\n### d\nSteps: e", 'line 4: "Speed" lies between cases'),
         ("- TC-9 leave\n## TC-1 a\nSteps: b", 'line 1: "TC-9 leave" .* belongs to none'),
-        ("## TC-1 a\nSteps: b\n## Phones\n" + "- c\n" * 13, "line 4: .* far more list items outside its cases"),
+        ("## TC-1 a\nSteps: b\n## Phones\n" + "- c\n" * 13, "line 4: .* far more of this file lies outside"),
         ("<table><tr><th>Steps</th></tr></table>\n\n- a", "line 1: .* written in HTML"),
     ],
 )

@@ -105,6 +105,21 @@ def test_a_first_column_of_any_name_holds_titles(tmp_path):
     assert parts(batch) == [("", "Add", ["a"], ["b"]), ("", "Pay", ["c"], ["d"])]
 
 
+def test_titles_are_where_the_steps_start_again(tmp_path):
+    batch = read(tmp_path, "a.csv", "Area,Story,Step,Action,Expected\nShop,Add,1,a,\n,,2,b,c\n,Pay,1,d,e")
+    assert parts(batch) == [("", "Add", ["a", "b"], ["c"]), ("", "Pay", ["d"], ["e"])]
+
+
+def test_a_row_that_repeats_the_precondition_is_a_case(tmp_path):
+    batch = read(tmp_path, "a.csv", "Title,Precondition,Steps,Expected\nAdd,In,a,b\n,In,c,d")
+    assert [case.steps for case in batch.cases] == [["a"], ["c"]]
+
+
+def test_tests_exported_from_jira(tmp_path):
+    batch = read(tmp_path, "a.csv", "Summary,Priority,Issue Type\nAdd tea,High,Test\nPay,Low,Test")
+    assert [case.title for case in batch.cases] == ["Add tea", "Pay"]
+
+
 def test_a_row_with_no_steps_is_a_case_under_unknown_names(tmp_path):
     batch = read(tmp_path, "a.csv", "ID,Priority,Tittle,Steps,ER\nA_1,High,Add,a,b\nA_2,Low,Pay,,d")
     assert [case.id for case in batch.cases] == ["A_1", "A_2"]

@@ -7,11 +7,11 @@ several, and nothing like a case is left in the background.
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 from handrail.core.language import Text
-from handrail.testing.inputs.cases.outline import MARKER, REMARK, Draft, Line
+from handrail.testing.inputs.cases.outline import FIRST_STEP, MARKER, REMARK, Draft, Line, plain, text_of
 from handrail.testing.inputs.cases.sections import is_a_procedure
 from handrail.testing.inputs.cases.tree import Reading, Section, tree_of
 from handrail.testing.inputs.cases.vocabulary import (
@@ -32,6 +32,8 @@ from handrail.testing.inputs.refusal import refusal, shortened
 Doubt = tuple[Line, Text]
 
 _FEW_ITEMS = 10
+_FEW_NAMES = 3
+_FEW_CHARACTERS = 2000
 _PARTS = ("id", "steps", "expectations")
 
 _STRANGER = Text(
@@ -61,17 +63,22 @@ _IN_A_SUMMARY = Text(
     "“{start}”位于汇总之中，但其编号与详细写出的用例都不相同。若它只是重复某条用例，请给两者相同的编号；若它是独立的用例，"
     "请移到其他标题之下。",
 )
-_MOSTLY_LISTS = Text(
-    'Starting with "{start}", this file has far more list items outside its cases than it has cases. If they are '
-    'cases, move them to a file of their own. If not, put them under a heading "Notes".',
-    "从“{start}”起，本文件中不属于任何用例的列表项远多于用例。若它们是用例，请移到单独的文件中；"
-    "若不是，请放在“备注”标题之下。",
+_CASE_OR_GROUP = Text(
+    '"{start}" is listed here as one case, but the section of that name holds several. If they are its steps, name '
+    'their first column "Step No". If they are the cases, remove this list.',
+    "“{start}”在此处列为一条用例，但同名章节含有多条用例。若那些是它的步骤，请把首列命名为“步骤编号”；若那些才是用例，请删除此清单。",
+)
+_MOSTLY_ELSE = Text(
+    'Starting with "{start}", far more of this file lies outside the cases that were found than inside them. If that '
+    'holds cases too, write them as the others are, with "Steps:". If not, put it under a heading "Notes".',
+    "从“{start}”起，本文件中不属于任何已识别用例的内容远多于用例本身。若其中还有用例，请像其他用例一样写上“步骤：”；"
+    "若没有，请放在“备注”标题之下。",
 )
 
 
 def audit(path: Path, reading: Reading) -> None:
     """Refuses the file at its first doubt."""
-    for line, problem in chain(_left_over(reading), _joined(reading.drafts), _strangers(reading)):
+    for line, problem in chain(_left_over(reading), _joined(reading.drafts), _strangers(reading), _outweighed(reading)):
         raise refusal(path, line.number, problem, start=shortened(line.words.partition("\n")[0], 40))
 
 
@@ -101,6 +108,7 @@ def _left_over(reading: Reading) -> Iterator[Doubt]:
     said = "\n".join(draft.own.text for draft in drafts)
     ids = _Ids(drafts)
     groups = {draft.heading for draft in drafts}
+    columns = {line.label for draft in drafts for line in draft.lines if line.role in ("id", "title", *CORE)} - {""}
     has_titles = any(draft.own.title or is_code(draft.own.id) for draft in drafts)
     for section in sections:
         core = [line for line in section.body if line.is_core]
@@ -111,6 +119,14 @@ def _left_over(reading: Reading) -> Iterator[Doubt]:
                 yield line, _LEFT_OVER
             if line.role == "title" and line.value and not has_titles and len(drafts) > 1:
                 yield line, _TITLE_OF_STEPS
+        names = (line for line in section.body if line.role in ("id", "title") and line.label in columns)
+        unknown = list(islice((line for line in names if line.value not in said), _FEW_NAMES))
+        if len(unknown) == _FEW_NAMES:
+            yield unknown[0], _LEFT_OVER
+        for above, row in pairwise([section.heading, *section.body]):
+            is_header = row.kind == "verbatim" and row.text.startswith("|") and not above.text.startswith("|")
+            if is_header and len(columns.intersection(plain(cell) for cell in row.text.split("|"))) > 1:
+                yield row, _LEFT_OVER
         if section.heading.number > drafts[0].own.line:
             entries = [line for line in section.body if not line.role and (MARKER.match(line.text) or "|" in line.text)]
             whole = [line for line in entries if is_a_whole_case(line.words) and demands_an_outcome(line.words)]
@@ -119,27 +135,38 @@ def _left_over(reading: Reading) -> Iterator[Doubt]:
             starts_as_steps = entries and starts_with_an_action(entries[0].words)
             if starts_as_steps and section.heading.number not in groups and is_a_procedure(section):
                 yield section.heading, _LEFT_OVER
+
+
+def _outweighed(reading: Reading) -> Iterator[Doubt]:
+    """Most of the file is neither a case nor said to set the scene."""
+    lines = [line for section in unexplained(reading) if section.heading.level > 1 for line in section.body]
     shared = {line.number for line in reading.shared}
-    lines = (line for section in sections if section.heading.level > 1 for line in section.body)
     items = [line for line in lines if line.kind == "item" and line.number in shared]
-    if len(items) > _FEW_ITEMS + 2 * len(drafts):
-        yield items[0], _MOSTLY_LISTS
+    if len(items) > _FEW_ITEMS + 2 * len(reading.drafts):
+        yield items[0], _MOSTLY_ELSE
+    if len(text_of(lines)) > _FEW_CHARACTERS + 2 * sum(len(draft.own.text) for draft in reading.drafts):
+        yield next(line for line in lines if line.text.strip()), _MOSTLY_ELSE
 
 
 def _joined(drafts: Sequence[Draft]) -> Iterator[Doubt]:
     """A case names others that exist nowhere else, or repeats the fields that make one case."""
     ids = _Ids(drafts)
     rows = {frozenset(_labels(draft)) for draft in drafts if draft.lines[0].kind != "heading"}
+    are_single = 3 * sum(max(_labels(draft).values(), default=1) == 1 for draft in drafts) >= 2 * len(drafts)
     for draft in drafts:
         inner = [line for line in draft.lines[1:] if line.kind != "verbatim" and line.role in (None, "id", "title")]
         named = {id: line for line in inner if (id := ids.missed_in(line))}
         # Under "TC-7", a "Case 1" and a "Case 2" are its variants.
         if len(named) > 1 and (not is_code(draft.own.id) or _series(draft.own.id) in map(_series, named)):
             yield next(iter(named.values())), _SEVERAL
+        firsts = [line for line in draft.lines if line.role == "steps" and FIRST_STEP.match(line.value)]
+        if len(firsts) > 1 and draft.lines[0].kind != "heading":
+            yield firsts[1], _SEVERAL
         again = {label for label, count in _labels(draft).items() if count > 1}
         repeated = [line for line in draft.lines if line.label in again and not line.nested]
         has_all_parts_again = {line.role for line in repeated} >= {"precondition", *CORE}
-        if draft.lines[0].kind == "heading" and repeated and (has_all_parts_again or again in rows):
+        is_heading = draft.lines[0].kind == "heading"
+        if (has_all_parts_again and (is_heading or are_single)) or (is_heading and repeated and again in rows):
             yield [line for line in repeated if line.label == repeated[0].label][1], _SEVERAL
 
 
@@ -150,12 +177,15 @@ def _strangers(reading: Reading) -> Iterator[Doubt]:
     usual = {name for name, count in Counter(chain(*parts)).items() if 8 * count >= 7 * len(drafts)}
     is_numbered = 2 * sum(is_code(draft.own.id) for draft in drafts) > len(drafts)
     has_headings = any(draft.lines[0].kind == "heading" for draft in drafts)
-    headings = (line for line in _background(reading) if line.kind == "heading")
+    headings = [line for line in _background(reading) if line.kind == "heading"]
+    groups = {id_and_title(heading.words)[0] for heading in headings}
     summaries = {heading.number for heading in headings if is_about_the_cases(heading.words)}
     for (above, own), draft in zip(pairwise([usual, *parts]), drafts, strict=True):
         first = next(line for line in draft.lines if line.text.strip())
         if has_headings and first.kind != "heading" and draft.heading in summaries and "steps" not in own:
             yield first, _IN_A_SUMMARY
+        if draft.is_mention and is_code(draft.own.id) and draft.own.id in groups:
+            yield first, _CASE_OR_GROUP
         if first.kind == "heading" and is_numbered:
             is_odd = not is_code(draft.own.id) and not own >= {"steps", "expectations"}
         elif not own:

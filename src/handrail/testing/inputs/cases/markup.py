@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import takewhile
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from handrail.core.language import Text
@@ -34,6 +35,12 @@ _BEHAVIOUR = re.compile(
 _OPEN_FENCE = Text(
     "This code block is never closed, so it hides any case below it. End it with {fence}.",
     "这个代码块没有结束，会吞掉其后的用例。请用 {fence} 结束它。",
+)
+_INNER_FENCE = Text(
+    "A code block starts here inside another, so Markdown takes what follows for code, and the code for cases. Close "
+    "the one above, or start and end it with {fence}.",
+    "这里的代码块位于另一个代码块之内，Markdown 会把其后的用例当作代码，把代码当作用例。请先结束上一个代码块，"
+    "或改用 {fence} 包围它。",
 )
 _TOO_DEEP = Text("Lists are nested too deeply here. Flatten them.", "此处列表嵌套过深。请减少层级。")
 _HTML_TABLE = Text(
@@ -67,9 +74,8 @@ class Markup:
             start, end = block.map or (0, 0)
             if block.level >= _DEEPEST - 1:
                 raise refusal(document.path, start + 1, _TOO_DEEP)
-            is_open = block.type == "fence" and block.level == 0 and block.content.count("\n") == end - start - 1
-            if is_open and _may_hide_cases(block.content):
-                raise refusal(document.path, start + 1, _OPEN_FENCE, fence=shortened(block.markup))
+            if block.type == "fence" and block.level == 0:
+                _require_closed(document.path, block)
             if block.type == "html_block" and any(role_of(name) in CORE for name in _HTML_CELL.findall(block.content)):
                 raise refusal(document.path, start + 1, _HTML_TABLE)
             if block.type in ("fence", "code_block"):
@@ -133,11 +139,15 @@ class Markup:
         return outline
 
 
-def _may_hide_cases(code: str) -> bool:
-    lines = [read_line(0, text) for text in code.split("\n")]
-    return any(
-        line.role or MARKER.match(line.text) or "|" in line.text or is_named_as_a_case(line.words) for line in lines
-    )
+def _require_closed(path: Path, fence: "Token") -> None:
+    start, end = fence.map or (0, 0)
+    inside = [read_line(number, text) for number, text in enumerate(fence.content.split("\n"), start + 2)]
+    for line in inside:
+        if re.match(rf"{fence.markup}\w", line.text):
+            raise refusal(path, line.number, _INNER_FENCE, fence=shortened(fence.markup + fence.markup[0]))
+    is_open = len(inside) == end - start
+    if is_open and any(line.role or MARKER.match(line.text) or "|" in line.text or _is_name(line) for line in inside):
+        raise refusal(path, start + 1, _OPEN_FENCE, fence=shortened(fence.markup))
 
 
 def _make_verbatim(lines: list[Line]) -> None:

@@ -13,6 +13,7 @@ from handrail.testing.plan.batch import Case
 MARKER = re.compile(
     r"\s*(?:[-+*•·●]\s+|\d{1,3}(?:\.\d{1,3})*(?:[.)](?=\D|$)|[、．）])\s*|[(（]\d{1,3}[)）]\s*)(?:\[[ xX]\]\s+)?"
 )
+FIRST_STEP = re.compile(r"1[.、．)）](?!\d)")
 REMARK = 8
 """The level of a table's row that only names a group."""
 

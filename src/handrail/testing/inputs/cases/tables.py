@@ -9,7 +9,7 @@ from pathlib import Path
 from handrail.core.language import Text
 from handrail.testing.inputs.cases.cells import Cells
 from handrail.testing.inputs.cases.forms import read_form
-from handrail.testing.inputs.cases.outline import REMARK, Line, field_line, plain, read_line
+from handrail.testing.inputs.cases.outline import FIRST_STEP, REMARK, Line, field_line, plain, read_line
 from handrail.testing.inputs.cases.vocabulary import (
     CORE,
     Role,
@@ -21,8 +21,7 @@ from handrail.testing.inputs.cases.vocabulary import (
 from handrail.testing.inputs.refusal import refusal
 
 _SEVERAL_STEPS = re.compile(r"\A.{0,200}?(?<!\S)1[.、．)）].{0,2000}?(?<![\d.])2[.、．)）]", re.DOTALL)
-_FIRST_STEP = re.compile(r"1[.、．)）](?!\d)")
-_STARTS_OVER = re.compile(rf"{_FIRST_STEP.pattern}|[-*•].*\n\s*[-*•]")
+_STARTS_OVER = re.compile(rf"{FIRST_STEP.pattern}|[-*•].*\n\s*[-*•]")
 _STEP_NUMBER = re.compile(r"(?:step|步骤)? ?\d{1,3}(?:\.\d*)?", re.IGNORECASE)
 _OF_A_TEST = re.compile(r"test|case|scenario|tc|check|用例|测试|场景|检查项|验证项", re.IGNORECASE)
 _SAMPLE = 200
@@ -71,9 +70,13 @@ def _is_header(rows: Sequence[Cells], index: int) -> bool:
         return False
     if known.intersection(CORE):
         return len(known) > 1 or (index == 0 and not role_of(plain(below.at(0)))) or all(roles)
-    # Jira says what a row is in a column of its own.
-    is_of_tests = any(map(_OF_A_TEST.search, names)) or any(value in ("Test", "Test Case") for value in below.values)
+    is_of_tests = any(map(_OF_A_TEST.search, names)) or _is_a_test_issue(below)
     return index == 0 and bool(known & {"title", "summary"}) and is_of_tests
+
+
+def _is_a_test_issue(row: Cells) -> bool:
+    """Jira says what a row is in a column of its own."""
+    return any(value in ("Test", "Test Case") for value in row.values)
 
 
 def _unnamed_header(rows: Sequence[Cells]) -> list[int]:
@@ -110,8 +113,8 @@ class _Table:
         if self.title is None and self.id is not None and self.roles[self.id + 1 : self.id + 2] == [None]:
             self.title = self.id + 1
             self.roles[self.title] = "summary"
-        if self.id is None and self.title is None and self.counter is None and self._names_its_rows(header.filled[0]):
-            self.title = header.filled[0]
+        if self.id is None and self.title is None and (column := self._unnamed_titles()) is not None:
+            self.title = column
             self.roles[self.title] = "title"
 
     def lines(self) -> Iterator[Line]:
@@ -139,6 +142,8 @@ class _Table:
         if self.title is not None and (
             self.roles[self.title] == "title" or self.id is not None or "steps" in self.roles
         ):
+            return True
+        if self.title is not None and self.rows and all(map(_is_a_test_issue, self.rows)):
             return True
         if "expected" in self.roles and "steps" not in self.roles and {"data", "summary", "tags"} & set(self.roles):
             return True  # Inputs with their outcomes, which do not follow on from each other.
@@ -204,7 +209,10 @@ class _Table:
         if id and (id != first.at(self.id) or not group[-1].at(self.id)):
             return is_next_step and id.isdigit() and title in ("", first.at(self.title))
         if not title or self.title is None:
-            return True
+            # No further step repeats the precondition, unless every row repeats its case's id too.
+            before = self._at(row, "precondition")
+            starts_afresh = any(before) and before == self._at(first, "precondition") and self._is_complete(row)
+            return bool(id) or not starts_afresh
         if title != first.at(self.title):
             # Where cases have ids, a title with none has mostly run over from the row above.
             runs_over = self.roles[self.title] == "summary" or (
@@ -235,7 +243,7 @@ class _Table:
         return [row.at(column) for column, its in enumerate(self.roles) if its == role]
 
     def _lists_its_steps(self, row: Cells) -> bool:
-        return any(_FIRST_STEP.match(cell) and _SEVERAL_STEPS.search(cell) for cell in self._steps(row))
+        return any(FIRST_STEP.match(cell) and _SEVERAL_STEPS.search(cell) for cell in self._steps(row))
 
     def _is_remark(self, row: Cells) -> bool:
         """Whether a row names a group of cases, or holds totals or a signature."""
@@ -285,11 +293,18 @@ class _Table:
             return "steps"
         return role
 
-    def _names_its_rows(self, column: int) -> bool:
-        """Whatever it is called, a first column with other words in every row, beside steps, holds titles."""
-        values = self._column(column)
-        is_unique = len(set(values)) == len(self.rows[:_SAMPLE]) > 1 and not any(map(_STEP_NUMBER.fullmatch, values))
-        return is_unique and self.roles[column] in (None, "tags") and set(self.roles) >= set(CORE)
+    def _unnamed_titles(self) -> int | None:
+        """Whatever it is called, a leading column that has other words wherever the steps start again."""
+        if "expected" not in self.roles or (self.counter is None and "steps" not in self.roles):
+            return None
+        rows = self.rows[:_SAMPLE]
+        starts = [row for row in rows if self.counter is None or _is_first(row.at(self.counter))]
+        for column in self.header.filled[: 1 if self.counter is None else self.counter]:
+            values = self._column(column)
+            is_unique = 10 * len(set(values)) > 9 * len(values) and not any(map(_STEP_NUMBER.fullmatch, values))
+            if self.roles[column] in (None, "tags") and is_unique and [row for row in rows if row.at(column)] == starts:
+                return column if len(starts) > 1 else None
+        return None
 
     def _holds_outcomes(self, column: int) -> bool:
         """A "Result" that is a sentence, and not "Pass"."""

@@ -48,9 +48,9 @@ _ROLES = {role: re.compile(f"{_TEST}(?:{names})") for role, names in _NAMES.item
 # A column's name is known to be a name, so a word in it is enough.
 _COLUMNS: dict[Role, re.Pattern[str]] = {
     "detail": re.compile("actual|实际|bug|defect|缺陷|requirement|需求|shared|automat|status$"),
-    "expected": re.compile("expect|预期|期望|期待"),
-    "precondition": re.compile("precondition|prerequisite|前置|前提"),
-    "steps": re.compile("step|步骤"),
+    "expected": re.compile("expect|预期|期望|期待|^then$"),
+    "precondition": re.compile("precondition|prerequisite|前置|前提|^given$"),
+    "steps": re.compile("step|步骤|^when$"),
     "id": re.compile("(?:case|tc|用例).*(?:id|编号)"),
     "title": re.compile(
         "title|标题|(?:case|scenario|用例|场景).*(?:name|名称)|(?:testcases?|测试用例)$|^(?:test|check|功能点|检查项|验证项)$"
