@@ -61,7 +61,8 @@ DOUBTS = {
         1,
     ),
     "a case or a group": (
-        "| ID | Test |\n|-|-|\n| TC5 | Pay |\n## TC5 Pay\n| No | Title | Steps |\n|-|-|-|\n| 1 | a | b |\n| 2 | c | d |",
+        "| ID | Test |\n|-|-|\n| TC5 | Pay |\n"
+        "## TC5 Pay\n| No | Title | Steps |\n|-|-|-|\n| 1 | a | b |\n| 2 | c | d |",
         "line 3: .* listed here as one case",
         ("| ID | Test |\n|-|-|\n| TC5 | Pay |", ""),
         2,
@@ -73,6 +74,7 @@ DOUBTS = {
         4,
     ),
     "steps that start again": (TOP + "C1,a,1. b,c\n,,1. d,e", "line 3: .* start another", ("\n,,", "\nC2,f,"), 2),
+    "a title in the last row": ("Title,Steps\nAdd,a\nPay,", "line 3: .* not written like", ("Pay,", "Pay,b"), 2),
     "instructions": (TOP + ",What,How,Why\n" + ROWS, "line 2: .* not written like", (",What,How,Why\n", ""), 8),
     "a row that ran over": (TOP + ROWS + "C9,a,b,\n,more,b,c", "line 11: .* not written like", (",more", ","), 9),
     "a title alone": (

@@ -141,6 +141,13 @@ def test_a_merged_cell_belongs_to_every_case_beside_it(tmp_path):
     assert [(case.line, case.preconditions) for case in batch.cases] == [(2, ["Signed in"]), (4, ["Signed in"])]
 
 
+def test_a_header_that_is_merged_downwards_has_two_rows(tmp_path):
+    rows = [["ID", "Title", "Expected"], ["", "", "Total"], ["C1", "Pay", "5"]]
+    assert tasks(read(tmp_path, "a.xlsx", workbook(["A1:A2", "B1:B2"], Sheet=rows))) == [
+        "ID: C1\nTitle: Pay\nExpected Total: 5"
+    ]
+
+
 def test_every_column_is_in_the_task(tmp_path):
     rows = [[*HEADER, "Browser", "Count", "Day"], [*BY_STEP[2], "Edge", 3, datetime.date(2030, 1, 2), "stray"]]
     (task,) = tasks(read(tmp_path, "a.xlsx", workbook(Sheet=rows)))

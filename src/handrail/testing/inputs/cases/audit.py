@@ -110,6 +110,10 @@ def _left_over(reading: Reading) -> Iterator[Doubt]:
     groups = {draft.heading for draft in drafts}
     columns = {line.label for draft in drafts for line in draft.lines if line.role in ("id", "title", *CORE)} - {""}
     has_titles = any(draft.own.title or is_code(draft.own.id) for draft in drafts)
+    for heading in _background(reading):
+        # A title alone in its row names a group only if cases follow.
+        if heading.level == REMARK and heading.label and heading.number > drafts[-1].own.line:
+            yield heading, _STRANGER
     for section in sections:
         core = [line for line in section.body if line.is_core]
         if len({line.role for line in core}) > 1 and len(core) > 3:

@@ -97,7 +97,7 @@ class _Table:
         self.names = [" ".join(plain(name).split()) for name in header.values]
         if rows and self._is_second_header(rows[0]):
             lower, self.rows = rows[0], rows[1:]
-            self.names = [plain(lower.at(column)) or name for column, name in enumerate(self.names)]
+            self.names = [_joined(name, plain(lower.at(column))) for column, name in enumerate(self.names)]
         self.roles = [self._role(column) for column in range(len(self.names))]
         if "expected" not in self.roles:
             self.roles = ["expected" if self._holds_outcomes(c) else role for c, role in enumerate(self.roles)]
@@ -176,8 +176,9 @@ class _Table:
             is_stray = self.id is not None and len(first.filled) == 1 and not first.at(self.title)
             if not others and (is_stray or self._is_remark(first)):
                 # A sheet that was numbered in advance ends in rows that hold only a number.
+                label = self.names[self.title] if self.title is not None and first.filled == [self.title] else ""
                 if not (is_code(text := " ".join(filter(None, first.values))) or text.isdigit()):
-                    yield Line(first.number, text, "heading", level=REMARK, value=text)
+                    yield Line(first.number, text, "heading", level=REMARK, label=label, value=text)
                 continue
             inherited = {**(above if first.filled[0] > min(above, default=0) else {}), **first.merged}
             whole = Cells(first.number, [first.at(c) or inherited.get(c, "") for c in range(self._width(first))])
@@ -273,7 +274,8 @@ class _Table:
     def _is_second_header(self, row: Cells) -> bool:
         """Under a merged "Steps" there may be "Action" and "Expected"."""
         names = sum(bool(role_of(plain(name))) for name in row.values)
-        return not row.at(self.header.filled[0]) and names > 1 and not _holds_values(row)
+        first = self.header.filled[0]
+        return first in row.merged or (not row.at(first) and names > 1 and not _holds_values(row))
 
     def _column(self, column: int) -> list[str]:
         return [plain(value) for row in self.rows[:_SAMPLE] if (value := row.at(column))]
@@ -331,6 +333,11 @@ class _Table:
         """Of a scenario's id and a case's id, the case's has more values."""
         columns = [column for column, its in enumerate(self.roles) if its == role and self._column(column)]
         return max(columns, key=lambda column: len(set(self._column(column))), default=None)
+
+
+def _joined(upper: str, lower: str) -> str:
+    """The name of a column whose header has two rows."""
+    return lower if role_of(lower) else f"{upper} {lower}".strip()
 
 
 def _is_first(step_number: str) -> bool:
