@@ -117,9 +117,9 @@ READINGS = {
         claim('The form shows "Ann"', "Ann", "shown"), "<input value=Ann>", "<input value=Bo><p>Ann", "textbox"
     ),
     "a column beside another table": Scene(
-        claim('Ann is "Up"', "Up"),
-        BESIDE + table("Ann|Up", "Bo|Down"),
-        BESIDE + table("Ann|Up|Down", "Bo|Up|Up").replace("<th>More", "<th>Wish<th>More"),
+        claim('In Sales, Ann is "Up"', "Up"),
+        BESIDE + table("Sales|Up|Ann", "Sales|Down|Bo"),
+        BESIDE + table("Sales|Up|Down|Ann", "Sales|Up|Up|Bo").replace("<th>More", "<th>Wish<th>More"),
         'cell "Up',
     ),
     "an item that an earlier run left": Scene(

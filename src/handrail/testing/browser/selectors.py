@@ -15,6 +15,7 @@ from handrail.testing.errors import Failed, Refused
 from handrail.testing.plan.quoting import mentions
 
 _TRAITS = Path(__file__).with_name("traits.js").read_text(encoding="utf-8")
+_INDEX_OF = "(all, element) => all.indexOf(element)"
 _LONGEST = 80
 _MOST_SCOPES = 8
 _KNOWN_BY_ROLE = ("heading", "alert", "status", "dialog", "alertdialog")
@@ -141,17 +142,18 @@ class SelectorChooser:
 
     async def _match(self, target: Target, handle: ElementHandle) -> _Match | None:
         with suppress(Failed, Refused, Error):
-            groups, before = await self._finder.groups(target, self._hidden_too), 0
-            for group, count in groups:
+            around: list[dict[str, Any]] = []
+            index = None
+            for group, _ in await self._finder.groups(target, self._hidden_too):
                 with suppress(Error):  # It is in another frame.
-                    if (index := await group.evaluate_all("(all, element) => all.indexOf(element)", handle)) >= 0:
-                        around = await group.evaluate_all(SURROUNDINGS)
-                        own = around.pop(index)
-                        shared = {text for other in around for text in other["texts"]}
-                        texts = [text for text in own["texts"] if text not in shared and self._is_usable(text)]
-                        marks = [text for text in texts if text in own["marks"]]
-                        return _Match(sum(count for _, count in groups), before + index, texts, marks)
-                before += count
+                    if index is None and (at := await group.evaluate_all(_INDEX_OF, handle)) >= 0:
+                        index = len(around) + at
+                around += await group.evaluate_all(SURROUNDINGS)
+            if index is not None:
+                own = around.pop(index)
+                shared = {text for other in around for text in other["texts"]}
+                texts = [text for text in own["texts"] if text not in shared and self._is_usable(text)]
+                return _Match(len(around) + 1, index, texts, [text for text in texts if text in own["marks"]])
         return None
 
     def _is_usable(self, text: str) -> bool:

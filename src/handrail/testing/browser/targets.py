@@ -105,7 +105,16 @@ class Finder:
         return groups[0][0]
 
     async def groups(self, target: Target, hidden_too: bool) -> list[tuple[Locator, int]]:
-        """The matches of each frame that has any, with their number."""
+        """The matches in groups, such as those of one frame, each with their number."""
+        while True:
+            frames = self._tabs.page.frames
+            try:
+                return await self._groups(target, hidden_too)
+            except Error:
+                if self._tabs.page.is_closed() or not any(frame.is_detached() for frame in frames):
+                    raise
+
+    async def _groups(self, target: Target, hidden_too: bool) -> list[tuple[Locator, int]]:
         if target.ref is not None:
             self._tabs.require_allowed()
             locators = [self._tabs.page.get_by_ref(self._view.element(target.ref).ref)]

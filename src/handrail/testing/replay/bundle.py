@@ -29,6 +29,7 @@ _SCRIPTS = (
     "snapshot",
     "restore",
     "widgets",
+    "quiet",
 )
 
 _HEADING = '''"""Tests exported by Handrail. They need pytest, Playwright and httpx2.

@@ -45,6 +45,7 @@ COLUMNS = ""
 SNAPSHOT = ""
 RESTORE = ""
 WIDGETS = ""
+QUIET = ""
 
 
 def do(gesture: Gesture) -> None:
@@ -224,15 +225,16 @@ class App:
         self, allowed: Collection[int] = (), before_absence: bool = False, excuse: Excuse = "", least: int = 400
     ) -> None:
         """Nothing is there on a page that is still loading, or on an error page."""
-        self.page.wait_for_timeout(min(2, CHECK_SECONDS) * 1000 if before_absence else 50)
+        self.page.wait_for_timeout(min(2, CHECK_SECONDS) * 1000 if before_absence else 0)
         patience = LOAD_SECONDS if before_absence else CHECK_SECONDS
-        with suppress(Error):
-            self.page.wait_for_load_state(timeout=patience * 1000)
-        deadline = time.monotonic() + patience
-        while self._pending.is_busy(patience) and time.monotonic() < deadline:
-            self.page.wait_for_timeout(50)
-        if before_absence:
-            self.page.wait_for_timeout(400)
+        deadline, is_still = time.monotonic() + patience, False
+        while (not is_still or self._pending.is_busy(patience)) and time.monotonic() < deadline:
+            is_still = False
+            with suppress(Error):  # A navigation ends the wait, and then it starts again.
+                was_idle = not self._pending.is_busy(patience)
+                self.page.wait_for_load_state(timeout=patience * 1000)
+                self.page.evaluate(QUIET, {"quiet": 400 if before_absence else 50, "most": 1000})
+                is_still = was_idle
         status, least = (
             (max(self._status, self._answers.error(excuse)), least) if before_absence else (self._status, 500)
         )
