@@ -89,6 +89,7 @@ def test_as_editors_save_it(tmp_path, name, encoding, text, newline):
         ("a.md", "# A\n- Open a\n- Check b\n# B\n- c is d\n- e is f", 'line 1: "A" reads as one case'),
         ("a.md", "# A\n- a is b\n# B\n- c is d\n# C\nIt should be e", 'line 5: "C" reads as one case'),
         ("a.md", "A plan. " * 300 + "\n\n- Docker\n- Node", "line 3: .* mostly something else"),
+        ("a.md", "Tun:\n1. öffnen. senden\n\nSoll:\n- gespeichert", "line 2: .* part of a case"),
         ("a.json", "a", "ends in .md, .txt, .xlsx"),
         ("a.ods", "a", "Save a workbook as .xlsx"),
         ("a.txt", b"{\\rtf1 a}", "plain text"),

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 from handrail.core.language import Text
@@ -132,6 +132,7 @@ def by_list_item(markup: Markup, lines: list[Line]) -> Batch:
         raise refusal(path, None, _NO_ITEMS)
     _refuse_parts(path, cases, [case for case in cases if _SECOND.match(source[case.line - 1])])
     _refuse_headed_cases(path, lines, {case.line for case in cases})
+    _refuse_labelled_parts(path, lines, cases)
     shared = _trimmed(background + source[taken:])
     is_an_aside = len(shared) > _SHORT_BACKGROUND + 4 * sum(len(case.text) for case in cases)
     if is_an_aside and not any(is_a_whole_case(case.text) for case in cases):
@@ -232,6 +233,22 @@ def _refuse_headed_cases(path: Path, lines: list[Line], starts: set[int]) -> Non
             )
         if is_a_case:
             raise refusal(path, heading.number, _HEADING_OR_ITEMS, heading=shortened(heading.words, 40))
+
+
+def _refuse_labelled_parts(path: Path, lines: list[Line], cases: Sequence[Case]) -> None:
+    """In any language, a numbered list under a label and then a list under another are steps and their results."""
+    starts = {case.line: case for case in cases}
+    clauses = (re.split(r"[.;!?] +", case.text) for case in cases)
+    if 2 * sum(any(map(states_an_outcome, parts)) for parts in clauses) > len(cases):
+        return
+    for section in tree_of(lines).walk():
+        filled = [line for line in section.body if line.text.strip()]
+        firsts = [
+            line
+            for label, line in pairwise(filled)
+            if line.number in starts and label.kind == "text" and not label.nested and label.words.endswith((":", "："))
+        ]
+        _refuse_first(path, [starts[line.number] for line in firsts[:-1] if _NUMBERED.match(line.text)])
 
 
 def _refuse_first(path: Path, parts: Sequence[Case]) -> None:
