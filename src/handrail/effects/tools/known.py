@@ -220,6 +220,7 @@ _FILE_TOOLS: dict[str, Callable[[Process, Args], None]] = {
 """By the name that follows `mcp__<server>__`."""
 
 _DESKTOP_TOOLS: dict[str, Callable[[Process, Args], None]] = {
+    "desktop_hand_revoke": lambda process, args: None,
     "desktop_hand_read_file": _read,
     "desktop_hand_write_file": _desktop_write,
     "desktop_hand_move_path": _desktop_move,
