@@ -133,7 +133,8 @@ def node(command: Command) -> Lines | None:
     if command.has("--run"):
         return command.run(["npm", "run", *command.values("--run"), *command.operands])
     if command.has("-e"):
-        code, *args = command.operands if command.value("-e") == "-e" else [command.value("-e"), *command.operands]
+        words = command.operands if command.value("-e") == "-e" else [command.value("-e"), *command.operands]
+        code, *args = words or [""]
         return run_code(command.process, "javascript", code, ["-e", *args], command.stdin)
     return run_file(command, "javascript", command.operands or ["-"])
 
