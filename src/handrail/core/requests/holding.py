@@ -3,13 +3,15 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from handrail.core.errors import UserError
-from handrail.core.host import Answer
 from handrail.core.requests.model import Request
 from handrail.core.requests.store import RequestStore
 from handrail.core.support.tasks import Background
+
+if TYPE_CHECKING:  # `handrail run` loads this module, and no feature.
+    from handrail.core.host import Answer
 
 TERMINAL = "HANDRAIL_TERMINAL"
 """Set in the environment of a host whose launcher puts requests to a person at its terminal."""
@@ -21,13 +23,13 @@ async def hold(
     store: RequestStore,
     request: Request,
     seconds: float,
-    prompt: Callable[[], Awaitable[Answer]] | None,
+    prompt: Callable[[], Awaitable["Answer"]] | None,
     *,
     is_attended: bool,
 ) -> None:
     """Returns once the request is no longer open, the time is up, or it turns out that nobody is there."""
 
-    async def at_the_prompt(ask: Callable[[], Awaitable[Answer]]) -> None:
+    async def at_the_prompt(ask: Callable[[], Awaitable["Answer"]]) -> None:
         if (answer := await ask()) != "unavailable":
             with suppress(UserError):  # Another answer was first.
                 await store.answer(request.code, "once" if answer == "approved" else "deny", "dsh")
