@@ -8,6 +8,7 @@
 """
 
 import base64
+import gzip
 import hashlib
 import hmac
 import itertools
@@ -101,6 +102,10 @@ class Lark:
         self.token_seconds, self.signing_secret, self.answers_pings = 7200, "", True
         self.client_config = {"ReconnectCount": -1, "ReconnectInterval": 1, "ReconnectNonce": 1, "PingInterval": 120}
         self.sockets, self.pings, self.connects, self.over_rate = [], [], 0, 0
+        self.poll_seconds, self.polls = 0.05, deque()
+        """What the next polls for a new app are answered, ahead of the truth."""
+        self.devices = {}
+        """Each device code, with the reply that its poll gets."""
         self._tokens, self._tickets, self._acks = {}, set(), {}
         self._arrivals = defaultdict(deque)
         self._numbers, self._lock = itertools.count(1), threading.Lock()
@@ -163,10 +168,11 @@ class Lark:
             message.content = _checked_card(reply["card"]["data"])
         return reply["toast"]
 
-    def write(self, text, *, by=OWNER, chat=CHAT, age=0):
-        """Send the bot a message."""
+    def write(self, text, *, by=OWNER, chat=CHAT, age=0, to=None, name=None):
+        """Send the bot a message, perhaps in reply to one of its own."""
         message = {
-            "message_id": f"om_in{next(self._numbers)}",
+            "message_id": name or f"om_in{next(self._numbers)}",
+            **({"parent_id": to.id, "root_id": to.id} if to else {}),
             "chat_id": chat,
             "chat_type": "p2p",
             "message_type": "text",
@@ -174,6 +180,16 @@ class Lark:
             "create_time": str(int((time.time() - age) * 1000)),
         }
         self.push("im.message.receive_v1", {"sender": {"sender_id": {"open_id": by}}, "message": message})
+
+    def scan(self, link, *, by=OWNER, brand="feishu"):
+        """Confirm a new app on the phone. Returns what the link asks for it."""
+        query = {key: value for key, (value,) in parse_qs(urlsplit(link).query).items()}
+        assert (query["from"], query["tp"]) == ("sdk", "sdk")
+        person = {"tenant_brand": brand} | ({"open_id": by} if by else {})
+        device = f"device-{query['user_code']}"
+        assert device in self.devices
+        self.devices[device] = {"client_id": APP_ID, "client_secret": APP_SECRET, "user_info": person}
+        return json.loads(gzip.decompress(base64.urlsafe_b64decode(query["addons"] + "==")))
 
     def push(self, kind, event, *, parts=1, frame_type="event"):
         """Deliver an event, and return the reply in its acknowledgement."""
@@ -200,8 +216,10 @@ class Lark:
 
     def answer(self, method, address, authorization, raw):
         """The reply, or None to drop the connection."""
-        path, body = urlsplit(address).path, json.loads(raw or b"{}")
-        self.calls.append(path)
+        self.calls.append(path := urlsplit(address).path)
+        if (method, path) == ("POST", "/oauth/v1/app/registration"):
+            return self._register({key: value for key, (value,) in parse_qs(raw.decode()).items()})
+        body = json.loads(raw or b"{}")
         if path == "/open-apis/auth/v3/tenant_access_token/internal":
             return self._token(body)
         if path == "/callback/ws/endpoint":
@@ -225,6 +243,20 @@ class Lark:
         assert message.content["config"]["update_multi"]
         message.content = _checked_card(content)
         return {"data": {}}
+
+    def _register(self, form):
+        match form:
+            case {"action": "init"}:
+                return {"supported_auth_methods": ["client_secret"]}
+            case {"action": "begin", "archetype": "PersonalAgent", "auth_method": "client_secret"}:
+                code, page = str(next(self._numbers)), f"{self.url}/page/launcher"
+                self.devices[f"device-{code}"] = {"error": "authorization_pending"}
+                links = {"verification_uri": page, "verification_uri_complete": f"{page}?user_code={code}"}
+                timing = {"interval": self.poll_seconds, "expires_in": 600}
+                return {"device_code": f"device-{code}", "user_code": code, **links, **timing}
+            case {"action": "poll", "device_code": device}:
+                return self.polls.popleft() if self.polls else self.devices.get(device, {"error": "invalid_grant"})
+        return {"error": "invalid_request"}
 
     def _troubled(self, content, send):
         match mishap := self.mishaps.popleft() if self.mishaps else self.trouble(content):
@@ -377,7 +409,8 @@ class _Handler(BaseHTTPRequestHandler):
             if reply is None:
                 self.close_connection = True
                 return
-            status, headers, data = 200, {}, json.dumps({"code": 0, "msg": "ok", **reply})
+            envelope = {} if self.path.startswith("/oauth/") else {"code": 0, "msg": "ok"}
+            status, headers, data = 400 if "error" in reply else 200, {}, json.dumps(envelope | reply)
         except Refusal as refusal:
             status, headers = refusal.status, refusal.headers
             data = "<html>" if refusal.code is None else json.dumps({"code": refusal.code, "msg": refusal.words})

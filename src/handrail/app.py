@@ -45,7 +45,7 @@ def assemble(home: Path, host: Host, events: Events) -> tuple[Analyse, Sequence[
         desktop if desktop.is_enabled else DesktopOff(home),
         decide,  # After all that may wait, since it then checks that its allow still stands.
         requests,
-        Notify(home, host, events, requests),
+        Notify(home, host, events, requests, guard.undoer),
         Timeline(home, host),
     ]
 

@@ -80,7 +80,9 @@ def test_from_the_settings_page_to_an_approval_a_death_and_a_goodbye(home, page,
 
             # The secret is only in the host's store, so the watchdog must have been handed it.
             settings_file.write_text(json.dumps({**json.loads(settings_file.read_text()), "watchdog": WATCHDOG}))
-            (first,) = eventually(lambda: watchdogs(home))
+            (dead,) = eventually(lambda: watchdogs(home))
+            dead.kill()
+            (first,) = eventually(lambda: [process for process in watchdogs(home) if process != dead])
             assert APP_SECRET not in str([first.cmdline(), first.environ()])
             host.suspend()  # Or it would replace its sidecar.
             family = eventually(lambda: host.children(recursive=True), lambda children: first not in children)

@@ -1,6 +1,7 @@
 """Calls that wait for a person who is away, in the real host."""
 
 import json
+import os
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -256,3 +257,81 @@ def test_with_only_a_webhook_nothing_is_held_and_the_card_gives_the_command(chat
     code = code_of(chat.call(removal("photos")))
     card = chat.card("rm -rf photos", f"/guard allow {code}")
     assert (card.to, card.buttons) == ("webhook", {})
+
+
+class TestTheCardAtTheEnd:
+    @pytest.fixture
+    def card(self, chat, lark):
+        write_files(chat.workspace, {"notes.md": "Before\n", "earlier.md": "Before\n"})
+        chat.turn(Call.bash("echo Earlier > earlier.md"))
+        configure(chat, lark, graceMs=0, debounceMs=0, categories={"complete": {"idleGraceMs": 0}})
+        calls = "echo After > notes.md; touch new.md", "echo key >> ~/.ssh/authorized_keys", "rm -r photos"
+        chat.script = chat.turn(*map(Call.bash, calls), "That is all for now.")
+        return lark.wait_for("task complete", "That is all for now.", chat.session)
+
+    def test_it_says_what_happened_and_undoes_only_what_its_preview_showed(self, chat, lark, card):
+        def preview():
+            seen = len(lark.find("undo preview"))
+            assert lark.click(card, "Preview an undo of the last changes")["type"] == "success"
+            return eventually(lambda: lark.find("undo preview")[seen:])[0]
+
+        assert f"Still waiting for you (1):\n· {code_of(chat.script.results[2])}: rm -r photos\n" in card.text
+        assert "Stopped (1):\n· [credentials-write] " in card.text
+        assert "Files changed (2):\n· new.md\n· notes.md\n" in card.text
+
+        outdated = preview()
+        assert "notes.md" in outdated.text
+        write_files(chat.workspace, {"new.md": "The person's own work"})
+        lark.click(outdated, "Undo these changes")
+        lark.wait_for("could not undo", chat.session)
+        assert (chat.workspace / "notes.md").read_text() == "After\n"
+
+        undo = (current := preview()).buttons["Undo these changes"]
+        assert lark.click(current, undo, by=STRANGER)["type"] == "error"
+        assert [lark.click(current, undo)["type"] for _ in range(2)] == ["success", "warning"]
+        lark.wait_for("has undone", chat.session)
+        kept = {"notes.md": "Before\n", "earlier.md": "Earlier\n", "new.md": "The person's own work"}
+        assert {file.name: file.read_text() for file in chat.workspace.glob("*.md")} == kept
+
+    def test_an_approvers_reply_continues_the_conversation_once(self, chat, lark, card):
+        script = chat.dsh.model.script(Call.bash("echo ran >> reply.runs"), "Replied.", prompt="Now the rest.")
+        lark.write("A stranger's words", to=card, by=STRANGER)
+        lark.write("Words in reply to nothing")
+        lark.write("Words from last night", to=card, age=7200)
+        for _ in range(2):  # Lark may deliver a message twice.
+            lark.write(f"@_user_1 {script.prompt}", to=card, name=f"om_{chat.session}")
+        lark.wait_for("task complete", "Replied.", chat.session)
+        lark.wait_for("did not get your reply", chat.session)
+        sent = json.dumps(script.last_request["messages"])
+        assert (sent.count("Now the rest."), "ords " in sent, "stranger" in sent) == (1, False, False)
+        assert runs(chat.workspace) == {"reply": 1}
+
+
+def test_a_background_job_holds_the_card_back(chat, lark):
+    configure(chat, lark, graceMs=0, categories={"complete": {"idleGraceMs": 0}})
+    os.mkfifo(gate := chat.workspace / "gate")
+    job = Call("bash", Call.bash("cat gate").args | {"run_in_background": True})
+    chat.turn(job, "The job has begun.", "The job is over.")
+    other = chat.dsh.chat()
+    other.turn("A later turn.")
+    lark.wait_for("task complete", other.session)
+    assert lark.find("task complete", chat.session) == []
+    gate.write_text("")
+    assert "The job is over." in lark.wait_for("task complete", chat.session).text
+
+
+def test_a_subagent_that_waits_for_its_child_is_no_stall(chat, lark):
+    released, model = threading.Event(), chat.dsh.model
+    grandchild = model.script(lambda: released.wait(TIMEOUT) and "Done.")
+    workflow = {"script": f"await agent({grandchild.prompt!r})", "meta": {"name": "wait", "description": "Waits"}}
+    child = model.script(Call("workflow", workflow))
+    turn = chat.later(chat.turn, Call.subagent(child))
+    try:
+        eventually(lambda: (grandchild.requests, child.results), equals=(1, []))
+        quickly = {"complete": {"enabled": False}, "stall": {"stallMs": 100, "repeatMs": 100}}
+        lark.configure(chat.dsh.home, categories=quickly)
+        cards = eventually(lambda: lark.find("no progress", chat.workspace.name), lambda cards: len(cards) >= 2)
+    finally:
+        released.set()
+    turn.result(TIMEOUT)
+    assert len({card.text.splitlines()[2] for card in cards}) == 1

@@ -15,6 +15,7 @@ from handrail.cli import (
     doctor,
     inspect,
     install,
+    pair,
     requests,
     run,
     test,
@@ -53,6 +54,7 @@ class _InOrder(click.Group):
         test.report,
         test.release,
         calibrate.calibrate,
+        pair.pair,
         watchdog.watchdog,
     ],
 )

@@ -84,7 +84,7 @@ def watchdog(
             await monitor.run(interval_ms / 1000 if interval_ms else None, started_as)
             return 0
         finally:
-            await monitor.channels.http.close()
+            await monitor.channels.http.aclose()
 
     try:
         saved = read().watchdog

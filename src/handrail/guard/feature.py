@@ -109,6 +109,7 @@ class Guard(Feature):
         self._decisions = DecisionLog(clock)
         self._recording = Recording(self._checkpoints, places.paths)
         self.workspace = self._recording.workspace
+        self.undoer = undoing.Undoing(self._checkpoints, self.workspace, self.undo, clock)
 
     # The gate
 
@@ -214,7 +215,7 @@ class Guard(Feature):
         from handrail.guard.views import CheckpointsView, StorageView, settings_views
 
         return [
-            CheckpointsView(self._checkpoints, self.workspace, self.undo),
+            CheckpointsView(self._checkpoints, self.workspace, self.undoer),
             StorageView(self.storage),
             *settings_views(Path(self._places.dsh_home)),
         ]
@@ -228,6 +229,7 @@ class Guard(Feature):
     @on
     async def turn_started(self, event: TurnStarted) -> None:
         session = event.session
+        self.undoer.turn_started(session)
         self._recording.start_turn(session)
         await self.current()
         if self._settings.problem and not session.is_subagent:
@@ -245,6 +247,7 @@ class Guard(Feature):
 
     @on
     async def person_spoke(self, event: PersonSpoke) -> None:
+        self.undoer.person_spoke(event.session)
         self._recording.label(event.session, message=event.text)
 
     @on

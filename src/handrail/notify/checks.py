@@ -51,7 +51,7 @@ def checks(home: Path, secrets: Mapping[str, str] | None = None) -> list[Check]:
         try:
             return await examine(home, channels, sees_store=bool(secrets))
         finally:
-            await channels.http.close()
+            await channels.http.aclose()
 
     return asyncio.run(check())
 

@@ -25,10 +25,12 @@ _USAGE = Text(
     "/lark-notify test [文字]：立即发送一条通知",
 )
 _UNUSED = Text(
-    "Notices are off. Next: under Settings, Notifications, or in lark-notify.config.json, {fix}.",
-    "通知未启用。下一步：在“设置 → 通知”或 lark-notify.config.json 中，{fix}。",
+    "Notices are off. Next: {fix}. All of that is under Settings, Notifications too.",
+    "通知未启用。下一步：{fix}。这些也都可以在“设置 → 通知”中完成。",
 )
-_DISABLED = Text("set `enabled` to true", "把 `enabled` 设为 true")
+_DISABLED = Text(
+    "set `enabled` to true in lark-notify.config.json", "在 lark-notify.config.json 中把 `enabled` 设为 true"
+)
 _NO_WORKSPACE = Text("This conversation has no workspace to bind.", "当前对话没有可绑定的工作区。")
 _NOT_LASTING = Text(
     "Pairing needs DSH to go on running. Use this command in `handrail web`.",

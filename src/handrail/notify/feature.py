@@ -12,6 +12,7 @@ from handrail.core.host import Host
 from handrail.core.language import Text
 from handrail.core.requests.service import Requests
 from handrail.core.support.clock import Clock
+from handrail.core.undoer import Undoer
 from handrail.notify.service import NotifyService
 
 if TYPE_CHECKING:
@@ -41,9 +42,9 @@ _HEARD = (
 
 class Notify(Feature):
     def __init__(
-        self, home: Path, host: Host, events: kinds.Events, requests: Requests, clock: Clock = time.time
+        self, home: Path, host: Host, events: kinds.Events, requests: Requests, undoer: Undoer, clock: Clock = time.time
     ) -> None:
-        self._service = NotifyService(home, host, events, requests.store, clock)
+        self._service = NotifyService(home, host, events, requests.store, undoer, clock)
         requests.attendants.append(self._service.can_answer)
         # Ahead of the handlers that features declare, which may wait and so let a later event overtake.
         for kind in _HEARD:
@@ -71,5 +72,5 @@ class Notify(Feature):
         await self._service.hear(event)
 
     async def _hear_call(self, event: kinds.CallSettled) -> None:
-        if event.call.kind == "update-goal":
+        if event.call.kind == "update-goal" or event.outcome in ("denied", "rejected"):
             await self._hear(event)

@@ -1,8 +1,9 @@
 """A notice before it has words, and the message that it becomes."""
 
 import hashlib
+import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import PurePath
 from typing import Any
 
@@ -10,6 +11,7 @@ from handrail.core.calls import Session
 from handrail.core.events import ApprovalOpened, Option, Question, QuestionsOpened, TurnStarted
 from handrail.core.language import Language, Text
 from handrail.core.requests.model import Request
+from handrail.notify.triggers.recap import Recap
 
 Json = dict[str, Any]
 
@@ -61,6 +63,12 @@ class Notice:
     """A host that was started for one task sends one card, not two."""
     suppressed: Text | None = None
     """Why it is not sent."""
+    recap: Recap | None = None
+    """Set at the end of a turn."""
+    checkpoint: str = ""
+    """The one that its card offers to undo."""
+    plan: str = ""
+    """The fingerprint of the undo that it previews."""
 
     @property
     def key(self) -> str:
@@ -84,3 +92,23 @@ class Message:
     is_whole: bool = True
     """It shows all that the person would be agreeing to."""
     controls: list[Json] = field(default_factory=list)
+    session: Json = field(default_factory=dict)
+    """The conversation that a reply continues or an undo belongs to, if the card takes either."""
+    session_title: str = ""
+    checkpoint: str = ""
+    plan: str = ""
+
+    @classmethod
+    def unpacked(cls, stored: str) -> "Message":
+        return cls(**json.loads(stored))
+
+    def packed(self) -> str:
+        return json.dumps(asdict(self))
+
+    @property
+    def place(self) -> tuple[str, str]:
+        return self.workspace, self.workspace_title
+
+    @property
+    def about(self) -> About:
+        return About(Session(**self.session), self.session_title, self.workspace_title, self.language)

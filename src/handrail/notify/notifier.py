@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from handrail.core.calls import Session
+from handrail.core.errors import UserError
 from handrail.core.events import (
     Events,
     HostLeaving,
@@ -26,18 +27,22 @@ from handrail.core.requests.model import Request
 from handrail.core.requests.store import RequestStore, StoreError
 from handrail.core.support.processes import is_alive, process_name
 from handrail.core.support.settings import settings_file
+from handrail.core.undoer import Changes, Undoer
 from handrail.notify import STORE
-from handrail.notify.answers.open_prompts import OpenPrompts, receive_click
+from handrail.notify.answers.clicks import Clicks
+from handrail.notify.answers.open_prompts import OpenPrompts
 from handrail.notify.answers.pairing import Pairing
 from handrail.notify.answers.prompts import Prompts
+from handrail.notify.answers.replies import Replies
 from handrail.notify.answers.request_cards import RequestCards
+from handrail.notify.answers.undo_cards import UndoCards
 from handrail.notify.database import Database
 from handrail.notify.delivery.channels import NO_TARGET, SET_TARGET, Channels
 from handrail.notify.delivery.leader import CONNECTION_STATE, Leader
 from handrail.notify.delivery.outbox import Outbox
 from handrail.notify.faults import Fault
 from handrail.notify.lark.cards import Controls
-from handrail.notify.notices import About, Json, Notice
+from handrail.notify.notices import About, Json, Message, Notice
 from handrail.notify.pacing import sleep_until_woken
 from handrail.notify.settings import Limited, NotifySettings, secrets_of
 from handrail.notify.triggers.hosts import Hosts
@@ -48,7 +53,19 @@ log = logging.getLogger(__name__)
 
 _CLICK_SECONDS = 0.2
 _STORAGE_REPORT_SECONDS = 3600
-_NEVER_DEBOUNCED = ("permission", "question", "stall", "test", "goodbye", "paired")
+_RECAP_SECONDS, _RECAP_SECONDS_AT_EXIT = 30, 1
+_NEVER_DEBOUNCED = (
+    "permission",
+    "question",
+    "stall",
+    "test",
+    "goodbye",
+    "paired",
+    "undo",
+    "undone",
+    "not undone",
+    "undelivered",
+)
 """Each of these is about something else than the one before."""
 
 _SWITCHED_OFF = Text("it is switched off", "已关闭")
@@ -68,6 +85,7 @@ class Notifier:
         host: Host,
         events: Events,
         requests: RequestStore,
+        undoer: Undoer,
         settings: Callable[[], NotifySettings],
         clock: Callable[[], float],
         inbox: deque[object],
@@ -88,6 +106,9 @@ class Notifier:
         self._prompts = Prompts(self.database, self._name)
         self._open_prompts = OpenPrompts(self._prompts, host.agents, events)
         self._requests, self._request_cards = requests, RequestCards(self.database, requests)
+        self._undoer, self._undo_cards = undoer, UndoCards(self.database, undoer, self.raise_notices)
+        self._clicks = Clicks(self.outbox, self._prompts, self._request_cards, self._undo_cards, wakeup)
+        self._replies = Replies(self.database, host.agents)
         self._heartbeat = Heartbeat(home, self._name, clock)
         self._language: Language = system_language()
         self._leaving: HostLeaving | None = None
@@ -118,6 +139,7 @@ class Notifier:
                 await sleep_until_woken(self._wakeup, 0 if self._inbox else self._seconds_to_sleep())
         with self._contained():
             await self._leave(self._leaving.how if self._leaving else "killed")
+        await self._undo_cards.tasks.finish()
         await self.leader.close()
 
     def finish(self) -> None:
@@ -125,7 +147,7 @@ class Notifier:
         self._wakeup.set()
 
     async def close(self) -> None:
-        await self.channels.http.close()
+        await self.channels.http.aclose()
         await self.database.close()
 
     async def refresh(self, *, with_secrets: bool = True) -> None:
@@ -189,8 +211,9 @@ class Notifier:
             if self._open_prompts.offered:
                 await self._open_prompts.serve(self.tracker.requests)
         with self._contained():
-            if self._is_time("request cards", 0.5):
+            if self._is_time("answers", 0.5):
                 await self._request_cards.close_answered()
+                await self.raise_notices(await self._replies.deliver())
         with self._contained():
             await self.refresh(with_secrets=self._is_time("secrets", 5))
             await self.leader.maintain()
@@ -277,29 +300,50 @@ class Notifier:
         if reason:
             await self.outbox.suppress(notice, reason)
             return
+        notice = await self._with_summary(notice)
         message = await asyncio.to_thread(self.channels.renderer(self.web_address).message, notice, self.clock())
-        token = None
-        if notice.request:
-            is_running = self.tracker.is_running(about.session)
-            if isinstance(notice.request, Request):
-                token = await self._request_cards.prompts.token_for(notice.request.code)
-                is_running = notice.request.held_until > self.clock()
-            else:
-                token = await self._open_prompts.offer(notice.request)
-            controls = Controls(token, message.language)
-            shown = controls.of(notice.request, is_whole=message.is_whole, is_running=is_running)
-            message = replace(message, controls=shown)
-        await self.outbox.add(notice, message, lanes, repeat_seconds=repeat, token=token)
+        token, controls = await self._controls(notice, message)
+        await self.outbox.add(notice, replace(message, controls=controls), lanes, repeat_seconds=repeat, token=token)
         self.leader.sender.wakeup.set()
+
+    async def _with_summary(self, notice: Notice) -> Notice:
+        """The notice goes out even if a part of its summary cannot be had."""
+        if not notice.recap:
+            return notice
+        session, changes, waiting = notice.about.session, Changes(), []
+        with suppress(StoreError):
+            waiting = [it for it in await self._requests.waiting() if it.session.conversation == session.conversation]
+        with self._contained(), suppress(UserError, OSError):
+            async with asyncio.timeout(_RECAP_SECONDS_AT_EXIT if self._leaving or self._is_closing else _RECAP_SECONDS):
+                changes = await self._undoer.changes(session)
+        values = {**notice.values, "summary": notice.recap.told(changes.paths, waiting)}
+        return replace(notice, values=values, checkpoint=changes.checkpoint)
+
+    async def _controls(self, notice: Notice, message: Message) -> tuple[str | None, list[Json]]:
+        """With the token that their buttons carry."""
+        request, is_running = notice.request, self.tracker.is_running(notice.about.session)
+        if isinstance(request, Request):
+            token = await self._request_cards.prompts.token_for(request.code)
+            is_running = request.held_until > self.clock()
+        elif request:
+            token = await self._open_prompts.offer(request)
+        elif message.session:
+            token = await self._undo_cards.prompts.token_for(notice.key)
+            return token, Controls(token, message.language).to_follow_up(message)
+        else:
+            return None, []
+        return token, Controls(token, message.language).of(request, is_whole=message.is_whole, is_running=is_running)
 
     async def _receive(self, kind: str, event: Json) -> Json | None:
         await self.refresh(with_secrets=False)
         if kind == "card.action.trigger":
-            return await receive_click(
-                event, self.outbox, self._prompts, self._request_cards, self.channels, self._wakeup
-            )
-        if kind == "im.message.receive_v1" and (attempt := await self.pairing.receive(event)):
+            return await self._clicks.receive(event, self.channels.settings)
+        if kind != "im.message.receive_v1":
+            return None
+        if attempt := await self.pairing.receive(event):
             await self.refresh(with_secrets=False)
             about = About(Session("", attempt.path, ""), "", attempt.title, attempt.language)
             await self.raise_notices([Notice("paired", about, str(attempt.began))])
+        else:
+            await self.raise_notices(await self._replies.receive(event, self.channels.settings))
         return None

@@ -44,6 +44,10 @@ CREATE TABLE IF NOT EXISTS clicks (
     result TEXT
 );
 
+-- To cards, by Lark's id. One keeps its words until a host has taken it.
+CREATE TABLE IF NOT EXISTS replies (id TEXT PRIMARY KEY, card TEXT NOT NULL, words TEXT, created REAL NOT NULL);
+CREATE INDEX IF NOT EXISTS replies_waiting ON replies (created) WHERE words IS NOT NULL;
+
 CREATE TABLE IF NOT EXISTS hosts (host TEXT PRIMARY KEY, since REAL NOT NULL);
 
 -- Those that are open.

@@ -13,6 +13,8 @@ from handrail.core.language import Text
 from handrail.core.requests.store import RequestStore
 from handrail.core.support.clock import Clock
 from handrail.core.support.settings import Followed
+from handrail.core.support.tasks import Background
+from handrail.core.undoer import Undoer
 from handrail.notify import STORE
 
 if TYPE_CHECKING:
@@ -31,9 +33,13 @@ def _read_settings(home: Path) -> "NotifySettings":
 
 
 class NotifyService:
-    def __init__(self, home: Path, host: Host, events: Events, requests: RequestStore, clock: Clock) -> None:
+    def __init__(
+        self, home: Path, host: Host, events: Events, requests: RequestStore, undoer: Undoer, clock: Clock
+    ) -> None:
         self.home, self.host, self._requests = home, host, requests
-        self._events, self._clock = events, clock
+        self.tasks = Background()
+        """Work that ends with the service."""
+        self._events, self._undoer, self._clock = events, undoer, clock
         self._settings = Followed(home, STORE, _read_settings)
         self._failure: Text | None = None
         self._starting: asyncio.Task[Notifier | None] | None = None
@@ -54,6 +60,7 @@ class NotifyService:
         return bool((notifier := await self.notifier()) and await notifier.can_answer(session))
 
     async def close(self) -> None:
+        await self.tasks.finish(0)
         if self._starting and (notifier := await self._starting) and self._running:
             notifier.finish()
             await asyncio.wait([self._running], timeout=_SECONDS_TO_FINISH)
@@ -83,8 +90,8 @@ class NotifyService:
         def make() -> "Notifier":
             from handrail.notify.notifier import Notifier
 
-            queue = self._inbox, self._wakeup
-            return Notifier(self.home, self.host, self._events, self._requests, self.settings, self._clock, *queue)
+            others, queue = (self._events, self._requests, self._undoer), (self._inbox, self._wakeup)
+            return Notifier(self.home, self.host, *others, self.settings, self._clock, *queue)
 
         try:
             notifier = await asyncio.to_thread(make)

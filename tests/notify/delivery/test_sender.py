@@ -66,7 +66,7 @@ class Delivery:
 def delivery(tmp_path, lark, clock):
     with asyncio.Runner(loop_factory=SleeplessLoop) as runner:
         yield (delivery := Delivery(tmp_path, lark, clock, runner))
-        runner.run(delivery.channels.http.close())
+        runner.run(delivery.channels.http.aclose())
         runner.run(delivery.database.close())
 
 

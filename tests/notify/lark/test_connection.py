@@ -26,7 +26,7 @@ def connected(lark):
 
     async def run():
         await asyncio.wait([listening])
-        await app.http.close()
+        await app.http.aclose()
 
     app = App(Http(), lark.url, APP_ID, APP_SECRET)
     listening = loop.create_task(Connection(app, echo, report).run())

@@ -32,7 +32,7 @@ def watchdog(tmp_path, lark, clock):
     heartbeat, watchdog.beat, watchdog.after = Heartbeat(tmp_path, "1@0", clock), beat, after
     with asyncio.Runner() as runner:
         yield watchdog
-        runner.run(watchdog.channels.http.close())
+        runner.run(watchdog.channels.http.aclose())
 
 
 def test_a_death_is_told_hourly_and_a_recovery_arms_it_again(watchdog, lark):

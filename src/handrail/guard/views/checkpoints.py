@@ -1,25 +1,20 @@
 """A workspace's checkpoints, what undoing one would change, and undoing it."""
 
 import asyncio
-import hashlib
 from collections.abc import Awaitable, Callable, Mapping
 
 from handrail.core.calls import Session
-from handrail.core.errors import UserError
 from handrail.core.language import Text
 from handrail.core.support.masking import mask
+from handrail.core.undoer import Undoer
 from handrail.core.views import SIDEBAR, Fragment, View, Visit
-from handrail.guard.checkpoints import Checkpoints, UndoPlan
+from handrail.guard.checkpoints import Checkpoints
 from handrail.guard.checkpoints.undo.plan import shown
+from handrail.guard.undoing import fingerprint
 
 _FIRST = 5
 _MOST_FILES = 200
 _MOST_DIFFERENCES = 30
-
-_MOVED_ON = Text(
-    "Nothing was undone: the files have changed since this was shown. Open the checkpoint again.",
-    "未撤销：显示之后文件又有改动。请重新打开该检查点。",
-)
 
 
 class CheckpointsView(View):
@@ -29,11 +24,11 @@ class CheckpointsView(View):
         self,
         checkpoints: Callable[[], Awaitable[Checkpoints]],
         workspace: Callable[[Session], Awaitable[str]],
-        undo: Callable[[Session, UndoPlan], Awaitable[Text]],
+        undoer: Undoer,
     ) -> None:
         self._checkpoints = checkpoints
         self._workspace = workspace
-        self._undo = undo
+        self._undoer = undoer
 
     async def draw(self, visit: Visit) -> Fragment:
         checkpoints, workspace = await self._checkpoints(), await self._workspace(visit.conversation)
@@ -47,11 +42,7 @@ class CheckpointsView(View):
         return Fragment(values | {"status": status}, refresh=2)
 
     async def act(self, visit: Visit, form: Mapping[str, str]) -> Text:
-        checkpoints, workspace = await self._checkpoints(), await self._workspace(visit.conversation)
-        plan = await asyncio.to_thread(checkpoints.plan_undo, workspace, form.get("checkpoint", ""))
-        if _fingerprint(plan) != form.get("plan"):
-            raise UserError(_MOVED_ON)
-        return await self._undo(visit.conversation, plan)
+        return await self._undoer.confirm(visit.conversation, form.get("checkpoint", ""), form.get("plan", ""))
 
 
 def _preview(checkpoints: Checkpoints, workspace: str, checkpoint: str) -> dict[str, object]:
@@ -69,9 +60,5 @@ def _preview(checkpoints: Checkpoints, workspace: str, checkpoint: str) -> dict[
         "left": [(shown(path), why) for path, why in plan.left[:_MOST_FILES]],
         "unlisted": len(steps[_MOST_FILES:]) + len(plan.left[_MOST_FILES:]),
         "notes": plan.notes,
-        "fingerprint": _fingerprint(plan),
+        "fingerprint": fingerprint(plan),
     }
-
-
-def _fingerprint(plan: UndoPlan) -> str:
-    return hashlib.sha256(ascii([*plan.steps, *(undo.step for undo in plan.git)]).encode()).hexdigest()

@@ -1,6 +1,5 @@
-"""Clicks on cards: who may make them, and what they do in the host that asked."""
+"""What a click does to a question, an approval or a turn, in the host that has it open."""
 
-import asyncio
 from collections.abc import Mapping
 
 from handrail.core.agent_control import AgentControl
@@ -14,19 +13,13 @@ from handrail.core.events import (
     TurnEnded,
     TurnStarted,
 )
-from handrail.core.language import Language, Text, system_language
+from handrail.core.language import Text
 from handrail.notify.answers.prompts import EXPIRED, Click, Prompts
-from handrail.notify.answers.request_cards import RequestCards
-from handrail.notify.delivery.channels import Channels
-from handrail.notify.delivery.outbox import Outbox
-from handrail.notify.lark.cards import card, choices
-from handrail.notify.notices import Json, Prompt, request_id
+from handrail.notify.lark.cards import choices
+from handrail.notify.notices import Prompt, request_id
 from handrail.notify.plaintext import clean, cut
 
-_NOT_YOURS = Text("You are not one of this DSH's approvers.", "你不在此 DSH 的审批人名单中。")
-_NO_HOST = Text("DSH did not respond, so nothing was done. Try again.", "DSH 没有响应，未执行任何操作。请重试。")
 _EMPTY = Text("Choose or write an answer first.", "请先选择或输入回答。")
-_ALREADY = Text("Nothing was done. {outcome}", "未执行任何操作。{outcome}")
 _BY_CARD = {
     "approve": Text("✅ Approved from Lark.", "✅ 已在飞书中批准。"),
     "deny": Text("⛔ Denied from Lark.", "⛔ 已在飞书中拒绝。"),
@@ -39,37 +32,6 @@ _BY_HOST = {
 }
 _ANSWERED = Text("✅ Answered in DSH.", "✅ 已在 DSH 中回答。")
 _TURN_OVER = Text("This turn has ended.", "该轮次已结束。")
-
-
-async def receive_click(
-    event: Json, outbox: Outbox, prompts: Prompts, cards: RequestCards, channels: Channels, wakeup: asyncio.Event
-) -> Json:
-    """The reply to `card.action.trigger`, which always has a toast."""
-    action, clicker = event.get("action") or {}, (event.get("operator") or {}).get("open_id")
-    value = action["value"] if isinstance(action.get("value"), dict) else {}
-    token = str(value.get("token"))
-    if not (message := await outbox.message_of(token, str((event.get("context") or {}).get("open_message_id")))):
-        return _toast("warning", EXPIRED, system_language())
-    if clicker not in channels.settings.approvers_of(message.workspace, message.workspace_title):
-        return _toast("error", _NOT_YOURS, message.language)
-    if outcome := await prompts.outcome_of(token):
-        counted, said = False, _ALREADY.format(outcome=outcome)
-    else:
-        fields = {**(action.get("form_value") or {}), **value, "by": clicker}
-        offered = value.get("do") in ("deny", "stop") or message.is_whole
-        if offered and (code := await cards.prompts.request_of(token)):
-            counted, said = await cards.click(code, value.get("do"), str(clicker))
-        else:
-            counted, said = (await prompts.pass_on(token, fields, wakeup) if offered else None) or (False, _NO_HOST)
-        outcome = await prompts.outcome_of(token)
-    reply = _toast("success" if counted else "warning", said, message.language)
-    if outcome:
-        reply["card"] = {"type": "raw", "data": card(message, outcome=outcome.of(message.language))}
-    return reply
-
-
-def _toast(kind: str, text: Text, language: Language) -> Json:
-    return {"toast": {"type": kind, "content": text.of(language).partition("\n")[0]}}
 
 
 def _with(outcome: Text, answer: str) -> Text:

@@ -11,6 +11,9 @@ from handrail.notify.notices import Json
 
 EXPIRED = Text("⌛ This is no longer open.", "⌛ 该请求已失效。")
 
+REQUESTS, UNDO = "requests", "undo"
+"""In place of a host's name, for buttons that outlive their host."""
+
 _REPLY_SECONDS = 2.3
 """Lark waits three."""
 _POLL_SECONDS = 0.02
@@ -37,10 +40,12 @@ class Prompts:
         sql = "SELECT request FROM prompts WHERE host = ? AND outcome IS NULL"
         return {row[0] for row in await self._db.run(sql, self._host)}
 
-    async def close(self, request: str, outcome: Text, *, by_click: bool = False) -> None:
+    async def close(self, request: str, outcome: Text, *, by_click: bool = False) -> bool:
         """The first outcome stands. An update that overtook the reply to a click could be undone by it."""
-        sql = "UPDATE prompts SET outcome = ?, update_at = ? WHERE request = ? AND host = ? AND outcome IS NULL"
-        await self._db.run(sql, packed(outcome), self._db.clock() + (3 if by_click else 0), request, self._host)
+        sql = """UPDATE prompts SET outcome = ?, update_at = ? WHERE request = ? AND host = ? AND outcome IS NULL
+                 RETURNING token"""
+        update_at = self._db.clock() + (3 if by_click else 0)
+        return bool(await self._db.run(sql, packed(outcome), update_at, request, self._host))
 
     async def close_all(self, host: str) -> None:
         sql = "UPDATE prompts SET outcome = ?, update_at = 0 WHERE host = ? AND outcome IS NULL"

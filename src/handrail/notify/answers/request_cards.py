@@ -4,17 +4,15 @@ from handrail.core.errors import UserError
 from handrail.core.language import Text
 from handrail.core.requests.model import Answer
 from handrail.core.requests.store import RequestStore, StoreError
-from handrail.notify.answers.prompts import EXPIRED, Prompts
+from handrail.notify.answers.prompts import EXPIRED, REQUESTS, Prompts
 from handrail.notify.database import Database
 
-_NO_HOST = "requests"
-"""In place of a host's name, so that no host's end closes them."""
 _ANSWERS: dict[object, Answer] = {"approve": "once", "always": "conversation", "deny": "deny", "stop": "stop"}
 
 
 class RequestCards:
     def __init__(self, database: Database, store: RequestStore) -> None:
-        self.prompts, self._store = Prompts(database, _NO_HOST), store
+        self.prompts, self._store = Prompts(database, REQUESTS), store
 
     async def click(self, code: str, do: object, person: str) -> tuple[bool, Text]:
         """Whether it counted, and what to tell the person."""

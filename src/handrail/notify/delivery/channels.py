@@ -22,8 +22,9 @@ LARK = "lark"
 
 NO_TARGET = Text("no chat is set to receive notices", "还没有设置接收通知的会话")
 SET_TARGET = Text(
-    "set `webhookUrl`; or set `appId` and the app secret, and run `/lark-notify setup`",
-    "设置 `webhookUrl`；或设置 `appId` 和 App Secret 后运行 `/lark-notify setup`",
+    "scan the QR code of `handrail pair`; or set `webhookUrl`; or set `appId` and the app secret, "
+    "and run `/lark-notify setup`",
+    "扫描 `handrail pair` 的二维码；或设置 `webhookUrl`；或设置 `appId` 和 App Secret 后运行 `/lark-notify setup`",
 )
 NO_APP = Text("`appId` or the app secret is not set", "未设置 `appId` 或 App Secret")
 SET_APP = Text(
@@ -89,7 +90,7 @@ class Channels:
         if lane != LARK:
             await self._send_elsewhere(lane, message)
             return ""
-        place = message.workspace, message.workspace_title
+        place = message.place
         app, target, webhook = self.app, self.settings.addressee(*place).target, self._webhook
         if app and target:
             whole = card(message, with_controls=bool(self.settings.approvers_of(*place)))

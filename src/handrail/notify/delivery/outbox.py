@@ -3,10 +3,11 @@
 import json
 import sqlite3
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from handrail.core.language import Text
 from handrail.core.support.clock import DAY, unhurried
+from handrail.notify.answers.prompts import UNDO
 from handrail.notify.database import Database, packed, unpacked
 from handrail.notify.notices import Message, Notice
 
@@ -78,7 +79,7 @@ class Outbox:
                  (lane, key, category, session, series, repeat_seconds, created, state, message, token)
                  VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"""
         named = notice.key, notice.category, notice.about.session.id, notice.series
-        row = *named, repeat_seconds, self._db.clock(), state, json.dumps(asdict(message)), token
+        row = *named, repeat_seconds, self._db.clock(), state, message.packed(), token
         await self._db.run_each(sql, [(lane, *row) for lane in lanes])
 
     async def next(self, paused: Sequence[str]) -> Entry | None:
@@ -117,6 +118,11 @@ class Outbox:
         sql = "SELECT * FROM notices WHERE token = ? ORDER BY card IS ? DESC, id DESC LIMIT 1"
         return next((_entry(row).message for row in await self._db.run(sql, token, card)), None)
 
+    async def message_on(self, card: str) -> Message | None:
+        """By Lark's id, for a card that still has its controls."""
+        rows = await self._db.run("SELECT * FROM notices WHERE card = ?", card)
+        return _entry(rows[0]).message if rows else None
+
     async def try_again(self) -> None:
         """Give the last day's refused notices another chance, now that something has changed."""
         sql = "UPDATE notices SET state = 'waiting' WHERE state = 'failed' AND category != 'trial' AND created > ?"
@@ -134,11 +140,12 @@ class Outbox:
         """Past the most rows, finished ones go first."""
         oldest = unhurried(self._db.clock()) - KEPT_DAYS * DAY
         await self._db.run("DELETE FROM notices WHERE created < ?", oldest)
-        await self._db.run("DELETE FROM prompts WHERE created < ? AND outcome IS NOT NULL", oldest)
+        await self._db.run("DELETE FROM prompts WHERE created < ? AND (outcome IS NOT NULL OR host = ?)", oldest, UNDO)
+        await self._db.run("DELETE FROM replies WHERE created < ?", oldest)
         await self._db.run("DELETE FROM clicks WHERE created < ?", self._db.clock() - 60)
         excess = "SELECT id FROM notices ORDER BY state = 'waiting' DESC, id DESC LIMIT -1 OFFSET ?"
         await self._db.run(f"DELETE FROM notices WHERE id IN ({excess})", MOST_ROWS)
 
 
 def _entry(row: sqlite3.Row) -> Entry:
-    return Entry(row["id"], row["key"], row["lane"], row["created"], Message(**json.loads(row["message"])))
+    return Entry(row["id"], row["key"], row["lane"], row["created"], Message.unpacked(row["message"]))

@@ -5,7 +5,7 @@ import re
 import time
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from handrail.core.events import ApprovalOpened, Question, QuestionsOpened
@@ -26,7 +26,7 @@ _COMMAND = "\0"
 _BODY_BYTES = 14_000
 """As it is sent, which leaves room for the rest of a card within a webhook's 20 KB."""
 _TITLE_BYTES = 200
-_VALUE_BYTES = {"answer": 600, "reason": 3000, "errorMessage": 1500}
+_VALUE_BYTES = {"answer": 600, "reason": 3000, "errorMessage": 1500, "summary": 6000, "report": LONGEST}
 _OTHER_BYTES = 1000
 
 _QUESTION = Text("Question", "问题")
@@ -88,6 +88,10 @@ class Renderer:
             workspace=about.session.workspace,
             workspace_title=about.workspace_name,
             is_whole=is_whole and fitted == body and all(detail in text for detail in details),
+            session=asdict(about.session) if notice.recap or notice.plan else {},
+            session_title=about.title,
+            checkpoint=notice.checkpoint,
+            plan=notice.plan,
         )
 
 
@@ -135,7 +139,7 @@ def _layout(name: str, notice: Notice, address: str, language: Language) -> str:
     is_local = notice.about.session.id and address and is_loopback(address)
     foot = "{time}" + (f" · {_ON_COMPUTER.format(address='{webUrl}').of(language)}" if is_local else "")
     session = _built_in("session", "body", language) if notice.about.session.id else ""
-    return f"{session}\n{_built_in(name, 'body', language)}\n\n{foot}"
+    return f"{session}\n{_built_in(name, 'body', language)}\n\n{{summary}}\n\n{foot}"
 
 
 def _built_in(name: str, part: str, language: Language) -> str:

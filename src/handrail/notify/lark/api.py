@@ -27,14 +27,16 @@ class Http:
         self.seconds = 30.0
         self._client = http_client()
 
-    async def request(self, method: str, url: str, body: Json | None = None, token: str = "") -> httpx2.Response:
-        headers = {"content-type": "application/json; charset=utf-8"}
+    async def request(
+        self, method: str, url: str, body: Json | None = None, token: str = "", *, form: Json | None = None
+    ) -> httpx2.Response:
+        headers = {} if form else {"content-type": "application/json; charset=utf-8"}
         if token:
             headers["authorization"] = f"Bearer {token}"
         try:
             async with asyncio.timeout(self.seconds):
                 content = None if body is None else _compact(body).encode()
-                return await self._client.request(method, url, content=content, headers=headers)
+                return await self._client.request(method, url, content=content, data=form, headers=headers)
         except (httpx2.HTTPError, httpx2.InvalidURL, TimeoutError) as error:
             # Its message could quote the address, which may be a secret.
             raise Fault("retry", type(error).__name__, NETWORK) from None
@@ -54,7 +56,7 @@ class Http:
         wait = min(int(reset), _LONGEST_WAIT) if reset.isdecimal() else 0
         raise fault_of(code, response.status_code, ", ".join(filter(None, parts)), wait)
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self._client.aclose()
 
 

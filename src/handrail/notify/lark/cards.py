@@ -24,6 +24,9 @@ _ALWAYS = Text("Approve for this conversation", "在本对话中批准")
 _COVERS = Text("For this conversation means: {scope}", "“在本对话中”是指：{scope}")
 _DENY = Text("Deny", "拒绝")
 _STOP = Text("Stop the agent", "停止代理")
+_PREVIEW = Text("Preview an undo of the last changes", "预览撤销最近的改动")
+_UNDO = Text("Undo these changes", "撤销这些改动")
+_REPLY = Text("Reply to this card to continue the conversation.", "回复这张卡片即可继续对话。")
 _SEND = Text("Send", "发送")
 _CHOOSE = Text("{number}. Choose", "{number}. 请选择")
 _WRITE = Text("{number}. Your own answer", "{number}. 自己输入回答")
@@ -70,6 +73,14 @@ class Controls:
         if is_running:
             answers.append(self._button(_STOP, "default", do="stop"))
         return answers
+
+    def to_follow_up(self, message: Message) -> list[Json]:
+        """At the end of a turn, and under the preview of an undo."""
+        if message.plan:
+            whole = self._button(_UNDO, "danger", do="undo")
+            return [whole if message.is_whole else _paragraph(_NOT_WHOLE.of(self.language))]
+        undo = [self._button(_PREVIEW, "default", do="preview")] if message.checkpoint else []
+        return [_paragraph(_REPLY.of(self.language)), *undo]
 
     def _answers(self, questions: list[Question]) -> Iterator[Json]:
         first = questions[0]

@@ -2,7 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from handrail.core.agent_control import Silence
 from handrail.core.calls import Session
@@ -32,6 +32,7 @@ from handrail.core.support.clock import Clock
 from handrail.core.support.masking import mask
 from handrail.notify.notices import About, Notice, Prompt, request_id
 from handrail.notify.settings import NotifySettings
+from handrail.notify.triggers.recap import Recap, is_stop
 
 _MOST_SESSIONS = 2000
 
@@ -63,6 +64,7 @@ class _SessionState:
     idle_at: float = 0
     spoke_at: float = 0
     blocked_reason: str = ""
+    recap: Recap = field(default_factory=Recap)
 
 
 @dataclass
@@ -98,7 +100,13 @@ class Tracker:
                 state = self._state_of(session)
                 state.about = replace(state.about, title=mask(title), workspace_title=workspace_title)
             case PersonSpoke(session):
-                self._state_of(session).spoke_at = self._clock()
+                state = self._state_of(session)
+                state.spoke_at, state.recap = self._clock(), Recap()
+            case RequestClosed(request, is_late=True) if request.state == "allowed":
+                # The person has set the agent going, and so wants to hear of its end.
+                self._conversation_of(request.session).spoke_at = self._clock()
+            case CallSettled(call) if is_stop(event):
+                self._conversation_of(call.session).recap.add_stop(event)
             case CallSettled(call) if call.kind == "update-goal" and call.args.get("action") == "blocked":
                 self._state_of(call.session).blocked_reason = str(call.args.get("blocked_reason") or "")
             case TurnStarted(session):
@@ -117,8 +125,11 @@ class Tracker:
             case RunFinished(session, run, name, totals, report):
                 (state := self._state_of(session)).is_testing = True
                 counts = ", ".join(f"{count} {status}" for status, count in totals.items())
-                values = {"runId": run, "name": name, "totals": counts, "report": report}
-                return [Notice("test", state.about, run, {**values, "passed": set(totals) == {"PASS"}})]
+                values: dict[str, object] = {"runId": run, "name": name, "totals": counts, "report": report}
+                values["passed"] = set(totals) == {"PASS"}
+                notice = Notice("test", state.about, run, values, recap=self._recap(state))
+                state.recap.tests = [*state.recap.tests, f"{name}: {counts}"]
+                return [notice]
         return self._hear_of_prompts(event)
 
     def _hear_of_prompts(self, event: object) -> list[Notice]:
@@ -219,6 +230,12 @@ class Tracker:
             ]
         return state
 
+    def _conversation_of(self, session: Session) -> _SessionState:
+        return self._state_of(replace(session, id=session.conversation))
+
+    def _recap(self, state: _SessionState) -> Recap:
+        return replace(state.recap, jobs=[*self._jobs.values()].count(state.about.session.id))
+
     def _postpone(self, session: Session) -> None:
         """The result of a child or a job wakes the conversation a moment later."""
         if (parent := self._states.get(session.conversation)) and parent.idle_due is not None:
@@ -237,7 +254,8 @@ class Tracker:
     def _turn_ended(self, end: TurnEnded) -> list[Notice]:
         state = self._state_of(end.session)
         state.turn, state.end = None, None if end.kind == "error" else end
-        return [] if state.end else [Notice("error", state.about, str(end.turn), _failed(end.failure, end.turn))]
+        values, recap = _failed(end.failure, end.turn), None if end.session.is_subagent else self._recap(state)
+        return [] if state.end else [Notice("error", state.about, str(end.turn), values, recap=recap)]
 
     def _status_changed(self, status: StatusChanged) -> list[Notice]:
         state = self._state_of(status.session)
@@ -270,14 +288,17 @@ class Tracker:
             "turn": end.turn,
             "duration": _duration(state.seconds),
             "answer": state.answer,
-            "jobs": [*self._jobs.values()].count(end.session.id) or "",
             "reason": state.blocked_reason or _NO_REASON,
             "cancelCause": ": ".join(filter(None, (end.cause, end.failure.message))),
         }
         category, series = ("complete", str(state.spoke_at)) if end.kind == "completed" else (f"stop:{end.kind}", "")
         why = {"user": _BY_PERSON, "parent": _BY_PARENT}.get(end.cause)
         why = why or (_SUBAGENT if end.session.is_subagent else _IN_TEST if state.is_testing else None)
-        return [Notice(category, state.about, str(end.turn), values, series=series, suppressed=why)]
+        return [
+            Notice(
+                category, state.about, str(end.turn), values, series=series, suppressed=why, recap=self._recap(state)
+            )
+        ]
 
     def _retry(self, retry: ModelRetried) -> Notice:
         state = self._state_of(retry.session)

@@ -13,6 +13,7 @@ from handrail.core.views.settings import AT_ONCE, SettingsForm
 from handrail.notify import STORE
 from handrail.notify.service import NotifyService
 from handrail.notify.settings import APP_SECRET, WEBHOOK_SECRET, NotifySettings, secrets_of
+from handrail.notify.views.scan import Scan
 from handrail.notify.views.setup import SetUp
 
 SETTINGS = Place("settings", "notify", Text("Notifications", "通知"))
@@ -42,6 +43,7 @@ def views(service: NotifyService) -> list[View]:
     for card in cards:
         card.order = 60  # Below the form, which has the app's id.
     return [
+        Scan(SETTINGS, service),
         SetUp(SETTINGS, service),
         Dependencies(SETTINGS, check, lambda: secrets_of(service.host)),
         SettingsForm(SETTINGS, NotifySettings, settings_file(service.home, STORE), labels, AT_ONCE),

@@ -5,18 +5,23 @@ import logging
 import secrets
 import subprocess
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
+
+import psutil
 
 from handrail.core.language import Language
 from handrail.core.support.children import APART, PYTHON
 from handrail.core.support.clock import Clock, iso
 from handrail.core.support.files import write_atomically
-from handrail.core.support.processes import is_alive
+from handrail.core.support.processes import is_alive, process_name
 
 log = logging.getLogger(__name__)
 
-_DETACHER = "import subprocess, sys; subprocess.Popen(sys.argv[1:])"
+_RESTART_SECONDS = 60
+"""Between two restarts, in case the watchdog dies whenever it starts."""
+_DETACHER = "import subprocess, sys; print(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid)"
 """It ends at once, so the watchdog is no descendant of the host and outlives even a kill of the whole tree."""
 
 
@@ -46,6 +51,8 @@ class Heartbeat:
         self._file: Path | None = None
         self._watchdog = ""
         self._piped: Mapping[str, str] | None = None
+        self._process = ""
+        self._restarted_at = 0.0
         self._has_warned = False
 
     def beat(self, file: Path | None, language: Language, piped: Mapping[str, str] | None) -> None:
@@ -54,7 +61,9 @@ class Heartbeat:
             if file != self._file:
                 self.leave()
             if file and self._may_write(last := read_beat(file), has_watchdog=piped is not None):
-                is_new = piped is not None and (piped != self._piped or last.watchdog != self._watchdog)
+                is_new = piped is not None and (
+                    piped != self._piped or last.watchdog != self._watchdog or self._is_restart_due()
+                )
                 self._watchdog = secrets.token_hex(8) if is_new else self._watchdog
                 self._file, self._piped = file, piped
                 self._write(file, Beat(iso(self._clock()), self._host, False, language, self._watchdog))
@@ -78,16 +87,24 @@ class Heartbeat:
             return has_watchdog and not beat.watchdog
         return has_watchdog or not beat.watchdog
 
+    def _is_restart_due(self) -> bool:
+        if is_due := not is_alive(self._process) and abs(self._clock() - self._restarted_at) >= _RESTART_SECONDS:
+            log.warning("The watchdog has died, and is started again")
+            self._restarted_at = self._clock()
+        return is_due
+
     def _write(self, file: Path, beat: Beat) -> None:
         write_atomically(file, json.dumps(asdict(beat)).encode(), durable=False)
 
     def _start_watchdog(self, file: Path) -> None:
         options = ["--dsh-home", str(self._home), "--heartbeat-file", str(file), "--started-as", self._watchdog]
-        subprocess.run(
+        detached = subprocess.run(
             [*PYTHON, "-c", _DETACHER, *PYTHON, "-m", "handrail", "watchdog", *options],
             input=json.dumps(self._piped).encode(),
-            stdout=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             check=False,
             **APART,
         )
+        with suppress(psutil.Error, ValueError):
+            self._process = process_name(int(detached.stdout))
