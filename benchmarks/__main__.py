@@ -7,7 +7,7 @@ import json
 MODULES = {
     "host": ["host"],
     "guard": ["decision", "checkpoint", "scale"],
-    "testing": ["flow", "replay"],
+    "testing": ["flow", "replay", "suite"],
     "desktop": ["desktop"],
     "decide": ["decide"],
     "interfaces": ["interfaces"],

@@ -10,10 +10,10 @@ import os
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import ValidationError
 
@@ -27,6 +27,7 @@ from handrail.testing.engine.run import Submission, runs_folder
 from handrail.testing.errors import Broken
 from handrail.testing.inputs import read_batch, workspace_file
 from handrail.testing.inputs.folders import case_files, data_beside
+from handrail.testing.inputs.joining import joined, joined_ids
 from handrail.testing.inputs.selection import Selection
 from handrail.testing.plan.batch import Batch, Case, Instance
 from handrail.testing.replay.recording_store import RecordingStore
@@ -39,10 +40,18 @@ from handrail.testing.store.results import InstanceResult, Part, Results
 from handrail.testing.store.retention import prune
 from handrail.unattended import Unattended
 
-__all__ = ["Broken", "Case", "Instance", "InstanceResult", "Outcome", "Suite", "UserError", "report", "suites", "tidy"]
+__all__ = ["Broken", "Case", "Instance", "InstanceResult", "Outcome", "Suite", "UserError", "report", "tidy"]
 
 Place = str | os.PathLike[str]
 
+_SETTINGS = (
+    "replay", "audit", "base_url", "browser_endpoint", "retries", "trace", "headed", "viewport", "device", "locale",
+)  # fmt: skip
+
+_ONE_FILE = Text(
+    "--data and --export go with one case file. With several, each takes the .csv or .tsv of its own name.",
+    "--data 和 --export 只能用于单个用例文件。有多个文件时，各自使用同名的 .csv 或 .tsv。",
+)
 _BAD_OPTION = Text("An option is not valid: {reason}", "选项无效：{reason}")
 _BAD_SHARD = Text("A shard is i/n with i from 1 to n, as in 1/2.", "分片写作 i/n，i 从 1 到 n，例如 1/2。")
 _NO_RUN = Text("There is no run {run}, here or in {folder}.", "找不到测试记录 {run}（当前目录和 {folder} 中都没有）。")
@@ -54,8 +63,8 @@ class Outcome:
     def __init__(self, results: Results, report: Path) -> None:
         self.totals = results.totals
         """Instances by status, checks passed and executed, and instances replayed and repaired."""
-        self.passed = results.complete and self.totals["PASS"] == self.totals["instances"]
-        """Every instance is PASS. A shard may have none."""
+        self.passed = results.complete and self.totals["PASS"] + self.totals["FLAKY"] == self.totals["instances"]
+        """Every instance is PASS or, with retries, FLAKY. A shard may have none."""
         self.complete = results.complete
         self.model_calls = results.model_calls
         self.report, self.folder = report, report.parent
@@ -73,9 +82,10 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Suite:
-    """A case file, and how to run it. Bad input raises `UserError`, and a run that leaves no results `Broken`."""
+    """Case files, and how to run them. Bad input raises `UserError`, and a run that leaves no results `Broken`."""
 
-    cases: Place
+    cases: Place | Sequence[Place]
+    """A file, a folder, or several of them. With more than one file, each takes the data file of its own name."""
     data: Place | None = None
     _: KW_ONLY
     only: Sequence[str] = ()
@@ -88,7 +98,15 @@ class Suite:
     audit: bool | None = None
     base_url: str | None = None
     browser_endpoint: str | None = None
-    """These four replace the settings of the same names."""
+    retries: int | None = None
+    trace: bool | None = None
+    headed: bool | None = None
+    viewport: str | None = None
+    device: str | None = None
+    locale: str | None = None
+    """From `replay` on, these replace the settings of the same names."""
+    model: str | None = None
+    """`PROVIDER/MODEL`, in place of DSH's default."""
     workspace: Place | None = None
     """Where paths start, and runs are kept. By default the current folder."""
     dsh_home: Place | None = None
@@ -133,20 +151,54 @@ class Suite:
         """The recorded cases as the source of a pytest module that needs only Playwright and httpx2."""
         from handrail.testing.replay.export import exported
 
+        if self.is_of_several_files:
+            raise UserError(_ONE_FILE)
         return exported(self._submission(), self._settings())
 
     def unattended(self, *, on_demand: bool = False) -> Unattended:
         """The run itself, for a caller that shows its progress, stops it, or asks for one instance at a time."""
-        return Unattended(find_dsh_home(self.dsh_home), self._submission(on_demand), self._settings())
+        return Unattended(find_dsh_home(self.dsh_home), self._submission(on_demand), self._settings(), self.model)
 
     @cached_property
     def _workspace(self) -> Path:
         return Path(self.workspace or ".").resolve()
 
     @cached_property
+    def _places(self) -> list[str]:
+        places = [self.cases] if isinstance(self.cases, str | os.PathLike) else self.cases
+        return [os.fspath(place) for place in places]
+
+    @cached_property
+    def is_of_several_files(self) -> bool:
+        """Its instances then have a `place`."""
+        return len(self._places) != 1 or os.path.isdir(self._workspace / self._places[0])
+
+    @cached_property
+    def _batches(self) -> list[Batch]:
+        """Those with a chosen case. Every file is read first, so that a fault in one is known before any has run."""
+        read = [read_batch(cases, data) for cases, data in self._files()]
+        if self._selection:
+            self._selection.require_in(read)
+        return [batch for batch in read if not self._selection or self._selection.positions(batch)]
+
+    @cached_property
     def _batch(self) -> Batch:
-        data = workspace_file(self._workspace, os.fspath(self.data)) if self.data else None
-        return read_batch(workspace_file(self._workspace, os.fspath(self.cases)), data)
+        return joined(self._batches, self._workspace) if self.is_of_several_files else self._batches[0]
+
+    def _files(self) -> list[tuple[Path, Path | None]]:
+        def inside(place: Place) -> Path:
+            return workspace_file(self._workspace, os.fspath(place))
+
+        if not self.is_of_several_files:
+            data = inside(self.data) if self.data else None
+            return [(inside(self._places[0]), data)]
+        if self.data or not self._places:
+            raise UserError(_ONE_FILE)
+        named = (self._workspace / place for place in self._places)
+        files = [file for path in named for file in (case_files(path) if os.path.isdir(path) else [path])]
+        pairs = {inside(file): (beside := data_beside(file)) and inside(beside) for file in files}
+        tables = set(pairs.values())
+        return [pair for pair in pairs.items() if pair[0] not in tables]
 
     @property
     def _selection(self) -> Selection:
@@ -157,51 +209,27 @@ class Suite:
             raise UserError(_BAD_SHARD)
         if not self._selection:
             return Part(shard=self.shard, on_demand=on_demand)
-        self._selection.require_in([self._batch])
-        return Part(shard=self.shard, only=self._selection.positions(self._batch), on_demand=on_demand)
+        chosen = joined_ids(self._batches, list(map(self._selection.positions, self._batches)))
+        return Part(shard=self.shard, only=list(chosen), on_demand=on_demand)
 
     def _submission(self, on_demand: bool = False) -> Submission:
-        command = f"handrail test {os.fspath(self.cases)}" + (f" --data {os.fspath(self.data)}" if self.data else "")
+        command = f"handrail test {' '.join(self._places)}" + (f" --data {os.fspath(self.data)}" if self.data else "")
         for option, names in (("only", self.only), ("title", self.titles), ("tag", self.tags)):
             command += "".join(f" --{option} {shlex.quote(name)}" for name in names)
         if self.shard[1] > 1:
             command += f" --shard {self.shard[0]}/{self.shard[1]}"
-        return Submission(command, self._batch, self._workspace, self._part(on_demand))
+        if self.model:
+            command += f" --model {shlex.quote(self.model)}"
+        batch = self._batches if self.is_of_several_files else self._batch
+        return Submission(command, batch, self._workspace, self._part(on_demand))
 
     def _settings(self) -> RunSettings:
-        chosen = {name: getattr(self, name) for name in ("replay", "audit", "base_url", "browser_endpoint")}
+        chosen = {name: getattr(self, name) for name in _SETTINGS}
         saved = read_settings(find_dsh_home(self.dsh_home)).model_dump(by_alias=False)
         try:
             return RunSettings(**saved | {name: value for name, value in chosen.items() if value is not None})
         except ValidationError as error:
             raise UserError(_BAD_OPTION.format(reason=explain(error))) from None
-
-
-def suites(*paths: Place, **options: Any) -> list[Suite]:
-    """One for each case file among these files and folders that has a chosen case, with the data file of its name.
-
-    The options are `Suite`'s. Every file is read first, so that a fault in one is known before any has run.
-    """
-    start = Path(options.get("workspace") or ".").resolve()
-    files = [
-        file for path in paths for file in (case_files(start / path) if (start / path).is_dir() else [start / path])
-    ]
-    data = set(map(data_beside, files))
-    found = [
-        Suite(_from(start, file), (beside := data_beside(file)) and _from(start, beside), **options)
-        for file in dict.fromkeys(files)
-        if file not in data
-    ]
-    selection = Selection(*(options.get(name, ()) for name in ("only", "titles", "tags")))
-    selection.require_in([suite._batch for suite in found])
-    if not selection:
-        return found
-    chosen = ((suite, selection.positions(suite._batch)) for suite in found)
-    return [replace(suite, only=positions, titles=(), tags=()) for suite, positions in chosen if positions]
-
-
-def _from(start: Path, file: Path) -> Path:
-    return file.relative_to(start) if file.is_relative_to(start) else file
 
 
 def report(*runs: Place, workspace: Place | None = None, dsh_home: Place | None = None) -> Outcome:

@@ -23,6 +23,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--handrail-repair", action="store_true", help="let a model repair a step whose element has moved")
     group.addoption("--handrail-audit", action="store_true", help="confirm that each check can fail")
     group.addoption("--handrail-base-url", help="the application that a case means if it names none")
+    group.addoption("--handrail-trace", action="store_true", help="keep a Playwright trace of each browser instance")
+    group.addoption("--handrail-headed", action="store_true", help="show the browser")
+    group.addoption("--handrail-retries", type=int, help="times to replay a failed case again; a pass then warns")
     parser.addini("handrail_cases", "case files to collect even if they have no replay file", type="args")
 
 
@@ -56,6 +59,9 @@ class CaseFile(pytest.File):
             replay="repair" if option.handrail_repair else "strict",
             audit=option.handrail_audit or None,
             base_url=option.handrail_base_url,
+            trace=option.handrail_trace or None,
+            headed=option.handrail_headed or None,
+            retries=option.handrail_retries,
             workspace=root if self.path.resolve().is_relative_to(root) else self.path.parent,
         )
         try:
@@ -80,13 +86,16 @@ class CaseItem(pytest.Item):
         super().__init__(**node)
         self._position, self._line = instance.id, self.parent.suite.line_of(instance)
         self.extra_keyword_matches.update(instance.tags)
+        self.user_properties += [("tag", tag) for tag in instance.tags]
         self.add_marker("handrail")
 
     def runtest(self) -> None:
         if _REPLAYS not in self.config.stash:
             self.config.stash[_REPLAYS] = Replays()
-        problem = self.config.stash[_REPLAYS].run(self.parent, self._position)
-        if problem:
+        status, problem = self.config.stash[_REPLAYS].run(self.parent, self._position)
+        if status == "FLAKY":
+            self.warn(pytest.PytestWarning(problem))
+        elif status != "PASS":
             pytest.fail(problem, pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:
@@ -105,8 +114,8 @@ class Replays:
         self._latest: Unattended | None = None
         self._sealed: list[tuple[str, str]] = []
 
-    def run(self, file: CaseFile, name: str) -> str | None:
-        """Why the instance did not pass, if it did not."""
+    def run(self, file: CaseFile, name: str) -> tuple[str, str]:
+        """The instance's status and, unless it has passed, what happened."""
         from handrail.api import UserError
         from handrail.testing.agent.announcements import result_lines
         from handrail.testing.store.history import redacted
@@ -123,10 +132,10 @@ class Replays:
             self._done.add((file.path, name))
             instance = self._loop.wait(unattended.run_one(name), unattended.stop)
         except UserError as error:
-            return str(error)
+            return "ERROR", str(error)
         if instance.status == "PASS" or not (run := unattended.run):
-            return None
-        return "\n".join(result_lines(redacted(instance, run.vault), run.results.language)).strip()
+            return instance.status, ""
+        return instance.status, "\n".join(result_lines(redacted(instance, run.vault), run.results.language)).strip()
 
     def close(self) -> list[tuple[str, str]]:
         """Each case file with its run's folder."""

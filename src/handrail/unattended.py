@@ -5,7 +5,7 @@ import os
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from handrail.core.calls import Session
 from handrail.core.errors import UserError
@@ -35,16 +35,30 @@ MOST_WORKERS = 16
 _POLL_SECONDS = 0.1
 
 _BAD_WORKERS = Text("There can be 1 to {most} workers.", "并行数只能是 1 到 {most}。")
+_BAD_MODEL = Text(
+    "Give the model as PROVIDER/MODEL, or as the name of one of DeepSeek's.",
+    "模型请写成 提供方/模型，或直接写 DeepSeek 的模型名。",
+)
 _HOST_GONE = Text("DSH ended before the run did.", "测试尚未结束，DSH 就已退出。")
 
 
+def _choosing(model: str) -> dict[str, Any]:
+    """The host's row for it. A model's own name may hold a slash."""
+    provider, name = model.split("/", 1) if "/" in model else ("deepseek-official", model)
+    if not (provider.strip() and name.strip()):
+        raise UserError(_BAD_MODEL)
+    return {"id": "agent-default-model", "config": {"provider": provider, "model": name}}
+
+
 class Unattended:
-    def __init__(self, home: Path, submission: Submission, settings: RunSettings) -> None:
+    def __init__(self, home: Path, submission: Submission, settings: RunSettings, model: str | None = None) -> None:
         if not settings.enabled:
             raise UserError(OFF)
         self._home, self._submission, self._settings = home, submission, settings
         self._registry = RunRegistry(home / STORE)
-        self._secrets = {name: value for name in submission.named_secrets if (value := os.environ.get(name))}
+        self._model_rows = [_choosing(model)] if model is not None else []
+        self._needed = submission.secrets_under(settings)
+        self._secrets = {name: value for name in self._needed if (value := os.environ.get(name))}
         self._stoppers: list[Callable[[], None]] = []
         self._host: asyncio.Task[tuple[Host, Session]] | None = None
         self._player: Player | None = None
@@ -104,7 +118,7 @@ class Unattended:
         submission = self._submission
         if self._settings.replay == "strict":
             return False
-        if submission.named_secrets - self._secrets.keys():  # Its credential store may have them.
+        if self._needed - self._secrets.keys():  # Its credential store may have them.
             return True
         recordings = RecordingStore(
             submission.batch, submission.part, submission.vault_from(os.environ), self._settings
@@ -112,7 +126,7 @@ class Unattended:
         return not all(map(recordings.of, submission.part.of(submission.batch)))
 
     def _begin(self) -> Run:
-        for name in self._submission.named_secrets - self._secrets.keys():
+        for name in self._needed - self._secrets.keys():
             raise UserError(NO_SECRET.format(name=name))
         self._registry.require_clear()
         language = language_of_message(self._submission.batch.cases[0].text)
@@ -171,7 +185,7 @@ class Unattended:
             return analyse, features
 
         app.check_settings(self._home)
-        async with drive(Launch(self._home, "headless"), assemble=assemble) as driver:
+        async with drive(Launch(self._home, "headless", rows=self._model_rows), assemble=assemble) as driver:
             yield driver, *served[0]
 
     async def _session(self, driver: "Driver") -> Session:
@@ -200,7 +214,7 @@ class Unattended:
         while not (
             driver.alive.done() or all(conversation.lifecycle.phase == "over" for conversation in conversations)
         ):
-            while lead.run.has_waiting and len(conversations) < workers:
+            while lead.run.needs_another_worker and len(conversations) < workers:
                 conversations.append(await testing.join(await self._session(driver), lead.run, is_attended=False))
                 self._stoppers.append(conversations[-1].stop)
             await asyncio.sleep(_POLL_SECONDS)

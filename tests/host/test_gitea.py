@@ -163,14 +163,9 @@ def api_replies(words):
 
 def page_replies(words):
     page, titles = words["page"]
-    return [submit(case("c1", planned(f"Get page {page}", status_is(words, 200), titles)))] + [
-        step(
-            "s1",
-            bind(1, "r.status"),
-            bind(2, "r.body.*.title"),
-            request("r", f"{ISSUES}?limit=1&page={n}"),
-        )
-        for n in (1, 2, 3, 4)
+    return [
+        submit(case("c1", planned(f"Get page {page}", status_is(words, 200), titles))),
+        step("s1", bind(1, "r.status"), bind(2, "r.body.*.title"), request("r", f"{ISSUES}?limit=1&page=1")),
     ]
 
 
@@ -195,7 +190,7 @@ def test_the_command_line_runs_the_same_with_no_review(dsh, chat):
     done = dsh.cli("test", "pages.txt", "--data", "pages.csv", "--json", cwd=chat.workspace)
     assert (done.returncode, done.stderr) == (0, "")
     assert [instance["status"] for instance in json.loads(done.stdout)["instances"]] == ["PASS"] * 4
-    assert (script.requests, Records.latest(chat.workspace).results["modelCalls"]) == (5, 10)
+    assert (script.requests, Records.latest(chat.workspace).results["modelCalls"]) == (2, 4)
     assert Records.latest(chat.workspace).results["outputTokens"] > 0
 
 

@@ -5,7 +5,6 @@ import re
 import shutil
 import sys
 from collections.abc import Callable, Iterator
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,15 +21,8 @@ if TYPE_CHECKING:
     from handrail.api import Outcome, Suite
 
 _EITHER = Text("Give either --strict or --record.", "--strict 与 --record 只能选一个。")
-_ONE_FILE = Text(
-    "--data and --export go with one case file. With several, each takes the .csv or .tsv of its own name.",
-    "--data 和 --export 只能用于单个用例文件。有多个文件时，各自使用同名的 .csv 或 .tsv。",
-)
-_FILES = Text(
-    "Files: {passed} passed, {others} did not pass, {left} not run.",
-    "文件：{passed} 个通过，{others} 个未通过，{left} 个未运行。",
-)
 _EXISTS = Text("{file} exists. Delete it, or name another file.", "{file} 已存在。请删除它，或换一个文件名。")
+_UNWRITABLE = Text("{file} cannot be written: {reason}", "无法写入 {file}：{reason}")
 _EXPORTED = Text("Exported. Run it with: pytest {file}", "已导出。运行方式：pytest {file}")
 _STOPPED = Text("Stopped before the run began.", "测试尚未开始就已停止。")
 _CLEAR = Text("Testing is not quarantined.", "测试环境没有被隔离。")
@@ -51,6 +43,17 @@ _RELEASED = Text("Released. Record: {record}", "已解除隔离。记录：{reco
 @flag("--strict", help="Only replay: ask no model and repair nothing.")
 @flag("--record", help="Have the model do the cases afresh.")
 @flag("--audit", help="Confirm that each check can fail.")
+@click.option(
+    "--retries", type=click.IntRange(0, 10), help="Times to replay a failed case again. A pass is then FLAKY."
+)
+@flag("--trace", help="Keep a Playwright trace of each browser instance.")
+@flag("--headed", help="Show the browser.")
+@click.option("--viewport", metavar="WxH", help="The window's size, such as 1920x1080.")
+@click.option("--device", metavar="NAME", help='A device to emulate, such as "iPhone 13".')
+@click.option("--locale", metavar="TAG", help="The browser's language, such as zh-CN.")
+@click.option(
+    "--model", metavar="PROVIDER/MODEL", help="The model that records and repairs, in place of DSH's default."
+)
 @click.option("--workers", type=click.IntRange(1, 16), default=1, help="Instances that run at once.")
 @click.option("--shard", default="1/1", metavar="I/N", help="Only the I-th of every N instances.")
 @click.option("--base-url", metavar="URL", help="The application that a case means if it names none.")
@@ -69,62 +72,58 @@ def run_tests(
     files: tuple[Path, ...],
     data: Path | None,
     only_list: bool,
-    only: tuple[str, ...],
-    titles: tuple[str, ...],
-    tags: tuple[str, ...],
     strict: bool,
     record: bool,
     audit: bool,
+    trace: bool,
+    headed: bool,
     workers: int,
     shard: str,
-    base_url: str | None,
-    browser_endpoint: str | None,
     export: Path | None,
     as_json: bool,
-    dsh_home: Path | None,
+    **options: Any,
 ) -> None:
     """Run test cases, from their recordings if they have any. Exits 0 if all pass, 1 if any fails, and 3 otherwise."""
     if strict and record:
         raise UserError(_EITHER)
-    are_several = len(files) > 1 or files[0].is_dir()
-    if are_several and (data or export):
-        raise UserError(_ONE_FILE)
     numbers = re.fullmatch(r"(\d{1,9})/(\d{1,9})", shard)
-    options: dict[str, Any] = {
-        "only": only,
-        "titles": titles,
-        "tags": tags,
-        "shard": (int(numbers[1]), int(numbers[2])) if numbers else (0, 0),
-        "replay": "strict" if strict else "record" if record else None,
-        "audit": audit or None,
-        "base_url": base_url,
-        "browser_endpoint": browser_endpoint,
-        "dsh_home": dsh_home,
-    }
 
-    @cache
-    def suites() -> list["Suite"]:
-        from handrail import api
+    def read() -> "Suite":
+        from handrail.api import Suite
 
-        found = api.suites(*files, **options) if are_several else [api.Suite(files[0], data, **options)]
-        for note in (note for suite in found for note in suite.notes):
+        suite = Suite(
+            files,
+            data,
+            shard=(int(numbers[1]), int(numbers[2])) if numbers else (0, 0),
+            replay="strict" if strict else "record" if record else None,
+            audit=audit or None,
+            trace=trace or None,
+            headed=headed or None,
+            **options,
+        )
+        for note in suite.notes:
             complain(note)
-        return found
+        return suite
 
     if only_list:
-        say(_json_listing(suites(), are_several) if as_json else "\n".join(_listing(suites(), are_several)))
+        say(_json_listing(read()) if as_json else "\n".join(_listing(read())))
     elif export:
-        source = suites()[0].export()
-        if export.exists():
-            raise UserError(_EXISTS.format(file=export))
-        export.write_text(source, encoding="utf-8", errors="backslashreplace")
-        say(_EXPORTED.format(file=export))
-    elif are_several:
-        _run_each(suites(), workers, as_json)
-    elif outcome := _run(lambda: suites()[0], files[0], workers):
+        _export(read().export(), export)
+    elif outcome := _run(read, files[0], workers):
         _conclude(outcome, as_json)
     else:
         sys.exit(3)
+
+
+def _export(source: str, file: Path) -> None:
+    if file.exists():
+        raise UserError(_EXISTS.format(file=file))
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(source, encoding="utf-8", errors="backslashreplace")
+    except OSError as error:
+        raise UserError(_UNWRITABLE.format(file=file, reason=error.strerror)) from None
+    say(_EXPORTED.format(file=file))
 
 
 def _run(suite: Callable[[], "Suite"], file: Path, workers: int) -> "Outcome | None":
@@ -140,68 +139,26 @@ def _run(suite: Callable[[], "Suite"], file: Path, workers: int) -> "Outcome | N
         return None
 
 
-def _run_loaded(suite: "Suite", workers: int) -> "Outcome | None":
-    return _run(lambda: suite, Path(suite.cases), workers)
-
-
-def _run_each(suites: list["Suite"], workers: int, as_json: bool) -> None:
-    """Each file is a run of its own. One that is stopped or breaks leaves the files after it."""
-    outcomes: list[Outcome] = []
-    for suite in suites:
-        if not as_json:
-            say(f"== {suite.cases}")
-        try:
-            outcome = _run_loaded(suite, workers)
-        except UserError as error:
-            if not outcomes:
-                raise
-            complain(error.text)
-            break
-        if outcome is None:
-            break
-        outcomes.append(outcome)
-        if not as_json:
-            say(outcome.summary)
-        if outcome.totals["CANCELLED"] or not outcome.complete:
-            break
-    passed = sum(outcome.passed for outcome in outcomes)
-    if as_json:
-        runs = [
-            {"file": Path(suite.cases).as_posix(), **_places(outcome), **json.loads(outcome.results_file.read_bytes())}
-            for suite, outcome in zip(suites, outcomes, strict=False)
-        ]
-        left = [Path(suite.cases).as_posix() for suite in suites[len(outcomes) :]]
-        say(json.dumps({"runs": runs, "notRun": left}, ensure_ascii=False))
-    else:
-        say(_FILES.format(passed=passed, others=len(outcomes) - passed, left=len(suites) - len(outcomes)))
-    if advice := next(filter(None, (missing_key(outcome.summary) for outcome in outcomes)), None):
-        complain(advice)
-    sys.exit(0 if passed == len(suites) else 1 if any(outcome.exit_code == 1 for outcome in outcomes) else 3)
-
-
-def _json_listing(suites: list["Suite"], are_several: bool) -> str:
+def _json_listing(suite: "Suite") -> str:
     instances: list[dict[str, Any]] = []
-    cases: list[dict[str, Any]] = []
-    for suite in suites:
-        file = {"file": Path(suite.cases).as_posix()} if are_several else {}
-        listed = suite.instances()
-        instances += [
-            file | instance.model_dump(include={"id", "case", "row", "params"}) | {"task": instance.task}
-            for instance in listed
-        ]
-        for number, case in {instance.case: suite.case_of(instance) for instance in listed}.items():
-            if case.label or case.steps or case.expectations:
-                cases.append(file | {"case": number} | case.model_dump(exclude={"text"}))
-    return json.dumps({"instances": instances} | ({"cases": cases} if cases else {}), ensure_ascii=False, indent=2)
+    cases: dict[int, dict[str, Any]] = {}
+    for instance in suite.instances():
+        name, _, id = (instance.place or instance.id).rpartition("::")
+        number, _, row = id[1:].partition("r")
+        file = {"file": name} if name else {}
+        position = {"id": id, "case": int(number), "row": int(row) if row else None}
+        instances.append(file | position | {"params": instance.params, "task": instance.task})
+        if (case := suite.case_of(instance)).label or case.steps or case.expectations:
+            cases[instance.case] = file | {"case": int(number)} | case.model_dump(exclude={"text"})
+    listed = {"instances": instances} | ({"cases": list(cases.values())} if cases else {})
+    return json.dumps(listed, ensure_ascii=False, indent=2)
 
 
-def _listing(suites: list["Suite"], are_several: bool) -> Iterator[str]:
-    for suite in suites:
-        file = f"{suite.cases}::" if are_several else ""
-        instances, assertions = suite.instances(), suite.assertions(system_language())
-        for instance in instances:
-            yield f"{file}{instance.id}\t{' '.join(instance.task.split())}"
-            yield from ("\t" + " ".join(f"{quote} → {said}".split()) for quote, said in assertions.get(instance.id, ()))
+def _listing(suite: "Suite") -> Iterator[str]:
+    instances, assertions = suite.instances(), suite.assertions(system_language())
+    for instance in instances:
+        yield f"{instance.place or instance.id}\t{' '.join(instance.task.split())}"
+        yield from ("\t" + " ".join(f"{quote} → {said}".split()) for quote, said in assertions.get(instance.id, ()))
 
 
 @click.command()

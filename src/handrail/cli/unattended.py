@@ -1,11 +1,13 @@
-"""A test run at the terminal: its progress bar, and Ctrl+C."""
+"""A test run at the terminal: its progress bar, Ctrl+C, and the terminal's closing."""
 
 import asyncio
 import gc
+import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,6 +29,9 @@ _PLANNING = Text("Planning", "规划中")
 async def run_at_the_terminal(suite: Callable[[], "Suite"], cases: Path, workers: int) -> "Outcome":
     """`suite` loads the engine, which the browser need not wait for."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # Playwright's driver must outlive the terminal for the clean-up's sake, and has no option for that.
+    loop = asyncio.get_running_loop()
+    loop.subprocess_exec = partial(loop.subprocess_exec, start_new_session=True)  # type: ignore[method-assign]
     async with AsyncExitStack() as stack:
         if _will_browse(cases):
             from handrail.testing.browser.driver import started_ahead
@@ -78,9 +83,20 @@ def _stopping_on_signals(unattended: "Unattended", work: asyncio.Task[object]) -
     def stop(*_: object) -> None:
         loop.call_soon_threadsafe(unattended.stop if unattended.run else work.cancel)
 
+    def hang_up(number: int, _: object) -> None:
+        signal.signal(number, signal.SIG_IGN)  # The shell and the system each send one.
+        for stream in terminals:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+        stop()
+
+    terminals = set(filter(os.isatty, (1, 2)))
     earlier = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    # Under nohup it stays ignored.
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        earlier[signal.SIGHUP] = signal.signal(signal.SIGHUP, hang_up)
     try:
         yield
     finally:
         for number, handler in earlier.items():
-            signal.signal(number, handler)
+            if signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, handler)

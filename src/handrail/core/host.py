@@ -109,4 +109,7 @@ class Host(Protocol):
     async def confine(self, session: Session, tools: Sequence[Tool], guidance: str) -> bool:
         """Replace the session's tools until `release`, unless it is busy. A few of the host's stay, so deny those."""
 
+    async def forget(self, session: Session, preface: str) -> None:
+        """From its next step, the model sees of its confined work only `preface` and what it is told from now on."""
+
     async def release(self, session: Session) -> None: ...

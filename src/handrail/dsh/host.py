@@ -153,6 +153,9 @@ class DshHost:
             self.session_tools[session.id] = {tool.name: tool for tool in tools}
         return is_confined
 
+    async def forget(self, session: Session, preface: str) -> None:
+        await self.peer.call("forget", session=session.id, text=preface)
+
     async def release(self, session: Session) -> None:
         self.session_tools.pop(session.id, None)
         await self.peer.call("release", session=session.id)

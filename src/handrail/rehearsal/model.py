@@ -170,7 +170,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
-        if not self.path.endswith("/messages"):
+        if not self.path.partition("?")[0].endswith("/messages"):
             self.send_error(404)
             return
         try:

@@ -124,7 +124,7 @@ class Testing(Feature):
             raise UserError(OFF)
         await self._make_way(session)
         await asyncio.to_thread(registry.require_clear)
-        secrets = {name: await self._secret(name) for name in submission.named_secrets}
+        secrets = {name: await self._secret(name) for name in submission.secrets_under(settings)}
         language = await self._host.language(session, submission.batch.cases[0].text)
         run = await asyncio.to_thread(Run, submission, secrets, language, settings, registry)
         write_atomically(run.folder / CONVERSATION_FILE, session.id.encode(), durable=False)

@@ -9,6 +9,8 @@ from handrail.core.language import Text
 from handrail.core.places import STORES
 from handrail.core.support.settings import Settings, load_settings, settings_file
 from handrail.testing.engine.origins import origin_of
+from handrail.testing.plan.conditions import Locale, Viewport
+from handrail.testing.secrets.vault import REFERENCE
 
 STORE = STORES["testing"]
 
@@ -24,6 +26,21 @@ Origin = Annotated[str, AfterValidator(origin_of)]
 Seconds = Annotated[float, Field(gt=0, le=86_400, strict=True)]
 
 
+def _reference(password: str) -> str:
+    if not REFERENCE.fullmatch(password):
+        raise ValueError("write it as ${secret:NAME}, and set the environment variable NAME")
+    return password
+
+
+class Credentials(Settings):
+    username: str
+    password: Annotated[str, AfterValidator(_reference)]
+
+    @property
+    def secret(self) -> str:
+        return REFERENCE.findall(self.password)[0]  # type: ignore[no-any-return]
+
+
 class RunSettings(Settings):
     enabled: bool = True
     output_dir: str = Field(default="artifacts/runs", min_length=1)
@@ -32,6 +49,17 @@ class RunSettings(Settings):
     origins: list[Origin] = []
     secret_origins: dict[str, list[Origin]] = {}
     """Where each named secret may be sent."""
+    http_credentials: dict[Origin, Credentials] = {}
+    certificates: dict[Origin, Annotated[str, Field(min_length=1)]] = {}
+    """The PEM file of each site's private CA or own certificate, or `any`."""
+    viewport: Viewport = ""
+    device: str = ""
+    locale: Locale = ""
+    timezone: str = ""
+    """These four are for the cases that ask for none."""
+    headed: bool = False
+    trace: bool = False
+    retries: int = Field(default=0, ge=0, le=10)
     live_view: bool = False
     recording: bool = False
     replay: Literal["repair", "strict", "record", "off"] = "repair"

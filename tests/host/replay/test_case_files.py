@@ -40,13 +40,11 @@ def test_a_folder_of_a_teams_files(dsh, project, site):
 
     done, paths = run("suite", "--tag", "smoke", "--json")
     assert (done.returncode, paths, 'left out: "Totals"' in done.stderr) == (0, ["/tea", "/pot"], True)
-    first, second = json.loads(done.stdout)["runs"]
-    (case,) = ElementTree.parse(Path(first["folder"], "junit.xml")).iter("testcase")
+    results = json.loads(done.stdout)
+    case, other = ElementTree.parse(Path(results["folder"], "junit.xml")).iter("testcase")
     assert (case.get("name"), case.find("properties/property").get("value")) == ("c1 TC-1 Tea is sold", "smoke")
-    assert (second["file"], "TC-1 Tea is sold" in Path(first["report"]).read_text(encoding="utf-8")) == (
-        "suite/b.feature",
-        True,
-    )
+    assert (other.get("file"), other.get("name")) == ("suite/b.feature", "c1 Pots")
+    assert "TC-1 Tea is sold" in Path(results["report"]).read_text(encoding="utf-8")
 
     done, paths = run("suite/a.xlsx", "--only", "tc-2")
     assert (paths, "c2 PASS: TC-2 Cups" in done.stdout, "hunter22" in done.stdout) == (["/cup"], True, False)
@@ -66,4 +64,4 @@ def test_a_folder_of_a_teams_files(dsh, project, site):
     del site.pages["/tea"]
     done, paths = run("suite")
     assert (done.returncode, "/pot" in paths) == (1, True)
-    assert done.stdout.endswith("Files: 1 passed, 1 did not pass, 0 not run.\n")
+    assert ("2 PASS, 1 FAIL" in done.stdout, "suite/b.feature::c1 PASS: Pots" in done.stdout) == (True, True)

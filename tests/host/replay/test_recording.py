@@ -53,7 +53,9 @@ def test_one_recording_serves_all_rows_and_a_row_with_another_path_has_its_own(d
     task = f"Search {site.origin} for ${{word}}, one result a page, on page ${{page}}. {STATUS}."
     project.write(task, rows="word,page\ntea,1\nR&D,2\n*,3\n")
     paths = ["/find?q=tea&limit=1&page=1", "/find?q=R%26D&limit=1&page=2", "/all?page=3"]
-    project.record(submit(case("c1", planned("Search for ${word} on page ${page}", STATUS))), *map(get, paths))
+    searching = planned("Search for ${word} on page ${page}", STATUS)
+    project.record(submit(case("c1r1 c1r2", searching), case("c1r3", searching)), *map(get, paths))
+    assert [received.path for received in site.received] == paths
     assert [recording.get("when") for recording in project.recordings] == [None, [{"word": "*", "page": "3"}]]
 
     project.write(task, rows="page,word\n3,*\n1,tea\n7,绿茶 #1\n")

@@ -20,7 +20,7 @@ def test_it_loads_no_interface_of_its_own_and_keeps_off_what_playwright_switches
     async def compare():
         await (chromium := Chromium(RunSettings(), list)).start()
         try:
-            browser = (await chromium.fresh_tabs()).context.browser
+            browser = (await chromium.open({})).tabs.context.browser
             devtools = await browser.new_browser_cdp_session()
             targets = (await devtools.send("Target.getTargets", {"filter": [{}]}))["targetInfos"]
             assert {target["url"] for target in targets} == {"about:blank"}

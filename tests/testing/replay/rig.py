@@ -29,10 +29,10 @@ _TOOLS = {
 class Workspace:
     """It is its own DSH home."""
 
-    def __init__(self, folder, cases, rows=None):
-        self.folder, self.data = folder, rows and "cases.csv"
-        self.file = folder / "cases.txt.replay.json"
-        (folder / "cases.txt").write_text(cases, encoding="utf-8")
+    def __init__(self, folder, cases, rows=None, name="cases.txt"):
+        self.folder, self.name, self.data = folder, name, rows and "cases.csv"
+        self.file = folder / f"{name}.replay.json"
+        (folder / name).write_text(cases, encoding="utf-8")
         self.configure()
         if rows:
             self.write_rows(rows)
@@ -45,7 +45,7 @@ class Workspace:
 
     def record(self, plans, *steps, secrets=None, only=None, **settings):
         settings = RunSettings.model_validate(PATIENT).model_copy(update=settings)
-        batch = read_batch(self.folder / "cases.txt", self.data and self.folder / self.data)
+        batch = read_batch(self.folder / self.name, self.data and self.folder / self.data)
         submission = Submission("handrail test", batch, self.folder, Part(only=only))
         run = Run(submission, secrets or {}, "en", settings, RunRegistry(self.folder / "testing"))
         run.freeze(run.draft(run.accept(Plan(plans=plans))), "announced")
@@ -66,7 +66,7 @@ class Workspace:
 
     def suite(self, **options):
         options = {"replay": "strict", **options}
-        return Suite("cases.txt", self.data, workspace=self.folder, dsh_home=self.folder, **options)
+        return Suite(self.name, self.data, workspace=self.folder, dsh_home=self.folder, **options)
 
     def run_exported(self, *row):
         """Its one API case, in this process."""

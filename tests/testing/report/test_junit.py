@@ -13,7 +13,7 @@ def junit_xml(tmp_path):
     return lambda results: write_reports(results, tmp_path).with_name("junit.xml").read_bytes()
 
 
-OUTCOMES = {"PASS": [], "FAIL": ["failure"], "SKIPPED": ["skipped"]}
+OUTCOMES = {"PASS": [], "FLAKY": [], "FAIL": ["failure"], "SKIPPED": ["skipped"]}
 
 
 @pytest.mark.parametrize("status", get_args(Status))

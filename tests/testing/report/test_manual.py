@@ -77,7 +77,7 @@ def test_a_case_without_a_plan_says_so(tmp_path):
         ("upload", {"files": ["a.png", "b.png"]}, "Upload `a.png`, `b.png`.", "上传 `a.png`、`b.png`。"),
         ("tab", {"tab": 2}, "Switch to browser tab `2`.", "切换到第 `2` 个标签页。"),
         ("wait", {"url": "", "files": []}, "Wait a moment.", "稍等片刻。"),
-        ("scroll", {"by": 1}, "Described (by: `1`).", "Described（by：`1`）。"),
+        ("pinch", {"by": 1}, "Described (by: `1`).", "Described（by：`1`）。"),
         (
             "drag",
             {"target": {"role": "row", "name": "A"}, "to": {"ref": 4}},

@@ -117,7 +117,10 @@ function conversationServices(ctx) {
         agent?.session.requestHeader()?.config ?? agent?.options ?? ctx.get('agentDefaultModel').currentSelection()
       const request = { provider, model, system, messages: [message(text)], maxTokens, temperature: 0, signal }
       const reply = { model, text: '' }
-      for await (const chunk of ctx.get('llm').stream({ ...request, reasoningEffort: 'off' })) {
+      // The host refuses any effort for a model that cannot think, and `off` for one that must.
+      const { reasoning } = (await ctx.get('llm').resolveModelInfo?.(provider, model, signal).catch(() => null)) ?? {}
+      if (reasoning?.efforts.some(({ id }) => id === 'off')) request.reasoningEffort = 'off'
+      for await (const chunk of ctx.get('llm').stream(request)) {
         if (chunk.type === 'text-delta') reply.text += chunk.text
         if (chunk.type === 'usage') reply.usage = chunk.usage
         if (chunk.type === 'finish' && chunk.reason.kind === 'error') return null

@@ -1,5 +1,6 @@
 // The sidecar's tools as the host runs them, and sessions that are confined to some of them.
-import { describeCall } from './services.js'
+import { warn } from './offers.js'
+import { describeCall, message } from './services.js'
 
 const PROMPT_ORDER = 4100
 
@@ -25,10 +26,19 @@ export class Confinements {
   #ctx
   #define
   #undos = new Map()
+  #histories = new WeakMap()
 
   constructor(ctx, define) {
     this.#ctx = ctx
     this.#define = define
+    ctx.on('agent/pre-step', ({ agent }, next) => {
+      try {
+        this.#forget(agent.session)
+      } catch (error) {
+        warn(`the model keeps its earlier work in view (${error.message})`)
+      }
+      return next()
+    })
   }
 
   methods = {
@@ -37,6 +47,7 @@ export class Confinements {
       if (agent.status !== 'idle' || this.#undos.has(session)) return false
       const [registry, undos] = [agent.ctx.get('tools'), []]
       this.#undos.set(session, undos)
+      this.#histories.set(agent.session, { start: agent.session.seq })
       try {
         // Through `run_code`, a model could reach the machine with no tool at all.
         undos.push(registry.presentAs('native'), registry.restrict({ allow: [] }))
@@ -50,10 +61,32 @@ export class Confinements {
       return true
     },
 
+    forget: ({ session: id, text }) => {
+      const { session } = this.#ctx.get('agents').get(id)
+      Object.assign(this.#histories.get(session), { text, end: session.seq })
+    },
+
     release: ({ session }) => {
       for (const undo of this.#undos.get(session) ?? []) undo()
       this.#undos.delete(session)
     },
+  }
+
+  // As the host's compaction does, and between two steps, when every call has its result. The log keeps everything.
+  #forget(session) {
+    const history = this.#histories.get(session)
+    if (!history?.text) return
+    const { start, end, text } = history
+    history.text = undefined
+    const { nodes } = session.surface
+    const first = nodes.findIndex((seq) => seq >= start && session.eventAt(seq).type === 'user/message')
+    if (first < 0) return
+    const hidden = nodes.slice(first)
+    const since = hidden.filter((seq) => seq >= end).map((seq) => session.eventAt(seq))
+    const told = since.flatMap(({ type, data }) => (type === 'tool/result' ? data.message.content : []))
+    const summary = message([text, ...told.flatMap((block) => block.text ?? [])].join('\n\n'))
+    const surfaceOp = { op: 'replace', startSeq: hidden[0], endSeq: hidden.at(-1) }
+    session.append('user/message', summary, { surfaceOp, sourceEventSeqs: hidden })
   }
 
   has(session) {

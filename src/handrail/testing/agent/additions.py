@@ -35,8 +35,8 @@ def _add(run: Run, proposal: Proposal, chosen: list[InstanceResult]) -> None:
     check, name = proposal.check, f"x{run.revisions}"
     post_hoc = proposal.post_hoc or any(step.captures for instance in run.results.instances for step in instance.steps)
     addition = Addition(revision=run.revisions, source=check.quote, after=proposal.after, post_hoc=post_hoc)
-    run.added[name] = step = PlannedStep(
-        action=check.quote, **{"checks" if proposal.required else "optional_checks": [check]}
+    run.added[name] = step = PlannedStep.model_validate(
+        {"action": check.quote, "checks" if proposal.required else "optional_checks": [check]}
     )
     for instance in chosen:
         run.add_step(instance, step.step_for(instance, name, "business"), addition)

@@ -22,6 +22,7 @@ REPORTS_VIEW = "runs"
 _MOST_DETAILED = 10
 _MOST_LINES = 150
 _LONGEST_REASON = 500
+_MOST_PROBLEMS = 3
 
 _TITLE = Text("# Test plan: {name}", "# 测试计划：{name}")
 _COUNTS = Text(
@@ -63,6 +64,9 @@ _AUDITED = Text("Audited: {checksAudited} checks.", "已审计 {checksAudited} �
 _REPAIRED = Text("Repaired:", "已修复：")
 _UNRECORDED = Text("Not recorded: {reason}.", "未录制：{reason}。")
 _CANNOT_FAIL = Text("The audit found no value that would fail this check.", "审计没有找到任何会使此检查失败的值。")
+_CONSOLE = Text("Console: {line}", "控制台：{line}")
+_REQUEST = Text("Request: {line}", "请求：{line}")
+_TRACE = Text("Trace: {path}", "跟踪：{path}")
 _MORE = Text("The report has the rest.", "其余内容见报告。")
 _WHERE = Text("Run folder: {folder}\nReport: {report}", "记录目录：{folder}\n报告：{report}")
 
@@ -131,7 +135,8 @@ def report_address(session: Session, run: str, name: str = "report.html") -> str
 
 def result_lines(instance: InstanceResult, language: Language) -> Iterator[str]:
     yield ""
-    yield f"{instance.id} {instance.status}: {_one_line(instance.label or instance.name or instance.text)}"
+    title = _one_line(instance.label or instance.name or instance.text)
+    yield f"{instance.place or instance.id} {instance.status}: {title}"
     for step in instance.steps if instance.started else ():
         reason = f" ({_one_line(step.reason.of(language))})" if step.reason else ""
         yield f"  {step.id} {step.status}: {_one_line(step.text)}{reason}"
@@ -144,7 +149,13 @@ def result_lines(instance: InstanceResult, language: Language) -> Iterator[str]:
                 yield f"      {_one_line(check.reason.of(language), _LONGEST_REASON)}"
             if check.audit == "missed":
                 yield f"      {_CANNOT_FAIL.of(language)}"
-    yield from (f"  {_one_line(issue.reason.of(language))}" for issue in instance.issues if issue.step is None)
+        if diagnosis := step.diagnosis:
+            for heading, lines in ((_CONSOLE, diagnosis.console), (_REQUEST, diagnosis.requests)):
+                last = (heading.format(line=_one_line(line)) for line in lines[-_MOST_PROBLEMS:])
+                yield from (f"    {said.of(language)}" for said in last)
+    others = (issue for issue in instance.issues if issue.step is None)
+    yield from (f"  {_one_line(issue.reason.of(language), _LONGEST_REASON)}" for issue in others)
+    yield from (f"  {_TRACE.format(path=trace.path).of(language)}" for trace in instance.traces)
     if instance.unrecorded:
         yield f"  {_UNRECORDED.format(reason=_one_line(instance.unrecorded.of(language))).of(language)}"
 

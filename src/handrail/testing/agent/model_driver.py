@@ -7,7 +7,7 @@ from typing import Literal
 from handrail.core.errors import UserError
 from handrail.core.events import ModelAnswered
 from handrail.core.language import Text
-from handrail.testing.agent import briefing
+from handrail.testing.agent import briefing, handover
 from handrail.testing.agent.lifecycle import Lifecycle
 from handrail.testing.engine.instance_run import InstanceRun
 from handrail.testing.replay.player import SLOW_STEP, STOPPED, UNCLEAN
@@ -30,6 +30,8 @@ class ModelDriver:
         self.skips_the_reply = False
         """The rest of the model's reply was written for a state that no longer holds."""
         self._step: Step | None = None
+        self._instance_run: InstanceRun | None = None
+        self._has_several = len(self._run.unplanned) > 1
         self._reminders = 0
         self._stops = 0
 
@@ -37,11 +39,11 @@ class ModelDriver:
         """Have the model plan the run, or join one whose plan is frozen."""
         if not self._run.plan:
             self.expect_a_plan()
-            await self._instruct(briefing.task(self._run))
+            await self._instruct(briefing.task(self._run) + handover.known_sign_ins(self._run))
             return
         work = await self.begin()
         if self._lifecycle.phase != "over":
-            await self._instruct(f"The test's plan is frozen. {briefing.setting(self._run)}\n{work}")
+            await self._instruct(f"{handover.preface(self._run)}\n{work}")
 
     def expect_a_plan(self) -> None:
         self._reminders = 0
@@ -60,18 +62,23 @@ class ModelDriver:
     async def next_work(self) -> str:
         """What the model is to do, after any recordings are played. Call this whenever a step may have ended."""
         lifecycle = self._lifecycle
-        if lifecycle.replay_driver.has_work:
+        if has_replayed := lifecycle.replay_driver.has_work:
             lifecycle.budget.stop()
             await lifecycle.replay_driver.play()
-        instance_run = self._worker.instance_run
-        return self._assign(instance_run) if instance_run else await lifecycle.end()
+        if not (instance_run := self._worker.instance_run):
+            return await lifecycle.end()
+        is_new, self._instance_run = instance_run is not self._instance_run, instance_run
+        if is_new and self._has_several:
+            await lifecycle.host.forget(lifecycle.session, handover.preface(self._run))
+        work = self._assign(instance_run, in_full=is_new or instance_run.step is instance_run.instance.steps[0])
+        return work + await handover.progress(self._worker, has_replayed=has_replayed)
 
-    def _assign(self, instance_run: InstanceRun) -> str:
+    def _assign(self, instance_run: InstanceRun, *, in_full: bool) -> str:
         """The current step as the model is told it. A new step has a new budget and new reminders."""
         if instance_run.step is not self._step:
             self._step, self._reminders = instance_run.step, 0
             self._start_budget(self._run.settings.seconds_for(instance_run.step.phase))
-        return briefing.position(instance_run, in_full=instance_run.step is instance_run.instance.steps[0])
+        return briefing.position(instance_run, in_full=in_full)
 
     # What the model does
 

@@ -22,6 +22,8 @@ async def first_page(worker: Worker) -> str:
     instance_run = worker.instance_run
     if not instance_run or not instance_run.current or instance_run.recording or instance_run.step.phase == "cleanup":
         return ""
+    if instance_run.signs_in:  # Other cases share that step, and may start elsewhere.
+        return ""
     instance, run = instance_run.instance, worker.run
     if any(step.calls for step in instance.steps) or not (url := fill(run.plan_of(instance).opens, instance.params)):
         return ""

@@ -21,7 +21,7 @@ Observations = Mapping[tuple[str, str], Observation]
 _RENDERED = ("text", "texts", "selected", "notice", "dialog")
 
 _HOLDS = Text("The comparison holds.", "比较成立。")
-_DIFFERS = Text("The comparison does not hold.", "比较不成立。")
+DIFFERS = Text("The comparison does not hold.", "比较不成立。")
 _TYPES = Text(
     "The actual value's type is {actual}, and the expected one's {expected}.",
     "实际值的类型是 {actual}，期望值是 {expected}。",
@@ -202,5 +202,5 @@ def _outcome(comparison: Comparison, actual: JsonValue, expected: JsonValue) -> 
         return Outcome("PASS", _HOLDS, actual, judgement.expected)
     types = judgement.types
     return Outcome(
-        "FAIL", _TYPES.format(actual=types[0], expected=types[1]) if types else _DIFFERS, actual, judgement.expected
+        "FAIL", _TYPES.format(actual=types[0], expected=types[1]) if types else DIFFERS, actual, judgement.expected
     )

@@ -25,7 +25,7 @@ class Frame:
 
 class Camera:
     def __init__(self, tabs: Tabs, on_picture: Callable[[bytes], None] | None) -> None:
-        self._tabs, self._on_picture = tabs, on_picture
+        self.tabs, self._on_picture = tabs, on_picture
         self._page: Page | None = None
         self._latest: Frame | None = None
         self._count = 0
@@ -40,7 +40,7 @@ class Camera:
     def frame(self) -> Frame | None:
         """What the front tab shows now, if that is certain. A page that stands still sends no new picture."""
         with suppress(Failed):
-            if self.is_on and self._page is self._tabs.page and self._tabs.origin:
+            if self.is_on and self._page is self.tabs.page and self.tabs.origin:
                 return self._latest
         return None
 
@@ -53,7 +53,7 @@ class Camera:
         # The last tab has closed, or the browser has gone.
         with suppress(Failed, Error):
             while True:
-                if (front := self._tabs.page) is not self._page:
+                if (front := self.tabs.page) is not self._page:
                     await self._turn_to(front)
                 self._shoot()
                 await asyncio.sleep(_INTERVAL)

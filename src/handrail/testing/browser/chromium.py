@@ -1,16 +1,22 @@
 """One browser process, which loads no document from a site that the current step may not contact."""
 
+import asyncio
+import os
+import sys
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from playwright.async_api import Browser, CDPSession, Error, Playwright
+from playwright.async_api import Browser, CDPSession, Error, Page, Playwright
 
 from handrail.testing.browser.driver import start_driver
 from handrail.testing.browser.installed import find_browser
 from handrail.testing.browser.tabs import Tabs
-from handrail.testing.browser.targets import explained
+from handrail.testing.contexts.certificates import Certificates
+from handrail.testing.contexts.clearing import clear
+from handrail.testing.contexts.traffic import Traffic
 from handrail.testing.engine.origins import origin_or_none
 from handrail.testing.errors import Unusable
 from handrail.testing.settings import RunSettings
@@ -27,21 +33,43 @@ _OFF_IN_PLAYWRIGHT = (
     "SuppressFullscreenFromUnfocusedView", "TcpPortRandomizationWin", "ThirdPartyStoragePartitioning",
     "msEdgeUpdateLaunchServicesPreferredVersion", "msForceBrowserSignIn",
 )  # fmt: skip
-_SWITCH = f"--disable-features={','.join(_UNSEEN + _OFF_IN_PLAYWRIGHT)}"
+SWITCH = f"--disable-features={','.join(_UNSEEN + _OFF_IN_PLAYWRIGHT)}"
+
+
+@dataclass(slots=True)
+class Window:
+    """A context, for as long as one instance has it."""
+
+    tabs: Tabs
+    traffic: Traffic
+    page: Page
+    """The one that it began with."""
+    made_with: object
+    devtools: CDPSession | None = None
+    is_open: bool = True
+
+    async def close(self) -> None:
+        self.is_open = False
+        with suppress(Error):
+            await self.tabs.context.close()
 
 
 class Chromium:
     program: str
+    name: str
+    """With its version."""
     pid: int | None = None
     """None on a Playwright server."""
     _playwright: Playwright
     _browser: Browser
     _devtools: CDPSession
 
-    def __init__(self, settings: RunSettings, allowed: Callable[[], Collection[str]]) -> None:
+    def __init__(self, settings: RunSettings, allowed: Callable[[], Collection[str]], workspace: Path = Path()) -> None:
         self._settings = settings
         self._allowed = allowed
-        self._tabs: Tabs | None = None
+        self._certificates = Certificates(settings, workspace)
+        self._windows: list[Window] = []
+        self._spare: Window | None = None
 
     async def start(self) -> None:
         endpoint, path = self._settings.browser_endpoint, self._settings.browser_path
@@ -49,6 +77,9 @@ class Chromium:
             raise Unusable(
                 "No Chrome, Edge or Chromium was found. Install one, or set browserPath in testing.config.json."
             )
+        has_a_screen = endpoint or sys.platform != "linux" or os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY"}
+        if self._settings.headed and not has_a_screen:
+            raise Unusable("There is no display to show the browser on. Run without --headed, or under xvfb-run.")
         self.program = program
         self._playwright = await start_driver()
         try:
@@ -60,6 +91,10 @@ class Chromium:
                 "Target.setDiscoverTargets", {"discover": True, "filter": [{"type": "shared_worker"}]}
             )
             await self._devtools.send("Fetch.enable", {"patterns": [{"resourceType": "Document"}]})
+            self._devtools.on("Security.certificateError", self._judge_certificate)
+            await self._devtools.send("Security.enable")
+            await self._devtools.send("Security.setOverrideCertificateErrors", {"override": True})
+            self.name = _name_of((await self._devtools.send("Browser.getVersion"))["product"], program)
         except BaseException as error:
             await self._playwright.stop()
             if isinstance(error, Error):
@@ -70,7 +105,7 @@ class Chromium:
     async def _launch(self, program: str) -> None:
         # Ctrl+C is for Handrail, which still needs the browser for the clean-up.
         self._browser = await self._playwright.chromium.launch(
-            executable_path=program, args=[_SWITCH], handle_sigint=False
+            executable_path=program, args=[SWITCH], headless=not self._settings.headed, handle_sigint=False
         )
         self._devtools = await self._browser.new_browser_cdp_session()
         processes = (await self._devtools.send("SystemInfo.getProcessInfo"))["processInfo"]
@@ -91,15 +126,36 @@ class Chromium:
     def has_crashed(self) -> bool:
         return not self._browser.is_connected()
 
-    async def fresh_tabs(self, *, with_notices: bool = False) -> Tabs:
-        with explained():
-            context = await self._browser.new_context(viewport={"width": 1280, "height": 800})
+    @property
+    def devices(self) -> dict[str, Any]:
+        return self._playwright.devices
+
+    async def open(self, options: dict[str, Any], *, with_notices: bool = False) -> Window:
+        """A context that holds nothing, with one blank page."""
+        spare, self._spare, made_with = self._spare, None, (options, with_notices)
+        if spare and (spare.made_with != made_with or spare.page.is_closed()):
+            await spare.close()
+            spare = None
+        context = spare.tabs.context if spare else await self._browser.new_context(**options)
+        if not spare:
             await context.add_init_script(path=_OPEN_SHADOW_ROOTS)
-            self._tabs = Tabs(context, self._settings, self._allowed)
-            if with_notices:
-                await self._tabs.watch()
-            await context.new_page()
-        return self._tabs
+        tabs = Tabs(context, self._settings, self._allowed)
+        if with_notices and not spare:
+            await tabs.watch()
+        page = spare.page if spare else await context.new_page()
+        window = Window(tabs, Traffic(context), page, made_with, spare.devtools if spare else None)
+        self._windows = [*(other for other in self._windows if other.is_open), window]
+        return window
+
+    async def recycle(self, window: Window) -> None:
+        """Keep it for the next `open`, if all that its instance has left in it can be cleared."""
+        with suppress(Error, TimeoutError):
+            async with asyncio.timeout(self._settings.check_seconds):
+                window.devtools = window.devtools or await window.tabs.context.new_cdp_session(window.page)
+                if not self._spare and await clear(window.page, window.devtools, window.traffic):
+                    window.traffic.detach()
+                    window.tabs.detach()
+                    window.is_open, self._spare = False, window
 
     async def close(self) -> None:
         with suppress(Error):
@@ -107,8 +163,19 @@ class Chromium:
         await self._playwright.stop()
 
     def _note_worker(self, created: dict[str, Any]) -> None:
-        if self._tabs:
-            self._tabs.worker_scripts.add(created["targetInfo"]["url"])
+        for window in self._windows:
+            window.tabs.worker_scripts.add(created["targetInfo"]["url"])
+            window.traffic.has_lasting_effects = True
+
+    async def _judge_certificate(self, error: dict[str, Any]) -> None:
+        origin = origin_or_none(error["requestURL"].replace("wss:", "https:", 1)) or ""
+        if objection := await self._certificates.objection_to(origin):
+            for window in self._windows:
+                window.traffic.console.append(news := f"The certificate of {origin} is not trusted. {objection}")
+                window.tabs.tell(news)
+        answer = {"eventId": error["eventId"], "action": "cancel" if objection else "continue"}
+        with suppress(Error):
+            await self._devtools.send("Security.handleCertificateError", answer)
 
     async def _judge_document(self, paused: dict[str, Any]) -> None:
         origin, request = origin_or_none(paused["request"]["url"]), {"requestId": paused["requestId"]}
@@ -116,8 +183,14 @@ class Chromium:
             if origin in self._allowed():
                 await self._devtools.send("Fetch.continueRequest", request)
                 return
-            if self._tabs:
-                self._tabs.tell(
+            for window in self._windows:
+                window.tabs.tell(
                     f"A document from {origin or 'no web site'} was blocked: it is not among the step's origins."
                 )
             await self._devtools.send("Fetch.failRequest", {**request, "errorReason": "Aborted"})
+
+
+def _name_of(product: str, program: str) -> str:
+    brand, _, version = product.partition("/")
+    is_chrome = "chromium" not in program.lower() and "://" not in program
+    return f"{'Edge' if 'Edg' in brand else 'Chrome' if is_chrome else 'Chromium'} {version}"

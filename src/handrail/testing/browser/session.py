@@ -4,13 +4,11 @@ import asyncio
 import json
 import time
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from playwright.async_api import Error, Locator
 from pydantic import JsonValue
 
-from handrail.core.errors import UserError
 from handrail.core.support.masking import MASK
 from handrail.testing.assertions.fitting import with_its_text
 from handrail.testing.browser.action_recording import ActionRecorder
@@ -24,9 +22,8 @@ from handrail.testing.browser.targets import POLL_SECONDS, Finder, Found, NoMatc
 from handrail.testing.browser.view import View
 from handrail.testing.engine.arguments import Action, Read, Target
 from handrail.testing.engine.instance_run import InstanceRun
-from handrail.testing.engine.sending import address, recorded, substitution_for
+from handrail.testing.engine.sending import address, recorded, substitution_for, upload
 from handrail.testing.errors import Failed, Missed, Refused
-from handrail.testing.inputs import workspace_file
 from handrail.testing.plan.quoting import mentions
 from handrail.testing.store.results import Call, Operation
 
@@ -56,7 +53,7 @@ class BrowserSession:
             return
         self._require_whole_value(action.text)
         url = address(instance_run, action.url) if action.action == "navigate" else ""
-        files = list(map(self._upload, action.files))
+        files = [upload(instance_run, name) for name in action.files]
         fields = {"action": action.action, "description": action.description, "writes": action.writes}
         with instance_run.operating(call, **fields, **recorded(instance_run, action)) as operation, explained():
             found = await self._find(action, operation)
@@ -196,7 +193,7 @@ class BrowserSession:
     def _hide_typing(self, action: Action, operation: Operation, *, is_secret: bool) -> None:
         """A password that the task did not mark as one is still not written down."""
         if is_secret and action.text and "${secret:" not in action.text and isinstance(operation.input, dict):
-            is_given = mentions(self._instance_run.instance.task, action.text)
+            is_given = mentions(self._instance_run.given_words, action.text)
             (self._vault.add_typed if is_given else self._vault.learn)(action.text)
             operation.input["text"] = MASK
 
@@ -234,11 +231,3 @@ class BrowserSession:
                 and value in self._instance_run.step.text
             ):
                 raise Refused(f"That is only the first line of {column}. Type all of it: {value!r}")
-
-    def _upload(self, name: str) -> Path:
-        if Path(name).name not in self._instance_run.words:
-            raise Refused(f"The task does not name the file {name}.")
-        try:
-            return workspace_file(self._instance_run.run.workspace, name)
-        except UserError as error:
-            raise Refused(str(error)) from None

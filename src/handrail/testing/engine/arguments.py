@@ -111,6 +111,8 @@ class Request(Arguments):
     headers: dict[str, str] = {}
     json_body: JsonValue = None
     form: dict[str, str] = {}
+    files: dict[str, str] = {}
+    """For an upload: each field with a workspace file that the task names. They go with `form`, as multipart."""
     body: str = ""
     auth: Auth | None = None
     cookies: Literal["none", "earlier", "browser"] = "none"

@@ -21,10 +21,11 @@ from handrail.testing.engine.arguments import Bind, Define, GiveUp, Read
 from handrail.testing.engine.checking import Checking
 from handrail.testing.engine.origins import origin_of
 from handrail.testing.engine.run import Run
-from handrail.testing.errors import Failed, Refused, Unrecordable, Unsettled
+from handrail.testing.errors import Failed, Refused, Unsettled
+from handrail.testing.plan.batch import fill
 from handrail.testing.plan.generated import GENERATED, Generated
+from handrail.testing.plan.model import PlannedStep
 from handrail.testing.replay.placeholders import changed
-from handrail.testing.replay.recorder import Trace
 from handrail.testing.store import evidence
 from handrail.testing.store.encoding import to_json
 from handrail.testing.store.history import STEP_PARTS
@@ -33,13 +34,12 @@ from handrail.testing.store.results import (
     Capture,
     Check,
     CheckStatus,
-    Finding,
     InstanceResult,
     Operation,
     Step,
     StepStatus,
 )
-from handrail.testing.store.statuses import is_optional, settle, status_of
+from handrail.testing.store.statuses import is_optional, status_of
 from handrail.testing.store.storable import Storable
 
 _QUICKLY_KEPT = 10_000
@@ -65,10 +65,18 @@ class InstanceRun:
         self.observations: dict[tuple[str, str], Observation] = {}
         self.current: Step | None = None
         """None once every step is over."""
+        self.just_ended: Step | None = None
         self.in_flight: Operation | None = None
         self.was_refused_approval = False
         self.has_gone_wrong = False
-        self.recording = run.recordings.of(instance)
+        self.plan = run.plan_of(instance)
+        self.planned = {name: step for name, _, step in self.plan.numbered()}
+        stored = run.recordings.of(instance)
+        self.recording = stored or next(run.recordings.drafts.for_row(instance, self.plan), None)
+        self.is_draft = self.recording is not stored
+        """Its recording was made with another row in this run, and a model stands by."""
+        self.obstacle = ""
+        """Why that recording could not go on, and the model has taken over."""
         self.moves: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
         """What has worked in each step, for a recording."""
         self.repaired: dict[tuple[str, int], dict[str, Any]] = {}
@@ -80,8 +88,8 @@ class InstanceRun:
         self.generated = Generated()
         self._reads: dict[tuple[str, str], Read] = {}
         self._ids = itertools.count(1)
-        self._is_over = False
-        instance.started = self._now()
+        self.is_over = False
+        instance.started = instance.started or self._now()
         run.record("instance.started", instance=instance.id)
         self._advance()
 
@@ -96,12 +104,33 @@ class InstanceRun:
         planned = (text for step in self.instance.steps for text in (step.text, *map(_expected_text, step.checks)))
         return self.reveal("\n".join([self.run.words(self.instance), *filter(GENERATED.search, planned)]))
 
+    @property
+    def given_words(self) -> str:
+        """Those from which the current step may take a secret. A sign-in's account may stand in any case."""
+        words = self.run.words(self.instance)
+        return f"{words}\n{self.run.recordings.file_words(self.instance)}" if self.signs_in else words
+
+    @property
+    def planned_step(self) -> PlannedStep | None:
+        return self.planned.get(self.current.id) if self.current else None
+
+    @property
+    def signs_in(self) -> bool:
+        return bool(self.planned_step and self.planned_step.sign_in)
+
+    @property
+    def role(self) -> str:
+        """The one that was named last."""
+        steps = (self.planned.get(step.id) for step in reversed(self.instance.steps) if step.started)
+        names = (step.sign_in or step.role for step in steps if step)
+        return fill(next(filter(None, names), ""), self.instance.params)
+
     def reveal(self, text: str) -> str:
         return self.generated.fill(self.run.vault.reveal(text))
 
     @property
     def error_statuses(self) -> list[int]:
-        return self.run.plan_of(self.instance).error_statuses
+        return self.plan.error_statuses + [mock.status for step in self.planned.values() for mock in step.mocks]
 
     @property
     def unbound_checks(self) -> list[Check]:
@@ -123,7 +152,7 @@ class InstanceRun:
 
     @property
     def is_recorded(self) -> bool:
-        return self.run.recordings.is_recording and not self.step.replayed
+        return (self.run.recordings.is_recording or self.signs_in) and not self.step.replayed
 
     def note(self, move: Arguments, **more: object) -> None:
         if not (self.current and self.is_recorded):
@@ -153,6 +182,8 @@ class InstanceRun:
         step = self.step
         if define.step.rpartition(".")[2] != step.id:
             raise Refused(f"Only the current step, {step.id}, can be worked on.")
+        if define.kind == "api" and self.planned_step and self.planned_step.mocks:
+            raise Refused("A step with mocks is a browser step.")
         named = [origin_of(self.run.vault.reveal(origin)) for origin in define.origins]
         origins = list(dict.fromkeys(named)) or self.run.origins(self.instance)
         if (define.kind, origins) != (step.kind, step.origins):
@@ -209,7 +240,7 @@ class InstanceRun:
         step = self.step
         for check in self._checking.evaluate(even_unobserved=status == "ERROR"):
             self._record("check.evaluated", check, step)
-        step.status, step.reason, step.ended = status, reason, self._now()
+        step.status, step.reason, step.ended, self.just_ended = status, reason, self._now(), step
         self._record("step.timed_out" if timed_out else "step.finished", step, step)
         went_wrong = status != "SUCCEEDED" or self._checking.has_failed
         if went_wrong and step.phase != "cleanup" and (status == "CANCELLED" or not is_optional(step)):
@@ -234,36 +265,14 @@ class InstanceRun:
         if self.current:
             self.end_step("ERROR", reason)
 
-    def close(self, findings: Sequence[Finding] = ()) -> None:
-        self.instance.ended = self._now()
-        stored = [finding.stored(self.run.vault) for finding in findings]
-        settle(self.instance, findings)
-        if self.instance.status == "PASS":
-            try:
-                self._keep_recording()
-            except Unrecordable as why:
-                reason = {"en": self.run.vault.hide(why.text.en), "zh": self.run.vault.hide(why.text.zh)}
-                self.run.record("replay.declined", reason, instance=self.instance.id)
-        self.run.record("instance.finished", {"findings": stored}, instance=self.instance.id)
-        self._is_over = True
-        self.run.finished += 1
+    def unbind(self, check: Check) -> None:
+        """For a replay's binding that a model is to make afresh."""
+        del self._checking.bound[check.id]
+        check.binding = None
 
-    def _keep_recording(self) -> None:
-        run, instance = self.run, self.instance
-        if self.recording and not self.repaired:
-            run.recordings.confirm(self.recording)
-        elif run.recordings.is_recording:
-            trace = Trace(
-                instance=instance,
-                plan=run.plan_of(instance),
-                added=run.added,
-                words=run.words(instance),
-                origins=[origin for origin in run.origins(instance) if origin not in run.approved_origins],
-                moves=self.moves,
-                repaired=self.repaired,
-                observations=self.observations,
-            )
-            run.recordings.add(trace, self.recording)
+    @property
+    def bound(self) -> dict[int, Expectation]:
+        return self._checking.bound
 
     # What a worker records
 
@@ -370,7 +379,7 @@ class InstanceRun:
     def _record(self, kind: str, part: Storable, step: Step, *, durable: bool = False) -> None:
         if step.replayed and kind in _INTENTIONS:
             return
-        kind = f"{kind.partition('.')[0]}.late" if self._is_over else kind
+        kind = f"{kind.partition('.')[0]}.late" if self.is_over else kind
         payload = part.stored(self.run.vault, without=STEP_PARTS if part is step else None)
         self.run.record(kind, payload, durable=durable, instance=self.instance.id, phase=step.phase, step=step.id)
 

@@ -2,7 +2,7 @@
 
 import importlib.metadata
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 from urllib.parse import unquote, urlsplit
@@ -17,6 +17,7 @@ from handrail.core.support.paths import NATIVE
 from handrail.testing.engine.drafting import Drafting
 from handrail.testing.engine.origins import origin_of, origins_in
 from handrail.testing.errors import Refused
+from handrail.testing.inputs.joining import joined
 from handrail.testing.plan.batch import Batch, Instance, words_of
 from handrail.testing.plan.model import CasePlan, Plan, PlannedStep
 from handrail.testing.replay.recording_store import RecordingStore
@@ -61,19 +62,32 @@ def runs_folder(workspace: Path, settings: RunSettings) -> Path:
 class Submission:
     """A batch whose passwords have become references."""
 
-    def __init__(self, command: str, batch: Batch, workspace: Path, part: Part | None = None) -> None:
+    def __init__(self, command: str, batch: Batch | Sequence[Batch], workspace: Path, part: Part | None = None) -> None:
+        """Several batches are those of several files."""
         self.part = part or Part()
         self.extractor = SecretExtractor()
-        self.batch = self.extractor.batch(batch)
+        extract = self.extractor.batch
+        self.batch = extract(batch) if isinstance(batch, Batch) else joined(list(map(extract, batch)), workspace)
         self.command = self.extractor.text(command)
         self.workspace = workspace
 
     @property
     def named_secrets(self) -> set[str]:
         """Those whose values must be looked up."""
-        texts = [self.batch.background, *(case.text for case in self.batch.cases)]
-        texts += [value for row in self.batch.rows for value in row.values.values()]
-        return {name for text in texts for name in REFERENCE.findall(text)} - self.extractor.secrets.keys()
+        return {name for text in self._texts() for name in REFERENCE.findall(text)} - self.extractor.secrets.keys()
+
+    def secrets_under(self, settings: RunSettings) -> set[str]:
+        """With the HTTP passwords of the sites that it may contact."""
+        texts = [*self._texts(), settings.base_url or "", *settings.origins] if settings.http_credentials else []
+        origins = origins_in("\n".join(texts))
+        return self.named_secrets | {
+            given.secret for site, given in settings.http_credentials.items() if site in origins
+        }
+
+    def _texts(self) -> Iterator[str]:
+        yield self.batch.background
+        yield from (case.text for case in self.batch.cases)
+        yield from (value for row in self.batch.rows for value in row.values.values())
 
     def vault_from(self, environment: Mapping[str, str]) -> Vault:
         """With those of the named secrets that it has."""
@@ -127,6 +141,7 @@ class Run:
         self.added: dict[str, PlannedStep] = {}
         """Their steps, by id."""
         self._halt: Finding | None = None
+        self._latest_case = 0
         self._is_quarantined = False
         self._ledger = Ledger(self.folder, clock)
         self._save("input", self.batch.stored(self.vault))
@@ -165,8 +180,8 @@ class Run:
         named = [*origins_in(self.words(instance)), *self.base_origins, *self.settings.origins]
         return list(dict.fromkeys([*named, *self.approved_origins]))
 
-    def origins_of_secret(self, instance: Instance, name: str) -> list[str]:
-        words = self.vault.hide(self.words(instance)) if name.startswith(TYPED) else self.words(instance)
+    def origins_of_secret(self, words: str, name: str) -> list[str]:
+        words = self.vault.hide(words) if name.startswith(TYPED) else words
         if name not in REFERENCE.findall(words) or name not in self.vault:
             raise Refused(f"The task names no secret {name}, or it has no value.")
         # It belongs to the site that was named last before it, or else to the first.
@@ -183,7 +198,7 @@ class Run:
     @property
     def unplanned(self) -> list[InstanceResult]:
         """The instances that are left to a model."""
-        is_strict = self.settings.replay == "strict" and self.recordings.file
+        is_strict = self.settings.replay == "strict" and self.batch.sources
         return (
             [] if is_strict else [instance for instance in self.results.instances if not self.recordings.of(instance)]
         )
@@ -238,6 +253,22 @@ class Run:
     def has_waiting(self) -> bool:
         return bool(self.plan and self._next and not self._halt)
 
+    @property
+    def is_halted(self) -> bool:
+        return bool(self._halt)
+
+    @property
+    def needs_another_worker(self) -> bool:
+        """Not for a further row of a case that a model is doing, since its recording may soon serve that row."""
+        if not (self.has_waiting and (instance := self._next)):
+            return False
+        is_served = self.recordings.of(instance) or self.recordings.drafts.has_any(instance.case)
+        return bool(is_served or not self.recordings.is_recording or instance.case != self._latest_case)
+
+    @property
+    def may_have_more(self) -> bool:
+        return self.has_waiting or self.results.part.on_demand
+
     def require_going_on(self) -> None:
         if self._halt:
             raise UserError(self._halt.reason)
@@ -251,7 +282,7 @@ class Run:
 
     def next_instance(self) -> InstanceResult | None:
         while self.has_waiting and self.plan and (instance := self._next):
-            self._next = next(self._waiting, None)
+            self._next, self._latest_case = next(self._waiting, None), instance.case
             if self.plan.of(instance):
                 return instance
             finding = Finding(status="BLOCKED", reason=_UNRECORDED)
@@ -291,8 +322,8 @@ class Run:
             return
         try:
             with self._registry.recordings_lock():
-                self.recordings.save()
-            note = _SAVED.format(file=self.recordings.file)
+                files = self.recordings.save()
+            note = _SAVED.format(file=", ".join(map(str, files)))
         except (OSError, UserError) as error:
             note = _UNSAVED.format(error=error.text if isinstance(error, UserError) else error)
         self.record("replay.saved", {"en": note.en, "zh": note.zh})

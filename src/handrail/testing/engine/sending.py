@@ -1,16 +1,18 @@
 """What actions and requests have in common on their way out: their address, their filling and their record."""
 
 import re
-from functools import partial
+from pathlib import Path
 from urllib.parse import urljoin
 
 from pydantic import JsonValue
 
+from handrail.core.errors import UserError
 from handrail.testing.engine.arguments import Action, Request
 from handrail.testing.engine.instance_run import InstanceRun
 from handrail.testing.engine.origins import origin_of
 from handrail.testing.engine.substitution import Substitution
 from handrail.testing.errors import Refused
+from handrail.testing.inputs import workspace_file
 
 
 def substitution_for(instance_run: InstanceRun, origin: str | None = None) -> Substitution:
@@ -19,7 +21,7 @@ def substitution_for(instance_run: InstanceRun, origin: str | None = None) -> Su
         run.vault,
         instance_run.observations,
         instance_run.generated,
-        partial(run.origins_of_secret, instance_run.instance),
+        lambda name: run.origins_of_secret(instance_run.given_words, name),
         origin,
         lambda name: [*run.base_origins, *run.settings.secret_origins.get(name, ())],
     )
@@ -35,6 +37,15 @@ def address(instance_run: InstanceRun, url: str) -> str:
     if not filled or origin_of(filled) != origin:
         raise Refused(f"{origin} is outside the step's origins: {', '.join(origins)}.")
     return filled
+
+
+def upload(instance_run: InstanceRun, name: str) -> Path:
+    if Path(name).name not in instance_run.words:
+        raise Refused(f"The task does not name the file {name}.")
+    try:
+        return workspace_file(instance_run.run.workspace, name)
+    except UserError as error:
+        raise Refused(str(error)) from None
 
 
 def recorded(instance_run: InstanceRun, sent: Action | Request) -> dict[str, JsonValue]:

@@ -3,26 +3,28 @@
 import asyncio
 import importlib
 from collections.abc import Awaitable, Callable, Collection
-from contextlib import suppress
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 from pydantic import JsonValue
 
 from handrail.core.language import Text
+from handrail.testing.engine import closing
 from handrail.testing.engine.arguments import Action, Bind, Define, GiveUp, Read
 from handrail.testing.engine.instance_run import InstanceRun
 from handrail.testing.engine.origins import origin_of
 from handrail.testing.engine.run import Run
-from handrail.testing.engine.sending import address, recorded, substitution_for
+from handrail.testing.engine.sending import address, recorded, substitution_for, upload
 from handrail.testing.errors import Refused, Unusable
 from handrail.testing.reading.reader import Ask, SecondReader
 from handrail.testing.reading.runs import read_run
+from handrail.testing.replay.recordings import RecordedStep
 from handrail.testing.store.results import Call, Finding
+from handrail.testing.store.statuses import status_of
 from handrail.testing.video.recorder import VideoRecorder
 
 if TYPE_CHECKING:
-    from handrail.testing.browser.chromium import Chromium
     from handrail.testing.browser.session import BrowserSession
+    from handrail.testing.contexts.browsers import Browsers
     from handrail.testing.engine.requests import Http
 
 T = TypeVar("T")
@@ -37,8 +39,7 @@ class Worker:
         self.run, self.reader = run, SecondReader(run, ask)
         self.instance_run: InstanceRun | None = None
         """None before the plan is frozen, and once no instance is left."""
-        self.browser_session: BrowserSession | None = None
-        self._chromium: Chromium | None = None
+        self._browsers: Browsers | None = None
         self._http: Http | None = None
         self._video = VideoRecorder(run)
         self._call_task: asyncio.Task[object] | None = None
@@ -51,6 +52,11 @@ class Worker:
         self.instance_run = InstanceRun(self.run, instance) if instance else None
 
     @property
+    def browser_session(self) -> "BrowserSession | None":
+        """The one that was used last in this instance."""
+        return self._browsers.front if self._browsers else None
+
+    @property
     def active(self) -> InstanceRun:
         if self.instance_run is None or self.instance_run.current is None:
             raise Refused("No step is left." if self.run.plan else "Nothing can be done until the plan is frozen.")
@@ -60,12 +66,40 @@ class Worker:
 
     async def define(self, define: Define) -> None:
         await self._use("test_define_step", lambda instance_run, _: instance_run.define(define))
+        await self.prepare()
+
+    async def prepare(self) -> None:
+        """A step that is defined gets its role's browser, and its mocks and its window size."""
+        step, planned = self.active.step, self.active.planned_step
+        self.turn_to_role()
+        if step.kind == "browser" and planned and (planned.mocks or planned.viewport):
+            await self._use_slowly("prepare", self._browser)
+
+    def turn_to_role(self) -> bool:
+        """Whether the current step is for another role than the last, whose browser is now the one in front."""
+        return bool(self._browsers and self._browsers.turn_to(self.active))
+
+    async def resume_session(self, sign_in: RecordedStep) -> bool:
+        """Whether an earlier sign-in's session still holds, so that this one is done."""
+        if not ((browsers := self._browsers) and browsers.has_session(self.active, sign_in)):
+            return False
+        return await self._use_slowly("resume", lambda instance_run, call: browsers.resume(instance_run, call, sign_in))
+
+    async def save_session(self, sign_in: RecordedStep) -> None:
+        if browsers := self._browsers:
+            await self._use_slowly("save_session", lambda instance_run, _: browsers.save(instance_run, sign_in))
 
     async def bind(self, bind: Bind) -> None:
         await self._use("test_bind_check", lambda instance_run, call: instance_run.bind(call, bind))
 
     async def finish_step(self) -> None:
+        instance_run, recordings = self.active, self.run.recordings
+        sign_in = instance_run.signs_in and recordings.sign_in_of(closing.trace_of(instance_run), instance_run.step)
+        if sign_in:
+            await self.save_session(sign_in)
         await self._use("test_finish_step", lambda instance_run, _: instance_run.finish())
+        if sign_in:
+            recordings.share(instance_run.instance, sign_in)
 
     async def give_up(self, give_up: GiveUp) -> None:
         await self._use("test_fail_step", lambda instance_run, _: instance_run.give_up(give_up))
@@ -74,7 +108,7 @@ class Worker:
         async def work(instance_run: InstanceRun, call: Call) -> None:
             if instance_run.step.addition:
                 raise Refused("An added check can only read.")
-            await (await self._browser(instance_run)).act(call, action)
+            await (await self._browser(instance_run, call)).act(call, action)
 
         await self._use_slowly("test_act", work)
 
@@ -82,7 +116,7 @@ class Worker:
         async def work(instance_run: InstanceRun, call: Call) -> JsonValue:
             if read.kind == "http":
                 return await self._request(instance_run, call, read)
-            return await (await self._browser(instance_run)).capture(call, read)
+            return await (await self._browser(instance_run, call)).capture(call, read)
 
         return await self._use_slowly("test_capture", work)
 
@@ -102,6 +136,7 @@ class Worker:
                     if status == "CANCELLED" and instance_run.current.phase == "cleanup":
                         return
                     instance_run.end_step(status, reason, timed_out=timed_out)
+                await self.diagnose()
                 await self._move_on()
         finally:
             self._is_halting = False
@@ -115,7 +150,7 @@ class Worker:
             self._call_task.add_done_callback(lambda _: asyncio.ensure_future(http.close()))
         elif self._http:
             await self._http.close()
-        if self._chromium and not await self._closes(self._chromium.close()):
+        if self._browsers and not await self._closes(self._browsers.close()):
             self.run.quarantine(_STUCK)
 
     async def _settle(self) -> bool:
@@ -125,11 +160,21 @@ class Worker:
             or (await asyncio.wait([self._call_task], timeout=self.run.settings.grace_seconds))[0]
         ):
             return True
-        if self.instance_run and self.instance_run.in_flight and self.instance_run.in_flight.writes:
+        operation = self.instance_run and self.instance_run.in_flight
+        # A click that hangs in the page has changed the application only if it has sent something.
+        is_sent = operation and (operation.action == "request" or (self._browsers and self._browsers.awaits_a_write))
+        if operation and operation.writes and is_sent:
             return False
         self._call_task.cancel()
         await asyncio.wait([self._call_task])
         return True
+
+    async def diagnose(self) -> None:
+        """Keep what the browser shows of a step that has just gone wrong."""
+        if (instance_run := self.instance_run) and self._browsers and (step := instance_run.just_ended):
+            instance_run.just_ended = None
+            if step.went_wrong:
+                await self._browsers.diagnose(instance_run, step)
 
     # The machinery
 
@@ -156,6 +201,7 @@ class Worker:
         self._call_task = call_task = asyncio.create_task(recorded_work(instance_run))
         call_task.add_done_callback(lambda done: done.cancelled() or done.exception())
         await asyncio.wait([call_task])
+        await self.diagnose()
         if not instance_run.current:
             await self.move_on()
         if call_task.cancelled():
@@ -172,20 +218,32 @@ class Worker:
         await asyncio.shield(in_turn())
 
     async def _move_on(self) -> None:
-        if self.instance_run is None or self.instance_run.current:
+        if (instance_run := self.instance_run) is None or instance_run.current:
             return
-        browser_session, self.browser_session = self.browser_session, None
-        self._video.stop()
-        is_closed = browser_session is None or await self._closes(browser_session.tabs.context.close())
-        if not is_closed:
-            self.run.quarantine(_STUCK)
+        await self.diagnose()
+        findings = await self._leave_browsers(instance_run, self._browsers) if self._browsers else []
         if self._http:
             self._http.forget_cookies()
-        findings = [] if is_closed else [Finding(status="ERROR", reason=_STUCK)]
-        if self.instance_run.needs_reading:
-            findings += await read_run(self.reader, self.instance_run)
-        self.instance_run.close(findings)
-        self.begin()
+        if instance_run.needs_reading:
+            findings += await read_run(self.reader, instance_run)
+        if again := closing.close(instance_run, findings):
+            await self._video.close()  # The next attempt's takes its place.
+            self.instance_run = again
+        else:
+            self.begin()
+
+    async def _leave_browsers(self, instance_run: InstanceRun, browsers: "Browsers") -> list[Finding]:
+        self._video.stop()
+        has_passed = status_of(instance_run.instance) == "PASS"
+        findings = browsers.unused_mocks(instance_run) if has_passed else []
+        if browsers.are_open:
+            await browsers.save_traces(instance_run)
+            if has_passed:
+                await browsers.recycle()
+            if not await self._closes(browsers.leave()):
+                self.run.quarantine(_STUCK)
+                findings.append(Finding(status="ERROR", reason=_STUCK))
+        return findings
 
     async def _closes(self, closing: Awaitable[None]) -> bool:
         task = asyncio.ensure_future(closing)
@@ -198,37 +256,19 @@ class Worker:
         steps = self.instance_run.instance.steps if self.instance_run else []
         return next((step.origins for step in reversed(steps) if step.origins), ())
 
-    async def _browser(self, instance_run: InstanceRun) -> "BrowserSession":
+    async def _browser(self, instance_run: InstanceRun, call: Call) -> "BrowserSession":
         if instance_run.step.kind != "browser":
             raise Refused("Define the step as a browser step first.")
-        if self.browser_session is None:
-            await asyncio.to_thread(importlib.import_module, "handrail.testing.browser.session")
-            from handrail.testing.browser.chromium import Chromium
-            from handrail.testing.browser.session import BrowserSession
-
-            if self._chromium and self._chromium.has_crashed:
-                await self._closes(self._chromium.close())
-                self._chromium = None
-            if self._chromium is None:
-                chromium = Chromium(self.run.settings, self._allowed)
-                await chromium.start()
-                self._chromium = chromium
-                with suppress(OSError):
-                    if chromium.pid:
-                        self.run.claim.note_browser(chromium.pid)
-            self.browser_session = BrowserSession(
-                await self._chromium.fresh_tabs(
-                    with_notices=not instance_run.recording or instance_run.recording.reads_notices
-                ),
-                instance_run,
-            )
-            self._video.start(self.browser_session.tabs, instance_run.instance.id)
-        return self.browser_session
+        if self._browsers is None:
+            module = await asyncio.to_thread(importlib.import_module, "handrail.testing.contexts.browsers")
+            self._browsers = module.Browsers(self.run, self._allowed, self._video)
+        assert self._browsers
+        return await self._browsers.session(instance_run, call)
 
     def _new_client(self) -> "Http":
         from handrail.testing.engine.requests import Http
 
-        return Http(self.run.settings.load_seconds)
+        return Http(self.run.settings, self.run.workspace, self.run.vault)
 
     async def _request(self, instance_run: InstanceRun, call: Call, read: Read) -> JsonValue:
         request = read.request
@@ -236,14 +276,15 @@ class Worker:
             raise Refused("An http capture needs a defined step and a `request`.")
         if request.writes and instance_run.step.addition:
             raise Refused("An added check can only read.")
-        if request.cookies == "browser" and self.browser_session is None:
+        self.turn_to_role()
+        browser_session = self.browser_session
+        if request.cookies == "browser" and browser_session is None:
             raise Refused("This instance has opened no browser.")
         url, record = address(instance_run, request.url), recorded(instance_run, request)
         self._http = self._http or await asyncio.to_thread(self._new_client)
-        cookies = (
-            await self.browser_session.cookies(url) if self.browser_session and request.cookies == "browser" else []
-        )
-        built = self._http.build(request, url, substitution_for(instance_run, origin_of(url)), cookies)
+        cookies = await browser_session.cookies(url) if browser_session and request.cookies == "browser" else []
+        files = {name: upload(instance_run, file) for name, file in request.files.items()}
+        built = self._http.build(request, url, substitution_for(instance_run, origin_of(url)), cookies, files)
         self.run.vault.learn_from(dict(built.headers))
         fields = {"action": "request", "description": read.why, "writes": request.writes, **record}
         with instance_run.capturing(call, read, record["input"]) as capture:

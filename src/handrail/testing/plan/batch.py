@@ -1,6 +1,7 @@
 """What the person submitted: cases, data rows, and the instances that they make."""
 
 import re
+from bisect import bisect
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from pydantic import Field
@@ -53,6 +54,19 @@ class Source(Storable):
     header_line: int | None = None
 
 
+class CaseFile(Storable):
+    """One of the files of a batch that has several. Each of its cases' texts starts with its background."""
+
+    name: str
+    """From the workspace, with forward slashes."""
+    source: int
+    """Its position among the batch's sources."""
+    background: Prose
+    cases: tuple[int, int]
+    rows: tuple[int, int]
+    """The numbers that they have in the batch, as for `range`."""
+
+
 class Instance(Storable):
     id: str
     """`c2` for the second case, and `c2r3` for it with the third row."""
@@ -66,6 +80,8 @@ class Instance(Storable):
     label: Prose = ""
     """The case's, not filled in, since a value may be a password."""
     tags: list[Prose] = Field(default_factory=list)
+    place: str = ""
+    """In a batch of several files: its file and its id there, such as `cart.md::c2r3`."""
 
     @property
     def task(self) -> str:
@@ -79,11 +95,17 @@ class Batch(Storable):
     sources: list[Source] = []
     notes: list[Reason] = []
     """What the person should know about how the files were read."""
+    files: list[CaseFile] = []
+    """Only if there are several."""
+
+    def file_of(self, case: int) -> CaseFile | None:
+        return self.files[bisect(self.files, case, key=lambda file: file.cases[0]) - 1] if self.files else None
 
     def ids(self) -> Iterator[str]:
         """Every case with every row, in the order A1 A2 B1 B2."""
         for case in range(1, len(self.cases) + 1):
-            for row in range(1, len(self.rows) + 1) or [None]:
+            file = self.file_of(case)
+            for row in (range(*file.rows) if file else range(1, len(self.rows) + 1)) or [None]:
                 yield f"c{case}r{row}" if row else f"c{case}"
 
     def instances(self) -> Iterator[Instance]:
@@ -95,7 +117,11 @@ class Batch(Storable):
 
     def _instance(self, case: int, row: int | None) -> Instance:
         values = self.rows[row - 1].values if row else {}
+        place = ""
+        if file := self.file_of(case):
+            place = f"{file.name}::c{case - file.cases[0] + 1}" + (f"r{row - file.rows[0] + 1}" if row else "")
         return Instance(
+            place=place,
             id=f"c{case}r{row}" if row else f"c{case}",
             case=case,
             row=row,

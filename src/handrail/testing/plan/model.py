@@ -9,6 +9,7 @@ from pydantic import ConfigDict, Field, WithJsonSchema
 from handrail.core.feature import Arguments
 from handrail.testing.plan.batch import Instance, fill
 from handrail.testing.plan.checks import PlannedCheck
+from handrail.testing.plan.conditions import Environment, Mock, Viewport
 from handrail.testing.plan.rendering import rendered
 from handrail.testing.store.results import Check, InstanceResult, Phase, Step
 from handrail.testing.store.storable import Prose, Storable
@@ -26,6 +27,14 @@ class PlannedStep(Storable):
     """What must be true afterwards: one assertion each."""
     optional_checks: Annotated[list[PlannedCheck], _AS_ABOVE] = []
     """Those that the person said should only warn, in the same form."""
+    sign_in: Prose = ""
+    """On a set-up step that only signs in: the account's role or name, the same in every case."""
+    role: Prose = ""
+    """In a case with several people: whose browser this and the following steps use."""
+    viewport: Viewport = ""
+    """The window's size from this step on, such as 375x667."""
+    mocks: list[Mock] = []
+    """Replies that the page gets in place of the server's, from this step on."""
 
     @property
     def all_checks(self) -> list[PlannedCheck]:
@@ -63,6 +72,8 @@ class CasePlan(Storable):
     """Only clean-up that the person asked for, in the form of `steps`."""
     error_statuses: list[int] = []
     """HTTP statuses from 400 up that the case expects a page or a request to get. Any other is an error."""
+    environment: Environment | None = None
+    """Only what the case asks for."""
 
     def apply_to(self, instance: InstanceResult) -> None:
         instance.name, instance.approach = fill(self.name, instance.params), fill(self.approach, instance.params)

@@ -72,7 +72,12 @@ def _coverage_faults(plan: Plan, instances: Sequence[Instance]) -> Iterator[str]
 def _faults(plan: CasePlan, instance: Instance, words: str) -> Iterator[str]:
     if not any(step.checks for step in plan.steps):
         yield "its steps have no check. If the person gave no expectation, ask with test_ask; never invent one."
-    for _, _, step in plan.numbered():
+    for _, phase, step in plan.numbered():
+        if step.sign_in and (phase != "setup" or step.all_checks or step.mocks):
+            yield "`signIn` is for a `setup` step with no checks or mocks. Leave it out if the sign-in is under test."
+        for mock in step.mocks:
+            if not is_part_of(words, fill(mock.quote, instance.params)):
+                yield f"the mock's quote {mock.quote!r} is not in the case. Mock only what the case asks for."
         checks = [check.for_row(instance.params) for check in step.all_checks]
         for check in checks:
             yield from check_faults(check, words)
@@ -86,6 +91,7 @@ def _unused(plan: CasePlan, instance: Instance, cases: Mapping[int, str]) -> Ite
     if not (names := PLACEHOLDER.findall(cases.get(instance.case, ""))):
         return
     texts = [text for _, _, step in plan.numbered() for text in (step.action, *map(_texts_of, step.all_checks))]
+    texts += [mock.quote for _, _, step in plan.numbered() for mock in step.mocks]
     planned = fill("\n".join(texts), instance.params)
     for name in names:
         if (column := column_for(name, instance.params)) and instance.params[column] not in planned:

@@ -84,6 +84,7 @@ class PlanReading:
                 {
                     "phase": phase if phase != "business" else "",
                     "action": step.action,
+                    **step.stored(without={"action", "checks", "optional_checks"}),
                     "checks": [
                         _shown(_id(first.id, name, number), check, is_optional=number > len(step.checks))
                         for number, check in enumerate(step.all_checks, 1)
@@ -94,9 +95,8 @@ class PlanReading:
         ]
         rows = [instance.params for instance in instances[:_ROWS_SHOWN] if instance.params]
         case = self._run.batch.cases[first.case - 1].text
-        return _filled(
-            {"id": first.id, "case": case, "data_rows": rows, "steps": steps, "error_statuses": plan.error_statuses}
-        )
+        conditions = plan.model_dump(by_alias=False, include={"error_statuses", "environment"}, exclude_defaults=True)
+        return _filled({"id": first.id, "case": case, "data_rows": rows, "steps": steps, **conditions})
 
     def _with_doubts(self, plan: CasePlan, instances: list[Instance], answers: Answers | None) -> CasePlan:
         plan, first = plan.model_copy(deep=True), instances[0]

@@ -34,6 +34,12 @@ _UNRECORDED = Text(
     "{instance} has no recording, so it cannot be exported. Run it first, or choose others with --only.",
     "{instance} 还没有录制，无法导出。请先用 `handrail test` 运行它，或用 --only 选择其他用例。",
 )
+_UNSUPPORTED = Text(
+    "{instance} has several roles, a mock, its own device or window size, or an upload by API, which an exported test "
+    "cannot do. Choose other cases with --only.",
+    "{instance} 含有多个角色、模拟响应、指定的设备或窗口大小，或通过 API 上传，"
+    "导出的测试无法执行。请用 --only 选择其他用例。",
+)
 
 _ACTIONS = {
     "navigate": "app.open({url})",
@@ -82,12 +88,22 @@ def exported(submission: Submission, settings: RunSettings) -> str:
     for instance in submission.part.of(submission.batch):
         if not (recording := recordings.of(instance)):
             raise UserError(_UNRECORDED.format(instance=instance.id))
+        if not _is_exportable(recording):
+            raise UserError(_UNSUPPORTED.format(instance=instance.id))
         served.setdefault(id(recording), (recording, []))[1].append(instance)
     try:
         tests = ["\n".join(_Test(*served_case, settings, vault).lines()) for served_case in served.values()]
     except (LookupError, ValueError) as error:  # A move refers to something that is not there.
         raise damaged(recordings.file, repr(error)) from None
     return "\n\n\n".join([bundled(settings), *tests]) + "\n"
+
+
+def _is_exportable(recording: RecordedCase) -> bool:
+    steps = recording.steps
+    roles = {name.casefold() for step in steps if (name := step.sign_in or step.role)}
+    uploads = any("files" in move.get("request", ()) for step in steps for move in step.moves)
+    has_conditions = any(step.mocks or step.viewport for step in steps)
+    return len(roles) < 2 and not (uploads or has_conditions or recording.environment)
 
 
 class _Test:

@@ -14,9 +14,9 @@ from handrail.testing.engine.sending import substitution_for
 from handrail.testing.engine.worker import Worker
 from handrail.testing.errors import Failed, Missed, Refused, Stale, Unsound, Unusable
 from handrail.testing.reading.reader import Ask
-from handrail.testing.replay import identifiers
+from handrail.testing.replay import identifiers, takeover
 from handrail.testing.replay.placeholders import filled
-from handrail.testing.replay.recordings import Move, RecordedStep, parsed
+from handrail.testing.replay.recordings import Move, RecordedCase, RecordedStep, parsed
 from handrail.testing.replay.repair import Repairer
 from handrail.testing.store.results import Finding
 
@@ -47,25 +47,36 @@ class Player:
         self._worker, self._run = worker, worker.run
         self._repairer = Repairer(worker, ask if worker.run.settings.replay != "strict" else None)
         self._made_up: dict[str, str] = {}
+        self._tried: list[RecordedCase] = []
         self._stops = 0
         self._step: asyncio.Task[None] | None = None
 
     @property
     def has_work(self) -> bool:
-        return bool(self._worker.instance_run and self._worker.instance_run.recording)
+        return bool(self._worker.instance_run and _recorded_step(self._worker.instance_run))
 
     async def play(self) -> None:
-        """Until no instance is left, or the next has no recording."""
-        while (instance_run := self._worker.instance_run) and (recording := instance_run.recording):
-            self._made_up = {}
-            for added in (step for step in recording.steps if step.addition):
-                self._run.add_step(
-                    instance_run.instance, added.step_for(instance_run.instance, added.id, "business"), added.addition
-                )
-            steps = recording.by_id
-            while instance_run.current:
-                await self._supervise(instance_run, steps[instance_run.step.id])
-            await self._worker.move_on()
+        """Until no instance is left, or the next step is for a model."""
+        begun = None
+        while instance_run := self._worker.instance_run:
+            if instance_run is not begun:
+                self._begin(begun := instance_run)
+            if not instance_run.current:
+                await self._worker.move_on()
+            elif recorded := _recorded_step(instance_run):
+                await self._supervise(instance_run, recorded)
+                await self._worker.diagnose()
+            else:
+                return
+
+    def _begin(self, instance_run: InstanceRun) -> None:
+        self._made_up, self._tried = {}, []
+        for added in (
+            step for step in (instance_run.recording.steps if instance_run.recording else ()) if step.addition
+        ):
+            self._run.add_step(
+                instance_run.instance, added.step_for(instance_run.instance, added.id, "business"), added.addition
+            )
 
     def stop(self) -> None:
         """The clean-up still runs, unless this is the second time."""
@@ -90,6 +101,7 @@ class Player:
                 task.cancel()
             if task.done() and not task.cancelled():
                 task.result()
+                return
         if instance_run.current is not step:
             return
         if not self._is_stopped(instance_run):
@@ -111,8 +123,9 @@ class Player:
                 return
             if recorded.kind:
                 instance_run.define(Define(step=step.id, kind=recorded.kind, origins=recorded.origins))
-            for position, move in enumerate(recorded.moves):
-                await self._make(instance_run, position, move)
+                await self._worker.prepare()
+            if not (recorded.is_shared and await self._worker.resume_session(recorded)):
+                await self._make_moves(instance_run, recorded)
             if recorded.skipped:
                 instance_run.give_up(
                     GiveUp(reason=_NOTHING_TO_CLEAN.of(self._run.results.language), because="nothing_to_clean")
@@ -122,9 +135,32 @@ class Player:
             else:
                 instance_run.finish()
         except (Refused, Failed, Unusable) as error:
-            if instance_run.current is step:
+            if instance_run.current is not step:
+                return
+            if instance_run.is_draft and not (instance_run.has_gone_wrong or recorded.is_shared or self._stops):
+                self._give_way(instance_run, error)
+            else:
                 is_unfit = isinstance(error, Refused) and not unexpected_errors.has_done_anything(step)
                 instance_run.end_step("ERROR", _UNFIT.format(error=error) if is_unfit else Text.plain(str(error)))
+
+    def _give_way(self, instance_run: InstanceRun, error: Exception) -> None:
+        """To another row's recording, or else to the model."""
+        assert instance_run.recording
+        self._tried.append(instance_run.recording)
+        takeover.withdraw(instance_run)
+        instance_run.recording = takeover.other_way(instance_run, self._tried)
+        if not instance_run.recording:
+            instance_run.is_draft, instance_run.step.replayed, instance_run.obstacle = False, False, str(error)
+
+    async def _make_moves(self, instance_run: InstanceRun, recorded: RecordedStep) -> None:
+        done = instance_run.moves[recorded.id]
+        for position, move in list(enumerate(recorded.moves))[len(done) :]:
+            await self._make(instance_run, position, move)
+            if instance_run.is_draft:
+                done.append(filled(move, instance_run.instance.params))
+                takeover.require_evidence(instance_run)
+        if recorded.is_shared:
+            await self._worker.save_session(recorded)
 
     async def _make(self, instance_run: InstanceRun, position: int, recorded: Move) -> None:
         move = filled(recorded, instance_run.instance.params, self._made_up)
@@ -139,6 +175,8 @@ class Player:
         except Unsound:
             instance_run.leave_open(move["output"], _CANNOT_FAIL)
         except Missed as miss:
+            if instance_run.is_draft and not instance_run.signs_in:  # It is the row that differs, not the page.
+                raise
             await self._do(instance_run, _parsed(move | await self._repairer.repair(recorded, move, position, miss)))
 
     async def _do(self, instance_run: InstanceRun, made: Action | Bind | Read) -> None:
@@ -152,6 +190,16 @@ class Player:
                     instance_run.leave_open(made.output, _NOT_NEW)
             case Bind():
                 instance_run.bind(None, made)
+
+
+def _recorded_step(instance_run: InstanceRun) -> RecordedStep | None:
+    if not (step := instance_run.current):
+        return None
+    if instance_run.recording:
+        return instance_run.recording.by_id[step.id]
+    if step.calls or not (planned := instance_run.planned_step):  # A model has begun it.
+        return None
+    return instance_run.run.recordings.sign_in_for(instance_run.instance, step.id, planned)
 
 
 def _parsed(move: Move) -> Action | Bind | Read:

@@ -56,11 +56,9 @@ class Recorder:
         self._made_up: dict[str, str] = {}
         self._has_written = False
 
-    def steps(self) -> list[RecordedStep]:
-        planned = {name: step for name, _, step in self._trace.plan.numbered()}
-        return [
-            self._step(step, planned.get(step.id) or self._trace.added[step.id]) for step in self._trace.instance.steps
-        ]
+    def step(self, step: Step) -> RecordedStep:
+        planned = next((planned for name, _, planned in self._trace.plan.numbered() if name == step.id), None)
+        return self._step(step, planned or self._trace.added[step.id])
 
     def repaired(self, step: RecordedStep) -> RecordedStep:
         moves = [

@@ -1,116 +1,67 @@
 """The recordings of one batch: which instance has one, and what a run adds to them."""
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+import dataclasses
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
 
 from handrail.core.language import Text
 from handrail.core.support.masking import MASK
 from handrail.testing.errors import Unrecordable
-from handrail.testing.plan.batch import Batch, Instance, column_for
-from handrail.testing.plan.model import CasePlan
-from handrail.testing.replay.placeholders import Generaliser, changed, columns_in, filled, without_prose
+from handrail.testing.inputs.joining import own_text
+from handrail.testing.plan.batch import Batch, Instance
+from handrail.testing.plan.model import CasePlan, PlannedStep
+from handrail.testing.replay.case_words import EXTRACTED, CaseWords
+from handrail.testing.replay.drafts import Draft, Drafts
+from handrail.testing.replay.file_recordings import UNMARKED, FileRecordings, NewRecording
+from handrail.testing.replay.placeholders import Generaliser, columns_in, without_prose
 from handrail.testing.replay.recorder import Recorder, Trace
-from handrail.testing.replay.recordings import (
-    Move,
-    RecordedCase,
-    RecordedStep,
-    line_of,
-)
-from handrail.testing.replay.replay_file import file_beside, read_recordings, write_recordings
-from handrail.testing.secrets.vault import REFERENCE, TYPED, Vault
+from handrail.testing.replay.recordings import Move, RecordedCase, RecordedStep
+from handrail.testing.replay.replay_file import file_beside
+from handrail.testing.secrets.vault import Vault
 from handrail.testing.settings import RunSettings
-from handrail.testing.store.results import Part
-
-Key = tuple[str, str]
-
-_MOST_TYPED_TASKS = 50
-_EXTRACTED = re.compile(r"\$\{secret:\d+\}")
-_TYPED = re.compile(rf"\$\{{secret:{TYPED}\d+\}}")
+from handrail.testing.store.results import Part, Step
 
 _AMENDED = Text(
     "it rests on what you said in the conversation. Put that into the case",
     "它依赖您在对话中补充的内容。请把这些内容写进用例",
 )
-_UNMARKED = Text(
-    "its words hold a password that is not marked as one. Write it as ${secret:NAME}",
-    "其文字中含有未标明的密码。请把它写成 ${secret:名称}",
-)
-
-
-class CaseRecordings:
-    """One case's recordings. A row gets the one that names the most of its values."""
-
-    def __init__(self, recordings: Iterable[RecordedCase] = ()) -> None:
-        self.recordings: list[RecordedCase] = []
-        self._by_columns: dict[tuple[str, ...], dict[tuple[str, ...], RecordedCase]] = {}
-        for recording in recordings:
-            self.recordings.append(recording)
-            for values in recording.when or [{}]:
-                self._index(recording, values)
-
-    def find(self, row: Mapping[str, str]) -> RecordedCase | None:
-        for columns in sorted(self._by_columns, key=len, reverse=True):
-            if found := self._by_columns[columns].get(
-                tuple(row.get(column_for(column, row) or column, "") for column in columns)
-            ):
-                return found
-        return None
-
-    def add(self, recording: RecordedCase, values: dict[str, str]) -> None:
-        """For the rows with these values, in place of whatever they had."""
-        for old in [kept for kept in self.recordings if values in (kept.when or [{}])]:
-            old.when = [row for row in old.when if row != values]
-            self.recordings = [kept for kept in self.recordings if kept is not old or old.when]
-        same = next((kept for kept in self.recordings if kept.when and _behaviour(kept) == _behaviour(recording)), None)
-        if not (same and values):
-            self.recordings.append(same := recording.model_copy(update={"when": []}))
-        if values:
-            same.when = [*same.when, values]
-        self._index(same, values)
-
-    def _index(self, recording: RecordedCase, values: dict[str, str]) -> None:
-        self._by_columns.setdefault(tuple(values), {})[tuple(values.values())] = recording
-
-
-@dataclass(frozen=True, slots=True)
-class NewRecording:
-    """A new recording, and the row that it was made with."""
-
-    recording: RecordedCase
-    row: dict[str, str]
-    """The values that the case uses."""
-    pinned: dict[str, str]
-    """Those for which it has no placeholder, so that they may have decided the path."""
-    repairs: RecordedCase | None = None
 
 
 class RecordingStore:
     def __init__(self, batch: Batch, part: Part, vault: Vault, settings: RunSettings) -> None:
-        self._batch, self._part, self._vault, self._mode = batch, part, vault, settings.replay
-        self._base_url = settings.base_url
-        sources = self._batch.sources if settings.replay != "off" else []
-        self.file = file_beside(Path(sources[0].path)) if sources else None
-        self.is_recording = bool(self.file) and settings.replay != "strict"
-        self._added: defaultdict[Key, list[NewRecording]] = defaultdict(list)
-        self._proven: set[int] = set()
-        self._by_case: dict[int, CaseRecordings] = {}
-        stored = _by_key(read_recordings(self.file)) if self.file else {}
-        self._recall_passwords(stored)
-        for number, key in enumerate(self._keys() if settings.replay != "record" else ()):
-            if key in stored:
-                own = {theirs: ours for ours, theirs in self._secret_names(number).items()}
-                self._by_case[number + 1] = CaseRecordings(_renamed(recording, own) for recording in stored[key])
+        self._batch, self._part, self._vault, self._settings = batch, part, vault, settings
+        is_kept = bool(batch.sources) and settings.replay != "off"
+        self.is_recording = is_kept and settings.replay != "strict"
+        self.drafts = Drafts()
+        self._files = [
+            FileRecordings(file_beside(Path(batch.sources[source].path)) if is_kept else None, words, settings)
+            for source, words in self._words()
+        ]
+        self._of_case = {number: file for file in self._files for number in file.words.texts}
+        self.file = self._files[0].file
+        """The first."""
+        self._new_sign_ins: list[list[Move]] = []
+
+    def _words(self) -> Iterator[tuple[int, CaseWords]]:
+        cases = self._batch.cases
+        if not self._batch.files:
+            texts = {number: case.text for number, case in enumerate(cases, 1)}
+            yield 0, CaseWords(texts, self._batch.background, self._vault)
+        for file in self._batch.files:
+            texts = {number: own_text(cases[number - 1].text, file) for number in range(*file.cases)}
+            yield file.source, CaseWords(texts, file.background, self._vault)
 
     def of(self, instance: Instance) -> RecordedCase | None:
-        of_case = self._by_case.get(instance.case)
+        """From the replay file."""
+        of_case = self._of_case[instance.case].by_case.get(instance.case)
         return of_case.find(self._row(instance)) if of_case else None
 
     def forget(self) -> None:
-        self._by_case.clear()
+        for file in self._files:
+            file.by_case.clear()
+            file.sign_ins.clear()
 
     def plans(self, instances: Iterable[Instance]) -> list[CasePlan]:
         """Those of the instances that have a recording."""
@@ -124,149 +75,128 @@ class RecordingStore:
             recording.plan([f"c{case}"] if len(ids) == counts[case] else ids) for recording, case, ids in found.values()
         ]
 
+    # Sign-ins
+
+    def file_words(self, instance: Instance) -> str:
+        """Those of all the cases in its file."""
+        return "\n".join(self._of_case[instance.case].words.texts.values())
+
+    def sign_in_for(self, instance: Instance, name: str, planned: PlannedStep) -> RecordedStep | None:
+        """The one that another case of the file has for this role."""
+        file = self._of_case[instance.case]
+        shared = file.sign_ins.get(file.account(planned.sign_in, instance.case)) if planned.sign_in else None
+        return shared and shared.in_place_of(name, planned)
+
+    def sign_ins(self, cases: Iterable[int]) -> list[RecordedStep]:
+        """Those of these cases' files."""
+        return [
+            step for file in dict.fromkeys(map(self._of_case.__getitem__, cases)) for step in file.sign_ins.values()
+        ]
+
+    def sign_in_of(self, trace: Trace, step: Step) -> RecordedStep | None:
+        """What a model has done in this step, if other cases can do the same."""
+        with suppress(Unrecordable):
+            if (recorded := self._sign_in(trace, step)).is_shared:
+                return recorded
+        return None
+
+    def share(self, instance: Instance, sign_in: RecordedStep) -> None:
+        """At once, so that the next case need not wait for this one to pass."""
+        file = self._of_case[instance.case]
+        file.sign_ins.setdefault(file.account(sign_in.sign_in, instance.case), sign_in)
+        self._new_sign_ins.append(sign_in.moves)
+
+    def _sign_in(self, trace: Trace, step: Step) -> RecordedStep:
+        trace = dataclasses.replace(trace, words=f"{trace.words}\n{self.file_words(trace.instance)}")
+        recorded = Recorder(trace, self.generaliser(trace.instance), self._vault, self._settings.base_url).step(step)
+        # What the model has read only for itself, no replay needs.
+        if recorded.kind == "browser" and not any("${" + step.id + "." in str(moves) for moves in trace.moves.values()):
+            recorded.moves = [move for move in recorded.moves if "action" in move] or recorded.moves
+        return recorded
+
     # What a run adds
 
     def generaliser(self, instance: Instance) -> Generaliser:
         return Generaliser(f"{self._batch.background}\n{self._batch.cases[instance.case - 1].text}", instance.params)
 
-    def confirm(self, recording: RecordedCase) -> None:
+    def confirm(self, instance: Instance, recording: RecordedCase) -> None:
         """It has passed with no repair."""
-        self._proven.add(id(recording))
+        self._of_case[instance.case].proven.add(id(recording))
 
     def add(self, trace: Trace, old: RecordedCase | None) -> None:
         """From an instance that has passed, with the recording that had to be repaired for it, if any."""
-        new = self._new_recording(trace, old)
-        self._added[self._key(trace.instance.case - 1)].append(new)
-
-    def _new_recording(self, trace: Trace, old: RecordedCase | None) -> NewRecording:
-        instance = trace.instance
-        generaliser, key = self.generaliser(instance), self._key(instance.case - 1)
+        instance, generaliser = trace.instance, self.generaliser(trace.instance)
         if trace.words != instance.task:
             raise Unrecordable(_AMENDED)
-        recorder = Recorder(trace, generaliser, self._vault, self._base_url)
-        steps = list(map(recorder.repaired, old.steps)) if old else recorder.steps()
+        steps = list(self._steps(trace, Recorder(trace, generaliser, self._vault, self._settings.base_url), old))
         if self._vault.hide(instance.task).count(MASK) > instance.task.count(MASK):
-            raise Unrecordable(_UNMARKED)
+            raise Unrecordable(UNMARKED)
+        plan = trace.plan
         recording = RecordedCase(
             case="",
-            name=trace.plan.name,
-            approach=trace.plan.approach,
-            error_statuses=trace.plan.error_statuses,
+            name=plan.name,
+            approach=plan.approach,
+            error_statuses=plan.error_statuses,
+            environment=plan.environment,
             steps=steps,
         )
-        recording = _renamed(recording, self._secret_names(instance.case - 1), self._vault)
-        recording.case, recording.background = key
-        checks = [check for step in steps for check in step.all_checks]
-        moves = [without_prose(move) for step in steps for move in step.moves]
-        in_moves = columns_in([moves, [check.expected for check in checks]], instance.params)
-        planned = [[check.quote, check.expected] for check in checks]
-        in_plan = columns_in([[step.action for step in steps], planned], instance.params)
-        row = {column: value for column, value in self._row(instance).items() if column in generaliser.used}
-        free = (in_moves & in_plan) - generaliser.unsure
-        return NewRecording(recording, row, {column: row[column] for column in row if column not in free}, old)
+        free = _free_columns(recording, instance) - generaliser.unsure
+        pinned = {column: instance.params[column] for column in generaliser.used if column not in free}
+        self._add(instance, recording, pinned, old)
+        if instance.row and not old and not any(step.addition for step in steps):
+            self.drafts.add(instance.case, Draft(recording, plan, pinned))
+
+    def add_row(self, instance: Instance, draft: RecordedCase) -> None:
+        """It has passed with the recording of another row."""
+        self._add(instance, draft, self.drafts.pins(instance.case, draft), None)
+
+    def _add(
+        self, instance: Instance, recording: RecordedCase, pinned: Collection[str], old: RecordedCase | None
+    ) -> None:
+        file, used = self._of_case[instance.case], self.generaliser(instance).used
+        row = {column: value for column, value in self._row(instance).items() if column in used}
+        stored = file.words.for_the_file(recording, instance.case)
+        file.added[stored.key].append(NewRecording(stored, row, {column: row[column] for column in pinned}, old))
+
+    def _steps(self, trace: Trace, recorder: Recorder, old: RecordedCase | None) -> Iterator[RecordedStep]:
+        instance, file = trace.instance, self._of_case[trace.instance.case]
+        sign_ins = {name: step for name, _, step in trace.plan.numbered() if step.sign_in}
+        for step in instance.steps:
+            if step.id not in sign_ins:
+                yield recorder.repaired(old.by_id[step.id]) if old else recorder.step(step)
+                continue
+            shared = self.sign_in_for(instance, step.id, sign_ins[step.id]) if step.replayed else None
+            played = old.by_id[step.id] if old else shared
+            recorded = recorder.repaired(played) if played else self._sign_in(trace, step)
+            is_new = not played or played.moves in self._new_sign_ins or recorded.moves != played.moves
+            if is_new and recorded.is_shared:
+                file.changed_sign_ins[file.account(recorded.sign_in, instance.case)] = recorded
+            yield recorded
 
     @property
     def has_news(self) -> bool:
-        return bool(self._added)
+        return any(file.added for file in self._files)
 
-    def save(self) -> None:
-        """Read the file again, since another run may have added to it."""
-        assert self.file
-        stored = _by_key(read_recordings(self.file))
-        # A later instance may have shown that an earlier one's words hold a password.
-        safe = dict.fromkeys(self._keys())
-        for key, added in (entry for entry in self._added.items() if entry[0] in safe):
-            of_case = CaseRecordings(() if self._replaces(key) else stored.pop(key, ()))
-            behaviours = Counter(_behaviour(new.recording) for new in added)
-            for new in sorted(added, key=lambda new: (len(new.pinned), -behaviours[_behaviour(new.recording)])):
-                self._merge(of_case, new)
-            stored[key] = of_case.recordings
-        is_typed = self._batch.sources[0].separator is not None
-        keys = list(stored)[-_MOST_TYPED_TASKS:] if is_typed else safe
-        if recordings := [recording for key in keys for recording in stored.get(key, ())]:
-            write_recordings(self.file, recordings)
-        if self._added.keys() - safe.keys():
-            raise Unrecordable(_UNMARKED)
-
-    def _replaces(self, key: Key) -> bool:
-        """Whether all the rows of a case were to be recorded afresh."""
+    def save(self) -> list[Path]:
+        """Returns the replay files that it wrote."""
         is_whole = self._part.shard == (1, 1) and not any("r" in name for name in self._part.only or ())
-        return self._mode == "record" and is_whole
-
-    def _merge(self, of_case: CaseRecordings, new: NewRecording) -> None:
-        found = of_case.find(new.row)
-        if found and _behaviour(found, new.row) == _behaviour(new.recording, new.row):
-            return
-        if found and new.repairs and id(new.repairs) not in self._proven and not new.pinned.keys() - _pins(found):
-            self._proven.add(id(new.repairs))  # A further row that was repaired in another way gets its own.
-            of_case.recordings[of_case.recordings.index(found)].steps = new.recording.steps
-        else:
-            of_case.add(new.recording, new.row if found else new.pinned)
+        is_typed = self._batch.sources[0].separator is not None
+        changed = [file for file in self._files if file.added]
+        with ExitStack() as saving:  # A fault in one file must not cost the others their recordings.
+            for file in changed:
+                saving.callback(file.save, replaces=self._settings.replay == "record" and is_whole, is_typed=is_typed)
+        return [file.file for file in changed if file.file]
 
     def _row(self, instance: Instance) -> dict[str, str]:
-        return {column: _EXTRACTED.sub(MASK, self._vault.hide(value)) for column, value in instance.params.items()}
-
-    def _recall_passwords(self, stored: Collection[Key]) -> None:
-        """A recording shows where in its case an unmarked password stands, and so the case gives its value."""
-        keys = set(self._keys())
-        unrecorded = ["\0".join(key) for key in keys.difference(stored)]
-        for words in ("\0".join(key) for key in stored if key not in keys):
-            if len(parts := _TYPED.split(words)) > 1:
-                alike = (text for text in unrecorded if text.startswith(parts[0]) and text.endswith(parts[-1]))
-                for found in filter(None, (re.fullmatch("([!-~]+)".join(map(re.escape, parts)), t) for t in alike)):
-                    for password in (value for value in found.groups() if "${" not in value):
-                        self._vault.add_typed(password)
-
-    def _secret_names(self, number: int) -> dict[str, str]:
-        """Passwords that are written out are numbered through the batch, but in a recording only through its case."""
-        words = f"{self._batch.background}\n{self._batch.cases[number].text}"
-        return {
-            name: f"${{secret:{prefix}{place}}}"
-            for prefix, names in (("", _EXTRACTED.findall(words)), (TYPED, _TYPED.findall(self._vault.hide(words))))
-            for place, name in enumerate(dict.fromkeys(names), 1)
-        }
-
-    def _keys(self) -> list[Key]:
-        return list(map(self._key, range(len(self._batch.cases))))
-
-    def _key(self, number: int) -> Key:
-        case, background = (
-            _rename(self._vault.hide(text), self._secret_names(number))
-            for text in (self._batch.cases[number].text, self._batch.background)
-        )
-        return case, background
+        return {column: EXTRACTED.sub(MASK, self._vault.hide(value)) for column, value in instance.params.items()}
 
 
-def _by_key(recordings: list[RecordedCase]) -> dict[Key, list[RecordedCase]]:
-    grouped: dict[Key, list[RecordedCase]] = {}
-    for recording in recordings:
-        grouped.setdefault(recording.key, []).append(recording)
-    return grouped
-
-
-def _pins(recording: RecordedCase) -> set[str]:
-    return {column for values in recording.when for column in values}
-
-
-def _behaviour(recording: RecordedCase, row: Mapping[str, str] | None = None) -> str:
-    """What it does, apart from how that is worded."""
-
-    def deeds(step: RecordedStep) -> list[Move]:
-        checks = [check.model_dump(mode="json", exclude={"quote", "subject"}) for check in step.all_checks]
-        return [filled(part, row or {}) for part in (*checks, *map(without_prose, step.moves))]
-
-    return line_of([(step.id, step.origins, step.skipped, deeds(step)) for step in recording.steps])
-
-
-def _rename(text: str, names: Mapping[str, str]) -> str:
-    return REFERENCE.sub(lambda found: names.get(found[0], found[0]), text)
-
-
-def _renamed(recording: RecordedCase, names: Mapping[str, str], vault: Vault | None = None) -> RecordedCase:
-    """With a `vault`, its prose is hidden too."""
-
-    def change(key: str, value: Any) -> Any:
-        is_prose = vault and key in ("name", "approach", "action", "quote", "subject", "expected", "source")
-        return _rename(vault.hide(value) if vault and is_prose else value, names) if isinstance(value, str) else value
-
-    return RecordedCase.model_validate(changed(recording.stored(), change)) if names or vault else recording
+def _free_columns(recording: RecordedCase, instance: Instance) -> set[str]:
+    """Those that have a placeholder both in its plan and in what it does."""
+    steps = recording.steps
+    checks = [check for step in steps for check in step.all_checks]
+    conditions = [[step.viewport, *(mock.stored(without={"quote"}) for mock in step.mocks)] for step in steps]
+    moves = [without_prose(move) for step in steps for move in step.moves]
+    done = [moves, conditions, [check.expected for check in checks]]
+    planned = [[step.action for step in steps], conditions, [[check.quote, check.expected] for check in checks]]
+    return columns_in(done, instance.params) & columns_in(planned, instance.params)

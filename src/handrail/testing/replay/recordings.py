@@ -8,6 +8,8 @@ from pydantic import AfterValidator, Field, model_validator
 
 from handrail.core.language import Text
 from handrail.testing.engine.arguments import Action, Bind, Read
+from handrail.testing.plan.batch import PLACEHOLDER
+from handrail.testing.plan.conditions import Environment
 from handrail.testing.plan.model import CasePlan, PlannedStep
 from handrail.testing.plan.rendering import rendered
 from handrail.testing.store.results import Addition
@@ -45,6 +47,27 @@ class RecordedStep(PlannedStep):
     moves: list[Annotated[Move, AfterValidator(_valid)]] = []
     skipped: bool = False
     """A clean-up whose moves showed that there was nothing to remove."""
+    account_from: str = ""
+    """For a sign-in whose password is written out only in another case: the words of that case."""
+
+    @property
+    def is_shared(self) -> bool:
+        """It signs in through the browser, and leaves nothing for later steps but its session."""
+        is_all_actions = bool(self.moves) and all("action" in move for move in self.moves)
+        return bool(self.sign_in) and is_all_actions and self.moves[0]["action"] == "navigate" and not self.by_row
+
+    @property
+    def by_row(self) -> bool:
+        """A value of the row has no placeholder in its moves, and may have decided them."""
+        wanted, used = (
+            {name.partition("|")[0].casefold() for name in PLACEHOLDER.findall(text)}
+            for text in (f"{self.sign_in} {self.action}", line_of(self.moves))
+        )
+        return not wanted <= used
+
+    def in_place_of(self, name: str, planned: PlannedStep) -> "RecordedStep":
+        """A shared sign-in as a step of another case."""
+        return self.model_copy(update={"id": name, "viewport": planned.viewport})
 
 
 class RecordedCase(Storable):
@@ -56,6 +79,7 @@ class RecordedCase(Storable):
     name: str = Field(min_length=1)
     approach: str = Field(min_length=1)
     error_statuses: list[int] = []
+    environment: Environment | None = None
     steps: list[RecordedStep] = Field(min_length=1)
 
     @model_validator(mode="after")
@@ -99,7 +123,7 @@ class RecordedCase(Storable):
     def plan(self, covers: list[str]) -> CasePlan:
         setup, steps, cleanup = (
             [
-                PlannedStep(action=step.action, checks=step.checks, optional_checks=step.optional_checks)
+                PlannedStep(**{name: getattr(step, name) for name in PlannedStep.model_fields})
                 for step in self.steps
                 if step.id[0] == letter
             ]
@@ -113,6 +137,7 @@ class RecordedCase(Storable):
             steps=steps,
             cleanup=cleanup,
             error_statuses=self.error_statuses,
+            environment=self.environment,
         )
 
 

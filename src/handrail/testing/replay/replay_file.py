@@ -1,6 +1,7 @@
 """A replay file: the recordings of a case file, as JSON with one check or move to a line."""
 
 import hashlib
+import itertools
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -23,7 +24,8 @@ from handrail.testing.store.storable import Storable
 VERSION = 2
 MOST_BYTES = 50_000_000
 
-_SPREAD = ("cases", "steps", "checks", "optionalChecks", "moves", "when")
+_NESTED = ("signIns", "cases", "steps")
+_SPREAD = (*_NESTED, "checks", "optionalChecks", "moves", "when")
 
 _DAMAGED = Text(
     "{file} is damaged: {reason}. Restore it from version control, or delete it to record its cases again.",
@@ -65,6 +67,7 @@ def read_recordings(file: Path) -> list[RecordedCase]:
             raise UserError(_NEWER.format(file=file))
         if isinstance(raw, dict) and raw.get("version") == 1:
             return _File.model_validate(from_version_1(raw)).cases
+        _put_sign_ins_back(raw)
         seals = list(map(_take_annotations, raw["cases"]))
         return list(map(_held_to, _File.model_validate(raw).cases, seals))
     except (LookupError, TypeError, AttributeError):
@@ -74,8 +77,25 @@ def read_recordings(file: Path) -> list[RecordedCase]:
 
 
 def write_recordings(file: Path, cases: list[RecordedCase]) -> None:
-    content = {"version": VERSION, "kind": "replay", "cases": list(map(_stored, cases))}
+    stored = list(map(_stored, cases))
+    content = {"version": VERSION, "kind": "replay", **_take_sign_ins_out(stored), "cases": stored}
     write_atomically(file, to_utf8("\n".join([*_lines(content, ""), ""])), mode=0o644)
+
+
+def _take_sign_ins_out(cases: list[dict[str, Any]]) -> dict[str, Any]:
+    """Each is written once, so that its repair is one change to review."""
+    shared: dict[str, dict[str, Any]] = {}
+    for step in (step for case in cases for step in case["steps"] if "signIn" in step):
+        body = {key: step.pop(key) for key in list(step) if key not in ("id", "viewport", "accountFrom")}
+        names = (f"{body['signIn']} {number}" if number > 1 else body["signIn"] for number in itertools.count(1))
+        step["shared"] = next(name for name in names if shared.setdefault(name, body) == body)
+    return {"signIns": [{"name": name, **body} for name, body in shared.items()]} if shared else {}
+
+
+def _put_sign_ins_back(raw: dict[str, Any]) -> None:
+    shared = {body.pop("name"): body for body in raw.pop("signIns", ())}
+    for step in (step for case in raw["cases"] for step in case["steps"] if "shared" in step):
+        step.update(shared[step.pop("shared")])
 
 
 def _stored(case: RecordedCase) -> dict[str, Any]:
@@ -111,6 +131,7 @@ def _seal(case: RecordedCase) -> str:
         ]
         for step in case.steps
     ]
+    asserted += [[step.id, [mock.stored() for mock in step.mocks]] for step in case.steps if step.mocks]
     return hashlib.sha256(json.dumps([asserted, case.error_statuses], sort_keys=True).encode()).hexdigest()[:16]
 
 
@@ -128,8 +149,6 @@ def _lines(entry: dict[str, Any], indent: str) -> Iterator[str]:
             fields.append(f"{indent}  {line_of(key)}: {line_of(value)}")
             continue
         inner = f"{indent}    "
-        items = (
-            inner + line_of(item) if key not in ("cases", "steps") else "\n".join(_lines(item, inner)) for item in value
-        )
+        items = (inner + line_of(item) if key not in _NESTED else "\n".join(_lines(item, inner)) for item in value)
         fields.append("\n".join([f"{indent}  {line_of(key)}: [", ",\n".join(items), f"{indent}  ]"]))
     yield from (f"{indent}{{", ",\n".join(fields), f"{indent}}}")

@@ -34,6 +34,9 @@ class Attachments:
             {evidence.path: evidence.sha256 for evidence in _evidence_of(instance)},
         )
         wrong = {evidence.path for check in instance.checks if check.status != "PASS" for evidence in check.evidence}
+        wrong |= {
+            step.diagnosis.screenshot.path for step in instance.steps if step.diagnosis and step.diagnosis.screenshot
+        }
         for path, digest in evidence.items():
             self._by_urgency[2 if has_passed else 0 if path in wrong else 1].add(f"{digest} {path}".encode())
         return list(evidence)
@@ -77,6 +80,5 @@ class Attachments:
 
 
 def _evidence_of(instance: InstanceResult) -> Iterator[Evidence]:
-    for step in instance.steps:
-        yield from (evidence for capture in step.captures for evidence in capture.evidence)
-        yield from (evidence for check in step.checks for evidence in check.evidence)
+    yield from (evidence for evidence in instance.evidence if evidence not in instance.traces)
+    yield from (evidence for check in instance.checks for evidence in check.evidence)

@@ -49,10 +49,12 @@ class Junit:
 
 
 def _case(instance: InstanceResult, language: Language) -> Element:
+    file, _, id = (instance.place or instance.id).rpartition("::")
     case = Element(
         "testcase",
-        classname=f"handrail.case{instance.case}",
-        name=f"{instance.id} {title_of(instance)}",
+        {"file": file} if file else {},
+        classname=file or f"handrail.case{instance.case}",
+        name=f"{id} {title_of(instance)}",
         time=f"{seconds_of(instance) or 0:.3f}",
     )
     if instance.tags:
@@ -62,12 +64,21 @@ def _case(instance: InstanceResult, language: Language) -> Element:
         " ".join(filter(None, [issue.status, issue.step])) + f": {issue.reason.of(language)}"
         for issue in instance.issues
     ]
-    if instance.status != "PASS":
+    for attempt in instance.attempts:
+        # As Maven's Surefire writes them, which Jenkins and others read.
+        tag = ("flaky" if instance.status == "FLAKY" else "rerun") + (
+            "Failure" if attempt.status == "FAIL" else "Error"
+        )
+        SubElement(case, tag, type=attempt.status, message=attempt.issues[0].reason.of(language))
+    if instance.status not in ("PASS", "FLAKY"):
         message = instance.issues[0].reason.of(language) if instance.issues else instance.status
         outcome = SubElement(case, _OUTCOMES.get(instance.status, "error"), type=instance.status, message=message)
         outcome.text = "\n".join(findings)
-    warnings = findings if instance.status == "PASS" else []
-    SubElement(case, "system-out").text = "\n".join([instance.task, "", *_steps(instance, language), *warnings])
+    warnings = findings if instance.status in ("PASS", "FLAKY") else []
+    lines = [instance.task, *filter(None, [instance.browser]), "", *_steps(instance, language), *warnings]
+    SubElement(case, "system-out").text = "\n".join(
+        lines + [f"[[ATTACHMENT|{trace.path}]]" for trace in instance.traces]
+    )
     return case
 
 
@@ -85,6 +96,10 @@ def _steps(instance: InstanceResult, language: Language) -> Iterator[str]:
             yield f"  {step.id}.{check.id} {check.status}: {check.text}{_operands(check, language)}"
             if check.assertion:
                 yield f"    {check.assertion.of(language)}"
+        if diagnosis := step.diagnosis:
+            yield from (f"  {line}" for line in (*diagnosis.console, *diagnosis.requests))
+            if diagnosis.screenshot:
+                yield f"[[ATTACHMENT|{diagnosis.screenshot.path}]]"
 
 
 def _operands(check: Check, language: Language) -> str:

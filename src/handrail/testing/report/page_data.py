@@ -33,6 +33,15 @@ def instance_detail(instance: InstanceResult, record: Record) -> dict[str, Any]:
         "steps": [_step(step) for step in instance.steps],
         "unrecorded": instance.unrecorded and {"en": instance.unrecorded.en, "zh": instance.unrecorded.zh},
         "recording": instance.recording and instance.recording.stored(),
+        "browser": instance.browser,
+        "traces": [trace.path for trace in instance.traces],
+        "attempts": [
+            {
+                "issues": [issue.stored() for issue in attempt.issues],
+                "diagnoses": [step.diagnosis.stored() for step in attempt.steps if step.diagnosis],
+            }
+            for attempt in instance.attempts
+        ],
     }
 
 
@@ -41,6 +50,7 @@ def instance_entry(instance: InstanceResult) -> dict[str, Any]:
     return {
         "id": instance.id,
         "name": one_line(title_of(instance), 200),
+        **instance.model_dump(include={"place", "tags"}, exclude_defaults=True),
         "case": instance.case,
         "row": instance.row,
         "status": instance.status,

@@ -21,6 +21,8 @@ from handrail.testing.store.results import (
     Call,
     Capture,
     Check,
+    Diagnosis,
+    Evidence,
     Finding,
     InstanceResult,
     Operation,
@@ -28,12 +30,12 @@ from handrail.testing.store.results import (
     Results,
     Step,
 )
-from handrail.testing.store.statuses import settle
+from handrail.testing.store.statuses import set_aside, settle
 from handrail.testing.store.storable import Redactor
 
 Part = TypeVar("Part", Call, Operation, Capture, Check)
 
-STEP_PARTS = {"checks", "calls", "operations", "captures"}
+STEP_PARTS = {"checks", "calls", "operations", "captures", "diagnosis"}
 """These have events of their own, so that no event repeats a whole step."""
 
 _FEW = 10
@@ -168,6 +170,8 @@ class History:
             case "plan.approved" | "plan.announced":
                 plans = map(plan_from_version_1, payload["plans"]) if results.version == 1 else payload["plans"]
                 self._plan = Plan.model_construct(plans=list(map(CasePlan.model_validate, plans)))
+            case "browser.started":
+                results.versions["browser"] = payload["name"]
             case "replay.saved":
                 results.replay_note = Text(**payload)
             case "recording.started" | "recording.finished":  # A video is finished after its instance.
@@ -182,12 +186,15 @@ class History:
     def _begun(self, id: str, likely: Instance) -> InstanceResult:
         if id not in self._open:
             self._open[id] = instance = result_for(likely if id == likely.id else self.results.batch.instance(id))
-            if plan := self._plan and self._plan.of(instance):
-                plan.apply_to(instance)
-            for check in instance.checks if self.results.version == 1 else ():
-                check.assertion = None
-            self._steps[id] = {step.id: step for step in instance.steps}
+            self._lay_out(instance)
         return self._open[id]
+
+    def _lay_out(self, instance: InstanceResult) -> None:
+        if plan := self._plan and self._plan.of(instance):
+            plan.apply_to(instance)
+        for check in instance.checks if self.results.version == 1 else ():
+            check.assertion = None
+        self._steps[instance.id] = {step.id: step for step in instance.steps}
 
     def _follow(self, instance: InstanceResult, event: Event) -> None:
         payload = event["payload"]
@@ -196,7 +203,15 @@ class History:
                 self._steps[instance.id][payload["id"]] = step = Step.model_validate(payload)
                 insert_step(instance, step)
             case "instance.started":
-                instance.started = event["time"]
+                instance.started = instance.started or event["time"]
+            case "instance.retried":
+                settle(instance, list(map(Finding.model_validate, payload["findings"])))
+                set_aside(instance)
+                self._lay_out(instance)
+            case "browser.opened":
+                instance.browser = payload["name"]
+            case "trace.saved":
+                instance.traces.append(Evidence.model_validate(payload))
             case "replay.declined":
                 instance.unrecorded = Text(**payload)
             case "instance.finished":
@@ -217,7 +232,7 @@ class History:
         return instance
 
     def _verified(self, instance: InstanceResult) -> InstanceResult:
-        for evidence in (kept for step in instance.steps for capture in step.captures for kept in capture.evidence):
+        for evidence in instance.evidence:
             if fault := _fault(self._folder, evidence.path, evidence.sha256):
                 raise UserError(fault)
         instance.recording = video = self._videos.get(instance.id)
@@ -237,6 +252,8 @@ class History:
                 _put(step.operations, Operation.model_validate(payload))
             case "capture" | "observation":
                 _put(step.captures, Capture.model_validate(payload))
+            case "diagnosis":
+                step.diagnosis = Diagnosis.model_validate(payload)
             case "check":
                 _put(step.checks, Check.model_validate(payload))
 

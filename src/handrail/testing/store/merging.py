@@ -71,7 +71,7 @@ def _content(results: Results) -> object:
 
 def _with_evidence(history: History, source: Path, folder: Path) -> Iterator[InstanceResult]:
     for instance in history.instances():
-        paths = [kept.path for step in instance.steps for capture in step.captures for kept in capture.evidence]
+        paths = [kept.path for kept in instance.evidence]
         for path in filter(None, [*paths, instance.recording and instance.recording.path]):
             name = Path(str(path)).name
             shutil.copy(source / "evidence" / name, private_folder(folder / "evidence") / name)

@@ -15,10 +15,12 @@ from handrail.testing.store.storable import Data, Prose, Reason, Storable
 FORMAT = 2
 
 
-Status = Literal["PASS", "FAIL", "ERROR", "INCONCLUSIVE", "BLOCKED", "CANCELLED", "SKIPPED"]
+Status = Literal["PASS", "FLAKY", "FAIL", "ERROR", "INCONCLUSIVE", "BLOCKED", "CANCELLED", "SKIPPED"]
 StepStatus = Literal["PENDING", "RUNNING", "SUCCEEDED", "ERROR", "BLOCKED", "CANCELLED", "SKIPPED"]
 CheckStatus = Literal["NOT_RUN", "PASS", "FAIL", "INCONCLUSIVE", "ERROR"]
 Phase = Literal["setup", "business", "cleanup"]
+
+MediaType = Literal["application/json", "image/jpeg", "application/zip"]
 
 Time = str
 """ISO 8601 with a zone."""
@@ -27,7 +29,7 @@ Time = str
 class Evidence(Storable):
     path: str
     """Relative to the run folder, with forward slashes. Named by content, so it is stored once."""
-    media_type: Literal["application/json", "image/jpeg"]
+    media_type: MediaType
     sha256: str
     size: int
 
@@ -152,6 +154,16 @@ class Addition(Storable):
     post_hoc: bool
 
 
+class Diagnosis(Storable):
+    """How the browser stood when a step went wrong."""
+
+    screenshot: Evidence | None = None
+    console: list[Prose] = Field(default_factory=list)
+    """The errors that its pages have logged or thrown."""
+    requests: list[Prose] = Field(default_factory=list)
+    """Those that failed, got an error status or are still unanswered."""
+
+
 class Step(Storable):
     id: str
     """`p1` is the first step of the set-up, `s1` of the business steps and `z1` of the clean-up. `x1` was added."""
@@ -162,6 +174,8 @@ class Step(Storable):
     origins: list[Prose] = Field(default_factory=list)
     why: Prose = ""
     """The reason for that kind and those origins."""
+    role: Prose = ""
+    """Whose browser it used, if the case says."""
     status: StepStatus = "PENDING"
     reason: Reason | None = None
     started: Time | None = None
@@ -173,6 +187,12 @@ class Step(Storable):
     calls: list[Call] = Field(default_factory=list)
     operations: list[Operation] = Field(default_factory=list)
     captures: list[Capture] = Field(default_factory=list)
+    diagnosis: Diagnosis | None = None
+
+    @property
+    def went_wrong(self) -> bool:
+        has_failed = any(check.status in ("FAIL", "ERROR") for check in self.checks)
+        return bool(self.started) and (has_failed or self.status in ("ERROR", "BLOCKED"))
 
 
 class Finding(Storable):
@@ -192,6 +212,14 @@ class Recording(Storable):
     size: int | None = None
 
 
+class Attempt(Storable):
+    """A try that did not pass, and was followed by another."""
+
+    status: Status
+    issues: list[Finding]
+    steps: list[Step]
+
+
 class InstanceResult(Instance):
     name: Prose = ""
     approach: Prose = ""
@@ -206,6 +234,19 @@ class InstanceResult(Instance):
     recording: Recording | None = None
     unrecorded: Reason | None = None
     """Why it left no recording, although it passed."""
+    browser: str = ""
+    """Its name and version, and what it was set up as."""
+    attempts: list[Attempt] = Field(default_factory=list)
+    traces: list[Evidence] = Field(default_factory=list)
+    """Playwright's, one for each browser of each attempt."""
+
+    @property
+    def evidence(self) -> Iterator[Evidence]:
+        for step in itertools.chain(self.steps, *(attempt.steps for attempt in self.attempts)):
+            yield from (kept for capture in step.captures for kept in capture.evidence)
+            if step.diagnosis and step.diagnosis.screenshot:
+                yield step.diagnosis.screenshot
+        yield from self.traces
 
     @property
     def checks(self) -> Iterator[Check]:

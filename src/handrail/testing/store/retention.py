@@ -18,7 +18,7 @@ _EXPORTS = r"actual-steps(?:-rebuilt)?\.json|manual-cases(?:-rebuilt)?\.md"
 _OURS = re.compile(
     rf"(?:input|plan|plan-draft|quarantine|results(?:-rebuilt)?)\.json|events\.jsonl|conversation\.txt|{_EXPORTS}"
     r"|junit(?:-rebuilt)?\.xml|report(?:-rebuilt)?\.html"
-    rf"|evidence/(?:[\da-f]{{20}}\.(?:json|jpg)|c[\dr]+\.mp4)|instances/c[\dr]+/(?:{_EXPORTS})"
+    rf"|evidence/(?:[\da-f]{{20}}\.(?:json|jpg|zip)|c[\dr]+\.mp4)|instances/c[\dr]+/(?:{_EXPORTS})"
 )
 _OUR_FOLDERS = re.compile(r"evidence|instances(?:/c[\dr]+)?")
 

@@ -18,9 +18,13 @@ class VideoRecorder:
         self._writer: VideoWriter | None = None
         self._encoding = Background()
 
-    def start(self, tabs: "Tabs", instance: str) -> None:
+    def follow(self, tabs: "Tabs", instance: str) -> None:
+        """An instance with several roles has one video, of whichever is acting."""
         from handrail.testing.browser.camera import Camera
 
+        if self._camera:
+            self._camera.tabs = tabs
+            return
         settings = self._run.settings
         self._writer = writer = VideoWriter(self._run, instance) if settings.recording else None
         if writer:

@@ -11,6 +11,7 @@ from handrail.core.language import Text
 from handrail.testing.agent.announcements import report_address
 from handrail.testing.report.summary import title_of
 from handrail.testing.store.results import InstanceResult, Step
+from handrail.testing.store.statuses import explanation
 
 if TYPE_CHECKING:
     from handrail.testing.agent.conversation import Conversation
@@ -55,6 +56,7 @@ class RunProgress:
     def __init__(self, lifecycle: "Lifecycle") -> None:
         run, outcome = lifecycle.run, lifecycle.outcome
         self.id, self.hide = run.results.id, run.vault.hide
+        self.explanation = explanation
         self.is_over = lifecycle.phase == "over"
         self.results = outcome[0] if isinstance(outcome, tuple) else None
         self.problem = outcome if isinstance(outcome, Text) else None

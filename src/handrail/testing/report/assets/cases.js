@@ -11,8 +11,12 @@ function matching({ name, case: source, row, status }) {
       (!status || entry.status === status) &&
       (!source || entry.case === Number(source)) &&
       (!row || entry.row === Number(row)) &&
-      (entry.id === sought || `${entry.name}\n${rowText(entry)}`.toLowerCase().includes(sought)),
+      (entry.id === sought || searchable(entry).toLowerCase().includes(sought)),
   );
+}
+
+function searchable(entry) {
+  return [entry.name, entry.place, rowText(entry), ...(entry.tags ?? []).map((name) => `@${name}`)].join("\n");
 }
 
 function rowText(entry) {
@@ -28,7 +32,7 @@ function casesView() {
   let entries = [];
 
   function entryButton(entry) {
-    const note = [entry.id, rowText(entry)].filter(Boolean).join(" · ");
+    const note = [entry.place ?? entry.id, rowText(entry)].filter(Boolean).join(" · ");
     return h(
       "button.entry",
       { "data-id": entry.id, "aria-current": entry === state.chosen, onclick: () => pick(entry) },

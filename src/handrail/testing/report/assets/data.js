@@ -3,7 +3,9 @@
 const run = JSON.parse(document.getElementById("run").textContent);
 const detailBlocks = document.getElementById("details");
 const BLOCK_SIZE = Number(detailBlocks.dataset.blockSize);
-const STATUSES = ["PASS", "FAIL", "ERROR", "INCONCLUSIVE", "BLOCKED", "CANCELLED", "SKIPPED"];
+const STATUSES = ["PASS", "FAIL", "ERROR", "INCONCLUSIVE", "BLOCKED", "CANCELLED", "SKIPPED"].concat(
+  run.totals.FLAKY ? ["FLAKY"] : [],
+);
 
 run.instances.forEach((entry, position) => (entry.position = position));
 

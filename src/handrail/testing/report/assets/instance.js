@@ -28,14 +28,19 @@ function instanceView(entry, detail) {
   }
 
   sections.show(state.tab in counts ? state.tab : "actual");
-  const meta = [entry.id, origin(entry), detail.started ? duration(entry.seconds) : t("neverStarted")];
+  const meta = [
+    entry.place ?? `${entry.id} · ${origin(entry)}`,
+    detail.started ? duration(entry.seconds) : t("neverStarted"),
+    detail.browser,
+  ];
   return [
     h(
       "header.verdict",
-      h("div", h("h2", record.name), h("p.muted", meta.filter(Boolean).join(" · "))),
+      h("div", h("h2", record.name, (entry.tags ?? []).map((name) => tag(`@${name}`))), h("p.muted", meta.filter(Boolean).join(" · "))),
       badge(entry.status),
     ),
     detail.issues.map(finding),
+    detail.attempts.map((attempt, index) => earlierAttempt(attempt, index + 1, detail)),
     detail.unrecorded && notice("unsure", h("strong", t("unrecorded")), h("span", reasonText(detail.unrecorded))),
     task(record),
     sections.list,
@@ -44,8 +49,14 @@ function instanceView(entry, detail) {
       "footer.exports",
       h("button.link", { onclick: () => saveInstanceSteps(record) }, t("exportSteps")),
       fileLink("a.link", `instances/${entry.id}/manual-cases${run.suffix}.md`, t("manualCase")),
+      detail.traces.map((path) => fileLink("a.link", path, t("trace"))),
     ),
   ];
+}
+
+function earlierAttempt({ issues, diagnoses }, number, detail) {
+  const body = () => [issues.map(finding), diagnoses.map((one) => diagnosis(one, t("attempt", { number }), detail))];
+  return disclosure("more", t("attempt", { number }), body);
 }
 
 function origin(entry) {

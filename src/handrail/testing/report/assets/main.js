@@ -44,10 +44,12 @@ function brand() {
 function headline() {
   const { totals } = run;
   const allPassed = totals.instances > 0 && totals.PASS === totals.instances;
-  const counts = { count: amount(totals.instances - totals.PASS), of: amount(totals.instances) };
-  const verdict = allPassed ? "allPassed" : totals.instances ? "notPassed" : "noCases";
+  const unpassed = totals.instances - totals.PASS - totals.FLAKY;
+  const counts = { count: amount(unpassed || totals.FLAKY), of: amount(totals.instances) };
+  const verdict = allPassed ? "allPassed" : unpassed ? "notPassed" : totals.FLAKY ? "flaky" : "noCases";
   const worst = STATUSES.slice(1).find((status) => totals[status]) ?? "INCONCLUSIVE";
   const [status, title] = run.complete ? [allPassed ? "PASS" : worst, t(verdict, counts)] : ["ERROR", t("incomplete")];
+  const about = [moment(run.started), duration(run.seconds), run.versions.browser, run.id];
   const present = STATUSES.filter((one) => totals[one]);
   return h(
     "div.headline",
@@ -55,7 +57,7 @@ function headline() {
     h(
       "div",
       h("h1", title),
-      h("p.muted", [moment(run.started), duration(run.seconds), run.id].filter(Boolean).map((part) => h("span", part))),
+      h("p.muted", about.filter(Boolean).map((part) => h("span", part))),
     ),
     h("p.badges", present.map((one) => badge(one, `${statusName(one)} ${amount(totals[one])}`))),
   );

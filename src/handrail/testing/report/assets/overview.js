@@ -64,7 +64,7 @@ function attentionLine(entry) {
   return h(
     "button.entry",
     { onclick: () => openCases({}, entry) },
-    h("span.what", h("span.name", entry.name), h("span.under", [entry.id, reason].filter(Boolean).join(" · "))),
+    h("span.what", h("span.name", entry.name), h("span.under", [entry.place ?? entry.id, reason].filter(Boolean).join(" · "))),
     badge(entry.status),
   );
 }

@@ -19,6 +19,7 @@ const TONES = {
   FAIL: "bad",
   ERROR: "broken",
   INCONCLUSIVE: "unsure",
+  FLAKY: "unsure",
   UNKNOWN: "unsure",
   WARNING: "unsure",
   RUNNING: "unsure",

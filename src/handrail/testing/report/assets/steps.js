@@ -30,7 +30,20 @@ function byPhase(steps, draw) {
 
 function actualStep(step, view) {
   const rows = step.rows.map((row) => (row.type === "check" ? checkRow(row, view) : operationRow(row, step)));
-  return h("div.step", stepHeading(step), step.repairs.map(repairDiff), rows);
+  const found = step.diagnosis && diagnosis(step.diagnosis, step.id, view.detail);
+  return h("div.step", stepHeading(step), step.repairs.map(repairDiff), rows, found);
+}
+
+function diagnosis({ screenshot, console: errors, requests }, name, { places }) {
+  const lines = (texts) => texts.length > 0 && h("pre", texts.join("\n"));
+  return h(
+    "div.diagnosis",
+    facts([
+      [t("consoleErrors"), lines(errors)],
+      [t("failedRequests"), lines(requests)],
+      [t("atTheEnd"), screenshot && h("div.files", evidenceFile(screenshot, places[screenshot.path], name))],
+    ]),
+  );
 }
 
 function repairDiff({ problem: cause, diff }) {
@@ -56,6 +69,7 @@ function stepHeading(step) {
     h(
       "span.what",
       h("strong", step.text),
+      step.role && tag(step.role),
       step.addition && tag(t("added")),
       step.replayed && tag(t(step.repairs.length > 0 ? "repaired" : "replayed")),
       step.reason && h("span.under", reasonText(step.reason)),

@@ -1,0 +1,1 @@
+"""The browser contexts of a run: how each is set up, shared sign-ins, isolation, and what a failure leaves."""
