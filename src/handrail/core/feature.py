@@ -51,6 +51,8 @@ class Tool:
     arguments: type[Arguments]
     concurrent: bool
     body: Callable[[ToolCall, Any], Awaitable[Reply]]
+    deferred: bool = False
+    """It can always be called, but a conversation's model reads of it only after `Conversations.reveal`."""
 
     def schema(self) -> dict[str, Any]:
         schema = self.arguments.model_json_schema()
@@ -113,9 +115,11 @@ def _last_parameter_type(method: Callable[..., object]) -> Any:
     return get_type_hints(method)[list(inspect.signature(method).parameters)[-1]]
 
 
-def tool(name: str, *, concurrent: bool = False) -> Callable[[Method], Method]:
+def tool(name: str, *, concurrent: bool = False, deferred: bool = False) -> Callable[[Method], Method]:
     """Offer `(self, call, args: SomeArguments)` to the model, described by its docstring."""
-    return _declare(lambda body: Tool(name, inspect.getdoc(body) or "", _last_parameter_type(body), concurrent, body))
+    return _declare(
+        lambda body: Tool(name, inspect.getdoc(body) or "", _last_parameter_type(body), concurrent, body, deferred)
+    )
 
 
 def command(

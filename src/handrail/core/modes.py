@@ -83,6 +83,12 @@ class Conversations(Protocol):
 
     async def preset(self, session: Session) -> str | None: ...
 
+    async def reveal(self, session: Session, tools: Sequence[str], guidance: str) -> None:
+        """Offer these deferred tools to the conversation and its subagents, for as long as the host runs."""
+
+    async def takes_pictures(self, session: Session) -> bool:
+        """False if the host knows that the session's model reads only text."""
+
     async def transcript(self, session: Session) -> Transcript: ...
 
     async def call(self, session: Session, tool: str, args: Mapping[str, object]) -> ToolResult:

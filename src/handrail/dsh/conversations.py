@@ -1,13 +1,14 @@
 """The `Conversations` protocol, over `bridge/modes.js`."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 
 from handrail.core.calls import Session
 from handrail.core.feature import Tool, declared
 from handrail.core.modes import Completion, Mode, ToolResult, Transcript, Utterance
-from handrail.dsh.rpc import Peer
+from handrail.dsh.rpc import Peer, RpcError
 from handrail.dsh.translation import Json, describe_tool
 
 _PLAN_FEEDBACK = "Error: The user chose to keep planning; their feedback: "
@@ -28,6 +29,16 @@ class DshConversations:
     async def preset(self, session: Session) -> str | None:
         preset: str | None = await self.peer.call("preset", session=session.id)
         return preset
+
+    async def reveal(self, session: Session, tools: Sequence[str], guidance: str) -> None:
+        # A copy of the bridge that an earlier release installed offers every tool anyway.
+        with suppress(RpcError):
+            await self.peer.call("reveal", conversation=session.conversation, tools=tools, guidance=guidance)
+
+    async def takes_pictures(self, session: Session) -> bool:
+        with suppress(RpcError):
+            return bool(await self.peer.call("takes_pictures", session=session.id))
+        return True
 
     async def transcript(self, session: Session) -> Transcript:
         state = await self.peer.call("transcript", session=session.id)

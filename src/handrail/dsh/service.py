@@ -62,6 +62,7 @@ class Service:
         common = [feature for feature in self._features if not isinstance(feature, Mode)]
         return {
             "tools": list(map(describe_tool, declared(common, Tool))),
+            "deferred": [tool.name for tool in self._tools.values() if tool.deferred],
             "modes": list(map(describe_mode, self._modes.values())),
             "commands": list(map(describe_command, self._commands.values())),
             "guidance": "\n\n".join(feature.guidance for feature in common if feature.guidance),

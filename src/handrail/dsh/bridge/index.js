@@ -6,7 +6,7 @@ import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { watchAgents } from './agent-control.js'
 import { installModes } from './modes.js'
-import { Offers, warn } from './offers.js'
+import { adaptOffers, Offers, warn } from './offers.js'
 import { mountProxy } from './proxy.js'
 import { describeCall, describeSession, hostServices } from './services.js'
 import { Sidecar } from './sidecar.js'
@@ -30,7 +30,7 @@ export async function attach(ctx, connect, { origin, bootsAhead } = {}) {
   const agents = watchAgents(ctx, (event) => sidecar.notify('event', event))
   const sidecar = connect({
     warn,
-    methods: { ...hostServices(ctx), ...confinements.methods, ...modeMethods, ...agents.methods },
+    methods: { ...hostServices(ctx), ...confinements.methods, ...modeMethods, ...agents.methods, ...adaptOffers(ctx, offers) },
     async greet(peer) {
       offers.update(await peer.call('hello', { protocol: PROTOCOL, home, pid: process.pid, version: hostVersion(ctx) }))
     },

@@ -1,4 +1,7 @@
 // Registers what the sidecar offers. A seam that this host lacks costs only what needs it, and is announced.
+import { describeSession } from './services.js'
+
+const PROMPT_ORDER = 4010
 
 export const warn = (message) => process.stderr.write(`handrail: ${message}\n`)
 
@@ -46,6 +49,43 @@ export class Offers {
     if (JSON.stringify(manifest) === JSON.stringify(this.manifest)) return
     this.manifest = manifest
     for (const refresh of this.#refreshers) refresh()
+  }
+}
+
+/**
+ * A deferred tool stays registered, so a call to it is judged like any other. It is only left out of a conversation's
+ * requests until the sidecar reveals it there. Returns the methods that the sidecar may call.
+ */
+export function adaptOffers(ctx, offers) {
+  const revealed = new Map()
+  const revealedTo = (agent) => revealed.get(describeSession(ctx, agent?.session).conversation) ?? { tools: [], guidance: '' }
+
+  ctx.on('system-prompt/assemble', async (_, { agent }, next) => {
+    const assembly = await next()
+    const hidden = (offers.manifest?.deferred ?? []).filter((name) => !revealedTo(agent).tools.includes(name))
+    return { ...assembly, tools: assembly.tools?.filter(({ name }) => !hidden.includes(name)) }
+  })
+  offers.require('systemPrompt', 'deferred tools get no guidance', (prompt) => {
+    const text = ({ agent }) => revealedTo(agent).guidance
+    return prompt.section({ name: 'handrail-deferred', order: PROMPT_ORDER, text, interpolate: false })
+  })
+
+  return {
+    reveal({ conversation, tools, guidance }) {
+      const before = revealed.get(conversation) ?? { tools: [], guidance: '' }
+      if (tools.every((name) => before.tools.includes(name))) return
+      revealed.set(conversation, { tools: [...before.tools, ...tools], guidance: `${before.guidance}\n\n${guidance}`.trim() })
+    },
+
+    async takes_pictures({ session }, signal) {
+      const agent = ctx.get('agents')?.get(session)
+      try {
+        const { provider, model } = agent.session.requestHeader()?.config ?? agent.options
+        return (await ctx.get('llm').resolveModelInfo(provider, model, signal)).inputModalities?.includes('image') ?? true
+      } catch {
+        return true // The host then says itself that it has left a picture out.
+      }
+    },
   }
 }
 
