@@ -46,7 +46,7 @@ class Model:
         self.desktop, self.session = desktop, session
 
     async def call(self, name, **args):
-        call = host_call("call", f"desktop_hand_{name}", args, self.session.workspace, self.session)
+        call = host_call("call", f"desktop_hand_{name}", args, self.session.workspace, self.session, is_own=True)
         (tool,) = (tool for tool in self.desktop.tabled if tool.name == call.tool)
         for stage in (self.desktop.judge, self.desktop.admit):
             assert (await stage(call, [])).decision == "pass"
@@ -99,7 +99,8 @@ async def typing(display, model):
 
 async def measure(root, display):
     (workspace := root / "project").mkdir()
-    host = SimpleNamespace(pid=os.getpid(), notice=lambda *_: asyncio.sleep(0))
+    talk = SimpleNamespace(reveal=lambda *_: asyncio.sleep(0), takes_pictures=lambda _: asyncio.sleep(0, True))
+    host = SimpleNamespace(pid=os.getpid(), notice=lambda *_: asyncio.sleep(0), conversations=talk)
     model = Model(Desktop(Places.here(root / "home"), host, Events()), Session("bench", str(workspace), "bench"))
     try:
         await model.desktop.desktop_hand(model.session, "authorize input 60 200")

@@ -31,13 +31,14 @@ def assemble(home: Path, host: Host, events: Events) -> tuple[Analyse, Sequence[
     places = Places.here(home)
     analyse = Analyser(places)
     events.subscribe(CallSettled, analyse.settled)
-    desktop, with_roles = Desktop(places, host, events), role_giver(home)
+    desktop = Desktop(places, host, events, waiting=lambda: requests.store.waiting())  # noqa: PLW0108
+    with_roles = role_giver(home)
 
     def effects(call: ToolCall) -> Sequence[Effect]:
         return analyse(with_roles(desktop.spelled_out(call)))
 
     decide = Decide(home, host, events, lambda call: guard.assess(call))  # noqa: PLW0108
-    requests = Requests(home, host, events, lambda: guard.setup.settings.requests)
+    requests: Requests = Requests(home, host, events, lambda: guard.setup.settings.requests)
     guard: Guard = Guard(places, effects, host, events, requests, authoriser=decide)
     return effects, [
         guard,

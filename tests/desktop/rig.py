@@ -20,7 +20,7 @@ from handrail.core.places import Places
 from handrail.core.requests.preview import question_of
 from handrail.desktop.feature import Desktop
 from handrail.desktop.input import devices
-from handrail.desktop.screen import Screen
+from handrail.desktop.screen import Screen, ocr
 from handrail.dsh.call_kinds import host_call
 from handrail.effects import Analyser
 from tests.desktop.screen.fake import Fake, FakeTimer
@@ -32,6 +32,7 @@ class Rig:
     """It stands in for the host too. `answer` is the person's, or a function that gives it."""
 
     pid = os.getpid()
+    can_see = True
 
     def __init__(self, root, loop):
         self.user_home = root.resolve() / "home"
@@ -56,7 +57,9 @@ class Rig:
     async def calling(self, tool, session=None, **args):
         args = {key: str(value) if isinstance(value, Path) else value for key, value in args.items()}
         name = f"desktop_hand_{tool}"
-        call = host_call(f"call-{next(self._ids)}", name, args, str(self.workspace), session or self.session)
+        call = host_call(
+            f"call-{next(self._ids)}", name, args, str(self.workspace), session or self.session, is_own=True
+        )
         try:
             if refusal := await self._gate.authorise(call):
                 raise UserError(refusal)
@@ -80,6 +83,16 @@ class Rig:
         answer = await asyncio.to_thread(self.answer) if callable(self.answer) else self.answer
         return Consent("rejected" if answer is False else "approved")
 
+    @property
+    def conversations(self):
+        return self
+
+    async def reveal(self, session, tools, guidance):
+        pass
+
+    async def takes_pictures(self, session):
+        return self.can_see
+
     async def notice(self, session, text):
         pass
 
@@ -102,6 +115,8 @@ def rigged(root, settings, *grants):
         patch.setenv("HOME", str(rig.user_home))
         patch.setattr(devices, "open_screen", lambda timer: Screen(rig.fake, timer))
         patch.setattr(devices, "listen", rig.fake.listen)
+        patch.setattr(devices, "announce_reader", lambda is_reading: False)
+        patch.setattr(ocr, "is_installed", lambda: False)
         rig.wait(rig.start())
         try:
             for grant in grants:

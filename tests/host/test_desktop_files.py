@@ -3,8 +3,10 @@
 import json
 import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from filelock import FileLock
 
 from handrail.rehearsal import Call
 from tests.host.desk import (
@@ -71,15 +73,80 @@ def test_a_fresh_status_and_the_screen_tools_with_no_display(dsh, trash):
     assert "desktop-hand" not in dsh.log
 
 
-def test_the_tools_and_their_guidance_stay_small(dsh):
-    request = granted(dsh).turn("Hello.").last_request
+def offered(request):
+    """The desktop's tools in a request, and the bytes that they and their guidance take."""
     tools = [tool for tool in request["tools"] if tool["name"].startswith("desktop_hand_")]
-    names = """status get_pointer foreground_window screenshot move_mouse click drag scroll press_key type_text
-        read_file list_dir write_file move_path delete_path list_trash restore_path authorize revoke policy_override
-        emergency_stop elements batch"""
-    assert {tool["name"].removeprefix("desktop_hand_") for tool in tools} == set(names.split())
-    guidance = re.search(r"desktop_hand_\* tools.*?\\n", json.dumps(request["system"]) + r"\n")[0]
-    assert len(json.dumps(tools, separators=(",", ":")) + guidance) < 8500
+    guidance = re.findall(r"desktop_hand_\* tools.*?or a stop", json.dumps(request))
+    said = [*guidance[:1], *([tool["name"], tool["description"], tool["input_schema"]] for tool in tools)]
+    return sorted(tool["name"] for tool in tools), len(json.dumps(said, separators=(",", ":")))
+
+
+def test_a_conversation_is_offered_the_tools_once_it_uses_the_desktop(dsh):
+    chat, commanded = granted(dsh), granted(dsh)
+    commanded.command("/desktop-hand status")
+    names, size = offered(commanded.turn("Hello.").last_request)
+    assert (len(names), size < 14_000) == (33, True)
+    first, few = offered(chat.turn("Hello.").last_request)
+    assert (first, few < 1200) == (["desktop_hand_authorize"], True)
+    assert offered(chat.turn(hand("authorize", mode="files")).last_request) == (names, size)
+    chat.turn(Call.subagent(child := dsh.model.script("Hello.")))
+    assert offered(child.last_request) == (names, size)
+
+
+def downloads(dsh, name, count):
+    """A folder outside the workspace, and the plan that sorts it."""
+    kinds = ("pdf", "jpg", "zip")
+    write_files(folder := dsh.user_home / name, {f"文件 {n}.{kinds[n % 3]}": str(n) for n in range(count)})
+    return folder, [{"source": f"~/{name}/*.{kind}", "destination": f"~/{name}/sorted/{kind}"} for kind in kinds]
+
+
+def test_a_folder_is_sorted_with_one_prompt_and_put_back_with_one_undo(dsh, size):
+    chat, count = granted(dsh, "files 30 5000"), size(60, 3000)
+    folder, moves = downloads(dsh, "Downloads", count)
+    before = contents(folder)
+    assert use(chat, "move_paths", moves=moves, reason="tidy")["actionsUsed"] == count
+    assert [len(os.listdir(path)) for path in (folder, *folder.glob("sorted/*"))] == [1] + [count // 3] * 3
+    (prompt,) = dsh.prompts
+    assert f'Move {count} items. Reason: "tidy"' in prompt
+    assert dsh.cli("undo", "--yes", cwd=chat.workspace).returncode == 0
+    assert contents(folder) == before
+
+
+def test_a_sort_that_is_killed_halfway_is_put_back_with_one_undo(dsh, size):
+    chat, count = granted(dsh, "files 30 5000"), size(60, 3000)
+    folder, moves = downloads(dsh, "Killed", count)
+    # A third of the way in it replaces a file, and waits there for the trash's index.
+    with ThreadPoolExecutor() as pool, FileLock(dsh.home / "desktop-hand/trash/index.jsonl.lock"):
+        write_files(folder, {"sorted/jpg/文件 1.jpg": "in the way"})
+        before, moves[1]["overwrite"] = contents(folder), True
+        turn = pool.submit(chat.call, hand("move_paths", moves=moves))
+        eventually(lambda: not (folder / "sorted/jpg/文件 1.jpg").exists())
+        restart_sidecar(dsh)
+        assert turn.result().is_error
+    assert (len(os.listdir(folder / "sorted/pdf")), (folder / "sorted/zip").exists()) == (count // 3, False)
+    assert dsh.cli("undo", "--yes", cwd=chat.workspace).returncode == 0
+    assert contents(folder) == before
+
+
+def test_a_grant_that_is_the_consent_needs_no_prompt_even_in_full_access(dsh):
+    chat = granted(dsh, "files unasked", full_access=True)
+    folder, moves = downloads(dsh, "Unasked", 12)
+    before, dsh.answer = contents(folder), False
+    steps = [
+        hand("delete_path", path=folder / "文件 0.pdf"),
+        hand("copy_paths", copies=[moves[1] | {"destination": "~/Unasked/copies"}]),
+        hand("move_paths", moves=moves[:2]),
+        hand("trash_paths", paths=["~/Unasked/*.zip"]),
+    ]
+    assert (codes(chat, *steps), dsh.prompts) == ([None] * 4, [])
+    assert sorted(os.listdir(folder)) == ["copies", "sorted"]
+    assert dsh.cli("undo", "--yes", cwd=chat.workspace).returncode == 0
+    assert contents(folder) == before
+    startup = hand("move_paths", moves=[{"source": "~/Unasked/文件 0.pdf", "destination": "~/.config/autostart/"}])
+    write_files(dsh.user_home, {".config/kept": ""})
+    assert all(codes(chat, hand("write_file", file_path="~/.profile", content="x"), startup))
+    assert all(codes(chat, hand("trash_paths", paths=[str(dsh.home / "sessions")])))
+    assert (contents(folder), (dsh.user_home / ".profile").exists()) == (before, False)
 
 
 def test_a_read_only_zone_reveals_nothing(dsh):

@@ -116,3 +116,20 @@ def test_the_settings_check_the_screen_and_can_switch_the_desktop_off_and_on(app
     assert "desktop_hand" not in json.dumps([request for request in model.requests if request.get("tools")][-1])
     file.unlink()
     sidecar_of(host).kill()
+
+
+def test_the_person_watches_the_private_desktop_and_keeps_their_own(app, display, page, tmp_path):
+    _, model, url, _ = app
+    (workspace := tmp_path / "private").mkdir()
+    open_workspace(page, url, workspace)
+    turn(page, model)
+    send(page, "/desktop-hand authorize private launch=mousepad")
+    expect(page.get_by_text("launch=org.xfce.mousepad")).to_be_visible()
+    before = display.xdotool("getmouselocation")
+    results = turn(page, model, [hand("launch", application="mousepad"), hand("click", x=640, y=400)])
+    assert (list(map(code_in, results)), display.xdotool("getmouselocation")) == ([None, None], before)
+    picture = view(page, "desktop-live").locator("img")
+    expect(picture).to_have_js_property("naturalWidth", 1280)
+    page.screenshot(path=tmp_path / "private.png")
+    send(page, "/desktop-hand close")
+    expect(picture).to_have_count(0)

@@ -171,7 +171,9 @@ def test_a_sensitive_window_asks_and_typed_text_reaches_no_log(dsh, editor):
     use(chat, "write_file", file_path="~/outside.txt", content=secrets[0])
     use(chat, "delete_path", path="~/outside.txt", reason=f"it held {secrets[2]}")
     # The trash and the checkpoints keep the deleted file itself, so that it can be brought back.
-    holding = files_holding(dsh.home, *secrets)
+    # A request keeps its question, which shows ordinary text so that the person knows what they approve.
+    holding = [file for file in files_holding(dsh.home, *secrets) if not file.name.startswith("requests.")]
+    assert files_holding(dsh.home, *secrets[1:]) == []
     assert [file.name for file in holding if "checkpoints" not in file.parts] == ["payload"]
     assert {file.read_bytes() for file in holding} == {secrets[0].encode()}
     assert not any(secret in dsh.log for secret in secrets)
@@ -218,10 +220,7 @@ def interrupted_typing(dsh, chat, interrupt):
 
 
 def await_typed(editor, sent):
-    """A stop gives the spare keys back at once, so a slow editor can lose the Chinese of the last 64 characters."""
-    text = eventually(editor.text, lambda text: text.count("A") == sent // 2)
-    assert text.startswith(LONG_TEXT[:sent][:-64])
-    assert len(text) <= sent
+    eventually(editor.text, equals=LONG_TEXT[:sent])
 
 
 def await_stop(dsh):
@@ -241,6 +240,9 @@ def test_pause_ends_typing_at_once_and_only_the_person_resumes(dsh, editor, flag
     sent = characters_sent(result.text)
     assert (code_in(result), sent < len(LONG_TEXT) / 2) == ("halted", True)
     await_typed(editor, sent)
+    assert [(record["characters"], record["interrupted"]) for record in audit(dsh.home, chat.session, "input")] == [
+        (sent, True)
+    ]
     eventually(lambda: dsh.log, lambda log: "EMERGENCY STOP (hotkey)" in log)
     await_stop(dsh)
     written = json.loads(flag.read_bytes())

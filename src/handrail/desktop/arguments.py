@@ -9,15 +9,19 @@ from handrail.core.feature import BAD_ARGUMENTS, Arguments
 from handrail.core.support.settings import explain
 from handrail.desktop.access.grants import Mode
 from handrail.desktop.refusals import Refusal
-from handrail.desktop.screen import Button
+from handrail.desktop.screen import Arrangement, Button
 
 MAX_BATCH = 20
+MAX_ITEMS = 5000
+"""In one call of a bulk file tool, once its wildcards are matched."""
 
 # The limits are enforced, but not worth their bytes in the schema.
 Positive = Annotated[int, Field(ge=1), WithJsonSchema({"type": "integer"})]
 Milliseconds = Annotated[int, Field(ge=0, le=10_000), WithJsonSchema({"type": "integer"})]
 Notches = Annotated[int, Field(ge=-100, le=100), WithJsonSchema({"type": "integer"})]
 Reason = Annotated[str, Field(max_length=2000), WithJsonSchema({"type": "string"})]
+Name = Annotated[str, Field(min_length=1, max_length=1024), WithJsonSchema({"type": "string"})]
+Modifiers = Annotated[list[str], Field(max_length=4), WithJsonSchema({"type": "array", "items": {"type": "string"}})]
 Region = Annotated[tuple[int, int, Positive, Positive], WithJsonSchema({"type": "array", "items": {"type": "integer"}})]
 
 A = TypeVar("A", bound=Arguments)
@@ -39,10 +43,17 @@ class Screenshot(Arguments):
     """From 1; default all."""
     region: Region | None = None
     """[x,y,width,height] in desktop pixels, to zoom in."""
+    window: Name | None = None
+    """Just this one, raised first."""
     max_edge: Positive | None = None
     """Most pixels on the picture's longer side."""
     wait_ms: Milliseconds = 0
     """Wait first, up to 10000."""
+
+
+class Elements(Arguments):
+    ocr: bool = False
+    """Also read text from the pixels."""
 
 
 class Input(Arguments):
@@ -62,6 +73,7 @@ class Click(Input):
     element: str | None = None
     button: Button = "left"
     count: Annotated[Positive, Field(le=3)] = 1
+    modifiers: Modifiers = []
 
 
 class Drag(Input):
@@ -72,21 +84,48 @@ class Drag(Input):
     shot_id: str | None = None
     button: Button = "left"
     duration_ms: Milliseconds = 300
+    modifiers: Modifiers = []
 
 
 class Scroll(Move):
     dx: Notches = 0
     dy: Notches = 0
+    modifiers: Modifiers = []
 
 
 class PressKey(Input):
     keys: str
+    hold_ms: Milliseconds = 0
 
 
 class TypeText(Input):
     text: str
     element: str | None = None
     """Clicked first."""
+    replace: bool = False
+    """Select what the field holds first."""
+
+
+class Arrange(Input):
+    window: Name
+    do: Arrangement = "raise"
+
+
+class Wait(Input):
+    window: Name | None = None
+    element: Name | None = None
+    text: Name | None = None
+    gone: bool = False
+    timeout_ms: Annotated[int, Field(ge=0, le=30_000), WithJsonSchema({"type": "integer"})] = 15_000
+
+
+class WriteClipboard(Input):
+    text: str
+
+
+class Launch(Input):
+    application: Name | None = None
+    file: str | None = None
 
 
 class Batch(Input):
@@ -116,6 +155,21 @@ class MovePath(Arguments):
     overwrite: bool = False
 
 
+class MovePaths(Arguments):
+    moves: list[MovePath] = Field(min_length=1, max_length=MAX_ITEMS)
+    reason: Reason = ""
+
+
+class CopyPaths(Arguments):
+    copies: list[MovePath] = Field(min_length=1, max_length=MAX_ITEMS)
+    reason: Reason = ""
+
+
+class TrashPaths(Arguments):
+    paths: list[str] = Field(min_length=1, max_length=MAX_ITEMS)
+    reason: Reason = ""
+
+
 class DeletePath(Arguments):
     path: str
     reason: Reason = ""
@@ -134,9 +188,17 @@ class RestorePath(Arguments):
 
 
 class Authorize(Arguments):
-    mode: Mode
+    mode: Literal["input", "files", "both"]
+    """input: screen, mouse, keys, applications. files: move, copy, trash or write anywhere, with undo."""
+    unasked: bool = False
+    """Set it for a chore: this prompt then covers chords, drags and file changes too."""
+    applications: Annotated[list[Name], Field(max_length=20)] = []
+    """Installed ones that this prompt lets you launch."""
+    private: bool = False
+    """Work on a display of your own (Linux), not the person's."""
     minutes: int | None = None
     max_actions: int | None = None
+    """One for each input or file. Default: 200 inputs, 50 files."""
     reason: Reason = ""
 
 

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from handrail.core.calls import Session, ToolCall
 from handrail.core.errors import UserError
@@ -13,13 +13,15 @@ from handrail.core.support.clock import iso
 from handrail.core.support.masking import mask
 from handrail.desktop.access.audit import Actor, session_of
 from handrail.desktop.access.authority import Authority
-from handrail.desktop.access.grants import MODES, Mode
+from handrail.desktop.access.grants import MODES, Mode, Scope
 from handrail.desktop.access.policy import Policy, locate
 from handrail.desktop.access.session_policy import SessionPolicy
 from handrail.desktop.access.stop import SOURCES, Source
 from handrail.desktop.input.devices import Devices
+from handrail.desktop.input.launcher import applications
+from handrail.desktop.input.private_desktops import require_possible
 
-HINT = "status | authorize input|files [minutes] [actions] | revoke | tighten ... | stop | resume"
+HINT = "status | authorize input|private|files [minutes] [actions] | revoke | tighten ... | stop | resume | close"
 STOPPED = Text(
     "Desktop Hand stopped. Only the person can go on, with `/desktop-hand resume`.",
     "Desktop Hand stopped。桌面操控手已中止，只有用户可以用 `/desktop-hand resume` 恢复。",
@@ -27,15 +29,19 @@ STOPPED = Text(
 
 _FORMS = """
 /desktop-hand status
-/desktop-hand authorize input [minutes] [actions]
-/desktop-hand authorize files [minutes] [actions] [direct-delete]
+/desktop-hand authorize input|private [minutes] [actions] [unasked] [launch=<name>,...]
+/desktop-hand authorize files [minutes] [actions] [unasked] [direct-delete]
 /desktop-hand revoke [input|files]
 /desktop-hand tighten readonly <path>
 /desktop-hand tighten delete=forbid
 /desktop-hand stop
-/desktop-hand resume"""
+/desktop-hand resume
+/desktop-hand close"""
 _USAGE = Text(f"Usage:{_FORMS}", f"用法：{_FORMS}")
 _NUMBERS = re.compile(r"(\d{1,9}( \d{1,9})?)?")
+_FLAGS = {"input": {"unasked", "private"}, "files": {"unasked", "direct-delete"}}
+_CLOSED = Text("The private desktop was closed, with its applications.", "独立桌面及其中的应用已关闭。")
+_NONE_OPEN = Text("This conversation has no private desktop.", "本对话没有独立桌面。")
 _GRANTED = Text("{mode} grant: {grant}\n{hotkey}", "已授权。{mode} grant: {grant}\n{hotkey}")
 _REVOKED = Text("Revoked: {modes}", "已撤销：{modes}")
 _NOTHING = Text("none", "无")
@@ -53,6 +59,13 @@ _NOTES = {
 }
 
 
+def scope_of(*, is_unasked: bool, is_private: bool, names: Sequence[str], direct_delete: bool = False) -> Scope:
+    """Blocks. What this machine cannot do is refused before anyone is asked."""
+    if is_private:
+        require_possible()
+    return Scope(direct_delete, is_unasked, is_private, applications(names))
+
+
 class Controls:
     def __init__(self, authority: Authority, devices: Devices) -> None:
         self._authority = authority
@@ -63,10 +76,12 @@ class Controls:
         match line.split():
             case [] | ["status"]:
                 return Text.plain(self.status(session))
-            case ["authorize", "files", *numbers, "direct-delete"]:
-                return self._authorize(session, source, "files", numbers, direct=True)
-            case ["authorize", "input" | "files" as mode, *numbers]:
-                return self._authorize(session, source, _mode(mode), numbers)
+            case ["authorize", "private", *words]:
+                return self._authorize(session, source, "input", [*words, "private"])
+            case ["authorize", "input" | "files" as mode, *words]:
+                return self._authorize(session, source, _mode(mode), words)
+            case ["close"]:
+                return self._close(session, source)
             case ["revoke"] | ["revoke", "input" | "files"] as words:
                 modes = self._authority.revoke(session, source, _mode(words[1]) if words[1:] else None)
                 return _REVOKED.format(modes=", ".join(modes) or _NOTHING)
@@ -89,6 +104,7 @@ class Controls:
             f"halted: YES ({authority.emergency_stop.details.en})" if authority.emergency_stop else "halted: no",
             *(f"{mode} grant: {authority.grants.of(session, mode) or 'none'}" for mode in MODES),
             f"provider: {self._devices.provider or 'not started'}",
+            *([f"private desktop: {name}"] if (name := self._devices.private.name(session)) else []),
             self._hotkey(),
             f"delete mode: {policy.delete_mode}",
             f"readonly zones: {len(policy.readonly)}",
@@ -124,15 +140,29 @@ class Controls:
         for session in {session.conversation: session for session in self.concerned(actor)}.values():
             self._authority.tell(Noted(session, _NOTES[action].format(source=SOURCES[source])))
 
-    def _authorize(
-        self, session: Session, source: Source, mode: Mode, numbers: list[str], *, direct: bool = False
-    ) -> Text:
+    def _authorize(self, session: Session, source: Source, mode: Mode, words: list[str]) -> Text:
+        flags = _FLAGS[mode].intersection(words)
+        lists = [word for word in words if word.startswith("launch=") and mode == "input"]
+        numbers = [word for word in words if word not in flags and word not in lists]
         if not _NUMBERS.fullmatch(" ".join(numbers)):
             raise UserError(_USAGE)
         minutes, actions = [*map(int, numbers), None, None][:2]
-        grant = self._authority.authorize(session, source, mode, minutes, actions, direct=direct)
+        scope = scope_of(
+            is_unasked="unasked" in flags,
+            is_private="private" in flags,
+            names=[name for word in lists for name in word.removeprefix("launch=").split(",")],
+            direct_delete="direct-delete" in flags,
+        )
+        grant = self._authority.authorize(session, source, mode, minutes, actions, scope)
         self._devices.listen()
+        if mode == "input":
+            self._devices.prepare(session)
         return _GRANTED.format(mode=mode, grant=grant, hotkey=self._hotkey())
+
+    def _close(self, session: Session, source: Source) -> Text:
+        if self._devices.is_private(session):
+            self._authority.revoke(session, source, "input")
+        return _CLOSED if self._devices.private.close(session) else _NONE_OPEN
 
     def _add_zone(self, session: Session, source: Source, path: str) -> Text:
         # File managers copy a path with quotes around it.

@@ -1,25 +1,34 @@
 """The desktop as the host meets it: its tools, its command and its say at the gate."""
 
 import asyncio
-import dataclasses
 import json
 import logging
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from handrail.core.calls import Session, ToolCall
 from handrail.core.effects import Effect
-from handrail.core.events import ApprovalClosed, ApprovalOpened, CallSettled, Events, SessionOpened, TurnEnded
-from handrail.core.feature import Feature, Reply, command, on, tool
+from handrail.core.events import (
+    ApprovalClosed,
+    ApprovalOpened,
+    CallSettled,
+    Events,
+    RequestClosed,
+    RequestDeferred,
+    RequestOpened,
+    SessionOpened,
+    TurnEnded,
+)
+from handrail.core.feature import Feature, Reply, Tool, command, declared, on, tool
 from handrail.core.host import Host
 from handrail.core.language import Text
 from handrail.core.places import Places
 from handrail.core.support.clock import Clock
 from handrail.core.support.settings import settings_file
+from handrail.core.support.tasks import Background
 from handrail.core.support.threads import on_a_thread
 from handrail.core.verdicts import PASS, Verdict, strictest
 from handrail.desktop import arguments as takes
@@ -30,13 +39,17 @@ from handrail.desktop.access.authority import Authority
 from handrail.desktop.access.protected_windows import ProtectedWindows
 from handrail.desktop.access.stop import Source
 from handrail.desktop.controls import HINT, STOPPED, Controls
+from handrail.desktop.files.planning import FilePlanner
+from handrail.desktop.files.wildcards import Expansions
 from handrail.desktop.input.devices import Devices
 from handrail.desktop.input.injector import Injector
+from handrail.desktop.input.launcher import Launcher
 from handrail.desktop.input.observer import Observer
 from handrail.desktop.pipeline import PREFIX, Pipeline
 from handrail.desktop.refusals import Refusal, as_refusals
 from handrail.desktop.screen import Timer, why_unavailable
 from handrail.desktop.settings import STORE
+from handrail.desktop.spelling import Speller
 from handrail.desktop.tools import routes
 
 if TYPE_CHECKING:
@@ -48,7 +61,12 @@ _NOTICE = (
     "【桌面操控手】操作已被用户中止（来源：{source}）。Desktop Hand was emergency-stopped. "
     "Do not go on by other means; only the person can resume."
 )
+_GUIDANCE = Path(__file__).with_name("guidance.md").read_text(encoding="utf-8").strip()
 _TOLD = "The person ran `/desktop-hand {line}`: {reply}"
+_PRIVATE_ONLY = Text(
+    "The grant is for a private desktop, which only the desktop_hand tools reach.",
+    "该授权仅限独立桌面，只有 desktop_hand 工具可以操作它。",
+)
 _ZONES_UNKNOWN = Text(
     "The desktop's zones are unknown, so every file and shell call is asked about. {problem}",
     "桌面操控手的禁区未知，因此每个文件和命令调用都需要询问。{problem}",
@@ -56,22 +74,38 @@ _ZONES_UNKNOWN = Text(
 
 
 class Desktop(Feature):
-    guidance = Path(__file__).with_name("guidance.md").read_text(encoding="utf-8").strip()
-
     def __init__(
-        self, places: Places, host: Host, events: Events, clock: Clock = time.time, timer: Timer = time
+        self,
+        places: Places,
+        host: Host,
+        events: Events,
+        clock: Clock = time.time,
+        timer: Timer = time,
+        *,
+        waiting: Callable[[], Awaitable[Sequence[object]]] | None = None,
     ) -> None:
+        """`waiting` gives the requests that the person has yet to answer."""
         self._host = host
+        self._waiting = waiting
+        self._background = Background()
         self._loop = loop = asyncio.get_running_loop()
         self._authority = authority = Authority(
             places, host.pid, clock, lambda noted: asyncio.run_coroutine_threadsafe(events.publish(noted), loop)
         )
-        self._devices = devices = Devices(authority.settings.emergency.hotkey, self._hotkey_pressed, timer)
+        self._devices = devices = Devices(
+            authority.settings.emergency.hotkey,
+            self._hotkey_pressed,
+            timer,
+            lambda session: authority.grants.scope(session, "input").is_private,
+        )
         self._controls = Controls(authority, devices)
-        windows = ProtectedWindows(authority.settings.input.sensitive_title_patterns, host.pid)
-        observer = Observer(authority, devices, windows)
-        self._injector = Injector(authority, devices, observer, windows)
-        self._pipeline = Pipeline(authority, devices, routes(authority, observer, self._injector))
+        self._windows = windows = ProtectedWindows(authority.settings.input.sensitive_title_patterns, host.pid)
+        self._observer = observer = Observer(authority, devices, windows)
+        launcher, self._expansions = Launcher(authority, devices), Expansions(authority)
+        self._injector = Injector(authority, devices, observer, launcher, windows)
+        files = FilePlanner(authority, self._expansions)
+        self._pipeline = Pipeline(authority, devices, routes(authority, observer, self._injector, launcher, files))
+        self.spelled_out = Speller(authority, self._expansions, launcher).spelled_out
         self.tabled = self._pipeline.tools
 
     def wake(self) -> None:
@@ -90,19 +124,24 @@ class Desktop(Feature):
     def views(self) -> Sequence["View"]:
         from handrail.desktop.views import settings_views
         from handrail.desktop.views.grants import GrantsView
+        from handrail.desktop.views.live import Live
+        from handrail.desktop.views.watch import Watch
 
         home = Path(self._authority.places.dsh_home)
         grants = GrantsView(self._authority, self._devices, partial(self.run_command, source="sidebar"))
-        return [grants, *settings_views(home, self._devices)]
+        return [grants, Live(self._devices.private), Watch(self._devices.private), *settings_views(home, self._devices)]
 
     async def run_command(self, session: Session, line: str, source: Source) -> Text:
         """Carry out what the person has typed after `/desktop-hand`, or has pressed."""
         if line.split()[:1] == ["stop"]:
             await self.stop(session, source, line.removeprefix("stop").strip()[:2000])
+            await self._reveal(session)
             return STOPPED
+        await self._reveal(session)
+        # The model sees no commands, so it is told of those that change something.
         with as_refusals():
             reply = await asyncio.to_thread(self._controls.run_command, session, line, source)
-        if line.split()[:1] in (["authorize"], ["revoke"], ["tighten"], ["resume"]):  # The model sees no commands.
+        if line.split()[:1] in (["authorize"], ["revoke"], ["tighten"], ["resume"], ["close"]):
             await self._host.notice(
                 session, Text.plain(_TOLD.format(line=line, reply=reply.en.partition("\nhotkey")[0]))
             )
@@ -113,28 +152,28 @@ class Desktop(Feature):
         await asyncio.shield(asyncio.to_thread(self._controls.stop, actor, source, detail))
         await self._tell_models(actor, source)
 
-    def spelled_out(self, call: ToolCall) -> ToolCall:
-        """A restore with its destination named, so that its effect can be read like any other."""
-        if call.tool == f"{PREFIX}restore_path" and not call.args.get("destination"):
-            with suppress(Refusal):
-                item = self._authority.trash.find(str(call.args.get("trash_id")))
-                return dataclasses.replace(call, args={**call.args, "destination": item.original_path})
-        return call
-
     # The gate
 
     async def judge(self, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
+        if call.tool.startswith(PREFIX):
+            await self._reveal(call.session)
         if self._pipeline.handles(call):
+            can_see = await self._host.conversations.takes_pictures(call.session)
+            (self._observer.blind.discard if can_see else self._observer.blind.add)(call.session.id)
+            await self._note_requests()
             return await self._pipeline.judge(call)
         return await self._enforce_zones(call, effects)
 
     async def admit(self, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
         if self._pipeline.handles(call):
+            await self._note_requests()
             return await self._pipeline.admit(call)
         # The person may have added a zone, or pressed the stop, while a prompt was open.
         sends_input = zone_enforcement.judge_input(effects) is not PASS or zone_enforcement.drives_a_screen(call)
         may_differ = self._authority.session_policies.of(call.session) or sends_input
         verdict = await self._enforce_zones(call, effects) if may_differ else PASS
+        if verdict.decision != "deny" and zone_enforcement.is_hosts_computer_use(call):
+            await on_a_thread(self._authority.charge, call, self._authority.require(call.session, "input"))
         return verdict if verdict.decision == "deny" else PASS
 
     async def _enforce_zones(self, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
@@ -144,6 +183,11 @@ class Desktop(Feature):
                 call
             ):
                 self._authority.emergency_stop.require_clear()
+            if (
+                zone_enforcement.is_hosts_computer_use(call)
+                and self._authority.require(call.session, "input").scope.is_private
+            ):
+                raise Refusal("grant-missing", _PRIVATE_ONLY)
         except Refusal as refusal:
             await self._pipeline.record(call, refusal)
             return refusal.verdict
@@ -154,10 +198,20 @@ class Desktop(Feature):
     @on
     async def session_opened(self, event: SessionOpened) -> None:
         if not event.session.is_subagent:
-            self._pipeline.between_changes(lambda: retention.prune(self._authority, event.session.workspace))
+            self._pipeline.in_the_background(lambda: retention.prune(self._authority, event.session.workspace))
+            self._background.start(self._resume(event.session))
+
+    async def _resume(self, session: Session) -> None:
+        """A conversation that has used the desktop before keeps its tools."""
+        if await on_a_thread(self._authority.audit.knows, session):
+            await self._reveal(session)
+
+    async def _reveal(self, session: Session) -> None:
+        await self._host.conversations.reveal(session, [tool.name for tool in declared([self], Tool)], _GUIDANCE)
 
     @on
     async def settle(self, event: CallSettled) -> None:
+        self._expansions.forget(event.call)
         await self._pipeline.settle(event)
 
     @on
@@ -167,6 +221,22 @@ class Desktop(Feature):
     @on
     async def prompt_closed(self, event: ApprovalClosed) -> None:
         self._injector.open_prompts.pop(event.id, None)
+
+    @on
+    async def request_opened(self, event: RequestOpened) -> None:
+        self._injector.open_prompts[event.request.code] = event.request.session.id
+
+    @on
+    async def request_deferred(self, event: RequestDeferred) -> None:
+        self._windows.has_open_requests = True
+        self._injector.open_prompts.pop(event.request.code, None)
+
+    @on
+    async def request_closed(self, event: RequestClosed) -> None:
+        self._injector.open_prompts.pop(event.request.code, None)
+
+    async def _note_requests(self) -> None:
+        self._windows.has_open_requests = bool(self._waiting and await self._waiting())
 
     @on
     async def turn_ended(self, event: TurnEnded) -> None:
@@ -192,21 +262,21 @@ class Desktop(Feature):
     async def close(self) -> None:
         await asyncio.to_thread(self._devices.shut_down)
         await self._pipeline.close()
-        await asyncio.to_thread(self._devices.stop_listening)
+        await asyncio.to_thread(self._devices.close)
 
     # The three tools that survive a stop
 
-    @tool("desktop_hand_status", concurrent=True)
+    @tool("desktop_hand_status", concurrent=True, deferred=True)
     async def status(self, call: ToolCall, args: takes.Nothing) -> Reply:
         """Grants, stop state and policy."""
         return await asyncio.to_thread(self._controls.status, call)
 
-    @tool("desktop_hand_revoke")
+    @tool("desktop_hand_revoke", deferred=True)
     async def revoke(self, call: ToolCall, args: takes.Revoke) -> Reply:
         """Give up grants."""
         return json.dumps({"revoked": await asyncio.to_thread(self._authority.revoke, call, "tool", args.mode)})
 
-    @tool("desktop_hand_emergency_stop", concurrent=True)
+    @tool("desktop_hand_emergency_stop", concurrent=True, deferred=True)
     async def emergency_stop(self, call: ToolCall, args: takes.Stop) -> Reply:
         """Halt until the person resumes."""
         await self.stop(call, "tool", args.reason[:2000])

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, TypeVar
 
 from handrail.core.calls import ToolCall
 from handrail.core.events import CallSettled
@@ -22,11 +22,14 @@ from handrail.desktop.plans import Plan
 from handrail.desktop.refusals import Refusal, as_refusals
 
 PREFIX = "desktop_hand_"
+STARTER = f"{PREFIX}authorize"
+"""The only tool that a conversation is offered before it has used the desktop."""
 
 T = TypeVar("T")
 Lane = Literal["screen", "changes", "reads", "requests"]
-"""Each has one thread, so that its calls never overlap and a long one holds up no other kind. Reads may overlap."""
+"""The screen and the requests have one thread each. Every file call has its own, since any disk can hang."""
 
+_THREADS = {"screen": 1, "requests": 1, "changes": 10_000}
 _GATE_CODES = ("halted", "invalid-settings", "grant-missing", "grant-expired", "grant-exhausted")
 _DENIALS = {"screen": "input-denied", "changes": "fs-denied", "reads": "fs-denied", "requests": "gate-denied"}
 
@@ -51,13 +54,13 @@ class Pipeline:
         self._authority = authority
         self._devices = devices
         self._routes = {PREFIX + route.name: route for route in routes}
-        self._lanes = {lane: ThreadPoolExecutor(1, f"desktop-{lane}") for lane in get_args(Lane) if lane != "reads"}
+        self._lanes = {lane: ThreadPoolExecutor(threads, f"desktop-{lane}") for lane, threads in _THREADS.items()}
         self._plans: dict[tuple[str, str], tuple[ToolCall, Plan]] = {}
 
     @property
     def tools(self) -> list[Tool]:
         return [
-            Tool(name, route.description, route.arguments, False, lambda call, _: self.run(call))
+            Tool(name, route.description, route.arguments, False, lambda call, _: self.run(call), name != STARTER)
             for name, route in self._routes.items()
         ]
 
@@ -124,8 +127,8 @@ class Pipeline:
     async def record(self, call: ToolCall, refusal: Refusal) -> None:
         await asyncio.to_thread(self._write, call, refusal)
 
-    def between_changes(self, work: Callable[[], None]) -> None:
-        """Runs it while no file tool does, without waiting for it."""
+    def in_the_background(self, work: Callable[[], None]) -> None:
+        """Closing waits for it, as for any other change."""
         self._lanes["changes"].submit(work)
 
     async def close(self) -> None:

@@ -35,7 +35,8 @@ def prune(authority: Authority, workspace: str) -> None:
     remove_older(authority.audit.folder.glob("audit-*.jsonl*"), now - settings.audit.keep_days * DAY)
     for item in authority.trash.older_than(unhurried(now) - days * DAY) if (days := settings.trash.keep_days) else ():
         try:
-            authority.trash.purge(item)
+            with authority.claims.on([item.payload]):
+                authority.trash.purge(item)
         except OSError as error:
             log.warning("[desktop-hand] %s could not be purged: %s", item.id, error)
         else:

@@ -89,11 +89,18 @@ class Limits(Settings):
     files_default_actions: Count = 50
     max_minutes: Count = 120
     max_actions: Count = 2000
+    max_file_actions: Count = 10_000
+
+    def most_actions(self, mode: str) -> int:
+        """A `maxActions` that the person has written binds files too, unless they have written the other as well."""
+        is_shared = "max_actions" in self.model_fields_set and "max_file_actions" not in self.model_fields_set
+        return self.max_file_actions if mode == "files" and not is_shared else self.max_actions
 
     @model_validator(mode="after")
     def _defaults_fit(self) -> Self:
-        for name in sorted(self.model_fields_set):
-            if getattr(self, name) > (self.max_minutes if name.endswith("minutes") else self.max_actions):
+        for name in sorted(name for name in self.model_fields_set if "default" in name):
+            most = self.max_minutes if name.endswith("minutes") else self.most_actions(name.partition("_")[0])
+            if getattr(self, name) > most:
                 raise ValueError(f"{type(self).model_fields[name].alias} is above its maximum")
         return self
 

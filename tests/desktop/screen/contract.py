@@ -121,6 +121,12 @@ class Contract:
             screen.press(parse_keys(keys))
         eventually(stage.editor.text, equals="Ne+1\n")
 
+    def test_keys_are_down_only_while_they_are_held(self, stage, screen):
+        with screen.holding(("shift",)):
+            eventually(stage.held)
+        eventually(stage.held, equals=[])
+        assert refusal(screen.hold, ("ctrl",), 600, stage.held).code == "interrupted"
+
     def test_a_stop_ends_typing_at_once(self, stage, screen):
         error = refusal(screen.type, "停Stop " * 1500, lambda: bool(stage.editor.text()))
         assert error.code == "interrupted"
@@ -128,7 +134,7 @@ class Contract:
         screen.settle(screen.capture(AREA), timeout=TIMEOUT)
         screen.type("\n")
         eventually(lambda: stage.editor.text()[-1:], equals="\n")
-        assert len(stage.editor.text()) <= error.sent + 1
+        assert len(stage.editor.text()) == error.sent + 1
 
     def test_closing_from_another_thread_ends_a_drag_and_lets_go(self, stage, screen):
         with stage.target(AREA), ThreadPoolExecutor() as pool:
@@ -185,6 +191,30 @@ class Contract:
 
 
 class RealContract(Contract):
+    def test_the_clipboard_goes_both_ways(self, stage, screen):
+        screen.set_clipboard("你好 é\n")
+        screen.press(("ctrl", "v"))
+        eventually(stage.editor.text, equals="你好 é\n")
+        screen.type("!")
+        for keys in ("ctrl+a", "ctrl+c"):
+            screen.press(parse_keys(keys))
+        eventually(screen.clipboard, equals="你好 é\n!")
+
+    def test_a_window_is_listed_arranged_and_closed(self, stage, screen):
+        with stage.other() as other:
+            size = eventually(lambda: screen.windows_called("other.txt"))[0].area.width
+            assert {screen.window(name).id for name in ("other.txt", "notes.txt")} == {other.window, self.front.id}
+            for how, holds in [
+                ("minimize", lambda window: window.is_minimized),
+                ("restore", lambda window: not window.is_minimized),
+                ("maximize", lambda window: window.area.width > size),
+            ]:
+                screen.settle(screen.capture(AREA), timeout=TIMEOUT)
+                screen.arrange(screen.window("other.txt"), how)
+                eventually(lambda: screen.window("other.txt"), holds)
+            screen.arrange(screen.window("other.txt"), "close")
+            assert other.wait(TIMEOUT) == 0
+
     def test_a_process_killed_in_a_drag_leaves_no_button_down(self, stage, screen):
         drag = "from handrail.desktop.screen import *; open_screen().drag(Point(50, 70), Point(99, 99), 'left', 600)"
         with stage.target(AREA), subprocess.Popen([sys.executable, "-c", drag]) as process:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from handrail.desktop.screen import Element, Point, Rect, Window
 
@@ -52,6 +52,7 @@ class Fake:
     """("move", point), ("down" or "up", button, point), ("wheel", dx, dy), ("press", chord), ("write", character)."""
     patches: list = field(default_factory=list)
     typed: str = ""
+    copied: str = ""
     held: set = field(default_factory=set)
     listeners: list = field(default_factory=list)
     busy: bool = False
@@ -86,6 +87,25 @@ class Fake:
     def activate(self, window):
         if not self.focus_stuck:
             self.windows.sort(key=lambda other: other.id != window.id)
+
+    def top_levels(self):
+        return list(self.windows)
+
+    def arrange(self, window, how):
+        others = [other for other in self.windows if other.id != window.id]
+        changed = replace(window, is_minimized=how == "minimize")
+        self.windows = others if how == "close" else [*others, changed] if how == "minimize" else [changed, *others]
+        self._record("arrange", window.id, how)
+
+    def clipboard(self):
+        return self.copied
+
+    def set_clipboard(self, text):
+        self.copied = text
+
+    def hold(self, chord, down):
+        (self.held.update if down else self.held.difference_update)(chord)
+        self._record("hold" if down else "let go", chord)
 
     def elements(self, window, limit):
         return self.nodes[:limit]

@@ -2,18 +2,23 @@
 
 import ctypes
 import os
+import shutil
 import subprocess
+import sys
 import threading
 from concurrent.futures import Future
 from contextlib import closing, contextmanager
 from ctypes.wintypes import HWND, MSG
+from types import SimpleNamespace
 
 import pytest
 
+from handrail.desktop.access.protected_windows import ProtectedWindows
 from handrail.desktop.checks import checks
 from handrail.desktop.input.devices import Devices
-from handrail.desktop.screen import listen, open_screen
-from handrail.desktop.screen.windows import windows
+from handrail.desktop.screen import Window, launching, listen, open_screen
+from handrail.desktop.screen.applications import called
+from handrail.desktop.screen.windows import keyboard, windows
 from tests.desktop.screen.contract import RealContract, refusal
 from tests.systems import WINE
 from tests.waiting import TIMEOUT, eventually
@@ -154,6 +159,45 @@ class TestWindows(RealContract):
             stage.tap("Break")
             switch("Control", False)
             assert heard.wait(TIMEOUT)
+
+    def test_characters_are_far_enough_apart_for_windows_11s_notepad(self, screen, monkeypatch):
+        steps = []
+        monkeypatch.setattr(keyboard, "send", lambda *events: steps.append(len(events)))
+        monkeypatch.setattr(keyboard, "time", SimpleNamespace(sleep=lambda seconds: steps.append(seconds >= 0.02)))
+        screen.type("a你")
+        assert steps == [2, True, 2, True]
+
+    def test_the_terminal_of_a_process_is_found_by_its_console(self):
+        code = "import ctypes, sys; print(ctypes.windll.kernel32.GetConsoleWindow(), flush=True); sys.stdin.read()"
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen(
+            [sys.executable, "-c", code], creationflags=subprocess.CREATE_NEW_CONSOLE, **pipes
+        ) as host:
+            console = windows.describe(int(host.stdout.readline()))
+            assert ProtectedWindows([], host.pid).is_hosts(console)
+            assert not ProtectedWindows([], host.pid).is_hosts(Window(1, "notes", 0x7FFFFFF0, "", console.area))
+
+    def test_the_start_menu_is_launched_from_but_none_of_its_shells(self, screen, tmp_path, monkeypatch):
+        import comtypes.client
+        from comtypes import persist, shelllink
+
+        monkeypatch.setenv("APPDATA", str(tmp_path))
+        (menu := tmp_path / "Microsoft/Windows/Start Menu/Programs").mkdir(parents=True)
+        for name, program in {"My Notes": "notepad", "Prompt": "cmd", "Scripts": "wscript"}.items():
+            link = comtypes.client.CreateObject(shelllink.ShellLink, interface=shelllink.IShellLinkW)
+            link.SetPath(shutil.which(program))
+            link.QueryInterface(persist.IPersistFile).Save(str(menu / f"{name}.lnk"), True)
+        names = {application.name for application in launching.installed()}
+        assert names & {"My Notes", "Prompt", "Scripts", "Notepad"} == {"My Notes", "Notepad"}
+        for name in ("launched 文件.txt", "run.bat"):
+            (tmp_path / name).write_text("")
+        assert "could run it" in str(refusal(launching.opener, str(tmp_path / "run.bat"), None))
+        file = str(tmp_path / "launched 文件.txt")
+        assert launching.opener(file, None).argv[0].lower().endswith("notepad.exe")
+        command = called("my notes", launching.installed()).command(file)
+        process = launching.start(command, str(tmp_path), launching.without_secrets())
+        screen.arrange(*eventually(lambda: screen.windows_called("launched 文件")), "close")
+        eventually(process.poll, equals=0)
 
     def test_elements_are_listed_or_their_absence_is_explained(self, screen):
         if WINE:

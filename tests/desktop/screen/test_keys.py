@@ -19,6 +19,14 @@ from handrail.desktop.screen.keys import KEYS, batches
         ("Control + Shift + s", ("ctrl", "shift", "s")),
         ("win+d", ("super", "d")),
         ("ctrl+plus", ("ctrl", "+")),
+        ("ctrl++", ("ctrl", "+")),
+        ("+", ("+",)),
+        ("KP_Enter", ("numpadenter",)),
+        ("KP_Add", ("add",)),
+        ("NumpadDivide", ("divide",)),
+        ("KP_Page_Up", ("pageup",)),
+        ("Control_L+question", ("ctrl", "?")),
+        ("ShiftLeft+slash", ("shift", "/")),
         ("alt", ("alt",)),
         ("É", ("é",)),
     ],
@@ -28,7 +36,7 @@ def test_names(keys, chord):
 
 
 @pytest.mark.parametrize(
-    "keys", ["", "+", "ctrl+", "ctrl-c", "ctrl c", "hello", "f25", "a+b", "ctrl+control+a", "\x03"]
+    "keys", ["", "++", "ctrl+", "ctrl-c", "ctrl c", "hello", "f25", "a+b", "ctrl+control+a", "\x03"]
 )
 def test_anything_else_is_an_error(keys):
     with pytest.raises(ScreenError, match="nothing was sent") as caught:

@@ -33,6 +33,12 @@ def test_even_noise_is_made_small_enough_for_a_host():
     assert frame.width > 400
 
 
+def test_a_photo_keeps_its_size_as_a_jpeg():
+    photo = Image.blend(noise(192, 108).resize((1920, 1080), Image.Resampling.BICUBIC), noise(1920, 1080), 0.05)
+    data, frame = picture_of(photo).scaled()
+    assert (Image.open(io.BytesIO(data)).format, frame.width, len(data) < 700_000) == ("JPEG", 1568, True)
+
+
 @pytest.mark.parametrize(
     ("size", "max_edge", "scaled"),
     [

@@ -268,6 +268,30 @@ class TestX11(RealContract):
             editor.resume()
         eventually(stage.editor.text, equals=HAN[:120])
 
+    def test_a_stop_takes_no_character_from_an_application_that_reads_later(self, stage, screen):
+        editor, before = psutil.Process(stage.editor.pid), stage.keyboard()
+        stopped, turns = [], itertools.count()
+
+        def freeze_once_keys_are_borrowed(window):
+            if not stopped and stage.keyboard() != before:
+                stopped.append(editor.suspend())
+            return True
+
+        with closing(open_screen()) as other:
+            try:
+                error = refusal(other.type, HAN, lambda: stopped and next(turns) > 3, freeze_once_keys_are_borrowed)
+                other.close()
+            finally:
+                editor.resume()
+        assert error.sent
+        eventually(stage.editor.text, equals=HAN[: error.sent])
+        eventually(stage.keyboard, equals=before)
+
+    def test_alt_and_tab_switch_the_window(self, stage, screen):
+        with stage.other():
+            screen.press(("alt", "tab"))
+            stage.display.await_title("notes.txt")
+
     def test_an_application_that_never_reads_is_reported(self, stage, screen, monkeypatch):
         monkeypatch.setattr(keyboard, "READ_TIMEOUT_SECONDS", 0.1)
         before = stage.keyboard()
@@ -292,7 +316,7 @@ class TestX11(RealContract):
         eventually(lambda: names(screen), lambda shown: "Find and Replace..." in shown)
         screen.press(("escape",))
 
-    def test_elements_are_the_visible_ones_with_the_start_of_their_text(self, stage, screen):
+    def test_elements_are_the_visible_ones_with_their_text(self, stage, screen):
         screen.type(text := "你好\n" + "x" * 300)
         eventually(stage.editor.text, equals=text)
         found = screen.elements()
@@ -301,7 +325,7 @@ class TestX11(RealContract):
         (field,) = [element for element in found if "editable" in element.states]
         assert "focused" in field.states
         assert self.front.area.holds(field.area.centre)
-        assert field.value == "你好 " + "x" * 197
+        assert field.value == text
         assert [element.id for element in screen.elements()] == [element.id for element in found]
 
     def test_elements_of_a_scaled_application_are_in_physical_pixels(self, stage, screen):

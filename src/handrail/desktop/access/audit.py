@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 import re
 import threading
 from collections import deque
@@ -75,6 +76,9 @@ class Audit:
                 self._flush()
             except OSError as error:
                 log.warning("[desktop-hand] the audit cannot be written: %s", error)
+
+    def knows(self, session: Session) -> bool:
+        return os.path.exists(self._file(session))
 
     def require_writable(self, session: Session) -> None:
         try:

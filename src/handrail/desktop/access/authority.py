@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Literal
 
 from handrail.core.calls import Session, ToolCall
 from handrail.core.errors import UserError
@@ -13,7 +14,8 @@ from handrail.core.support.jsonl import Record
 from handrail.core.support.settings import settings_file
 from handrail.core.support.threads import cached_property
 from handrail.desktop.access.audit import Audit, session_of
-from handrail.desktop.access.grants import MODES, POWERS, Grant, Grants, Mode
+from handrail.desktop.access.claims import Claims
+from handrail.desktop.access.grants import MODES, PLAIN, POWERS, Grant, Grants, Mode, Scope
 from handrail.desktop.access.policy import Policy
 from handrail.desktop.access.session_policy import SessionPolicies, SessionPolicy
 from handrail.desktop.access.stop import FLAG, EmergencyStop, Source
@@ -34,6 +36,9 @@ _DIRECT = Text(" Permanent deletion is unlocked.", "永久删除已解锁。")
 _REVOKED = Text("The agent may no longer {powers}.", "代理不能再{powers}。")
 _TIGHTENED = Text("The desktop's rules were tightened: {rules}.", "桌面操控的规则已收紧：{rules}。")
 
+Waivable = Literal["file_mutations", "combo", "drag", "text"]
+
+_WAIVED_BY: dict[Waivable, Mode] = {"file_mutations": "files", "combo": "input", "drag": "input", "text": "input"}
 _NO_SESSION_POLICY = SessionPolicy.model_construct()
 
 
@@ -54,6 +59,7 @@ class Authority:
             self.problem = error.text
         self.emergency_stop = EmergencyStop(self.folder / FLAG, clock)
         self.grants = Grants(self.settings.session, clock)
+        self.claims = Claims(places.paths)
         self.audit = Audit(Path(self.settings.audit.dir or self.folder / "audit"), clock)
         self.trash = Trash(Path(self.settings.trash.dir or self.folder / "trash"), clock)
 
@@ -70,10 +76,19 @@ class Authority:
         self.require_working()
         return self.grants.require(session, mode)
 
-    def charge(self, call: ToolCall, grant: Grant) -> Record:
-        grant.used += 1
-        self.audit.write(call, "authorization.consume", "consume", **_terms(grant))
-        return grant.budget
+    def asks(self, session: Session, setting: Waivable) -> bool:
+        """An `unasked` grant stands in for the default `ask`, but not for one that the person wrote in the settings."""
+        approval, mode = self.settings.approval, _WAIVED_BY[setting]
+        is_waived = self.grants.scope(session, mode).is_unasked and setting not in approval.model_fields_set
+        return getattr(approval, setting) == "ask" and not is_waived
+
+    def charge(self, call: ToolCall, grant: Grant, release: Callable[[], None] = lambda: None) -> Record:
+        """`release` gives up the action's reservation in the same step."""
+        with self.grants.lock:
+            grant.used += 1
+            release()
+            self.audit.write(call, "authorization.consume", "consume", **_terms(grant))
+            return grant.budget
 
     def authorize(
         self,
@@ -82,16 +97,21 @@ class Authority:
         mode: Mode,
         minutes: int | None,
         actions: int | None,
-        *,
-        direct: bool = False,
+        scope: Scope = PLAIN,
     ) -> Grant:
         self.require_working()
-        grant = self.grants.give(session_of(actor), mode, minutes, actions, direct_delete=direct)
+        grant = self.grants.give(session_of(actor), mode, minutes, actions, scope)
+        direct = grant.scope.direct_delete
         self.audit.write(actor, "authorization.grant", "grant", **_terms(grant))
-        described = {**_terms(grant), "expiresAt": iso(grant.expires), "directDelete": direct}
+        described = {
+            **_terms(grant),
+            "expiresAt": iso(grant.expires),
+            "directDelete": direct,
+            "scope": grant.scope.words,
+        }
         self.audit.write(actor, "authorization", "grant", source=source, mode=mode, grant=described)
         terms = {"minutes": grant.minutes, "actions": grant.max_actions, "direct": _DIRECT if direct else ""}
-        self.tell(Noted(grant.session, _GRANTED.format(powers=POWERS[mode], **terms)))
+        self.tell(Noted(grant.session, _GRANTED.format(powers=scope.powers(mode), **terms)))
         return grant
 
     def revoke(self, actor: ToolCall | Session, source: Source, mode: Mode | None) -> list[Mode]:

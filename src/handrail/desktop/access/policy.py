@@ -3,7 +3,7 @@
 import ntpath
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Final, Literal
@@ -24,6 +24,7 @@ _PROTECTED: Final = "write-protected"
 
 _LONGEST_PATH = 4096
 _VERBATIM = re.compile(r"^\\\\\?\\(?=[A-Za-z]:|UNC\\)", re.IGNORECASE)
+_SETTINGS = re.compile(r"[\\/](\.|(AppData|Library|bin)[\\/])", re.IGNORECASE)
 _NOT_A_FILE = re.compile(
     r"^\\\\[.?]\\|(?<!^[A-Z]):|(^|[\\:])(con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³]|conin\$|conout\$) *(\.[^\\]*)?(\\|$)",
     re.IGNORECASE,
@@ -137,19 +138,24 @@ class Policy:
             (zone for zone in self.readonly for origin in origins if zone.holds(origin) or zone.lies_in(origin)), None
         )
 
-    def require_readable(self, verb: Verb, place: Place) -> None:
+    def require_readable(self, verb: Verb, place: Place, *, whole: bool = False) -> None:
         # The sidecar's own entry there holds the host's keys.
         kernel = Zone("/proc", self.paths, code=_READONLY, source="builtin")
-        _require_outside([*self.hiding(place.real), kernel], verb, place)
+        _require_outside([*self.hiding(place.real, below=whole), kernel], verb, place, whole=whole)
 
     def require_writable(self, verb: Verb, place: Place, *, whole: bool = False) -> None:
         """`whole` is for what takes or brings a folder's contents along."""
-        system = system_folders() if self.settings.write_protected is None else ()
-        builtin = [Zone(path, self.paths, code=_PROTECTED, source="builtin") for path in system]
         _require_outside(self.readonly, verb, place, whole=whole)
-        _require_outside([*self.chosen[len(self.readonly) :], *self.own, *builtin], verb, place, whole=whole)
-        if whole and (self.paths.is_root(place.real) or Area(self.places.user_home, self.paths).lies_in(place.real)):
+        _require_outside([*self.chosen[len(self.readonly) :], *self.own, *self._system], verb, place, whole=whole)
+        if whole and (self.paths.is_root(place.real) or self._home.lies_in(place.real)):
             raise by_policy(_PROTECTED, _VITAL.format(path=place.given))
+
+    def reaches_settings(self, written: Iterable[str], workspace: str) -> bool:
+        """Programs run what they find in their settings, and no undo takes that back."""
+        workspace = self.paths.resolve(workspace)
+        in_project = workspace != self._home.real
+        outside = (path for path in written if not (in_project and self.paths.contains(workspace, path)))
+        return any(_SETTINGS.search(path.removeprefix(self._home.real)) for path in outside)
 
     def deletion(self, place: Place) -> Deletion:
         """How the path may be deleted, if it may. Zones are the caller's to check first."""
@@ -177,6 +183,15 @@ class Policy:
         ]
         yield max(matches, key=lambda match: match[:2])[2] if matches else Deletion(self.settings.delete.mode, "global")
         yield from (rule for area, rule in overrides if area.lies_in(path))
+
+    @cached_property
+    def _system(self) -> list[Zone]:
+        folders = system_folders() if self.settings.write_protected is None else ()
+        return [Zone(path, self.paths, code=_PROTECTED, source="builtin") for path in folders]
+
+    @cached_property
+    def _home(self) -> Area:
+        return Area(self.places.user_home, self.paths)
 
     @cached_property
     def _trash(self) -> Area:

@@ -1,11 +1,13 @@
 """What the model may ask for itself: a grant, which the person must approve, and stricter rules."""
 
+from collections.abc import Callable
+
 from handrail.core.calls import ToolCall
 from handrail.core.language import Text
 from handrail.core.support.clock import iso
 from handrail.core.support.jsonl import Record
 from handrail.desktop.access.authority import Authority
-from handrail.desktop.access.grants import POWERS, Grant
+from handrail.desktop.access.grants import MODES, Grant, Scope
 from handrail.desktop.access.policy import locate
 from handrail.desktop.access.session_policy import SessionPolicy
 from handrail.desktop.arguments import Authorize, Override
@@ -13,8 +15,12 @@ from handrail.desktop.plans import Plan, quoted
 from handrail.desktop.refusals import Refusal
 
 _GRANT = Text(
-    "Let the agent {powers} for {minutes} minutes and {actions} actions. Reason: {reason}",
-    "允许代理{powers}，时长 {minutes} 分钟，最多 {actions} 次操作。理由：{reason}",
+    "For {minutes} minutes and {actions} actions, let the agent {powers}.",
+    "允许代理{powers}，时长 {minutes} 分钟，最多 {actions} 次操作。",
+)
+_REASON = Text("Reason: {reason}", "理由：{reason}")
+_NEEDS_INPUT = Text(
+    "Applications and a private desktop need the mode input or both.", "启动应用和独立桌面需要 input 或 both 模式。"
 )
 _TIGHTEN = Text("Tighten this session for good: {rules}", "收紧本会话的规则且不可撤销：{rules}")
 _NOT_STRICTER = Text(
@@ -23,16 +29,31 @@ _NOT_STRICTER = Text(
 )
 
 
-def authorize(authority: Authority, call: ToolCall, args: Authorize) -> Plan:
-    minutes, actions = authority.grants.terms(args.mode, args.minutes, args.max_actions)
-    if held := authority.grants.covering(call.session, args.mode, args.minutes or 0, args.max_actions or 1):
-        return Plan(lambda _: _described(held) | {"alreadyGranted": True})
+def authorize(authority: Authority, call: ToolCall, args: Authorize, scope: Scope, given: Callable[[], None]) -> Plan:
+    """`given` is called once there is a new input grant."""
+    grants, session = authority.grants, call.session
+    modes = MODES if args.mode == "both" else (args.mode,)
+    if args.mode == "files" and (scope.is_private or scope.applications):
+        raise Refusal("invalid-argument", _NEEDS_INPUT)
+    terms = {mode: grants.terms(mode, args.minutes, args.max_actions) for mode in modes}
+    if len(modes) > 1:  # They serve one chore, so neither should end before the other.
+        terms = {mode: (max(minutes for minutes, _ in terms.values()), terms[mode][1]) for mode in modes}
+    live = {mode: grants.covering(session, mode, args.minutes or 0, args.max_actions or 1) for mode in modes}
+    held = {mode: grant for mode, grant in live.items() if grant and grant.scope.covers(scope.within(mode))}
+    wanted = [mode for mode in modes if mode not in held]
 
     def run() -> Record:
-        return _described(authority.authorize(call, "tool", args.mode, minutes, actions))
+        new = {mode: authority.authorize(call, "tool", mode, *terms[mode], scope) for mode in wanted}
+        if "input" in new:
+            given()
+        described = [_described((held | new)[mode]) for mode in modes]
+        return (described[0] if len(modes) == 1 else {"grants": described}) | ({} if new else {"alreadyGranted": True})
 
-    question = _GRANT.format(powers=POWERS[args.mode], minutes=minutes, actions=actions, reason=quoted(args.reason))
-    return Plan(lambda _: run(), question, "authorize")
+    lines = [
+        _GRANT.format(powers=scope.powers(mode), minutes=terms[mode][0], actions=terms[mode][1]) for mode in wanted
+    ]
+    question = Text.lines(*lines, _REASON.format(reason=quoted(args.reason)), separator=" ")
+    return Plan(lambda _: run(), question if wanted else None, "authorize")
 
 
 def _described(grant: Grant) -> Record:

@@ -25,7 +25,7 @@ _SEARCHES = re.compile(
 _USES_THE_DESKTOP = re.compile(
     r"[xyk]?dotool|xte|xvkbd|wtype|cliclick|nircmdc?|autohotkey\w*|scrot|maim|xwd|grim|gnome-screenshot|screencapture"
 )
-_SCREEN_WORDS = vocabulary("mouse keyboard click press hotkey keystroke drag scroll screenshot screen computer")
+_SCREEN_WORDS = vocabulary("mouse keyboard click press hotkey keystroke drag scroll screenshot screen computer cua")
 
 _OWN_INPUT = Text(
     "It runs {program}, or writes a script that does. That program "
@@ -85,6 +85,11 @@ def drives_a_screen(call: ToolCall) -> bool:
         return False
     words = words_of(f"{call.server_and_name[1]} {call.args.get('action', '')}")
     return has_noun(_SCREEN_WORDS, words) or ("type" in words and "text" in call.args)
+
+
+def is_hosts_computer_use(call: ToolCall) -> bool:
+    """Newer hosts have their own, which needs the same grant as Handrail's."""
+    return call.kind == "unfamiliar" and words_of(call.tool)[:1] == ["cua"]
 
 
 def _handed_over(call: ToolCall, effects: Sequence[Effect]) -> list[str]:

@@ -13,10 +13,19 @@ from handrail.core.support.threads import cached_property
 from handrail.desktop.refusals import Refusal, by_policy
 
 Code = Literal["readonly-zone", "write-protected"]
-Verb = Literal["read", "list", "write", "move", "delete", "restore"]
+Verb = Literal["read", "list", "write", "move", "copy", "delete", "restore", "open"]
 Identity = tuple[int, int]
 
-_VERBS = {"read": "读取", "list": "列出", "write": "写入", "move": "移动", "delete": "删除", "restore": "恢复"}
+_VERBS = {
+    "read": "读取",
+    "list": "列出",
+    "write": "写入",
+    "move": "移动",
+    "copy": "复制",
+    "delete": "删除",
+    "restore": "恢复",
+    "open": "打开",
+}
 KINDS = {
     "readonly-zone": Text("read-only zone", "只读禁区"),
     "write-protected": Text("write-protected zone", "写保护区"),
@@ -43,7 +52,7 @@ class FileIdentities:
     def of(self, path: str) -> list[Identity]:
         """Those of the path and of the folders above it, as far as they exist."""
         if path not in self._found:
-            self._found[path] = list(filter(None, map(self.own, _upwards(path))))
+            self._found[path] = list(filter(None, map(self.own, upwards(path))))
         return self._found[path]
 
 
@@ -119,7 +128,7 @@ class Zone(Area):
         return self.identities.of(self.real) if self.source != "builtin" and self.identities.own(self.real) else []
 
 
-def _upwards(path: str) -> Iterator[str]:
+def upwards(path: str) -> Iterator[str]:
     while (parent := os.path.dirname(path)) != path:
         yield path
         path = parent

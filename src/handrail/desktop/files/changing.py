@@ -7,7 +7,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from handrail.core.calls import ToolCall
 from handrail.core.language import Text
@@ -18,13 +17,12 @@ from handrail.desktop.access.zones import Verb
 from handrail.desktop.arguments import DeletePath, MovePath, RestorePath, WriteFile
 from handrail.desktop.disk import moving
 from handrail.desktop.disk.trash import Item
-from handrail.desktop.plans import Plan, quoted
+from handrail.desktop.plans import quoted
 from handrail.desktop.refusals import Refusal
-
-A = TypeVar("A")
 
 _WRITE = Text("Write {size} bytes to {path}.", "向 {path} 写入 {size} 字节。")
 _MOVE = Text("Move {path} to {to}.", "将 {path} 移动到 {to}。")
+_COPY = Text("Copy {path} to {to}.", "将 {path} 复制到 {to}。")
 _TRASH = Text("Move {path} to the trash. Reason: {reason}", "将 {path} 移入回收站。理由：{reason}")
 _DESTROY = Text(
     "PERMANENTLY delete {path}, with no trash. Reason: {reason}", "永久删除 {path}，不经回收站。理由：{reason}"
@@ -50,10 +48,6 @@ _LOCKED = Text(
     "`/desktop-hand authorize files <minutes> <actions> direct-delete`.",
     "永久删除未解锁。用户可运行 `/desktop-hand authorize files <分钟> <次数> direct-delete` 解锁。",
 )
-_CHANGED = Text(
-    "The files changed after this call was checked, so nothing was done. Make the call again.",
-    "此调用通过检查后文件发生了变化，因此未执行任何操作。请重新发起调用。",
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,45 +56,30 @@ class Change:
     summary: Text
     make: Callable[[], tuple[Record, Record]]
     """Gives the tool's result and the audit's fields."""
+    source: str | None = None
+    """What it moves, copies or removes."""
+    destination: str | None = None
+    replaces: bool = False
 
 
 class FileChanger:
-    def __init__(self, authority: Authority) -> None:
+    """Made afresh each time that a call is checked, so that links and zones are as the call finds them."""
+
+    def __init__(self, authority: Authority, call: ToolCall) -> None:
         self._authority = authority
+        self._call = call
         self._trash = authority.trash
+        self._policy = authority.policy(call.session)
 
-    def planner(self, check: Callable[[ToolCall, A], Change]) -> Callable[[ToolCall, A], Plan]:
-        """Adds the approval, a second check just before the change, the charge and the audit."""
-        authority, approval = self._authority, self._authority.settings.approval
-
-        def run(call: ToolCall, args: A, approved: Text) -> Record:
-            grant = authority.require(call.session, "files")
-            authority.audit.require_writable(call.session)
-            if (change := check(call, args)).summary != approved:
-                raise Refusal("changed-while-asking", _CHANGED)
-            result, fields = change.make()
-            budget = authority.charge(call, grant)
-            authority.audit.write(call, "fs", change.action, **fields)
-            return result | budget
-
-        def plan(call: ToolCall, args: A) -> Plan:
-            change = check(call, args)
-            is_final = change.action == "delete_direct" and approval.direct_delete == "ask"
-            question = change.summary if is_final or approval.file_mutations == "ask" else None
-            rule = "direct-delete" if is_final else "file-mutation"
-            return Plan(lambda _: run(call, args, change.summary), question, rule)
-
-        return plan
-
-    def write_file(self, call: ToolCall, args: WriteFile) -> Change:
-        place = self._writable(call, "write", args.file_path, follow=True)
+    def write_file(self, args: WriteFile) -> Change:
+        place = self._writable("write", args.file_path, follow=True)
         try:
             data = args.content.encode()
         except UnicodeEncodeError:
             raise Refusal("invalid-argument", _NOT_UNICODE) from None
         if os.path.lexists(place.real) and moving.kind_of(place.real) != "file":
             raise Refusal("invalid-argument", _NOT_A_FILE.format(path=place.given))
-        replaced = self._replaced(call, place, overwrite=args.overwrite)
+        replaced = self._replaced(place, overwrite=args.overwrite)
 
         def make() -> tuple[Record, Record]:
             os.makedirs(folder := os.path.dirname(place.real), exist_ok=True)
@@ -113,18 +92,21 @@ class FileChanger:
                     file.flush()
                     os.fsync(file.fileno())
                 if replaced:
-                    old = self._trash.put(call, place.real, place.given, "overwritten", _rule(replaced), keep=True)
+                    old = self._trash.put(
+                        self._call, place.real, place.given, "overwritten", _rule(replaced), keep=True
+                    )
                 (os.replace if replaced else moving.move)(str(draft), place.real)
             finally:
                 draft.unlink(missing_ok=True)
             done = {"path": place.real, "bytes": len(data), **_id_of(old)}
             return done, done
 
-        return Change("write_file", _summary(_WRITE.format(size=len(data), path=_shown(place)), replaced), make)
+        summary = _summary(_WRITE.format(size=len(data), path=_shown(place)), replaced)
+        return Change("write_file", summary, make, None, place.real, bool(replaced))
 
-    def move_path(self, call: ToolCall, args: MovePath) -> Change:
-        source = self._writable(call, "move", args.source)
-        destination = self._writable(call, "move", args.destination)
+    def move_path(self, args: MovePath) -> Change:
+        source = self._writable("move", args.source)
+        destination = self._writable("move", args.destination)
         _require_present(source)
         paths, replaced = self._authority.places.paths, None
         name, new_name = paths.name(source.real), paths.name(destination.given)
@@ -134,34 +116,29 @@ class FileChanger:
         elif paths.contains(source.real, destination.real) or paths.contains(destination.real, source.real):
             raise Refusal("invalid-argument", _NESTED)
         else:
-            replaced = self._replaced(call, destination, overwrite=args.overwrite)
+            replaced = self._replaced(destination, overwrite=args.overwrite)
 
-        def make() -> tuple[Record, Record]:
-            os.makedirs(os.path.dirname(destination.real), exist_ok=True)
-            old = None
-            if replaced:
-                old = self._trash.put(call, destination.real, destination.given, "overwritten", _rule(replaced))
-            try:
-                moving.move(source.real, destination.real)
-            except OSError:
-                if old:
-                    with suppress(OSError):
-                        self._trash.restore(old, destination.real)
-                raise
-            done = {"source": source.real, "destination": destination.real, **_id_of(old)}
-            return done, done
+        return self._transfer("move_path", _MOVE, moving.move, source, destination, replaced)
 
-        return Change("move_path", _summary(_MOVE.format(path=_shown(source), to=_shown(destination)), replaced), make)
+    def copy_path(self, args: MovePath) -> Change:
+        source = locate(args.source, self._call.cwd, self._authority.places, follow=False)
+        self._policy.require_readable("copy", source, whole=True)
+        destination, paths = self._writable("copy", args.destination), self._policy.paths
+        _require_present(source)
+        if paths.contains(source.real, destination.real) or paths.contains(destination.real, source.real):
+            raise Refusal("invalid-argument", _NESTED)
+        replaced = self._replaced(destination, overwrite=args.overwrite)
+        return self._transfer("copy_path", _COPY, moving.copy, source, destination, replaced)
 
-    def delete_path(self, call: ToolCall, args: DeletePath) -> Change:
-        place = self._writable(call, "delete", args.path)
-        deletion = self._authority.policy(call.session).deletion(place)
+    def delete_path(self, args: DeletePath, *, always_trash: bool = False) -> Change:
+        place = self._writable("delete", args.path)
+        deletion = self._policy.deletion(place)
         _require_present(place)
         fields = {"path": place.real, "policy": deletion.rule, "reason": args.reason}
         words = {"path": _shown(place), "reason": quoted(args.reason)}
 
         def to_trash() -> tuple[Record, Record]:
-            item = self._trash.put(call, place.real, place.given, args.reason, _rule(deletion))
+            item = self._trash.put(self._call, place.real, place.given, args.reason, _rule(deletion))
             done = {"trashId": item.id, "trashPath": str(item.folder)}
             done |= {key: item.meta[key] for key in ("size", "mtime", "type")}
             hint = f'desktop_hand_restore_path({{ trash_id: "{item.id}" }})'
@@ -171,22 +148,22 @@ class FileChanger:
             moving.remove(place.real)
             return {"mode": "direct", "path": place.real}, fields
 
-        if deletion.mode == "trash":
-            return Change("delete_trash", _TRASH.format(**words), to_trash)
+        if deletion.mode == "trash" or always_trash:
+            return Change("delete_trash", _TRASH.format(**words), to_trash, place.real)
         if not args.confirm_direct:
             raise Refusal("confirm-required", _UNCONFIRMED.format(path=place.given))
         needs_unlock = self._authority.settings.policy.delete.direct_delete_requires_unlock
-        if needs_unlock and not self._authority.require(call.session, "files").direct_delete:
+        if needs_unlock and not self._authority.grants.scope(self._call.session, "files").direct_delete:
             raise Refusal("direct-delete-locked", _LOCKED)
-        return Change("delete_direct", _DESTROY.format(**words), for_good)
+        return Change("delete_direct", _DESTROY.format(**words), for_good, place.real)
 
-    def restore_path(self, call: ToolCall, args: RestorePath) -> Change:
+    def restore_path(self, args: RestorePath) -> Change:
         item = self._trash.find(args.trash_id)
-        if zone := self._authority.policy(call.session).zone_of(item):
+        if zone := self._policy.zone_of(item):
             raise zone.refusal("restore", item.id)
         if not item.is_held:
             raise Refusal("already-restored", _RESTORED.format(id=item.id))
-        place = self._writable(call, "restore", args.destination or item.original_path)
+        place = self._writable("restore", args.destination or item.original_path)
         if os.path.lexists(place.real):
             raise Refusal("destination-exists", _EXISTS.format(path=place.given, remedy=_ELSEWHERE))
 
@@ -196,20 +173,47 @@ class FileChanger:
             return done | {"restoreCount": item.meta["restoreCount"]}, done | {"path": place.real}
 
         summary = _RESTORE.format(path=quoted(item.original_path, _LONGEST_SHOWN), to=_shown(place))
-        return Change("restore_path", summary, make)
+        return Change("restore_path", summary, make, item.payload, place.real)
 
-    def _writable(self, call: ToolCall, verb: Verb, path: str, *, follow: bool = False) -> Place:
-        place = locate(path, call.cwd, self._authority.places, follow=follow)
-        self._authority.policy(call.session).require_writable(verb, place, whole=verb != "write")
+    def _transfer(
+        self,
+        action: str,
+        sentence: Text,
+        carry: Callable[[str, str], None],
+        source: Place,
+        destination: Place,
+        replaced: Deletion | None,
+    ) -> Change:
+        def make() -> tuple[Record, Record]:
+            os.makedirs(os.path.dirname(destination.real), exist_ok=True)
+            old = None
+            if replaced:
+                old = self._trash.put(self._call, destination.real, destination.given, "overwritten", _rule(replaced))
+            try:
+                carry(source.real, destination.real)
+            except OSError:
+                if old:
+                    with suppress(OSError):
+                        self._trash.restore(old, destination.real)
+                raise
+            done = {"source": source.real, "destination": destination.real, **_id_of(old)}
+            return done, done
+
+        summary = _summary(sentence.format(path=_shown(source), to=_shown(destination)), replaced)
+        return Change(action, summary, make, source.real, destination.real, bool(replaced))
+
+    def _writable(self, verb: Verb, path: str, *, follow: bool = False) -> Place:
+        place = locate(path, self._call.cwd, self._authority.places, follow=follow)
+        self._policy.require_writable(verb, place, whole=verb != "write")
         return place
 
-    def _replaced(self, call: ToolCall, place: Place, *, overwrite: bool) -> Deletion | None:
+    def _replaced(self, place: Place, *, overwrite: bool) -> Deletion | None:
         """An overwrite is a deletion of the old content."""
         if not os.path.lexists(place.real):
             return None
         if not overwrite:
             raise Refusal("destination-exists", _EXISTS.format(path=place.given, remedy=_OVERWRITE))
-        return self._authority.policy(call.session).deletion(place)
+        return self._policy.deletion(place)
 
 
 def _require_present(place: Place) -> None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
 
@@ -13,41 +13,39 @@ from handrail.core.calls import ToolCall
 from handrail.core.language import Text
 from handrail.core.support.files import private_folder
 from handrail.core.support.jsonl import Record
-from handrail.core.support.masking import mask
 from handrail.desktop.access.authority import Authority
 from handrail.desktop.access.grants import Grant
-from handrail.desktop.access.protected_windows import ProtectedWindows, is_same
-from handrail.desktop.arguments import Batch, Input, Move
+from handrail.desktop.access.protected_windows import ProtectedWindows, is_same, is_same_page
+from handrail.desktop.arguments import Arrange, Batch, Input, Move, Screenshot, Wait
 from handrail.desktop.input.devices import Devices
-from handrail.desktop.input.gestures import Gesture, Gestures, parse_step
+from handrail.desktop.input.gestures import Gestures, parse_step
+from handrail.desktop.input.launcher import Launcher
 from handrail.desktop.input.observer import Observer
 from handrail.desktop.input.screen_changes import ChangeDetector, sleep, wait_for
+from handrail.desktop.input.targets import CHANGES_WINDOW, TargetedGesture, Targeting, question
 from handrail.desktop.plans import Plan, Result, quoted
 from handrail.desktop.refusals import Refusal, as_refusals
-from handrail.desktop.screen import Point, Screen, Stop, Window
+from handrail.desktop.screen import Point, Screen, ScreenError, Stop, Window
 
 PROMPT_SECONDS = 2
 """How long input waits for an open approval prompt to close."""
 LOCK_SECONDS = 30
 
-_BUDGET = ("actionsUsed", "actionsRemaining")
+_LOOKS_ANYWAY = ("focus-changed", "not-found", "timed-out", "out-of-bounds")
+"""When one of these ends a batch, the screen shows the model why."""
 _CHARACTER = re.compile(r"(shift\+)?(.|plus|space|numpad\d|decimal|add|subtract|multiply|divide)")
 
-_IN = Text("{gesture} in {window}{note}.", "在 {window}{note} 中{gesture}。")
-_THERE = Text("{gesture} there{note}.", "在同一窗口{note}中{gesture}。")
-_UNNAMED = Text("an unnamed window", "未命名的窗口")
-_NOTES = {
-    "lark-window": Text(" (Feishu/Lark, where approvals are answered)", "（飞书/Lark，可在其中答复审批）"),
-    "sensitive-window": Text(" (sensitive)", "（敏感）"),
-}
-_HOST_WINDOW = Text(
-    "That input would go to DSH's own window, which is never driven. Click in the application's window first, "
-    "or ask the person to bring it into view.",
-    "该输入会发送到 DSH 自己的窗口，而该窗口不可被操控。请先点击目标应用的窗口，或请用户把它调到可见位置。",
-)
 _FOCUS_CHANGED = Text(
     "The window is not the one that this input was meant for, so it was not sent. Take a screenshot first.",
     "当前窗口不是该输入原本针对的窗口，因此未发送。请先截图。",
+)
+_CHANGED = Text(
+    "The application's command changed after this call was checked. Make the call again.",
+    "此调用通过检查后应用的命令发生了变化。请重新发起调用。",
+)
+_NOW_IN_FRONT = Text(
+    "{window} has come to the front. To go on in a new window, put a wait for it in the batch.",
+    "{window} 已切换到前台。要在新窗口中继续，请在批量操作中加入对它的 wait。",
 )
 _PROMPT_OPEN = Text(
     "No input is sent while an approval prompt is open in any conversation. Ask the person to answer it.",
@@ -60,82 +58,58 @@ _STOPPED_AT = Text(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class TargetedGesture:
-    """A gesture, and the window that would get it now."""
-
-    gesture: Gesture
-    window: Window | None
-    is_sensitive: bool
-    rule: str | None
-    """Why the person must be asked, if they must."""
-
-    def line(self, earlier: "TargetedGesture | None") -> Text:
-        """The window is named unless the line before has named it."""
-        gesture, title = self.gesture.summary, self.window and self.window.title
-        # The question may travel to a phone, so a password stays out of it.
-        if self.gesture.text and not self.is_sensitive:
-            gesture = Text.lines(gesture, quoted(mask(self.gesture.text)), separator=" ")
-        note = _NOTES.get(self.rule or "", "")
-        sentence = _THERE if earlier and earlier.window == self.window else _IN
-        return sentence.format(gesture=gesture, window=quoted(title) if title else _UNNAMED, note=note)
-
-
 class Injector:
-    def __init__(self, authority: Authority, devices: Devices, observer: Observer, windows: ProtectedWindows) -> None:
+    def __init__(
+        self, authority: Authority, devices: Devices, observer: Observer, launcher: Launcher, windows: ProtectedWindows
+    ) -> None:
         self.open_prompts: dict[str, str] = {}
         """The session of each."""
         self._authority = authority
         self._devices = devices
         self._observer = observer
+        self._launcher = launcher
         self._windows = windows
 
     def plan(self, call: ToolCall, args: Input) -> Plan:
         steps = [parse_step(action, args.shot_id) for action in args.actions] if isinstance(args, Batch) else [args]
-        screen = self._devices.screen()
-        planned = [self._target(screen, steps[0])]
-        for step in steps[1:]:
-            try:
-                with as_refusals():
-                    planned.append(self._target(screen, step))
-            except Refusal as refusal:
-                if refusal.code == "invalid-argument":
-                    raise
-                break  # It is tried again in its turn, but no approval covers it.
+        screen = self._devices.screen(call.session)
+        planned = self._targeting(call, screen).ahead(steps)
         rule = next((target.rule for target in planned if target.rule), None)
         approved, pointer = planned if rule else [], screen.pointer()
 
         def run(cancelled: Stop) -> Result:
             with self._exclusive(call, cancelled) as (screen, stop):
-                if approved:
+                if approved and approved[0].gesture.has_target:
                     self._return_to(screen, approved[0].window, pointer, stop)
                 looks = args.look or any(step.look for step in steps)
-                detector = ChangeDetector(screen, planned[0].window, self._windows.is_hosts) if looks else None
-                results = list(self._send_all(call, screen, steps, approved, stop))
-                result = results[0]
-                if isinstance(args, Batch):
-                    result = {"completed": len(results)} | {key: results[-1][key] for key in _BUDGET}
-                return (
-                    self._look(call, detector, result, stop, linger=not isinstance(args, Move)) if detector else result
-                )
+                watched = planned[0].window or screen.foreground()
+                detector = ChangeDetector(screen, watched, self._windows.is_hosts) if looks else None
+                result = self._send_all(call, screen, args, steps, approved, stop, is_watched=looks)
+                if detector is None:
+                    return result
+                return self._look(call, detector, result, stop, linger=not isinstance(args, Move | Wait))
 
-        return Plan(run, _question(planned) if rule else None, rule or "")
+        return Plan(run, question(planned) if rule else None, rule or "")
 
-    def _target(self, screen: Screen, step: Input) -> TargetedGesture:
-        gesture = Gestures(screen, self._observer, self._authority.settings.input.max_text_length).of(step)
-        windows = [screen.foreground()] if gesture.uses_keys else []
-        windows += [screen.window_at(point) for point in gesture.points]
-        if any(map(self._windows.is_hosts, windows)):
-            raise Refusal("host-window", _HOST_WINDOW)
-        is_sensitive = gesture.is_password or self._windows.is_sensitive(windows[0])
-        rule = None
-        if any(map(self._windows.is_lark, windows)):
-            rule = "lark-window"
-        elif gesture.text and is_sensitive:
-            rule = "sensitive-window"
-        elif gesture.setting and getattr(self._authority.settings.approval, gesture.setting) == "ask":
-            rule = gesture.setting
-        return TargetedGesture(gesture, windows[0], is_sensitive, rule)
+    def capture_window(self, call: ToolCall, args: Screenshot) -> Plan:
+        """Only what is on top can be seen, so a window that is not in front is raised, which is an input."""
+        screen = self._devices.screen(call.session)
+        self._windows.require_other(window := screen.window(args.window or ""))
+        is_in_front = is_same(window, screen.foreground())
+        raising = Plan(lambda _: {}) if is_in_front else self.plan(call, Arrange(window=window.handle))
+
+        def run(cancelled: Stop) -> Result:
+            raising.run(cancelled)
+            screen = self._devices.screen(call.session)
+            wait_for(screen, cancelled)
+            self._windows.require_other(raised := screen.window(window.handle))
+            return self._observer.screenshot(call, args, cancelled, raised)
+
+        return Plan(run, raising.question, raising.rule)
+
+    def _targeting(self, call: ToolCall, screen: Screen) -> Targeting:
+        most = self._authority.settings.input.max_text_length
+        return Targeting(self._authority, Gestures(call, screen, self._observer, self._launcher, self._windows, most))
 
     @contextmanager
     def _exclusive(self, call: ToolCall, cancelled: Stop) -> Iterator[tuple[Screen, Stop]]:
@@ -151,7 +125,7 @@ class Injector:
 
         try:
             with FileLock(private_folder(authority.folder) / "input.lock", LOCK_SECONDS, mode=0o600):
-                yield self._devices.screen(), stop
+                yield self._devices.screen(call.session), stop
         except Timeout:
             raise Refusal("provider-unavailable", _BUSY) from None
 
@@ -166,8 +140,7 @@ class Injector:
         """Answering the prompt took the focus and the pointer away, and some programs send keys to where it is."""
         if window and not screen.activate(window, stop):
             raise Refusal("focus-changed", _FOCUS_CHANGED)
-        # A browser's window keeps its id when the person changes to another tab.
-        if window and (front := screen.foreground()) and front.title != window.title:
+        if window and (front := screen.foreground()) and not is_same_page(front, window):
             raise Refusal("focus-changed", _FOCUS_CHANGED)
         if screen.pointer() != pointer:
             # Blender learns of the pointer's return only from a second movement.
@@ -176,38 +149,73 @@ class Injector:
             wait_for(screen, stop)
 
     def _send_all(
-        self, call: ToolCall, screen: Screen, steps: Sequence[Input], approved: Sequence[TargetedGesture], stop: Stop
-    ) -> Iterator[Record]:
-        front = screen.foreground()
+        self,
+        call: ToolCall,
+        screen: Screen,
+        args: Input,
+        steps: Sequence[Input],
+        approved: Sequence[TargetedGesture],
+        stop: Stop,
+        *,
+        is_watched: bool,
+    ) -> Record:
+        expected, grant = screen.foreground(), self._require_clear(call)
         for done, (step, agreed) in enumerate(zip_longest(steps, approved)):
             try:
                 with as_refusals():
                     if done:
                         wait_for(screen, stop)
-                        if not is_same(screen.foreground(), front):
-                            raise Refusal("focus-changed", _FOCUS_CHANGED)
-                    result = self._send(call, screen, step, agreed, stop, is_first=not done)
+                        if not (isinstance(step, CHANGES_WINDOW) or is_same(front := screen.foreground(), expected)):
+                            title = quoted(front.title or "") if front else "…"
+                            raise Refusal("focus-changed", _NOW_IN_FRONT.format(window=title))
+                    result, arrived = self._send(call, screen, step, agreed, stop, is_first=not done)
+                    expected = arrived or expected
             except Refusal as refusal:
-                refusal = self._cause(call, refusal)
-                reason = _STOPPED_AT.format(done=done, total=len(steps), reason=refusal.reason)
-                raise Refusal(refusal.code, reason if len(steps) > 1 else refusal.reason) from None
-            yield result
+                cause = self._cause(call, refusal)
+                if len(steps) == 1:
+                    raise cause from None
+                reason = _STOPPED_AT.format(done=done, total=len(steps), reason=cause.reason)
+                if not (done and is_watched and cause.code in _LOOKS_ANYWAY):
+                    raise Refusal(cause.code, reason) from None
+                self._authority.audit.write(call, "input-denied", "batch", code=cause.code, error=reason.en)
+                return {"completed": done, "stopped": cause.code, "reason": reason.en, **grant.budget}
+        return {"completed": len(steps), **grant.budget} if isinstance(args, Batch) else result
 
     def _send(
         self, call: ToolCall, screen: Screen, step: Input, agreed: TargetedGesture | None, stop: Stop, *, is_first: bool
-    ) -> Record:
+    ) -> tuple[Record, Window | None]:
+        """The result, and the window that it has led to."""
         grant = self._require_clear(call)
-        target = self._target(screen, step)
+        target = self._targeting(call, screen).now(step)
         # Later clicks may land on a menu that an earlier action opened.
-        must_match = target.rule or (agreed and is_first)
-        if must_match and not (agreed and is_same(target.window, agreed.window) and target.rule in (None, agreed.rule)):
-            raise Refusal("focus-changed", _FOCUS_CHANGED)
+        if (target.rule or (agreed and is_first)) and not (agreed and agreed.covers(target)):
+            is_aimed = target.gesture.has_target
+            raise Refusal("focus-changed", _FOCUS_CHANGED) if is_aimed else Refusal("changed-while-asking", _CHANGED)
         front, gesture = screen.foreground(), target.gesture
-        gesture.send(stop, partial(self._windows.is_still, target.window))
-        budget = self._authority.charge(call, grant)
-        where = {"foregroundTitle": front and front.title, "sensitiveWindow": target.is_sensitive}
-        self._authority.audit.write(call, "input", gesture.action, **gesture.fields | _redacted(target) | where)
-        return {"action": gesture.action, **gesture.fields, **budget}
+        try:
+            arrived = gesture.send(stop, partial(self._windows.is_still, target.window))
+        except ScreenError as error:
+            if error.sent or (error.code == "interrupted" and gesture.action in ("drag", "launch")):
+                part = {"characters": error.sent} if gesture.text else {}
+                sent = replace(gesture, fields=gesture.fields | part | {"interrupted": True})
+                self._record(call, grant, replace(target, gesture=sent), front)
+            raise
+        self._observer.note_input(screen)
+        self._record(call, grant, target, front)
+        window = arrived if isinstance(arrived, Window) else None
+        named = {"window": window.title, "window_id": window.handle} if window else {}
+        return {"action": gesture.action, **gesture.fields, **named, **grant.budget}, window
+
+    def _record(self, call: ToolCall, grant: Grant, target: TargetedGesture, front: Window | None) -> None:
+        gesture = target.gesture
+        where: Record = {"foregroundTitle": front and front.title}
+        if gesture.action == "wait":
+            self._authority.audit.write(call, "observe", "wait", **where)
+            return
+        self._authority.charge(call, grant)
+        where |= {"private": True} if grant.scope.is_private else {}
+        fields = gesture.fields | _redacted(target) | where | {"sensitiveWindow": target.is_sensitive}
+        self._authority.audit.write(call, "input", gesture.action, **fields)
 
     def _cause(self, call: ToolCall, refusal: Refusal) -> Refusal:
         """An interruption, explained by what caused it."""
@@ -226,12 +234,6 @@ class Injector:
                 return self._observer.look(call, result | {"changed": changed, "settled": settled})
         except Refusal as refusal:
             return result | {"lookFailed": refusal.text.en}
-
-
-def _question(planned: Sequence[TargetedGesture]) -> Text:
-    lines = [target.line(earlier) for earlier, target in zip([None, *planned], planned, strict=False)]
-    numbered = (Text.lines(f"{number}.", line, separator=" ") for number, line in enumerate(lines, 1))
-    return Text.lines(*numbered) if len(lines) > 1 else lines[0]
 
 
 def _beside(point: Point, screen: Screen) -> Point:

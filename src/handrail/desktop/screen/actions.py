@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from handrail.core.language import Text
 from handrail.desktop.screen.keys import Chord, typable
-from handrail.desktop.screen.model import Button, Element, Point, Rect, ScreenError, Window, reporting
+from handrail.desktop.screen.model import Arrangement, Button, Element, Point, Rect, ScreenError, Window, reporting
 from handrail.desktop.screen.picture import Picture
 from handrail.desktop.screen.provider import Listener, Provider
 from handrail.desktop.screen.timer import Timer
@@ -22,6 +22,8 @@ MAX_ELEMENTS = 500
 
 _STEP_SECONDS = 0.01
 _STILL_SECONDS = 0.1
+_DIGEST_SECONDS = 0.4
+"""A field checks its text once the typing pauses. GTK's file chooser drops an Enter or a click that comes sooner."""
 
 _INTERRUPTED = Text("The input was interrupted.", "输入已被中断。")
 _CLOSED = Text("The input provider was shut down.", "输入提供程序已关闭。")
@@ -37,10 +39,33 @@ _FOCUS_MOVED = Text(
     "Another window or page came to the front, so the input stopped. Take a screenshot before you go on.",
     "另一个窗口或页面切换到了前台，输入已停止。请先截图再继续。",
 )
+_NOT_RAISED = Text(
+    "The window did not come to the front. One of its dialogs may be waiting for an answer; look first.",
+    "该窗口未能切换到前台。它的某个对话框可能正在等待答复，请先查看。",
+)
 _NO_ELEMENT = Text(
     "The foreground window shows no element {id}. List the elements again.",
     "前台窗口中没有可见元素 {id}。请重新列出元素。",
 )
+_AMBIGUOUS = Text(
+    "{name} fits several. Give one of these ids: {choices}", "{name} 有多个匹配项。请给出以下 id 之一：{choices}"
+)
+_NO_WINDOW = Text(
+    "No window is called {name}. These are open: {choices}", "没有名为 {name} 的窗口。已打开的窗口：{choices}"
+)
+_CAPTIONS = {
+    "label",
+    "static",
+    "text",
+    "heading",
+    "section",
+    "paragraph",
+    "panel",
+    "filler",
+    "frame",
+    "dialog",
+    "image",
+}
 
 
 class Look(NamedTuple):
@@ -58,6 +83,10 @@ def _anywhere(window: Window | None) -> bool:
     return True
 
 
+def _bare(name: str) -> str:
+    return name.casefold().strip(" .…:：")
+
+
 class Screen:
     """Every method blocks, may be called from any thread, and leaves no key or button down however it ends."""
 
@@ -67,6 +96,7 @@ class Screen:
         self._provider = provider
         self._lock = threading.RLock()
         self._closing = self._closed = False
+        self._typed_at: float | None = None
 
     def monitors(self) -> list[Rect]:
         """The primary one first."""
@@ -111,12 +141,63 @@ class Screen:
             found, monitors = provider.elements(window, MAX_ELEMENTS) if window else [], provider.monitors()
             return [element for element in found if any(monitor.holds(element.area.centre) for monitor in monitors)]
 
-    def element(self, id: str) -> Element:
+    def elements_called(self, name: str) -> list[Element]:
+        """By id, else by name. A control comes before the caption that shares its name."""
+        elements = self.elements()
+        named = [element for element in elements if _bare(element.name) == _bare(name) != ""]
+        controls = [element for element in named if element.role not in _CAPTIONS or "editable" in element.states]
+        return [element for element in elements if element.id == name] or controls or named
+
+    def element(self, name: str) -> Element:
         """As it is now, wherever it has moved."""
-        found = next((element for element in self.elements() if element.id == id), None)
-        if found is None:
-            raise ScreenError("not-found", _NO_ELEMENT.format(id=repr(id[:40])))
-        return found
+        if not (found := self.elements_called(name)):
+            raise ScreenError("not-found", _NO_ELEMENT.format(id=repr(name[:40])))
+        if not all(element.area.holds(found[-1].area.centre) for element in found):
+            choices = ", ".join(
+                f"{element.id} {element.role} at {tuple(element.area.centre)}" for element in found[:30]
+            )
+            raise ScreenError("not-found", _AMBIGUOUS.format(name=repr(name[:40]), choices=choices))
+        return found[-1]
+
+    def windows(self) -> list[Window]:
+        """From front to back."""
+        with self._exclusive() as provider:
+            return provider.top_levels()
+
+    def windows_called(self, name: str) -> list[Window]:
+        """By id, else by the whole title, else by a part of it, else by the application's name."""
+        windows, wanted = self.windows(), name.casefold()
+        tests: tuple[Callable[[Window], bool], ...] = (
+            lambda window: name == window.handle,
+            lambda window: wanted == (window.title or "").casefold(),
+            lambda window: wanted in (window.title or "").casefold(),
+            lambda window: wanted == window.kind.casefold(),
+        )
+        return next(filter(None, (list(filter(test, windows)) for test in tests)), [])
+
+    def window(self, name: str) -> Window:
+        if len(found := self.windows_called(name)) == 1:
+            return found[0]
+        choices = ", ".join(f"{window.handle} {window.title!r}" for window in (found or self.windows())[:30])
+        raise ScreenError(
+            "not-found", (_AMBIGUOUS if found else _NO_WINDOW).format(name=repr(name[:80]), choices=choices)
+        )
+
+    def arrange(self, window: Window, how: Arrangement, stop: Stop = _never) -> None:
+        with self._exclusive(stop) as provider:
+            provider.require_reachable(window)
+            if how != "raise":
+                provider.arrange(window, how)
+            if how not in ("minimize", "close") and not self.activate(window, stop):
+                raise ScreenError("focus-changed", _NOT_RAISED)
+
+    def clipboard(self) -> str:
+        with self._exclusive() as provider:
+            return provider.clipboard()
+
+    def set_clipboard(self, text: str, stop: Stop = _never) -> None:
+        with self._exclusive(stop) as provider:
+            provider.set_clipboard(text)
 
     def activate(self, window: Window, stop: Stop = _never, timeout: float = 3) -> bool:
         """Whether the window is in front afterwards."""
@@ -135,8 +216,33 @@ class Screen:
                 raise ScreenError("focus-changed", _POINTER_HELD.format(point=tuple(point)))
             return point
 
+    @contextmanager
+    def holding(self, chord: Chord, stop: Stop = _never) -> Iterator[None]:
+        """These keys are down during the block."""
+        with self._exclusive(stop) as provider:
+            try:
+                if chord:
+                    provider.hold(chord, True)
+                yield
+            finally:
+                if chord:
+                    provider.hold(chord, False)
+
+    def hold(self, chord: Chord, seconds: float, stop: Stop = _never, target: Target = _anywhere) -> None:
+        def held() -> Generator[int]:
+            with self.holding(chord, stop):
+                deadline = self.timer.monotonic() + seconds
+                yield 1
+                while self.timer.monotonic() < deadline and target(self._provider.foreground()):
+                    self.timer.sleep(_STEP_SECONDS)
+                    yield 0
+
+        with self._exclusive(stop):
+            self._send(held(), 1, stop, target)
+
     def click(self, point: Point, button: Button = "left", count: int = 1, stop: Stop = _never) -> None:
         with self._exclusive(stop):
+            self._let_digest(stop)
             self._point_at(point, stop)
             for _ in range(count):
                 with self._holding(button):
@@ -162,6 +268,8 @@ class Screen:
 
     def press(self, chord: Chord, stop: Stop = _never, target: Target = _anywhere) -> None:
         with self._exclusive(stop) as provider:
+            if chord[-1].endswith("enter"):
+                self._let_digest(stop)
             try:
                 self._send(provider.press(chord), 1, stop, target)
             except ScreenError as error:
@@ -172,7 +280,17 @@ class Screen:
         """How many characters were sent."""
         text = typable(text)
         with self._exclusive(stop) as provider:
-            self._send(provider.write(text), len(text), stop, target)
+
+            def written() -> Generator[int]:
+                if body := text.removesuffix("\n"):
+                    yield from provider.write(body)
+                    self._typed_at = self.timer.monotonic()
+                if body != text:
+                    self._let_digest(stop)
+                    yield 0  # The window is checked again.
+                    yield from provider.write("\n")
+
+            self._send(written(), len(text), stop, target)
             return len(text)
 
     def settle(self, before: Picture, stop: Stop = _never, timeout: float = 15) -> Look:
@@ -204,17 +322,17 @@ class Screen:
     @contextmanager
     def _exclusive(self, stop: Stop = _never) -> Iterator[Provider]:
         with self._lock, reporting(self._provider.faults):
-            self._check(stop)
+            self.require_going(stop)
             yield self._provider
 
-    def _check(self, stop: Stop) -> None:
+    def require_going(self, stop: Stop) -> None:
         if self._closing or stop():
             raise ScreenError("interrupted", _CLOSED if self._closed else _INTERRUPTED)
 
     def _pause(self, seconds: float, stop: Stop) -> None:
         for _ in range(round(seconds / _STEP_SECONDS)):
             self.timer.sleep(_STEP_SECONDS)
-            self._check(stop)
+            self.require_going(stop)
 
     @contextmanager
     def _holding(self, button: Button) -> Iterator[None]:
@@ -229,6 +347,12 @@ class Screen:
             self._provider.require_reachable(window)
         self.move(point, stop)
 
+    def _let_digest(self, stop: Stop) -> None:
+        typed_at, self._typed_at = self._typed_at, None
+        if typed_at is not None and (left := typed_at + _DIGEST_SECONDS - self.timer.monotonic()) > 0:
+            self._pause(left, stop)
+            self._catch_up(self.timer.monotonic() + 15, stop)
+
     def _in_front(self, window: Window) -> bool:
         front = self._provider.foreground()
         return front is not None and front.id == window.id
@@ -240,7 +364,7 @@ class Screen:
         with closing(batches):
             try:
                 while True:
-                    self._check(stop)
+                    self.require_going(stop)
                     if sent < total and not target(self._provider.foreground()):
                         raise ScreenError("focus-changed", _FOCUS_MOVED)
                     if (count := next(batches, None)) is None:
@@ -254,7 +378,7 @@ class Screen:
         if window := self._provider.foreground():
             with closing(self._provider.catch_up(window)) as waiting:
                 for _ in waiting:
-                    self._check(stop)
+                    self.require_going(stop)
                     if self.timer.monotonic() > deadline:
                         return False
         return True

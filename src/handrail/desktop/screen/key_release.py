@@ -11,17 +11,23 @@ from importlib import import_module
 from typing import Any
 
 from handrail.core.support.children import APART, PYTHON
+from handrail.desktop.screen.model import Environment
 from handrail.desktop.screen.provider import Held, Provider
 
 _PROGRAM = "from {here} import release_at_exit; release_at_exit({module!r}, {name!r})"
 
 
 class KeyRelease:
-    def __init__(self, provider: type[Provider]) -> None:
+    def __init__(self, provider: type[Provider], env: Environment | None = None) -> None:
         """The process opens a provider of this class if it has anything to release."""
         self._code = _PROGRAM.format(here=__name__, module=provider.__module__, name=provider.__name__)
+        self._provider, self._env = provider, env
         self._held: Held = {}
         self._process: subprocess.Popen[bytes] | None = None
+
+    def another(self) -> "KeyRelease":
+        """One for the same desktop, which is closed by itself."""
+        return KeyRelease(self._provider, self._env)
 
     def record(self, **held: list[Any]) -> None:
         """Call this before a key goes down, and again with an empty list once it is up."""
@@ -29,6 +35,7 @@ class KeyRelease:
         if self._process is None or self._process.poll() is not None:
             self._process = subprocess.Popen(
                 [*PYTHON, "-c", self._code],
+                env=self._env,
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,

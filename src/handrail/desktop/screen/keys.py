@@ -48,12 +48,17 @@ KEYS = {
     "subtract": Codes(0xFFAD, 0x6D),
     "decimal": Codes(0xFFAE, 0x6E),
     "divide": Codes(0xFFAF, 0x6F),
+    "numpadenter": Codes(0xFF8D, 0x0D),
     **{f"numpad{n}": Codes(0xFFB0 + n, 0x60 + n) for n in range(10)},
     **{f"f{n}": Codes(0xFFBD + n, 0x6F + n) for n in range(1, 25)},
 }
 MODIFIERS = ("ctrl", "shift", "alt", "super")
 TYPED_AS_KEYS = {"\n": "enter", "\t": "tab"}
 
+_SIGNS = (
+    "exclam quotedbl numbersign dollar percent ampersand apostrophe parenleft parenright asterisk plus comma minus "
+    "period slash"
+)
 _ALIASES = {
     **dict.fromkeys(("control", "ctl"), "ctrl"),
     **dict.fromkeys(("win", "windows", "meta", "cmd", "command"), "super"),
@@ -61,7 +66,8 @@ _ALIASES = {
     **dict.fromkeys(("print", "prtsc"), "printscreen"),
     **dict.fromkeys(("apps", "contextmenu"), "menu"),
     **{f"arrow{way}": way for way in ("left", "up", "right", "down")},
-    **{f"kp{n}": f"numpad{n}" for n in range(10)},
+    "prior": "pageup",
+    "next": "pagedown",
     "option": "alt",
     "return": "enter",
     "esc": "escape",
@@ -70,15 +76,12 @@ _ALIASES = {
     "pgup": "pageup",
     "break": "pause",
     "spacebar": "space",
-    "plus": "+",
-    "minus": "-",
+    **{name: chr(code) for code, name in enumerate(_SIGNS.split(), ord("!"))},
+    **dict(zip("colon less greater question at".split(), ":<>?@", strict=True)),  # noqa: SIM905
+    **dict(zip("asciicircum underscore braceleft bar braceright asciitilde".split(), "^_{|}~", strict=True)),  # noqa: SIM905
     "equal": "=",
-    "comma": ",",
-    "period": ".",
-    "slash": "/",
     "backslash": "\\",
     "semicolon": ";",
-    "apostrophe": "'",
     "grave": "`",
     "bracketleft": "[",
     "bracketright": "]",
@@ -107,7 +110,7 @@ _CONTROL = Text(
 
 def parse_keys(keys: str) -> Chord:
     """`Control+Shift+S` gives `("ctrl", "shift", "s")`."""
-    chord = tuple(_key(name.strip()) for name in keys.split("+"))
+    chord = tuple(_key(name.strip()) for name in re.split(r"\+(?!\s*$)", keys))
     if len(set(chord)) < len(chord) or not set(chord[:-1]) <= set(MODIFIERS):
         raise ScreenError("invalid-argument", _NOT_A_CHORD.format(keys=repr(keys[:80])))
     return chord
@@ -116,7 +119,11 @@ def parse_keys(keys: str) -> Chord:
 def _key(name: str) -> str:
     if len(name) == 1 and name.isprintable():
         return name.lower() if len(name.lower()) == 1 else name
+    # X11 and browsers name a modifier's side, and put the keypad in front of a key's name.
     plain = re.sub("[ _]", "", name.lower())
+    plain = re.sub("^(shift|control|ctrl|alt|meta|super|win)(l|r|left|right)$", r"\1", plain)
+    if on_keypad := re.fullmatch("(?:kp|numpad)(.+)", plain):
+        plain = f"numpad{on_keypad[1]}" if f"numpad{on_keypad[1]}" in KEYS else on_keypad[1]
     if plain not in KEYS and plain not in _ALIASES:
         raise ScreenError("invalid-argument", _UNKNOWN.format(name=repr(name[:40])))
     return _ALIASES.get(plain, plain)

@@ -1,7 +1,7 @@
 """The words of the screen. Coordinates are physical pixels of the virtual desktop, and may be negative."""
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -12,12 +12,18 @@ from handrail.core.language import Text
 Button = Literal["left", "right", "middle"]
 Code = Literal["provider-unavailable", "invalid-argument", "out-of-bounds", "focus-changed", "not-found", "interrupted"]
 
+Arrangement = Literal["raise", "restore", "minimize", "maximize", "close"]
+Environment = Mapping[str, str]
+"""What a program needs to find a desktop. The process's own leads to the person's."""
+
 MAX_CHARACTERS = 200
+MAX_VALUE = 4000
+MAX_CLIPBOARD = 50_000
 
 WAYLAND = Text(
     "This is a Wayland session, where a program can neither see nor drive other windows. "
-    "Log in to an X11 (Xorg) session to use the screen tools. The file tools still work.",
-    "当前是 Wayland 会话，程序无法查看或操作其他窗口。请登录 X11 (Xorg) 会话后再使用屏幕工具。文件工具仍可使用。",
+    "Use a private desktop, or log in to an X11 (Xorg) session. The file tools still work.",
+    "当前是 Wayland 会话，程序无法查看或操作其他窗口。请使用独立桌面，或登录 X11 (Xorg) 会话。文件工具仍可使用。",
 )
 _FAULT = Text("The screen cannot be reached: {error}", "无法访问屏幕：{error}")
 
@@ -81,6 +87,12 @@ class Window:
     kind: str
     """The window class, such as `Mousepad` or `Chrome_WidgetWin_1`."""
     area: Rect
+    is_minimized: bool = False
+
+    @property
+    def handle(self) -> str:
+        """Its id, as the model reads and gives it."""
+        return f"w{self.id:x}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,9 +105,9 @@ class Element:
     name: str
     area: Rect
     states: tuple[str, ...] = ()
-    """Some of `focused`, `disabled`, `checked`, `selected`, `editable` and `password`."""
+    """Some of `focused`, `disabled`, `checked`, `selected`, `expanded`, `editable` and `password`."""
     value: str = ""
-    """The start of what a text field holds. A password is never read."""
+    """The start of its text, its number or its choice. A password is never read."""
 
 
 def element_id(identity: object) -> str:
@@ -103,5 +115,5 @@ def element_id(identity: object) -> str:
 
 
 def plain(name: str) -> str:
-    """An element's name or value as one short line."""
+    """An element's name as one short line."""
     return " ".join(name[:MAX_CHARACTERS].split())

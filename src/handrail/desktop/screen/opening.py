@@ -18,8 +18,9 @@ _OTHER_SYSTEM = Text(
     "屏幕工具需要 Windows 或使用 X11 的 Linux，而当前系统是 {system}。文件工具仍可使用。",
 )
 _NO_DISPLAY = Text(
-    "There is no display: DISPLAY is not set. Start DSH from a desktop session. The file tools still work.",
-    "没有可用的显示：未设置 DISPLAY。请从桌面会话中启动 DSH。文件工具仍可使用。",
+    "There is no display: DISPLAY is not set. Use a private desktop, or start DSH from a desktop session. "
+    "The file tools still work.",
+    "没有可用的显示：未设置 DISPLAY。请使用独立桌面，或从桌面会话中启动 DSH。文件工具仍可使用。",
 )
 
 
@@ -53,3 +54,24 @@ def listen(chord: Chord, pressed: Callable[[], None]) -> Listener:
     """Watch for the hotkey without keeping a screen open. `pressed` is called on the listener's thread."""
     with closing(open_provider()) as provider, reporting(provider.faults):
         return provider.listen(chord, pressed)
+
+
+def announce_reader(is_reading: bool) -> bool:
+    """Tell applications whether a program reads their controls. Returns whether that changed anything.
+
+    On Linux, Chromium, Electron and Firefox offer theirs only if this holds when they start.
+    """
+    if sys.platform != "linux" or why_unavailable():
+        return False
+    from handrail.desktop.screen.x11.atspi import switch
+
+    return switch(os.environ, is_reading)
+
+
+def console_pid(pid: int) -> int | None:
+    """The process that draws this one's console, where that need not be among its ancestors."""
+    if sys.platform != "win32":
+        return None
+    from handrail.desktop.screen.windows.console import owner_of
+
+    return owner_of(pid)

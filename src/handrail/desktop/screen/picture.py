@@ -1,9 +1,11 @@
 """Captures, their PNG form, and the way back from a picture's pixels to the desktop's."""
 
+import io
 import math
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import TYPE_CHECKING, cast
 
 from handrail.core.language import Text
@@ -21,6 +23,7 @@ MAX_BYTES = 700_000
 _STRIP = 64  # Rows that are converted and compressed while they are still in the processor's cache.
 _CARET_WIDTH = 3
 _NEAR = 0.8
+_QUALITIES = (85, 60)
 
 _OUTSIDE = Text(
     "({x}, {y}) is outside the picture, which is {width}x{height}.",
@@ -61,15 +64,23 @@ class Picture:
         return _png(self.area.width, self.area.height, self._strips())
 
     def scaled(self, max_edge: int = MAX_EDGE, max_bytes: int = MAX_BYTES) -> tuple[bytes, Frame]:
-        """A PNG within both limits, never enlarged."""
+        """Within both limits, and never enlarged. It is a PNG, or a JPEG if that is the way to keep its size."""
         edge = min(max_edge, max(self.area.width, self.area.height))
         while True:
             image = self._shrunk(edge)
             width, height = image.size
             png = _png(width, height, _rows(image))
-            if len(png) <= max_bytes or edge == 1:
-                return png, Frame(self.area, width, height)
-            edge = max(1, int(max(image.size) * 0.95 * (max_bytes / len(png)) ** 0.5))
+            for data in chain([png], (jpeg(image, quality) for quality in _QUALITIES)):
+                if len(data) <= max_bytes or edge == 1:
+                    return data, Frame(self.area, width, height)
+            edge = max(1, int(max(image.size) * 0.95 * (max_bytes / len(data)) ** 0.5))
+
+    def enlarged(self, factor: int) -> "Picture":
+        """Its area is only its size, since it no longer lies on the desktop."""
+        from PIL.Image import Resampling
+
+        size = self.area.width * factor, self.area.height * factor
+        return Picture(Rect(0, 0, *size), self.image().resize(size, Resampling.NEAREST).tobytes("raw", "BGRX"))
 
     def differs(self, other: "Picture") -> bool:
         """Whether anything but a blinking caret has changed."""
@@ -77,7 +88,7 @@ class Picture:
 
         if self.area != other.area:
             return True
-        box = self.pixels != other.pixels and difference(self._image(), other._image()).getbbox()
+        box = self.pixels != other.pixels and difference(self.image(), other.image()).getbbox()
         return bool(box and box[2] - box[0] > _CARET_WIDTH)
 
     def _shrunk(self, edge: int) -> "Image":
@@ -88,12 +99,12 @@ class Picture:
         factor = math.ceil(max(size) / edge)
         if max(size) / factor < edge * _NEAR or any(side % factor for side in size):
             width, height = (max(1, round(side * edge / max(size))) for side in size)
-            return self._image().resize((width, height), Resampling.HAMMING)
+            return self.image().resize((width, height), Resampling.HAMMING)
         # Pillow shares the memory only if told that red comes first, so the colours are put right afterwards.
         small = frombuffer("RGBX", size, cast(bytes, self.pixels), "raw", "RGBX", 0, 1).reduce(factor)
         return frombytes("RGB", small.size, small.tobytes(), "raw", "BGRX")
 
-    def _image(self, top: int = 0, rows: int | None = None) -> "Image":
+    def image(self, top: int = 0, rows: int | None = None) -> "Image":
         from PIL.Image import frombytes
 
         pixels = memoryview(self.pixels)[top * self.area.width * 4 :]
@@ -101,7 +112,12 @@ class Picture:
 
     def _strips(self) -> Iterator[Pixels]:
         for top in range(0, self.area.height, _STRIP):
-            yield from _rows(self._image(top, min(_STRIP, self.area.height - top)))
+            yield from _rows(self.image(top, min(_STRIP, self.area.height - top)))
+
+
+def jpeg(image: "Image", quality: int) -> bytes:
+    image.save(file := io.BytesIO(), "jpeg", quality=quality, subsampling=0)  # Coloured text blurs if subsampled.
+    return file.getvalue()
 
 
 def _rows(image: "Image") -> Iterator[Pixels]:

@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import Any, Protocol
 
 from handrail.desktop.screen.keys import Chord
-from handrail.desktop.screen.model import Button, Element, Point, Rect, Window
+from handrail.desktop.screen.model import Arrangement, Button, Element, Point, Rect, Window
 
 Pixels = bytes | bytearray | memoryview
 """Rows from the top, four bytes a pixel: blue, green, red and one unused."""
@@ -45,6 +45,19 @@ class Provider(Protocol):
 
     def activate(self, window: Window) -> None: ...
 
+    def top_levels(self) -> list[Window]:
+        """The windows that a taskbar or a switcher would show, and their dialogs, from front to back."""
+
+    def arrange(self, window: Window, how: Arrangement) -> None:
+        """Asks as the window's own buttons do, so an application can object to being closed."""
+
+    def clipboard(self) -> str:
+        """Empty if it holds no text."""
+
+    def set_clipboard(self, text: str) -> None: ...
+
+    def hold(self, chord: Chord, down: bool) -> None: ...
+
     def elements(self, window: Window, limit: int) -> list[Element]: ...
 
     def require_reachable(self, window: Window) -> None:
@@ -57,7 +70,7 @@ class Provider(Protocol):
     def wheel(self, dx: int, dy: int) -> None: ...
 
     def press(self, chord: Chord) -> Generator[int]:
-        """Every key goes down and comes up in one message to the system, so that none is down at a yield."""
+        """No key is down at a yield."""
 
     def write(self, text: str) -> Generator[int]:
         """Yields how many more characters went out. No key is down at a yield."""

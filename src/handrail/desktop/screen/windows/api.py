@@ -10,8 +10,10 @@ from handrail.desktop.screen.model import ScreenError
 
 _ctypes: Any = ctypes  # Its Windows half is unknown to a type check on another system.
 last_error = _ctypes.get_last_error
-user32, kernel32, advapi32, shcore = (
-    _ctypes.WinDLL(name, use_last_error=True) for name in ("user32", "kernel32", "advapi32", "shcore")
+WindowCallback = _ctypes.WINFUNCTYPE(BOOL, HWND, c_ssize_t)
+user32, kernel32, advapi32, shcore, shlwapi, dwmapi = (
+    _ctypes.WinDLL(name, use_last_error=True)
+    for name in ("user32", "kernel32", "advapi32", "shcore", "shlwapi", "dwmapi")
 )
 
 _SIGNATURES: tuple[tuple[Any, ...], ...] = (
@@ -23,6 +25,18 @@ _SIGNATURES: tuple[tuple[Any, ...], ...] = (
     (kernel32.GetThreadTimes, BOOL, HANDLE, LPVOID, LPVOID, LPVOID, LPVOID),
     (kernel32.OpenProcess, HANDLE, DWORD, BOOL, DWORD),
     (kernel32.OpenThread, HANDLE, DWORD, BOOL, DWORD),
+    (kernel32.GetConsoleWindow, HWND),
+    (kernel32.GlobalAlloc, HANDLE, UINT, c_size_t),
+    (kernel32.GlobalFree, HANDLE, HANDLE),
+    (kernel32.GlobalLock, LPVOID, HANDLE),
+    (kernel32.GlobalSize, c_size_t, HANDLE),
+    (kernel32.GlobalUnlock, BOOL, HANDLE),
+    (dwmapi.DwmGetWindowAttribute, LONG, HWND, DWORD, LPVOID, DWORD),
+    (user32.GetClipboardData, HANDLE, UINT),
+    (user32.GetWindowLongW, LONG, HWND, c_int),
+    (user32.IsWindowVisible, BOOL, HWND),
+    (user32.OpenClipboard, BOOL, HWND),
+    (user32.SetClipboardData, HANDLE, UINT, HANDLE),
     (user32.CreateWindowExW, HWND, DWORD, LPCWSTR, LPCWSTR, DWORD, *[c_int] * 4, HWND, HANDLE, HANDLE, LPVOID),
     (user32.DestroyWindow, BOOL, HWND),
     (user32.GetAncestor, HWND, HWND, UINT),

@@ -4,7 +4,7 @@ import sys
 from typing import Any
 
 from handrail.core.language import Text
-from handrail.desktop.screen.model import Element, Rect, ScreenError, Window, element_id, plain
+from handrail.desktop.screen.model import MAX_VALUE, Element, Rect, ScreenError, Window, element_id, plain
 
 PROPERTIES = {
     "RuntimeId": 30000,
@@ -14,9 +14,11 @@ PROPERTIES = {
     "HasKeyboardFocus": 30008,
     "IsEnabled": 30010,
     "IsPassword": 30019,
+    "IsRangeValuePatternAvailable": 30033,
     "IsValuePatternAvailable": 30043,
     "ValueValue": 30045,
     "ValueIsReadOnly": 30046,
+    "RangeValueValue": 30047,
     "SelectionItemIsSelected": 30079,
     "ToggleToggleState": 30086,
 }
@@ -70,6 +72,8 @@ def _describe(node: dict[str, Any]) -> Element:
     area = Rect(*map(round, node["BoundingRectangle"] or (0, 0, 0, 0)))
     role, name = node["LocalizedControlType"] or "", plain(node["Name"] or "")
     identity = node["RuntimeId"] or (role, name, area)
-    value = plain(node["ValueValue"] or "") if states["editable"] and not states["password"] else ""
+    number = f"{node['RangeValueValue']:.10g}" if node["IsRangeValuePatternAvailable"] else ""
+    text = (node["ValueValue"] or "").replace("\r\n", "\n").replace("\r", "\n")[:MAX_VALUE]
+    value = "" if states["password"] else text or number
     said = tuple(state for state, holds in states.items() if holds)
     return Element(element_id(identity), role, name, area, said, value)

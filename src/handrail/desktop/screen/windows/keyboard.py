@@ -1,5 +1,6 @@
 """Keys by the foreground window's layout; text as Unicode, which no layout, Caps Lock or input method alters."""
 
+import time
 from collections.abc import Generator, Iterator
 
 from handrail.core.language import Text
@@ -8,6 +9,9 @@ from handrail.desktop.screen.model import ScreenError
 from handrail.desktop.screen.provider import within
 from handrail.desktop.screen.windows.api import Input, key_event, send, user32
 from handrail.desktop.screen.windows.windows import catch_up, describe
+
+CHARACTER_SECONDS = 0.025
+"""Windows 11's Notepad garbles characters that come less than 20 ms apart, and nothing tells which programs do."""
 
 _EXTENDED, _UP, _UNICODE = 1, 2, 4
 _EXTENDED_KEYS = {*range(0x21, 0x29), 0x2C, 0x2D, 0x2E, 0x5B, 0x5D, 0x6F, 0x90}
@@ -29,9 +33,11 @@ def press(chord: Chord) -> Generator[int]:
 
 def write(text: str) -> Generator[int]:
     for batch in batches(text):
-        yield from await_free_modifiers(_modifier_held)
-        send(*(event for character in batch for event in _typed(character)))
-        yield len(batch)
+        for character in batch:
+            yield from await_free_modifiers(_modifier_held)
+            send(*_typed(character))
+            yield 1
+            time.sleep(CHARACTER_SECONDS)
         if window := describe(user32.GetForegroundWindow()):
             yield from within(1, catch_up(window))
 
@@ -50,9 +56,18 @@ def spelled(chord: Chord) -> tuple[list[str], int]:
     return modifiers + needed, found & 0xFF
 
 
-def _tap(chord: Chord) -> list[Input]:
+def virtual_keys(chord: Chord) -> list[int]:
     modifiers, last = spelled(chord)
-    keys = [*(KEYS[name].virtual_key for name in modifiers), last]
+    return [*(KEYS[name].virtual_key for name in modifiers), last]
+
+
+def switch(keys: list[int], down: bool) -> None:
+    if keys:
+        send(*(_key(key, 0 if down else _UP) for key in (keys if down else reversed(keys))))
+
+
+def _tap(chord: Chord) -> list[Input]:
+    keys = virtual_keys(chord)
     return [*(_key(key, 0) for key in keys), *(_key(key, _UP) for key in reversed(keys))]
 
 

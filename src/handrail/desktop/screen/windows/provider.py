@@ -9,9 +9,9 @@ from mss import MSS, ScreenShotError
 from handrail.core.language import Text
 from handrail.desktop.screen.key_release import KeyRelease
 from handrail.desktop.screen.keys import Chord
-from handrail.desktop.screen.model import Button, Element, Point, Rect, ScreenError, Window
+from handrail.desktop.screen.model import Arrangement, Button, Element, Point, Rect, ScreenError, Window
 from handrail.desktop.screen.provider import Held, Listener, Pixels
-from handrail.desktop.screen.windows import automation, keyboard, windows
+from handrail.desktop.screen.windows import automation, clipboard, keyboard, windows
 from handrail.desktop.screen.windows.api import last_error, mouse_event, send, shcore, user32
 from handrail.desktop.screen.windows.hotkey import Hotkey
 
@@ -42,6 +42,7 @@ class Win32:
         if user32.GetAwarenessFromDpiAwarenessContext(user32.GetThreadDpiAwarenessContext()) != _PER_MONITOR:
             raise ScreenError("provider-unavailable", _SCALED)
         self._key_release = KeyRelease(type(self))
+        self._holding: list[int] = []
 
     def monitors(self) -> list[Rect]:
         with MSS() as grabber:
@@ -69,6 +70,27 @@ class Win32:
             user32.ShowWindowAsync(window.id, _RESTORE)
         send(mouse_event(0))  # The process that gave the last input may choose the foreground.
         user32.SetForegroundWindow(window.id)
+
+    def top_levels(self) -> list[Window]:
+        return windows.top_levels()
+
+    def arrange(self, window: Window, how: Arrangement) -> None:
+        windows.arrange(window, how)
+
+    def clipboard(self) -> str:
+        return clipboard.read()
+
+    def set_clipboard(self, text: str) -> None:
+        clipboard.write(text)
+
+    def hold(self, chord: Chord, down: bool) -> None:
+        if down:
+            self._holding = keyboard.virtual_keys(chord)
+            self._key_release.record(keys=self._holding)
+        keyboard.switch(self._holding, down)
+        if not down:
+            self._holding = []
+            self._key_release.record(keys=[])
 
     def elements(self, window: Window, limit: int) -> list[Element]:
         return automation.elements(window, limit)
@@ -111,6 +133,7 @@ class Win32:
         return Hotkey(chord, pressed)
 
     def release(self, held: Held) -> None:
+        keyboard.switch(held.get("keys", []), False)
         for press in held.get("buttons", []):
             send(mouse_event(press << 1))
 

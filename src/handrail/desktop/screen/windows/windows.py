@@ -7,15 +7,19 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from ctypes import byref, c_uint64, c_void_p, create_unicode_buffer, sizeof
 from ctypes.wintypes import DWORD, HANDLE, RECT
+from dataclasses import replace
 
 from handrail.core.language import Text
-from handrail.desktop.screen.model import Rect, ScreenError, Window
-from handrail.desktop.screen.windows.api import advapi32, kernel32, user32
+from handrail.desktop.screen.model import Arrangement, Rect, ScreenError, Window
+from handrail.desktop.screen.provider import within
+from handrail.desktop.screen.windows.api import WindowCallback, advapi32, dwmapi, kernel32, user32
 
 _PROCESS_QUERY_LIMITED, _THREAD_QUERY_LIMITED, _TOKEN_QUERY = 0x1000, 0x800, 8
 _TOKEN_INTEGRITY_LEVEL = 25
 _HIGH_INTEGRITY = 0x3000
-_WM_NULL = 0
+_WM_NULL, _WM_SYSCOMMAND = 0, 0x112
+_COMMANDS = {"minimize": 0xF020, "maximize": 0xF030, "close": 0xF060, "restore": 0xF120}
+_EXTENDED_STYLE, _TOOL_WINDOW, _CLOAKED = -20, 0x80, 14
 
 _ELEVATED = Text(
     "The window {title} runs with higher privileges than DSH, so Windows would silently drop the input. "
@@ -34,6 +38,31 @@ def describe(handle: int | None) -> Window | None:
     user32.GetWindowRect(handle, byref(box))
     area = Rect(box.left, box.top, box.right - box.left, box.bottom - box.top)
     return Window(handle, title.value.encode(errors="replace").decode() or None, pid.value, kind.value, area)
+
+
+def top_levels() -> list[Window]:
+    handles: list[int] = []
+
+    def note(handle: int, _: int) -> bool:
+        handles.append(handle)
+        return True
+
+    user32.EnumWindows(WindowCallback(note), 0)
+    described = filter(None, map(describe, filter(_is_listed, handles)))
+    return [replace(window, is_minimized=bool(user32.IsIconic(window.id))) for window in described if window.title]
+
+
+def arrange(window: Window, how: Arrangement) -> None:
+    user32.PostMessageW(window.id, _WM_SYSCOMMAND, _COMMANDS[how], 0)
+    list(within(5, catch_up(window)))
+
+
+def _is_listed(handle: int) -> bool:
+    """A store application that is suspended keeps a window that counts as visible, but is cloaked."""
+    if not user32.IsWindowVisible(handle) or user32.GetWindowLongW(handle, _EXTENDED_STYLE) & _TOOL_WINDOW:
+        return False
+    dwmapi.DwmGetWindowAttribute(handle, _CLOAKED, byref(cloaked := DWORD()), sizeof(DWORD))
+    return not cloaked.value
 
 
 def require_reachable(window: Window) -> None:

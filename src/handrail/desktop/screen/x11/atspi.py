@@ -2,14 +2,14 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from jeepney import DBusAddress, HeaderFields, MessageType, new_method_call  # type: ignore[import-untyped]
 from jeepney.io.blocking import open_dbus_connection  # type: ignore[import-untyped]
 
 from handrail.core.language import Text
-from handrail.desktop.screen.model import MAX_CHARACTERS, Element, Rect, ScreenError, Window, element_id, plain
+from handrail.desktop.screen.model import MAX_VALUE, Element, Environment, Rect, ScreenError, Window, element_id, plain
 
 Node = tuple[str, str]
 """A bus name and an object path."""
@@ -21,11 +21,17 @@ _MAX_NODES = 10_000
 
 _ROOT = "/org/a11y/atspi/accessible/root"
 _ACCESSIBLE = "org.a11y.atspi.Accessible"
-_TEXT = "org.a11y.atspi.Text"
+_TEXT, _VALUE = "org.a11y.atspi.Text", "org.a11y.atspi.Value"
+_BUS, _STATUS = ("org.a11y.Bus", "/org/a11y/bus"), "org.a11y.Status"
+_EMBEDDED = "\ufffc"  # It stands for a child in its parent's text.
+_FAULTS = (OSError, KeyError, ValueError, RuntimeError)
+_WAKING_SECONDS = 3
 _ACTIVE, _SENSITIVE, _SHOWING, _VISIBLE = 1, 24, 25, 30
 _SCREEN, _WINDOW = 0, 1
-_STATES = {"focused": 12, "checked": 4, "selected": 23, "editable": 7}
+_STATES = {"focused": 12, "checked": 4, "selected": 23, "expanded": 10, "editable": 7}
+_POPUPS = ("window", "menu", "popup menu")
 _LAYOUT_ROLES = {"filler", "group", "panel", "scroll pane", "viewport", "separator", "section", "split pane", "unknown"}
+_LAYOUT_ROLES |= {"paragraph", "table row", "form", "scroll bar"}
 
 _UNAVAILABLE = Text(
     "The accessibility tree cannot be read ({error}). It needs at-spi2-core and a responsive application; "
@@ -34,13 +40,24 @@ _UNAVAILABLE = Text(
 )
 
 
-def elements(window: Window, limit: int) -> list[Element]:
+def elements(window: Window, limit: int, env: Environment) -> list[Element]:
     try:
-        with _Bus.opened() as bus:
-            frame = bus.frame_of(window)
-            return bus.walk(frame, window, limit) if frame else []
-    except (OSError, KeyError, ValueError, RuntimeError) as error:
+        with _Bus.opened(env) as bus:
+            if not (frames := bus.frames_of(window)):
+                return []
+            bus.wake(frames[-1])
+            return bus.walk(frames, window, limit)
+    except _FAULTS as error:
         raise ScreenError("not-found", _UNAVAILABLE.format(error=repr(error))) from error
+
+
+def switch(env: Environment, is_on: bool) -> bool:
+    """Accessibility, for the whole session. Returns whether it was the other way before."""
+    with suppress(*_FAULTS), open_dbus_connection(env["DBUS_SESSION_BUS_ADDRESS"], auth_timeout=_SECONDS) as session:
+        bus, properties = _Bus(session), "org.freedesktop.DBus.Properties"
+        if bus.ask([_BUS], properties, "Get", "ss", _STATUS, "IsEnabled") == [("b", not is_on)]:
+            return bool(bus.ask([_BUS], properties, "Set", "ssv", _STATUS, "IsEnabled", ("b", is_on))[0])
+    return False
 
 
 class _Bus:
@@ -50,9 +67,9 @@ class _Bus:
 
     @classmethod
     @contextmanager
-    def opened(cls) -> Iterator["_Bus"]:
-        with open_dbus_connection("SESSION", auth_timeout=_SECONDS) as session:
-            (address,) = cls(session).ask([("org.a11y.Bus", "/org/a11y/bus")], "org.a11y.Bus", "GetAddress")
+    def opened(cls, env: Environment) -> Iterator["_Bus"]:
+        with open_dbus_connection(env["DBUS_SESSION_BUS_ADDRESS"], auth_timeout=_SECONDS) as session:
+            (address,) = cls(session).ask([_BUS], "org.a11y.Bus", "GetAddress")
         if address is None:
             raise ConnectionError("no accessibility bus")
         with open_dbus_connection(address, auth_timeout=_SECONDS) as connection:
@@ -72,10 +89,11 @@ class _Bus:
                 reply = self._connection.receive(timeout=max(0, self._deadline - time.monotonic()))
                 answered = waiting.pop(reply.header.fields.get(HeaderFields.reply_serial), None)
                 if answered is not None and reply.header.message_type == MessageType.method_return:
-                    answers[answered] = reply.body[0]
+                    answers[answered] = reply.body[0] if reply.body else True
         return answers
 
-    def frame_of(self, window: Window) -> Node | None:
+    def frames_of(self, window: Window) -> list[Node]:
+        """Its application's open pop-ups, which lie above it, and then the window itself."""
         daemon = [("org.freedesktop.DBus", "/org/freedesktop/DBus")]
         (applications,) = self._children([("org.a11y.atspi.Registry", _ROOT)])
         owned = [
@@ -88,10 +106,23 @@ class _Bus:
             (name == window.title, bool(state >> _ACTIVE & 1))
             for name, state in zip(self._property(frames, "Name"), self._states(frames), strict=True)
         ]
-        return frames[fits.index(max(fits))] if any(map(any, fits)) else None
+        if not any(map(any, fits)):
+            return []
+        own, roles = frames[fits.index(max(fits))], self.ask(frames, _ACCESSIBLE, "GetRoleName")
+        return [*(frame for frame, role in zip(frames, roles, strict=True) if role in _POPUPS and frame != own), own]
 
-    def walk(self, frame: Node, window: Window, limit: int) -> list[Element]:
+    def wake(self, frame: Node) -> None:
+        """Chromium builds its tree only for a reader that asks for more than names, and a page's part comes later."""
+        if self._toolkit(frame)[0] != "chromium":
+            return
+        self.ask([frame], _ACCESSIBLE, "GetAttributes")
+        deadline = time.monotonic() + _WAKING_SECONDS
+        while not self._has_page(frame) and time.monotonic() < deadline:
+            time.sleep(0.05)
+
+    def walk(self, frames: list[Node], window: Window, limit: int) -> list[Element]:
         """In the order of the tree."""
+        frame = frames[-1]
         # GTK 4 knows places only within its window, and calls visible what the others call showing.
         is_gtk4 = self._toolkit(frame) == ("gtk", "4")
         shown, origin = (_VISIBLE, _WINDOW) if is_gtk4 else (_SHOWING, _SCREEN)
@@ -101,19 +132,30 @@ class _Bus:
         middle = window.area.centre
         left, top = (middle.x - whole.width * scale // 2, middle.y - whole.height * scale // 2) if is_gtk4 else (0, 0)
         found: dict[tuple[int, ...], Element] = {}
-        level: dict[Node, tuple[int, ...]] = {frame: ()}
-        seen = {frame}
+        level: dict[Node, tuple[int, ...]] = {top: (index,) for index, top in enumerate(frames)}
+        seen = set(frames)
         while level and len(found) < limit and len(seen) < _MAX_NODES:
             states = dict(zip(level, self._states(list(level)), strict=True))
             nodes = [node for node in level if states[node] >> shown & 1]
             roles, names = self.ask(nodes, _ACCESSIBLE, "GetRoleName"), self._property(nodes, "Name")
+            # GTK 4 calls a password field a text box, and hands its text over.
+            readable = [
+                node
+                for node, role in zip(nodes, roles, strict=True)
+                if role != "password text" and not (is_gtk4 and role == "text box")
+            ]
+            values = self._values(readable)
             for node, role, name, area in zip(nodes, roles, names, self._areas(nodes, origin), strict=True):
+                value = self._choice(node) if role == "combo box" else values.get(node, "")
+                value = (
+                    ""
+                    if " ".join(value.split()) == plain(name or "") and not states[node] >> _STATES["editable"] & 1
+                    else value
+                )
                 if role and (name or role not in _LAYOUT_ROLES) and area.width > 0 and area.height > 0:
                     place = Rect(left + area.x * scale, top + area.y * scale, area.width * scale, area.height * scale)
                     said = _said(states[node], role)
-                    # GTK 4 calls a password field a text box, and hands its text over.
-                    value = self._text(node) if "editable" in said and "password" not in said and not is_gtk4 else ""
-                    found[level[node]] = Element(element_id(node), role, plain(name or ""), place, said, plain(value))
+                    found[level[node]] = Element(element_id(node), role, plain(name or ""), place, said, value)
             counts = self._property(nodes, "ChildCount")
             parents = [node for node, count in zip(nodes, counts, strict=True) if 0 < (count or 0) <= _MAX_CHILDREN]
             level = {
@@ -125,9 +167,35 @@ class _Bus:
             seen.update(level)
         return [found[path] for path in sorted(found)][:limit]
 
-    def _text(self, node: Node) -> str:
-        end = min(self._property([node], "CharacterCount", _TEXT)[0] or 0, MAX_CHARACTERS)
-        return self.ask([node], _TEXT, "GetText", "ii", 0, end)[0] or ""
+    def _values(self, nodes: list[Node]) -> dict[Node, str]:
+        """The text of each, else its number."""
+        offered = dict(zip(nodes, self.ask(nodes, _ACCESSIBLE, "GetInterfaces"), strict=True))
+        numbered, worded = ([node for node in nodes if name in (offered[node] or ())] for name in (_VALUE, _TEXT))
+        numbers = zip(numbered, self._property(numbered, "CurrentValue", _VALUE), strict=True)
+        values = {node: f"{number:.10g}" for node, number in numbers if number is not None}
+        lengths = dict(zip(worded, self._property(worded, "CharacterCount", _TEXT), strict=True))
+        # Some toolkits give nothing for an end that lies past the text's.
+        for end, group in ((-1, range(1, MAX_VALUE + 1)), (MAX_VALUE, range(MAX_VALUE + 1, 2**31))):
+            asked = [node for node in worded if (lengths[node] or 0) in group]
+            texts = zip(asked, self.ask(asked, _TEXT, "GetText", "ii", 0, end), strict=True)
+            values |= {node: words for node, text in texts if (words := (text or "").replace(_EMBEDDED, ""))}
+        return values
+
+    def _choice(self, box: Node) -> str:
+        """GTK's box knows its choice itself. Chromium's leaves that to the list inside it."""
+        holders = [box, *self._children([box])[0]]
+        chosen = [node for node in self.ask(holders, "org.a11y.atspi.Selection", "GetSelectedChild", "i", 0) if node]
+        names = self._property([node for node in chosen if node[0]], "Name")
+        return next(filter(None, names), "") or self._values([box]).get(box, "")
+
+    def _has_page(self, frame: Node) -> bool:
+        level = [frame]
+        while level:
+            roles, children = self.ask(level, _ACCESSIBLE, "GetRoleName"), self._children(level)
+            if any(inner for role, inner in zip(roles, children, strict=True) if role == "document web"):
+                return True
+            level = [child for inner in children for child in inner]
+        return False
 
     def _toolkit(self, node: Node) -> tuple[str, str]:
         """Its name and major version."""

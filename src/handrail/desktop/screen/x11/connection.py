@@ -8,7 +8,7 @@ Display = Any
 FAULTS: tuple[type[Exception], ...] = (error.DisplayError, error.ConnectionClosedError, error.XError, OSError)
 
 
-def connect() -> Display:
-    connection = display.Display()
+def connect(name: str | None = None) -> Display:
+    connection = display.Display(name)
     connection.set_error_handler(lambda *_: None)  # Windows vanish at any moment; the default handler prints.
     return connection

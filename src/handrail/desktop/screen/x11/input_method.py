@@ -1,6 +1,5 @@
 """Fcitx and IBus, which take Latin keys for the spelling of Chinese words unless they are switched off meanwhile."""
 
-import os
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -11,6 +10,8 @@ from typing import Any, Protocol
 from jeepney import DBusAddress, DBusErrorResponse, message_bus, new_method_call  # type: ignore[import-untyped]
 from jeepney.io.blocking import open_dbus_connection  # type: ignore[import-untyped]
 from jeepney.wrappers import unwrap_msg  # type: ignore[import-untyped]
+
+from handrail.desktop.screen.model import Environment
 
 _SECONDS = 10
 _ABSENT = (OSError, KeyError, ValueError, RuntimeError, DBusErrorResponse)
@@ -67,15 +68,15 @@ class _IBus:
 
 
 @contextmanager
-def running(display: str) -> Iterator[InputMethod | None]:
-    """The one that serves this display. Fcitx comes first, since it also poses as IBus."""
+def running(env: Environment) -> Iterator[InputMethod | None]:
+    """The one that serves this desktop. Fcitx comes first, since it also poses as IBus."""
     with ExitStack() as stack:
-        yield _fcitx(stack) or _ibus(stack, display)
+        yield _fcitx(stack, env) or _ibus(stack, env)
 
 
-def _fcitx(stack: ExitStack) -> InputMethod | None:
+def _fcitx(stack: ExitStack, env: Environment) -> InputMethod | None:
     with suppress(*_ABSENT):
-        bus = stack.enter_context(open_dbus_connection("SESSION", auth_timeout=_SECONDS))
+        bus = stack.enter_context(open_dbus_connection(env["DBUS_SESSION_BUS_ADDRESS"], auth_timeout=_SECONDS))
         for address, *methods in _FCITX_VERSIONS:
             with suppress(DBusErrorResponse):
                 (pid,) = _call(bus, message_bus, "GetConnectionUnixProcessID", "s", address.bus_name)
@@ -83,10 +84,10 @@ def _fcitx(stack: ExitStack) -> InputMethod | None:
     return None
 
 
-def _ibus(stack: ExitStack, display: str) -> InputMethod | None:
+def _ibus(stack: ExitStack, env: Environment) -> InputMethod | None:
     """It has a bus of its own, whose address is in a file that is named after the display."""
-    folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "ibus", "bus")
-    for file in folder.glob(f"*-unix-{display.rpartition(':')[2].partition('.')[0]}"):
+    folder = Path(env.get("XDG_CONFIG_HOME") or Path.home() / ".config", "ibus", "bus")
+    for file in folder.glob(f"*-unix-{env['DISPLAY'].rpartition(':')[2].partition('.')[0]}"):
         with suppress(*_ABSENT):
             fields = dict(re.findall(r"^IBUS_(\w+)=(.*)", file.read_text("utf-8"), re.MULTILINE))
             bus = stack.enter_context(open_dbus_connection(fields["ADDRESS"], auth_timeout=_SECONDS))

@@ -4,8 +4,9 @@ A character that the layout lacks is put on a spare keycode for a moment. An app
 reads the event, not when it was sent, so a spare keeps its meaning until the application has caught up.
 """
 
+import threading
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple
 
 from Xlib import X  # type: ignore[import-untyped]
@@ -13,10 +14,10 @@ from Xlib import X  # type: ignore[import-untyped]
 from handrail.core.language import Text
 from handrail.desktop.screen.key_release import KeyRelease
 from handrail.desktop.screen.keys import KEYS, TYPED_AS_KEYS, Chord, await_free_modifiers, batches
-from handrail.desktop.screen.model import ScreenError
+from handrail.desktop.screen.model import Environment, ScreenError, Window
 from handrail.desktop.screen.provider import Held, within
 from handrail.desktop.screen.x11 import input_method
-from handrail.desktop.screen.x11.connection import Display
+from handrail.desktop.screen.x11.connection import FAULTS, Display, connect
 from handrail.desktop.screen.x11.windows import Windows, until_idle
 from handrail.desktop.screen.x11.xkb import Xkb
 
@@ -35,6 +36,10 @@ _NO_SPARE = Text(
     "The keyboard layout lacks a needed character and has no spare key to put it on.",
     "当前键盘布局缺少所需字符，且没有空闲键位可供临时映射。",
 )
+_NOT_ON_LAYOUT = Text("Only a key of the keyboard layout can be held.", "只能按住当前键盘布局中存在的按键。")
+
+_giving_back: dict[str, threading.Thread] = {}
+"""By display. It outlives the provider, which a stop shuts down."""
 
 
 class Place(NamedTuple):
@@ -51,19 +56,24 @@ def keysym(key: str) -> int:
 
 
 class Keyboard:
-    def __init__(self, connection: Display, windows: Windows, key_release: KeyRelease) -> None:
+    def __init__(self, connection: Display, windows: Windows, key_release: KeyRelease, env: Environment) -> None:
+        self._env = env
         self._x, self._windows, self._key_release = connection, windows, key_release
         self._xkb = Xkb(connection)
         self._layout: dict[int, Place] = {}
         self._spares: list[int] = []
         self._borrowed: list[int] = []
         self._released = 0
+        self._holding: list[int] = []
+        self._reader: Window | None = None
+        self._is_unread = False
+        """Keys have gone out that depend on what is borrowed, and the application may not have read them."""
         self._method: input_method.InputMethod | None = None
         self._engine: str | None = None
         """The input method's, while it is switched off."""
 
     def press(self, chord: Chord) -> Generator[int]:
-        yield from await_free_modifiers(self._modifier_held)
+        yield from self._await_turn()
         symbols = [keysym(key) for key in chord]
         with self._live_layout(), self._locks_for(symbols[-1] if len(chord[-1]) == 1 or symbols[-1] in _KEYPAD else 0):
             places = yield from self._place(symbols)
@@ -72,13 +82,13 @@ class Keyboard:
                 codes.insert(-1, self._layout[keysym("shift")].code)
             if len(chord[-1]) == 1:
                 self._bypass_method()
-            self._tap([codes])
+            self._tap([codes], is_chord=len(chord) > 1)
             yield 1
             if self._borrowed or self._engine:
                 yield from self._await_reader(True)
 
     def write(self, text: str) -> Generator[int]:
-        yield from await_free_modifiers(self._modifier_held)
+        yield from self._await_turn()
         with self._live_layout(), self._locks_for(keysym("a")):
             shift = self._layout[keysym("shift")].code
             for number, passage in enumerate(self._passages(text), 1):
@@ -93,6 +103,23 @@ class Keyboard:
                     yield len(batch)
                     yield from self._await_reader(bool(self._borrowed or self._engine))
 
+    def hold(self, chord: Chord, down: bool) -> None:
+        if not down:
+            list(self._windows.await_manager())
+            self.release({"keys": self._holding[::-1]})
+            self._holding = []
+        else:
+            self._read_layout()
+            if not all(places := [self._layout.get(keysym(key)) for key in chord]):
+                raise ScreenError("invalid-argument", _NOT_ON_LAYOUT)
+            is_shifted = places[-1] and places[-1].shifted and len(chord[-1]) == 1 and "shift" not in chord
+            shift = [self._layout[keysym("shift")]] if is_shifted else []
+            self._holding = [place.code for place in (*shift, *places) if place]
+        self._key_release.record(keys=self._holding)
+        for code in self._holding:
+            self._x.xtest_fake_input(X.KeyPress, code)
+        self._x.sync()
+
     def release(self, held: Held) -> None:
         for code in held.get("keys", []):
             self._x.xtest_fake_input(X.KeyRelease, code)
@@ -102,12 +129,18 @@ class Keyboard:
             self._xkb.lock(*locks)
         self._x.sync()
         for engine in held.get("engines", []):
-            with input_method.running(self._x.get_display_name()) as method:
+            with input_method.running(self._env) as method:
                 if method:
                     method.switch(engine)
 
-    @contextmanager
-    def _live_layout(self) -> Iterator[None]:
+    def _await_turn(self) -> Generator[int]:
+        earlier = _giving_back.get(self._x.get_display_name())
+        while earlier and earlier.is_alive():
+            earlier.join(0.005)
+            yield 0
+        yield from await_free_modifiers(self._modifier_held)
+
+    def _read_layout(self) -> None:
         keys = self._xkb.keymap()
         self._layout = {}
         for code, symbols in keys.items():
@@ -115,14 +148,37 @@ class Keyboard:
                 self._layout.setdefault(symbol, Place(code, level == 1))
         # Keycode 8 stands for "no key" in several toolkits.
         self._spares = [code for code, symbols in keys.items() if code > 8 and not any(symbols)]
+
+    @contextmanager
+    def _live_layout(self) -> Iterator[None]:
+        self._read_layout()
         try:
-            with input_method.running(self._x.get_display_name()) as self._method:
+            with input_method.running(self._env) as self._method:
                 yield
         finally:
             held: Held = {"borrowed": self._borrowed, "engines": [self._engine] if self._engine else []}
             self._borrowed, self._engine = [], None
-            self.release(held)
+            if self._is_unread:
+                self._give_back_later(held)
+            else:
+                self.release(held)
+            self._is_unread = False
             self._key_release.record(borrowed=[], engines=[])
+
+    def _give_back_later(self, held: Held) -> None:
+        """A stop must not wait for a slow application, nor take the meaning from keys that it has yet to read."""
+        window, key_release = self._reader, self._key_release.another()
+        key_release.record(**held)
+
+        def give_back() -> None:
+            with closing(key_release), suppress(*FAULTS), closing(connect(self._x.get_display_name())) as x:
+                if window:
+                    list(within(READ_TIMEOUT_SECONDS, Windows(x).catch_up(window)))
+                Keyboard(x, Windows(x), key_release, self._env).release(held)
+                key_release.record(borrowed=[], engines=[])
+
+        thread = _giving_back[self._x.get_display_name()] = threading.Thread(target=give_back, daemon=True)
+        thread.start()
 
     def _bypass_method(self) -> None:
         """Asked before each batch, since every field can have a state of its own."""
@@ -177,12 +233,17 @@ class Keyboard:
             places |= {symbol: Place(code, level == 1) for level, symbol in enumerate(pair)}
         return places
 
-    def _tap(self, chords: list[list[int]]) -> None:
+    def _tap(self, chords: list[list[int]], *, is_chord: bool = False) -> None:
+        self._is_unread = bool(self._borrowed or self._engine)
+        self._reader = self._windows.foreground() if self._is_unread else None
         self._key_release.record(keys=list({code for codes in chords for code in codes}))
         for codes in chords:
             for code in codes:
                 self._x.xtest_fake_input(X.KeyPress, code, _REPEAT_MILLISECONDS if code == self._released else 0)
-            for code in reversed(codes):
+            self._x.xtest_fake_input(X.KeyRelease, codes[-1])
+            if is_chord:  # A switcher must have taken the keyboard before it can see Alt come up.
+                list(self._windows.await_manager())
+            for code in reversed(codes[:-1]):
                 self._x.xtest_fake_input(X.KeyRelease, code)
             self._released = codes[0]
         self._x.sync()
@@ -193,10 +254,12 @@ class Keyboard:
         if window := self._windows.foreground():
             caught_up = yield from within(READ_TIMEOUT_SECONDS if needed else 1, self._windows.catch_up(window))
             if needed and not caught_up:
+                self._is_unread = False  # It has had its time.
                 raise ScreenError("interrupted", _NOT_READING)
             if needed and self._method:  # The application has only handed the keys on, and will get them back.
                 yield from within(1, until_idle(self._method.pid))
                 yield from within(1, self._windows.catch_up(window))
+        self._is_unread = False
 
     def _modifier_held(self) -> bool:
         """One that a program left down is released, and stays so. XTEST cannot release a real key."""

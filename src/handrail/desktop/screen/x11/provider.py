@@ -1,5 +1,6 @@
 """Puts the X11 parts together, with the monitors and the mouse."""
 
+import os
 from collections.abc import Callable, Generator
 from contextlib import suppress
 
@@ -10,8 +11,19 @@ from Xlib import X  # type: ignore[import-untyped]
 from handrail.core.language import Text
 from handrail.desktop.screen.key_release import KeyRelease
 from handrail.desktop.screen.keys import Chord
-from handrail.desktop.screen.model import WAYLAND, Button, Element, Point, Rect, ScreenError, Window
+from handrail.desktop.screen.model import (
+    WAYLAND,
+    Arrangement,
+    Button,
+    Element,
+    Environment,
+    Point,
+    Rect,
+    ScreenError,
+    Window,
+)
 from handrail.desktop.screen.provider import Held, Listener, Pixels
+from handrail.desktop.screen.x11 import clipboard
 from handrail.desktop.screen.x11.connection import FAULTS, connect
 from handrail.desktop.screen.x11.hotkey import Hotkey
 from handrail.desktop.screen.x11.keyboard import Keyboard
@@ -28,15 +40,16 @@ class X11:
     name = "x11"
     faults = (*FAULTS, ScreenShotError, DBusErrorResponse)
 
-    def __init__(self) -> None:
-        self._x = connect()
+    def __init__(self, env: Environment = os.environ) -> None:
+        self._env = env
+        self._x = connect(env.get("DISPLAY"))
         self._root = self._x.screen().root
         if flaw := self._flaw():
             self._x.close()
             raise ScreenError("provider-unavailable", flaw)
-        self._key_release = KeyRelease(type(self))
+        self._key_release = KeyRelease(type(self), env)
         self._windows = Windows(self._x)
-        self._keyboard = Keyboard(self._x, self._windows, self._key_release)
+        self._keyboard = Keyboard(self._x, self._windows, self._key_release, env)
         self._grabber: tuple[Rect, MSS] | None = None
 
     def monitors(self) -> list[Rect]:
@@ -66,10 +79,25 @@ class X11:
     def activate(self, window: Window) -> None:
         self._windows.activate(window)
 
+    def top_levels(self) -> list[Window]:
+        return self._windows.top_levels()
+
+    def arrange(self, window: Window, how: Arrangement) -> None:
+        self._windows.arrange(window, how)
+
+    def clipboard(self) -> str:
+        return clipboard.read(self._x.get_display_name())
+
+    def set_clipboard(self, text: str) -> None:
+        clipboard.write(self._x.get_display_name(), text)
+
+    def hold(self, chord: Chord, down: bool) -> None:
+        self._keyboard.hold(chord, down)
+
     def elements(self, window: Window, limit: int) -> list[Element]:
         from handrail.desktop.screen.x11.atspi import elements
 
-        return elements(window, limit)
+        return elements(window, limit, self._env)
 
     def require_reachable(self, window: Window) -> None:
         """X11 delivers input to every window."""

@@ -6,6 +6,7 @@ import time
 from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,12 @@ from Xlib import X, error  # type: ignore[import-untyped]
 from Xlib.ext.res import LocalClientPIDMask  # type: ignore[import-untyped]
 from Xlib.protocol.event import ClientMessage  # type: ignore[import-untyped]
 
-from handrail.desktop.screen.model import Point, Rect, Window
+from handrail.desktop.screen.model import Arrangement, Point, Rect, Window
 from handrail.desktop.screen.x11.connection import Display
 
 _TICK_SECONDS = 0.005
 _MANAGER_SECONDS = 5
+_ICONIC = 3
 _FROM_A_PAGER = 2  # Window managers obey a pager, where they would suspect an application of stealing the focus.
 
 
@@ -50,12 +52,33 @@ class Windows:
     def activate(self, window: Window) -> None:
         target = self._x.create_resource_object("window", window.id)
         if self._property(self._root, "_NET_SUPPORTING_WM_CHECK"):
-            message = self._message(target, "_NET_ACTIVE_WINDOW", _FROM_A_PAGER, 0, 0)
-            self._root.send_event(message, X.SubstructureRedirectMask | X.SubstructureNotifyMask)
+            self._request(target, "_NET_ACTIVE_WINDOW", _FROM_A_PAGER)
         else:
             target.configure(stack_mode=X.Above)
             target.set_input_focus(X.RevertToParent, X.CurrentTime)
         self._x.sync()
+
+    def top_levels(self) -> list[Window]:
+        found = []
+        furniture = {self._x.get_atom(f"_NET_WM_WINDOW_TYPE_{kind}") for kind in ("DESKTOP", "DOCK", "SPLASH")}
+        for id in reversed(self._property(self._root, "_NET_CLIENT_LIST_STACKING")):
+            window = self._x.create_resource_object("window", id)
+            with suppress(error.BadWindow, error.BadDrawable):
+                if furniture.isdisjoint(self._property(window, "_NET_WM_WINDOW_TYPE")):
+                    is_minimized = self._property(window, "WM_STATE")[:1] == [_ICONIC]
+                    found.append(replace(self._describe(window), is_minimized=is_minimized))
+        return found
+
+    def arrange(self, window: Window, how: Arrangement) -> None:
+        target = self._x.create_resource_object("window", window.id)
+        both_ways = [self._x.get_atom(f"_NET_WM_STATE_MAXIMIZED_{way}") for way in ("VERT", "HORZ")]
+        if how == "close":
+            self._request(target, "_NET_CLOSE_WINDOW", X.CurrentTime, _FROM_A_PAGER)
+        elif how == "minimize":
+            self._request(target, "WM_CHANGE_STATE", _ICONIC)
+        elif how == "maximize" or not window.is_minimized:
+            self._request(target, "_NET_WM_STATE", int(how == "maximize"), *both_ways, _FROM_A_PAGER)
+        list(self.await_manager())
 
     def await_manager(self) -> Generator[int]:
         """Clicks pass through the window manager, and so does a request to resize a window, even a hidden one."""
@@ -123,11 +146,16 @@ class Windows:
         )
 
     def _property(self, window: Any, name: str) -> list[int]:
-        found = window.get_property(self._x.get_atom(name), X.AnyPropertyType, 0, 64)
+        found = window.get_property(self._x.get_atom(name), X.AnyPropertyType, 0, 1024)
         return list(found.value) if found else []
 
+    def _request(self, window: Any, kind: str, *words: int) -> None:
+        """To the window manager."""
+        mask = X.SubstructureRedirectMask | X.SubstructureNotifyMask
+        self._root.send_event(self._message(window, kind, *words), mask)
+
     def _message(self, window: Any, kind: str, *words: int) -> Any:
-        return ClientMessage(window=window, client_type=self._x.get_atom(kind), data=(32, [*words, 0, 0]))
+        return ClientMessage(window=window, client_type=self._x.get_atom(kind), data=(32, [*words, 0, 0, 0, 0][:5]))
 
 
 def until_idle(pid: int | None) -> Generator[int]:
