@@ -18,17 +18,24 @@ _ENDED = Text("the turn ended early ({end}). {error}", "本轮提前结束（{en
 
 @click.command()
 @click.argument("task", help="A prompt or a /command.")
+@click.option(
+    "--grant",
+    "grants",
+    multiple=True,
+    metavar="TERMS",
+    help='A desktop grant that also answers for chords, drags and file changes, such as "files 10 500". Repeatable.',
+)
 @with_dsh_home
-def run(*, task: str, dsh_home: Path | None) -> None:
+def run(*, task: str, grants: tuple[str, ...], dsh_home: Path | None) -> None:
     """Run one task in the current folder with no web page, and print the answer."""
     if not task.strip():
         raise UserError(_EMPTY)
     import asyncio
 
-    sys.exit(asyncio.run(converse(task.strip(), checked_home(dsh_home))))
+    sys.exit(asyncio.run(converse(task.strip(), checked_home(dsh_home), grants=grants)))
 
 
-async def converse(line: str, home: Path, stored: str = "") -> int | None:
+async def converse(line: str, home: Path, stored: str = "", grants: tuple[str, ...] = ()) -> int | None:
     """Say one thing in a new conversation or a stored one, and return the exit code. None if that cannot be opened."""
     from handrail.cli.person import Person
     from handrail.core.requests.holding import TERMINAL
@@ -42,6 +49,9 @@ async def converse(line: str, home: Path, stored: str = "") -> int | None:
             if stored and not await host.resume(stored):
                 return None
             session = stored or await host.open(Path.cwd())
+            for terms in grants:
+                if (granted := await host.say(session, f"/desktop-hand authorize {terms} unasked")).end == "refused":
+                    raise UserError(Text.plain(f"--grant: {granted.error}"))
             async with person.attending(home, session):
                 reply = await host.say(session, line)
                 if reply.text:  # The host takes a while to stop.
