@@ -40,6 +40,12 @@ def test_the_model_is_shown_the_first_page_and_all_that_a_click_brings(project, 
     assert outcome == "A dialog (confirm) was dismissed. It said: Sure?"
 
 
+def test_the_model_is_told_of_a_new_order(project, site):
+    page = on_go("list.append(list.firstChild)", "<p>Ready</p><ul id=list><li>Tea<li>Rice</ul>")
+    _, (_, clicked, *_) = run(project, site, page, READY, [GO, read(1), FINISH])
+    assert [line.split()[-1] for line in clicked.splitlines()] == ["order:", '"Rice"', '"Tea"']
+
+
 def test_the_second_reader_is_told_the_row_and_sees_placeholders(dsh, project, site):
     questions, agreeing = [], dsh.model.reader
     dsh.model.reader = lambda question: questions.append(question) or agreeing(question)

@@ -70,7 +70,7 @@ def test_a_form_of_widgets_is_filled_in_and_replayed(dsh, project, site, size, r
             act("key", key="Enter"),
             act("upload", ref(model, f'button "{form["upload"]}'), files=["note.txt"]),
             act("check", {"text": form["urgent"]}),
-            act("drag", {"text": first}, to={"text": last}, at=[0.9, 0.9]),
+            act("drag", ref(model, f'(?:clickable )?"{first}"'), to={"text": last}, at=[0.9, 0.9]),
             act("scroll", {"text": first_item}, text=form["item"]),
         ],
         lambda: [act("click", last_button()), act("click", {"role": "button", "name": form["save"]}), read(1), FINISH],

@@ -85,6 +85,15 @@ def shelf(*items, works=True):
     return on_go("list.innerHTML += '<li>' + box.value" * works, f"<input id=box><ul id=list>{listed}</ul>")
 
 
+def grid(*rows):
+    cells = ("".join(f"<div class=cell>{cell}</div>" for cell in row.split("|")) for row in rows)
+    return "".join(f"<div class=line>{row}</div>" for row in cells)
+
+
+def picker(choice):
+    return f"<p>Depot</p><div><span><input role=combobox></span><span>{choice}</span></div><input>"
+
+
 BESIDE = "<table><tr><th>Who<th>Owes<tr><td>Cy<td>3</table>"
 
 READINGS = {
@@ -115,6 +124,10 @@ READINGS = {
     ),
     "a text in a field": Scene(
         claim('The form shows "Ann"', "Ann", "shown"), "<input value=Ann>", "<input value=Bo><p>Ann", "textbox"
+    ),
+    "a drawn select": Scene(claim('The depot is "North"', "North"), picker("North"), picker("South"), "combobox"),
+    "a grid with no roles": Scene(
+        claim('Bo is "Down"', "Down"), grid("Ann|Up", "Bo|Down"), grid("Bo|Up", "Ann|Down"), '"Down'
     ),
     "a column beside another table": Scene(
         claim('In Sales, Ann is "Up"', "Up"),

@@ -24,7 +24,7 @@ ROWS = 'tr:has(> td:is(:not([colspan]), [colspan="1"])), [role=row]:has([role=ce
 """Those with data, and so neither the header nor the one that says "No data"."""
 
 _PEERS, _ROW_TEXTS = (Path(__file__).with_name(f"{name}.js").read_text("utf-8") for name in ("peers", "row_texts"))
-_FIELD = """node => node.matches('select') ? 'selected'
+_FIELD = """node => node.matches('select, input[role=combobox]') ? 'selected'
     : node.matches('input:not([type=submit], [type=button]), textarea') ? 'value' : ''"""
 _ANNOUNCING = ("alert", "status")
 _TABLES = ("table", "grid", "treegrid")

@@ -74,7 +74,14 @@
       if (!state) return null
       return state.checked ?? (state.ariaChecked ?? state.ariaSelected ?? state.ariaPressed ?? state.ariaCurrent) !== 'false'
     },
-    selected: () => (element.selectedOptions ? [...element.selectedOptions].map((option) => option.label).join(', ') : null),
+    selected: () => {
+      if (element.selectedOptions) return [...element.selectedOptions].map((option) => option.label).join(', ')
+      if (element.role !== 'combobox') return null
+      // A component library's select draws the choice beside an empty field.
+      const isItsOwn = (node) => node.querySelectorAll('input, label').length <= 1 && node.offsetHeight < 4 * Math.max(element.offsetHeight, 24)
+      const texts = upwards(element).slice(0, 4).filter(isItsOwn).map((node) => node.innerText.trim())
+      return element.value || (texts.find(Boolean) ?? '').split(/\n+/).join(', ')
+    },
     covered: () => {
       element.scrollIntoView({ block: 'center', behavior: 'instant' })
       const { left, top, width, height } = box()

@@ -12,7 +12,7 @@
     // Component libraries draw the header as a table of its own.
     for (let whole = table.parentElement, up = 0; !rows.length && whole && up < 4; whole = whole.parentElement, up++) {
       const [header, body] = whole.querySelectorAll(TABLE)
-      if (body === table && !header.querySelector('td, [role=cell], [role=gridcell]')) rows = headerRows(header)
+      if (body === table && !table.querySelector('th') && !header.querySelector('td, [role=cell], [role=gridcell]')) rows = headerRows(header)
     }
     return rows.length === 1 ? [...rows[0].children].flatMap((cell) => Array(cell.colSpan ?? 1).fill(words(cell))) : []
   }

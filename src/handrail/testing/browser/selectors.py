@@ -1,5 +1,6 @@
 """Choosing a target that finds an element in later runs, and finds no neighbour in its place."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -90,6 +91,11 @@ class SelectorChooser:
                 bases.append({"role": role, "name": name})
         if not self._is_read and 0 < len(text) <= _LONGEST and not (role and name):
             bases.append({"text": text})
+            # A wrapper has no text of its own.
+            bases += [
+                {"css": f"{css}:has(:text-is({json.dumps(text, ensure_ascii=False)}))"}
+                for css in traits["selectors"][:1]
+            ]
         # An element that has a name is acted on only under that name.
         if self._is_read or not bases:
             if traits["testId"]:
@@ -103,7 +109,7 @@ class SelectorChooser:
         if given.ref is None and not isinstance(given.within, int) and (self._is_read or not given.css):
             bases.append(given.model_dump(exclude_defaults=True, exclude={"index", "among"}))
         if self._is_read or not (name or text):
-            bases += [{"css": css} for css in (*traits["selectors"], traits["tag"])]
+            bases += [{"css": css} for css in (*traits["selectors"], traits["inAnyRow"], traits["tag"]) if css]
         return (
             Target(**base)
             for base in bases

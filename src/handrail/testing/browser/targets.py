@@ -200,7 +200,7 @@ class Finder:
         spelled = map(self.reveal, (target.name, target.text))
         name, text = (as_a_part(spelling) if spelling and target.partial else spelling for spelling in spelled)
         if target.css:
-            return scope.locator(f"css={target.css}")
+            return scope.locator(f"css={self.reveal(target.css)}")
         if text:
             return scope.get_by_text(text, exact=True)
         # The page view writes a heading as h1 to h6.

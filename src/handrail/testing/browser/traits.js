@@ -42,7 +42,14 @@
   const boxes = element.matches(FIELD) ? ancestors.filter((node) => node.querySelectorAll(FIELD).length === 1) : []
   // What has been chosen may stand before the field too, so a real label comes first.
   const label = boxes.map((box) => box.querySelector('label')).find(Boolean) ?? boxes.find(labelIn)
+  // A grid may be drawn with no roles at all. Its rows are alike, and each has several parts.
+  const kind = (node) => node.localName + (isChosen(node.classList[0] ?? '') ? `.${node.classList[0]}` : '')
+  const isRow = (node) =>
+    node.childElementCount > 1 && kind(node).includes('.') && [node.previousElementSibling, node.nextElementSibling].some((other) => other && kind(other) === kind(node))
+  const rowAt = cell ? -1 : ancestors.slice(0, 4).findIndex(isRow)
+  const inRow = [element, ...ancestors].slice(0, rowAt + 1).reverse().map((node) => `:nth-child(${[...node.parentNode.children].indexOf(node) + 1})`)
   return {
+    inAnyRow: rowAt < 0 ? '' : [kind(ancestors[rowAt]), ...inRow].join(' > '),
     label: (label && labelIn(label)) ?? '',
     // Its like in every cell of every row.
     inAnyCell: [':is(tr, [role=row]) > :is(td, tbody th, [role=cell], [role=gridcell])', ...inCell.map((node) => `${node.localName}:nth-of-type(${place(node) + 1})`)].join(' > '),

@@ -113,6 +113,8 @@ class View:
         told = [self._heading] if self._heading != heading_before else []
         if added:
             told += ["New or changed:", _cut(added, 1)]
+        if moved := _moved(list(before), list(self._shown)):
+            told += ["Now in this order:", _cut(moved, 1)]
         if gone := [line.strip() for line in gone if self._is_gone(line)]:
             more = f"; and {len(gone) - _MOST_GONE} more" if len(gone) > _MOST_GONE else ""
             told.append(f"Gone: {'; '.join(gone[:_MOST_GONE])}{more}")
@@ -170,7 +172,8 @@ class View:
         is_usable = role in _CONTROLS or node.get("cursor") == "pointer"
         is_news = any(words and words not in said for words in (name, text))
         holds_text = any(isinstance(child, str) and child not in said for child in children)
-        if is_usable or is_news or holds_text or role in _GROUPS:
+        is_empty_cell = role in ("cell", "gridcell") and not (name or text or children)
+        if is_usable or is_news or holds_text or is_empty_cell or role in _GROUPS:
             yield f"{' ' * depth}{self._line(node)}"
             depth += role in _GROUPS or holds_text or role == "combobox"
         said = name if role not in _GROUPS and name else said
@@ -221,6 +224,14 @@ class View:
     def _short(self, text: str) -> str:
         text = self._vault.hide(text)  # Cutting first could leave half a secret.
         return json.dumps(f"{text[:_LONGEST_TEXT]}…" if len(text) > _LONGEST_TEXT else text, ensure_ascii=False)
+
+
+def _moved(before: list[str], now: list[str]) -> list[str]:
+    """The stretch in which numbered lines have changed places, as when a table is sorted."""
+    both = {line for line in {*before} & {*now} if line.split()[0].isdecimal()}
+    old, new = ([line for line in lines if line in both] for lines in (before, now))
+    changed = [line for line, earlier in zip(new, old, strict=True) if line != earlier]
+    return now[now.index(changed[0]) : now.index(changed[-1]) + 1] if changed else []
 
 
 def _walk(nodes: list[Node]) -> Iterator[dict[str, Any]]:

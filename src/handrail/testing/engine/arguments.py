@@ -71,7 +71,8 @@ class Action(Arguments):
     to: Target | None = None
     """For drag."""
     at: list[Annotated[float, Field(ge=0, le=1)]] = Field(default=[], max_length=2)
-    """A place in the element that is clicked or dragged to, as [across, down] from 0 to 1. For a canvas or a slider."""
+    """A place in the element that is clicked or dragged to, as [across, down] from 0 to 1: on a canvas or a slider, or
+    [0.1, 0.1] to drop before an item and [0.9, 0.9] after it."""
     screens: float = Field(default=1, ge=-500, le=500)
     """For scroll: how far down, or up if negative. The target is anything in the part that scrolls."""
     files: list[str] = []
