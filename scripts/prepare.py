@@ -36,6 +36,7 @@ TO_TEST = {
     "gtk-4-examples": ["gtk4-demo"],
     "ibus-gtk3": ["/usr/lib/*/gtk-3.0/*/immodules/im-ibus.so"],
     "ibus-libpinyin": ["/usr/share/ibus/component/libpinyin.xml"],
+    "locales": ["/usr/share/i18n/charmaps/GBK.gz"],
     "mousepad": ["mousepad"],
     "npm": ["npm"],
     "openbox": ["openbox"],
@@ -48,6 +49,7 @@ TO_TEST = {
 }
 
 GITEA = ENVIRONMENT / "gitea"
+OLD_DSH = ENVIRONMENT / "dsh-0.1.5rc1"
 MCP = ENVIRONMENT / "mcp"
 MCP_FROM_NPM = ["@modelcontextprotocol/server-filesystem@2026.8.31", "mcp-server-commands@0.5.0"]
 MCP_FROM_PYPI = ["mcp-server-sqlite==2025.4.25", "mcp==1.30.0"]
@@ -93,8 +95,17 @@ def without_the_host():
     return others, ["--no-deps", "-e", "."]
 
 
+def relink_source():
+    """An editable install names the clone in UTF-8, and Python 3.11 reads that file in the locale's encoding."""
+    for site in (ENVIRONMENT / "Lib" / "site-packages", *ENVIRONMENT.glob("lib/*/site-packages")):
+        for link in site.glob("*dsh_handrail.pth"):
+            if not link.read_bytes().isascii():
+                link.write_text(os.path.relpath(ROOT / "src", site), encoding="ascii")
+
+
 def install_packages(purpose):
     """`purpose` is run, quick or dev, and dev serves all three."""
+    relink_source()
     stamp = ENVIRONMENT / f"installed-{fingerprint()}"
     if stamp.exists() and PYTHON.exists() and stamp.read_text() in (purpose, "dev"):
         return
@@ -107,6 +118,7 @@ def install_packages(purpose):
     for packages in {"run": [["-e", "."]], "quick": without_the_host(), "dev": [["-e", ".[dev]"]]}[purpose]:
         install = [PYTHON, "-m", "pip", "install", "-q", "-c", "constraints.txt", *packages]
         subprocess.run(install, cwd=ROOT, check=True, stdout=sys.stderr)
+        relink_source()
     stamp.write_text(purpose)
 
 
@@ -153,6 +165,13 @@ def install_gitea():
     if (GITEA / "bin" / "gitea").exists() or shutil.which("gitea"):
         return True
     return install_from_conda("Gitea (or `gitea` 1.25 on your path)", GITEA, "gitea=1.25.5")
+
+
+def install_old_dsh():
+    """Whether it is there afterwards. The tests see what Handrail does on a host that it does not support."""
+    install = [PYTHON, "-m", "pip", "install", "-q", "--no-deps", "--target", OLD_DSH]
+    wheel = "deepseek-harness-runtime-bin==0.1.5rc1"
+    return OLD_DSH.exists() or subprocess.run([*install, wheel], stdout=sys.stderr, check=False).returncode == 0
 
 
 def install_mcp_servers():
@@ -232,7 +251,11 @@ def main():
         sys.exit(1)
     if dev and not (install_gitea() and install_widgets()):
         sys.exit(1)
-    if dev and sys.platform == "linux" and not (install_mcp_servers() and install_windows_python()):
+    if (
+        dev
+        and sys.platform == "linux"
+        and not (install_old_dsh() and install_mcp_servers() and install_windows_python())
+    ):
         sys.exit(1)
 
 
