@@ -140,7 +140,7 @@ async def test_auto_takes_the_first_with_a_key_and_a_named_backend_never_gives_w
     assert (await rig.ask(backend="auto", **router)).backend == "openrouter"
     assert [(request.path, request.body["model"]) for request in server.received] == [
         ("/v1/systemone", "jev-1.13.0"),
-        ("/api/alpha/decisions", "~typesafe/jev-latest"),
+        ("/api/alpha/decisions", "typesafe/jev-1.13"),
     ]
 
 

@@ -40,7 +40,8 @@ class DecideSettings(Settings):
     base_url: _Address = ""
     """TypeSafe's address, without /v1. It outranks TYPESAFE_BASE_URL."""
     openrouter_url: _Address = "https://openrouter.ai/api/alpha/decisions"
-    openrouter_model: str = Field(default="~typesafe/jev-latest", min_length=1)
+    openrouter_model: str = Field(default="typesafe/jev-1.13", min_length=1)
+    """The same version under OpenRouter's name for it."""
     local_url: _Address = ""
     """A server of your own that speaks TypeSafe's protocol, without /v1."""
     openrouter_may_allow: bool = False
