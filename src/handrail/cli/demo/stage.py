@@ -2,7 +2,6 @@
 
 import json
 import queue
-import tempfile
 import textwrap
 import threading
 from collections.abc import AsyncIterator, Iterator
@@ -17,6 +16,7 @@ from rich.console import Console
 
 from handrail.core.language import Text, system_language
 from handrail.core.places import STORES
+from handrail.core.support.files import scratch_folder
 from handrail.core.support.paths import NATIVE
 from handrail.core.support.settings import editing, settings_file
 from handrail.dsh.driver import Driver, drive
@@ -82,8 +82,8 @@ class Stage:
 @asynccontextmanager
 async def staged() -> AsyncIterator[Stage]:
     cards: queue.Queue[Any] = queue.Queue()
-    with tempfile.TemporaryDirectory(prefix="handrail-demo-", ignore_cleanup_errors=True) as folder:
-        root = Path(NATIVE.resolve(folder))
+    with scratch_folder("handrail-demo-") as folder:
+        root = Path(NATIVE.resolve(str(folder)))
         with ScriptedModel() as model, _serving(root / "shop", cards) as origin:
             with editing(settings_file(root / "home", STORES["notify"])) as notify:
                 notify["webhookUrl"] = f"{origin}/open-apis/bot/v2/hook/demo"

@@ -1,20 +1,36 @@
 """Owner-only folders and atomic writes."""
 
 import os
+import secrets
+import shutil
 import tempfile
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from handrail.core.support.clock import unhurried
+
+OWNER_ONLY = 0o777 if os.name == "nt" else 0o700
+"""The mode of a private folder. On Windows it inherits its rights, since 0o700 drops those of DSH's sandbox too."""
 
 
 def private_folder(path: Path) -> Path:
     """Create the folder and its missing parents, each for its owner alone."""
     if not path.is_dir():
         private_folder(path.parent)
-        path.mkdir(mode=0o700, exist_ok=True)
+        path.mkdir(mode=OWNER_ONLY, exist_ok=True)
     return path
+
+
+@contextmanager
+def scratch_folder(prefix: str) -> Iterator[Path]:
+    """A temporary folder in which DSH's sandbox can work on Windows too, where `tempfile` gives its own 0o700."""
+    folder = Path(tempfile.gettempdir()).resolve() / f"{prefix}{secrets.token_hex(6)}"
+    folder.mkdir(OWNER_ONLY)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def write_atomically(path: Path, data: bytes | Iterable[bytes], mode: int = 0o600, *, durable: bool = True) -> None:
