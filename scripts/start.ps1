@@ -1,5 +1,5 @@
-# Sets everything up, then runs `handrail` with the arguments (default: web).
-$root = Split-Path -Parent $PSScriptRoot
+# Finds Python and runs start.py. Prefer `py scripts\start.py`: under -File, PowerShell drops the quotes inside an
+# argument and splits one such as --base-url=http://... at the colon before this script sees it.
 $check = 'import sys; sys.exit(sys.version_info < (3, 11))'
 
 $python = $null
@@ -13,13 +13,5 @@ if (-not $python) {
     exit 2
 }
 
-& $python (Join-Path $root 'scripts/prepare.py')
-if ($LASTEXITCODE -ne 0) { exit $LASTEXITCODE }
-
-$arguments = @($args)
-if ($arguments.Count -eq 0 -or ($arguments[0] -like '-*' -and $arguments[0] -notin '--help', '--version')) {
-    $arguments = @('web') + $arguments
-}
-$interpreter = if ($env:OS -eq 'Windows_NT') { '.venv/Scripts/python.exe' } else { '.venv/bin/python' }
-& (Join-Path $root $interpreter) -I -m handrail @arguments
+& $python (Join-Path $PSScriptRoot 'start.py') @args
 exit $LASTEXITCODE

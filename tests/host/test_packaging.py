@@ -24,7 +24,7 @@ def run(*command, **options):
 @pytest.fixture
 def clone(tmp_path):
     """A repository of the working tree as it is now."""
-    clone = tmp_path / "a clone"
+    clone = tmp_path / "扶手 a clone"
     for name in git(ROOT, "ls-files", "--cached", "--others", "--exclude-standard").stdout.splitlines():
         if (ROOT / name).exists():
             (clone / name).parent.mkdir(parents=True, exist_ok=True)
@@ -34,8 +34,8 @@ def clone(tmp_path):
     return clone
 
 
-def demo(*command, cwd, language):
-    text = run(*command, "demo", cwd=cwd, env={**os.environ, "LC_ALL": language})
+def demo(*command, cwd, language, **env):
+    text = run(*command, "demo", cwd=cwd, env={**os.environ, "LC_ALL": language, **env})
     assert "[emit-script]" in text
     assert "path-as-identity-mismatch" in text
     report = Path(url2pathname(text.rpartition("file://")[2].strip()))
@@ -57,6 +57,17 @@ def test_an_installed_package_runs_the_demo(clone, tmp_path, source):
     assert "all four were refused" in demo(environment / "bin/handrail", cwd=tmp_path, language="C")
 
 
-def test_a_fresh_clone_starts_with_one_command(clone, tmp_path):
+def test_a_fresh_clone_starts_with_one_command_under_a_chinese_path_and_a_gbk_locale(clone, tmp_path):
+    subprocess.run(
+        ["localedef", "-c", "-i", "C", "-f", "GBK", tmp_path / "zh_CN.GBK"], capture_output=True, check=False
+    )
+    gbk = os.environ | {"LOCPATH": str(tmp_path), "LC_ALL": "zh_CN.GBK"}
+    assert run("locale", "charmap", env=gbk) == "GBK\n"
     (tmp_path / "handrail").symlink_to(clone / "scripts/start")
-    assert "四次尝试均被拒绝" in demo(tmp_path / "handrail", cwd=tmp_path, language="zh_CN.UTF-8")
+    assert "四次尝试均被拒绝" in demo(tmp_path / "handrail", cwd=tmp_path, language="zh_CN.GBK", LOCPATH=str(tmp_path))
+
+    command = 'rm -r -- "--base-url=http://a:1" "照 片"'.encode("gbk")
+    for way_in in ([sys.executable, clone / "scripts/start.py"], [clone / ".venv/bin/handrail"]):
+        said = run(*way_in, "check", command, cwd=clone, env=gbk)
+        assert f"{clone}/--base-url=http:/a:1" in said
+        assert f"{clone}/照 片" in said

@@ -1,6 +1,7 @@
 """The `handrail` command. Each subcommand has a module or a package, which imports what it needs only when it runs."""
 
 import io
+import locale
 import os
 import sys
 
@@ -63,9 +64,18 @@ def cli() -> None:
     """Hand work to a DeepSeek Harness agent and walk away."""
 
 
+def _as_typed(argument: str) -> str:
+    """Words that are not UTF-8, and name no file, were typed in the locale's encoding."""
+    typed = os.fsencode(argument)
+    if typed.decode(errors="replace") == argument or os.path.lexists(argument):
+        return argument
+    return typed.decode(locale.getencoding(), "surrogateescape")
+
+
 def main() -> None:
-    if sys.getfilesystemencoding() == "ascii" and "utf8" not in sys.orig_argv:  # No Chinese path could be named.
+    if sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys.orig_argv:  # The host knows no other paths.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    sys.argv[1:] = map(_as_typed, sys.argv[1:])
     # Pipes on Windows default to a code page that cannot carry every path.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
