@@ -6,6 +6,7 @@ import os
 import threading
 
 from handrail import app
+from handrail.core.support.children import overhear_interrupts
 from handrail.dsh.rpc import Peer
 from handrail.dsh.service import Service
 
@@ -35,5 +36,6 @@ async def _serve() -> None:
 
 
 if __name__ == "__main__":
+    overhear_interrupts()  # On Windows it shares the host's console, and must outlast it to say goodbye.
     logging.basicConfig(format="handrail: %(message)s")
     asyncio.run(_serve())

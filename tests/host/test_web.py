@@ -8,6 +8,7 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
+from handrail.dsh.compatibility import BUNDLED, LOSSES, sightings
 from handrail.rehearsal import Call, ScriptedModel
 from handrail.rehearsal.testing import bind, case, claim, planned, request, step, submit
 from tests.host.harness import handrail, has_ended
@@ -40,6 +41,9 @@ def test_a_person_chats_is_asked_and_undoes(tmp_path, page):
         expect(page.locator("[data-chat-flow-kind=command]")).to_contain_text("recreate src/main.py")
         page.screenshot(path=tmp_path / "undone.png")
         assert (workspace / "src/main.py").read_text() == "print('mine')\n"
+        expect(page.locator("#handrail-notice")).to_have_count(0)
+        (seen,) = eventually(lambda: sightings(home), lambda hosts: "models" in hosts[0].seams)
+        assert (seen.version, seen.seams) == (BUNDLED, dict.fromkeys(LOSSES, True))
         assert not {"dsh_session_log", "dsh_plugin_packages"} & script.last_request.keys()
     eventually(lambda: has_ended(sidecar))
 
@@ -83,6 +87,7 @@ def test_a_tester_reviews_a_plan_in_the_hosts_card_and_stops_a_run(tmp_path, pag
     "files",
     [
         {"sessions/--a--/s/session.v5.jsonl.zstd": ""},
+        {"sessions/.segments/sessions.sqlite": ""},
         {"storages/workspace.json": json.dumps({"unit": {"version": 3}, "tables": {"workspaces": {}}})},
     ],
 )

@@ -11,8 +11,8 @@ from handrail.core.language import Text
 from handrail.core.places import find_dsh_home
 
 _INSTALLED = Text(
-    "Added Handrail to {file}. Every DSH profile of this home now loads it; `handrail doctor` proves that.",
-    "已把 Handrail 加入 {file}。此目录下的每个 DSH 配置档都会加载它；可用 `handrail doctor` 验证。",
+    "Added Handrail to {file}. Start your DSH, and `handrail doctor` then says what Handrail found in it.",
+    "已把 Handrail 加入 {file}。启动你的 DSH 之后，`handrail doctor` 会说明 Handrail 在其中的情况。",
 )
 _BUNDLED = Text(
     "Wrote a plugin bundle to {folder}. Add that folder on the desktop app's plugin page.",

@@ -1,13 +1,18 @@
 """What is checked before a host is started."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from handrail import __version__
 from handrail.core.checks import blocker_of
 from handrail.core.errors import UserError
 from handrail.core.language import Text
 from handrail.core.places import OWN_FOLDER, SETTINGS_SUFFIX, find_dsh_home
+
+if TYPE_CHECKING:
+    import psutil
 
 MEND_HOME = Text(
     "repair its owner and permissions, or choose another folder with --dsh-home",
@@ -45,6 +50,22 @@ def taken_port(home: Path, chosen: int | None = None) -> Text | None:
     except OSError as error:
         return _TAKEN.format(port=port, reason=os.strerror(error.errno or 0))
     return None
+
+
+def other_hosts(home: Path) -> list["psutil.Process"]:
+    """The running processes of any DSH but the bundled one that use this home."""
+    import psutil
+
+    from handrail.dsh.launch import is_bundled
+    from handrail.guard.storage import liveness
+
+    found = []
+    for process in liveness.dsh_processes():
+        with suppress(psutil.Error):
+            its_home = Path(process.environ().get("DSH_HOME") or "~/.dsh").expanduser()
+            if its_home.resolve() == home.resolve() and not is_bundled(process.exe()):
+                found.append(process)
+    return found
 
 
 def checked_home(explicit: Path | None) -> Path:

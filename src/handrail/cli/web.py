@@ -1,16 +1,12 @@
 """`handrail web`."""
 
-import os
-import subprocess
-import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 import click
 
 from handrail.cli.options import flag, with_dsh_home
-from handrail.cli.preflight import MEND_PORT, checked_home, taken_port
+from handrail.cli.preflight import MEND_PORT, checked_home, other_hosts, taken_port
 from handrail.cli.terminal import confirm
 from handrail.core.errors import UserError
 from handrail.core.language import Text
@@ -35,33 +31,29 @@ _NOT_STARTED = Text(
 @with_dsh_home
 def web(*, port: int | None, no_open: bool, yes: bool, dsh_home: Path | None) -> None:
     """Start DSH's web app with Handrail loaded, and print its login URL."""
-    from handrail.dsh.launch import OPENER, Launch
+    from handrail.core.support.children import hand_over
+    from handrail.dsh.launch import OPENER, Launch, find_dsh, is_bundled
 
-    home = checked_home(dsh_home)
-    if not yes and (doubt := next(_doubts(home), None)) and not confirm(_GO_ON.format(doubt=doubt)):
+    home, is_ours = checked_home(dsh_home), is_bundled(find_dsh())
+    if is_ours and not yes and (doubt := next(_doubts(home), None)) and not confirm(_GO_ON.format(doubt=doubt)):
         raise UserError(_NOT_STARTED.format(doubt=doubt))
     if flaw := taken_port(home, port):
         raise UserError(Text.lines(flaw, MEND_PORT, separator=": "))
-    launch = Launch(
-        home, "web", ["--no-open", *["--port", str(port)] * (port is not None)], [] if no_open else [OPENER]
-    )
-    argv = launch.argv()
-    if sys.platform == "win32":
-        sys.exit(subprocess.call(argv, env=launch.environment()))
-    os.execve(argv[0], argv, launch.environment())
+    args = ["--no-open"] if no_open or is_ours else []  # Any other DSH can open a browser itself.
+    if port is not None:
+        args += ["--port", str(port)]
+    launch = Launch(home, "web", args, [OPENER] if is_ours and not no_open else [])
+    hand_over(launch.argv(), launch.environment())
 
 
 def _doubts(home: Path) -> Iterator[Text]:
-    import psutil
+    from handrail.dsh.compatibility import is_newer_than_bundled, sightings
+    from handrail.guard.storage import registry, sessions
 
-    from handrail.dsh.launch import is_bundled
-    from handrail.guard.storage import liveness, registry, sessions
-
-    newest = max((folder.newest_version for folder in sessions.scan_store(home).folders), default=0)
-    if newest > sessions.KNOWN_VERSION or registry.read_registry(home).version > registry.KNOWN_VERSION:
+    store = sessions.scan_store(home)
+    newest = max((folder.newest_version for folder in store.folders), default=0)
+    is_newer = newest > sessions.KNOWN_VERSION or registry.read_registry(home).version > registry.KNOWN_VERSION
+    if is_newer or store.has_database or any(is_newer_than_bundled(host.version) for host in sightings(home)):
         yield _NEWER.format(home=home)
-    for process in liveness.dsh_processes():
-        with suppress(psutil.Error):
-            its_home = Path(process.environ().get("DSH_HOME") or "~/.dsh").expanduser()
-            if its_home.resolve() == home.resolve() and not is_bundled(process.exe()):
-                yield _IN_USE.format(pid=process.pid, home=home)
+    for process in other_hosts(home):
+        yield _IN_USE.format(pid=process.pid, home=home)

@@ -119,7 +119,9 @@ def _start(launch: Launch, stderr: IO[bytes] | None, *, is_sidecar: bool) -> sub
     if is_sidecar:
         rows.append({"id": LAUNCHED_ID, "disabled": True})
     if launch.profile == "headless":
-        rows += [{"id": row, "disabled": True} for row in ("headless-startup", "headless-runner")]
+        # Newer hosts have no sandbox without the row that reads the command line, so that gets a task to read.
+        rows.append({"id": "headless-runner", "disabled": True})
+        launch = dataclasses.replace(launch, args=["driven"])
     launch = dataclasses.replace(launch, rows=[*rows, *launch.rows])
     pipe = subprocess.PIPE
     # Ctrl+C is for this process, which then ends the turn and the host in order.

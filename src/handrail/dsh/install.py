@@ -52,6 +52,12 @@ def installed_row(home: Path) -> Row | None:
     return next((entry for entry in entries if entry.get("id") == BRIDGE_ID), None)
 
 
+def is_outdated(home: Path) -> bool:
+    """Whether the installed bridge differs from this package's."""
+    copies = ((file, home / OWN_FOLDER / "bridge" / file.name) for file in BRIDGE.iterdir())
+    return not all(copy.is_file() and copy.read_bytes() == file.read_bytes() for file, copy in copies)
+
+
 def write_bundle(folder: Path) -> None:
     """Write a plugin package that the desktop app can add."""
     package = json.loads((BRIDGE / "package.json").read_bytes())

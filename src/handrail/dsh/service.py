@@ -15,6 +15,7 @@ from handrail.core.gate import Analyse, Gate
 from handrail.core.host import Host
 from handrail.core.modes import Mode, Request
 from handrail.core.requests.service import Requests
+from handrail.dsh.compatibility import HostRecord
 from handrail.dsh.conversations import describe_mode
 from handrail.dsh.host import DshHost
 from handrail.dsh.rpc import Methods, Peer, RpcError
@@ -42,12 +43,15 @@ class Service:
     @property
     def methods(self) -> Methods:
         served = (self.hello, self.gate, self.finished, self.tool, self.command, self.event, self.settings_changed)
-        return {method.__name__: method for method in (*served, self.modes_everywhere, self.prepare, self.web)}
+        return {
+            method.__name__: method for method in (*served, self.modes_everywhere, self.prepare, self.seams, self.web)
+        }
 
     async def hello(self, protocol: int, home: str, pid: int, version: str | None = None, **_: object) -> Json:
         if protocol != PROTOCOL:
             raise RpcError("the bridge comes from another version of Handrail; run `handrail install` again")
         self._host = DshHost(self._peer, pid, version)
+        self._record = HostRecord(Path(home))
         analyse, self._features = self._assemble(Path(home), self._host, self._events)
         (requests,) = (feature for feature in self._features if isinstance(feature, Requests))
         self._gate = Gate(analyse, self._features, requests, self._events)
@@ -102,6 +106,9 @@ class Service:
     async def settings_changed(self) -> None:
         self._host.forget_settings()
 
+    async def seams(self, **found: object) -> None:
+        self._record.saw_server(**found)
+
     async def web(self) -> Json:
         """Where the views are served. A host that shows no page never asks, and so never pays for the server."""
         if self._server is None:
@@ -126,7 +133,7 @@ class Service:
         from handrail.web.server import Server
 
         views = [view for feature in self._features for view in feature.views()]
-        return partial(Server, Routes(views, self._host, self._host.saw_browser).app)
+        return partial(Server, Routes(views, self._host, self._host.saw_browser, self._record.saw_page).app)
 
     async def _reply(self, session: Session, work: Awaitable[Reply]) -> Json:
         try:

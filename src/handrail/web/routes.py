@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from starlette.applications import Starlette
@@ -11,6 +11,7 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, HTMLResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
+from handrail.core.checks import Check
 from handrail.core.errors import UserError
 from handrail.core.host import Host
 from handrail.core.language import Language, Text, language_of_tag
@@ -20,18 +21,27 @@ from handrail.web.rendering import STYLE, render, render_problem
 _LARGEST_FORM = 2**20
 _RETRY_SECONDS = 5
 _TOO_LARGE = Text("Nothing was done: a form may have 1 MiB.", "未执行任何操作：表单最大为 1 MiB。")
+_ABOUT_THE_HOST = Text("Handrail: {detail}. Please {fix}.", "Handrail：{detail}。请{fix}。")
 # Nothing is stored, and a reply that is opened as a page of its own runs no script.
 _HEADERS = {"cache-control": "no-store", "content-security-policy": "sandbox", "x-content-type-options": "nosniff"}
 
 
 class Routes:
-    def __init__(self, views: Sequence[View], host: Host, saw_language: Callable[[Language], None]) -> None:
+    def __init__(
+        self,
+        views: Sequence[View],
+        host: Host,
+        saw_language: Callable[[Language], None],
+        saw_seams: Callable[[Mapping[str, bool]], Check | None],
+    ) -> None:
         places = [view.place for view in views]
         in_order = sorted(views, key=lambda view: (places.index(view.place), view.order))
         self._views = {view.name: view for view in in_order}
         self._host = host
         self._saw_language = saw_language
+        self._saw_seams = saw_seams
         routes = [
+            Route(f"/{PREFIX}/seams", self._seams, methods=["POST"]),
             Route(f"/{PREFIX}/ui/manifest", self._manifest),
             Route(f"/{PREFIX}/ui/{{view}}", self._draw),
             Route(f"/{PREFIX}/ui/{{view}}", self._act, methods=["POST"]),
@@ -51,6 +61,17 @@ class Routes:
             for view in self._views.values()
         ]
         return JSONResponse({"css": STYLE, "views": views}, headers=_HEADERS)
+
+    async def _seams(self, request: Request) -> Response:
+        """The page says which of its seams it found, and learns what to tell the person about this host."""
+        try:
+            check = self._saw_seams({seam: found == "true" for seam, found in (await _form(request)).items()})
+        except UserError:
+            raise HTTPException(413) from None
+        if check is None:
+            return JSONResponse(None, headers=_HEADERS)
+        words = _ABOUT_THE_HOST.format(detail=check.detail, fix=check.fix)
+        return JSONResponse({"en": words.en, "zh": words.zh, "isOptional": check.optional}, headers=_HEADERS)
 
     async def _draw(self, request: Request) -> Response:
         view, visit = self._view(request), await self._visit(request)

@@ -5,29 +5,41 @@ import dataclasses
 import secrets
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import IO
 
 from handrail import app
+from handrail.cli.doctor import hosts
 from handrail.cli.preflight import MEND_HOME, MEND_PORT, taken_port, unwritable
 from handrail.core.checks import SET_KEY, Check
 from handrail.core.errors import UserError
 from handrail.core.language import Text
 from handrail.core.places import STORES
+from handrail.dsh.compatibility import sightings
 from handrail.dsh.driver import drive
 from handrail.dsh.install import installed_row
-from handrail.dsh.launch import Launch
+from handrail.dsh.launch import Launch, find_dsh, is_bundled
 from handrail.dsh.rivals import find_rivals
 from handrail.dsh.rpc import RpcError
 
 _BOOT_SECONDS = 120
+_BUNDLED = Text("the bundled DSH", "内置的 DSH")
+_LIVE = Text(
+    "live in {host} ({version}), {how}: it refused a probe call",
+    "已在 {host}（{version}）中生效（{how}）：它拒绝了一次探测调用",
+)
+_AS_INSTALLED = Text("as installed in this home", "使用此目录中的安装")
+_AS_LAUNCHED = Text("under `handrail web` and `run`", "通过 `handrail web` 和 `run` 启动时")
+_NOT_PROBED = Text("not probed, since Handrail has no DSH to start", "未探测：没有可供 Handrail 启动的 DSH")
 
 
 def diagnose(home: Path, feature: str | None = None) -> Iterator[tuple[str, Check]]:
     """Each check, after the name of the feature that needs it or `handrail` for what all need."""
-    for name, checks in (("home", _home), ("settings", _settings), ("plugins", _plugins), ("gate", _host)):
+    common = {"home": _home, "settings": _settings, "plugins": _plugins, "gate": _host, "host": hosts.checks}
+    for name, checks in common.items():
         for check in _attempt(name, checks, home):
             yield "handrail", check
             if check.name == "home":  # Everything else would fail for the same reason.
@@ -74,26 +86,31 @@ def _plugins(home: Path) -> Iterator[Check]:
 
 
 def _host(home: Path) -> Iterator[Check]:
-    installed = installed_row(home) is not None
+    try:
+        program = find_dsh()
+    except UserError as error:
+        is_seen = any(host.has_checked and host.is_current for host in sightings(home))
+        yield Check("gate", _NOT_PROBED, error.text, optional=is_seen)
+        return
+    installed, started = installed_row(home) is not None, time.time()
     with tempfile.TemporaryFile() as log:
         answer, has_key = asyncio.run(_probe(Launch(home, "headless", with_bridge=not installed), log))
         log.seek(0)
         said = log.read().decode(errors="replace").strip()[-1500:]
-    yield _gate(answer, said, installed=installed)
+    version = next(
+        (host.version for host in sightings(home) if host.at >= started and host.profile == "headless"), None
+    )
+    host, how = _BUNDLED if is_bundled(program) else program, _AS_INSTALLED if installed else _AS_LAUNCHED
+    yield _gate(answer, said, _LIVE.format(host=host, version=version or "?", how=how))
     if has_key:
         yield Check("key", Text("the host has a DeepSeek key", "宿主已有 DeepSeek 密钥"))
     elif has_key is False:
         yield Check("key", Text("the host has no DeepSeek key", "宿主没有 DeepSeek 密钥"), SET_KEY, optional=True)
 
 
-def _gate(answer: str, said: str, *, installed: bool) -> Check:
+def _gate(answer: str, said: str, live: Text) -> Check:
     if "[delete-protected]" in answer or "[budget-exceeded]" in answer:
-        where = Text("in every profile of this home", "（此目录下的所有配置档）")
-        where = (
-            where if installed else Text("under `handrail web` and `run`", "（通过 `handrail web` 和 `run` 启动时）")
-        )
-        live = Text("live {where}: a real host refused a probe call", "已生效{where}：真实宿主拒绝了一次探测调用")
-        return Check("gate", live.format(where=where))
+        return Check("gate", live)
     dead = Text(
         "NOT PROTECTING or not working. The probe call gave: {answer}\n{said}",
         "未提供保护或无法工作。探测调用的结果：{answer}\n{said}",

@@ -1,5 +1,6 @@
 // When agents work, rest and wait for a person, and answers to their prompts from outside the host's own page.
 import { randomUUID } from 'node:crypto'
+import { rootOf } from './seams.js'
 import { describeSession, message } from './services.js'
 
 const RECALLED = new Set(['turn/start', 'turn/end', 'llm/retry'])
@@ -158,7 +159,7 @@ export function watchAgents(ctx, notify) {
   const planned = ctx.get('profileContext')?.name === 'headless' ? 'dismissed' : 'exit'
   function leave() {
     const exit = performance.now() - faultAt < FAULT_MS ? 'fault' : planned
-    notify(event('host/leaving', undefined, { how: ctx.root.fiber.state === ACTIVE_FIBER ? 'reload' : exit }))
+    notify(event('host/leaving', undefined, { how: rootOf(ctx).fiber.state === ACTIVE_FIBER ? 'reload' : exit }))
   }
   return { methods, leave }
 }

@@ -1,5 +1,6 @@
 // Runs in the host's web page, and shows the HTML that the sidecar renders. It knows no feature.
-// Nothing here may throw from `apply`, which would turn all of DSH into an error page.
+// An `apply` that throws, or an injected service that never comes, would turn all of DSH into an error page. So this
+// injects nothing, looks for the page's seams once all plugins have started, and says in a banner what it lacks.
 //
 // In a view's HTML:
 //   <form>                 is posted to the view: its hidden and changed fields, and the button that was pressed
@@ -11,9 +12,38 @@
 //   id                     keeps an element, with its focus and typing, when others come and go around it
 window.__ModuleLoader__.load({
   id: 'dsh-handrail',
-  factory: (require) => ({
-    inject: ['slots', 'locale', 'sidebarRight', 'sidebarRightTabs', 'uiSession'],
-    apply(ctx) {
+  factory: (require) => {
+    const BROKEN = {
+      en: "Handrail cannot show its views in this DSH's page. `handrail doctor` says whether tool calls are checked.",
+      zh: 'Handrail 无法在此 DSH 的页面中显示视图。运行 `handrail doctor` 可查看工具调用是否仍受检查。',
+    }
+
+    // It needs nothing of the host. One that is optional stays closed in this browser.
+    function announce(notice, language, signal) {
+      if (!notice || (notice.isOptional && localStorage.getItem('handrail-notice') === notice.en)) return
+      const element = (tag, css, properties) => Object.assign(document.createElement(tag), { style: css, ...properties })
+      const banner = element(
+        'div',
+        `position: fixed; z-index: 900; top: 84px; left: 50%; translate: -50%; display: flex; gap: 12px; align-items: start;
+         box-sizing: border-box; width: max-content; max-width: min(640px, 92vw); padding: 10px 14px; border-radius: 10px;
+         font-size: 13px; line-height: 1.5; color: #4d3800; background: #fff4d6; border: 1px solid #e6c15c`,
+        { id: 'handrail-notice', role: 'alert', textContent: notice[language] },
+      )
+      const close = element('button', 'font: inherit; color: inherit; background: none; border: 0; cursor: pointer', {
+        textContent: '✕',
+        ariaLabel: { en: 'Dismiss', zh: '关闭' }[language],
+        onclick: () => (banner.remove(), localStorage.setItem('handrail-notice', notice.en)),
+      })
+      banner.append(close)
+      document.getElementById(banner.id)?.remove()
+      document.body.append(banner)
+      signal.addEventListener('abort', () => banner.remove())
+    }
+
+    const languageOf = (tag) => (tag.startsWith('zh') ? 'zh' : 'en')
+
+    async function start(ctx, signal) {
+      await ctx.get('loader')?.await()
       const SLOTS = {
         dock: 'conversation.input.dock',
         header: 'conversation.session.header.actions',
@@ -28,9 +58,12 @@ window.__ModuleLoader__.load({
       }
       const [RETRY_MS, PATIENCE_MS, ORDER, REMEMBERED_KEYS] = [1000, 10_000, 500, 200]
       const { createElement: h, useEffect, useRef, useSyncExternalStore } = require('react')
-      const [bar, sheet, changes, slots] = [ctx.sidebarRight, new CSSStyleSheet(), new EventTarget(), new Map()]
-      const language = () => (ctx.locale.getSnapshot().active.startsWith('zh') ? 'zh' : 'en')
-      const onLanguage = (listener) => ctx.locale.subscribe(listener)
+      const [outlets, locales, sidebar, tabs] = ['slots', 'locale', 'sidebarRight', 'sidebarRightTabs'].map((name) => ctx.get(name))
+      const bar = tabs && sidebar?.openTabs?.subscribe && sidebar.mounted?.getSnapshot ? sidebar : undefined
+      const [sheet, changes, slots, filled] = [new CSSStyleSheet(), new EventTarget(), new Map(), new Set()]
+      const language = () => languageOf(locales?.getSnapshot().active ?? navigator.language)
+      const onLanguage = (listener) => locales?.subscribe(listener) ?? (() => {})
+      const sessionOnScreen = () => ctx.get('uiSession')?.adapter?.current?.getSnapshot().key ?? ''
       const redrawAll = () => changes.dispatchEvent(new Event('change'))
       const get = (address, ...signals) =>
         fetch(address, { signal: AbortSignal.any([...signals, AbortSignal.timeout(PATIENCE_MS)]) }).catch(() => {})
@@ -39,9 +72,10 @@ window.__ModuleLoader__.load({
 
       const kindOf = (place) => `handrail-${place}`
       const tabOf = (place) =>
-        bar.openTabs.getSnapshot().find((tab) => tab.kind === kindOf(place) && tab.sessionId === bar.mounted.getSnapshot())
+        bar?.openTabs.getSnapshot().find((tab) => tab.kind === kindOf(place) && tab.sessionId === bar.mounted.getSnapshot())
 
       function open(place) {
+        if (!bar) return
         const wasExpanded = bar.isExpanded()
         if (slots.get(place) !== 'window') {
           return tabOf(place) && wasExpanded ? bar.focus(tabOf(place).tabId) : bar.openTab(kindOf(place))
@@ -195,7 +229,7 @@ window.__ModuleLoader__.load({
         useEffect(() => {
           const life = new AbortController()
           const root = element.current.shadowRoot ?? element.current.attachShadow({ mode: 'open' })
-          keepDrawn(root, view, sessionId ?? ctx.uiSession.adapter.current.getSnapshot().key ?? '', locale, life.signal)
+          keepDrawn(root, view, sessionId ?? sessionOnScreen(), locale, life.signal)
           return () => life.abort()
         }, [sessionId, locale])
         return h('div', { ref: element, 'data-handrail-view': view.name, 'data-slot-kind': view.slot })
@@ -204,7 +238,11 @@ window.__ModuleLoader__.load({
       // Start-up
 
       const register = (slot, options, component) =>
-        ctx.slots.inject(SLOTS[slot], () => ctx.slots.register({ name: SLOTS[slot], ...options }, component))
+        outlets?.inject(SLOTS[slot], () => {
+          const undo = outlets.register({ name: SLOTS[slot], ...options }, component)
+          filled.add(slot)
+          return undo
+        })
 
       function mount({ css, views }) {
         sheet.replaceSync(css)
@@ -212,6 +250,7 @@ window.__ModuleLoader__.load({
           const [{ slot, title }] = stack
           const [id, label, order] = [kindOf(place), () => title[language()], ORDER + slots.size]
           const isTab = slot === 'sidebar' || slot === 'window'
+          if (isTab && !bar) continue
           const style = isTab ? { height: '100%', overflow: 'auto' } : { display: 'contents' }
           const heading = () => h('h2', { style: { margin: '0 0 12px', fontSize: 16, fontWeight: 500 } }, `Handrail · ${label()}`)
           const Place = ({ sessionId }) => {
@@ -219,32 +258,48 @@ window.__ModuleLoader__.load({
             return h('div', { style, 'data-handrail-place': place }, slot === 'settings' && heading(), drawn)
           }
           const guide = slot === 'sidebar' ? [{ id: place, order, title: label }] : []
-          if (isTab) ctx.effect(() => ctx.sidebarRightTabs.register({ id, kind: id, title: label, guide }))
+          if (isTab) ctx.effect(() => tabs.register({ id, kind: id, title: label, guide }))
           register(slot, isTab ? { key: id } : { id, order, label }, Place)
           slots.set(place, slot)
         }
       }
 
-      async function boot(signal) {
+      async function reportSeams(views) {
+        const used = views.map(({ slot }) => slot).filter((slot) => slot !== 'window')
+        const body = JSON.stringify(Object.fromEntries(used.map((slot) => [slot, String(filled.has(slot))])))
+        const notice = await fetch('handrail/seams', { method: 'POST', body, signal }).then((reply) => reply.json()).catch(() => {})
+        announce(notice, language(), signal)
+      }
+
+      async function boot() {
         const Down = () => h('p', { role: 'status', style: { textAlign: 'center', fontSize: 13 } }, DOWN[language()])
         for (let unsay; !signal.aborted; await new Promise((resolve) => setTimeout(resolve, RETRY_MS))) {
-          const manifest = await get('handrail/ui/manifest', signal).then((reply) => reply?.json()).catch(() => {})
+          const reply = await get('handrail/ui/manifest', signal)
+          const manifest = await reply?.json().catch(() => {})
           if (signal.aborted) return
+          if (reply?.status === 501) throw new Error("the host's login cannot be checked")
           if (manifest) {
             unsay?.()
-            return mount(manifest)
+            mount(manifest)
+            return reportSeams(manifest.views)
           }
           unsay ??= register('dock', { id: kindOf('down'), order: ORDER }, Down)
         }
       }
 
-      ctx.effect(() => bar.openTabs.subscribe(redrawAll))
-      ctx.effect(() => {
-        const life = new AbortController()
-        document.addEventListener('visibilitychange', () => document.hidden || redrawAll(), { signal: life.signal })
-        boot(life.signal).catch((error) => console.error('Handrail:', error))
-        return () => life.abort()
+      if (bar) ctx.effect(() => bar.openTabs.subscribe(redrawAll))
+      document.addEventListener('visibilitychange', () => document.hidden || redrawAll(), { signal })
+      await boot()
+    }
+
+    function apply(ctx) {
+      const life = new AbortController()
+      ctx.effect(() => () => life.abort())
+      start(ctx, life.signal).catch((error) => {
+        console.error('Handrail:', error)
+        if (!life.signal.aborted) announce(BROKEN, languageOf(navigator.language), life.signal)
       })
-    },
-  }),
+    }
+    return { apply }
+  },
 })

@@ -1,13 +1,13 @@
 // The DSH plugin. It forwards the host's seams to the Python sidecar and knows no feature.
 // Nothing here may throw from `apply` or leave a promise rejected: the first would let the host boot with no gate,
 // and the second would end it.
-import { readFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { watchAgents } from './agent-control.js'
 import { installModes } from './modes.js'
 import { adaptOffers, Offers, warn } from './offers.js'
 import { mountProxy } from './proxy.js'
+import { profileOf, releaseOf, survey } from './seams.js'
 import { describeCall, describeSession, hostServices } from './services.js'
 import { Sidecar } from './sidecar.js'
 import { Confinements, defineTool } from './tools.js'
@@ -28,11 +28,14 @@ export async function attach(ctx, connect, { origin, bootsAhead } = {}) {
   const confinements = new Confinements(ctx, define)
   const modeMethods = installModes(ctx, offers, define, (...request) => sidecar.call(...request))
   const agents = watchAgents(ctx, (event) => sidecar.notify('event', event))
+  const [release, gate] = [releaseOf(ctx), { isGuarded: false, hasChecked: false }]
+  const report = reporter(ctx, release, gate, (found) => sidecar.notify('seams', found))
   const sidecar = connect({
     warn,
     methods: { ...hostServices(ctx), ...confinements.methods, ...modeMethods, ...agents.methods, ...adaptOffers(ctx, offers) },
     async greet(peer) {
-      offers.update(await peer.call('hello', { protocol: PROTOCOL, home, pid: process.pid, version: hostVersion(ctx) }))
+      offers.update(await peer.call('hello', { protocol: PROTOCOL, home, pid: process.pid, version: release.version }))
+      report()
     },
     lost: () => confinements.abandon(),
   })
@@ -41,7 +44,7 @@ export async function attach(ctx, connect, { origin, bootsAhead } = {}) {
     return sidecar.stop()
   })
 
-  installGate(ctx, sidecar, offers, origin)
+  installGate(ctx, sidecar, offers, origin, (news) => (Object.assign(gate, news), report()))
   offers.seam('tools', "Handrail's tools are missing", (tools, manifest) =>
     manifest.tools.map((tool) => () => tools.register(define(tool))),
   )
@@ -58,8 +61,19 @@ export async function attach(ctx, connect, { origin, bootsAhead } = {}) {
   else await started
 }
 
-function installGate(ctx, sidecar, offers, origin) {
+/** Gives a function that tells the sidecar what this host is and has, once it has booted. */
+function reporter(ctx, release, gate, send) {
+  const [executable, profile] = [process.execPath, profileOf(ctx)]
+  const ready = ctx.get('appReady')
+  // After a reload the host is ready at once, before it has provided anything.
+  const booted = new Promise((resolve) => (ready ? ready.onReady(() => setTimeout(resolve)) : resolve()))
+  const found = () => ({ ...release, executable, profile, seams: survey(ctx, gate), has_checked: gate.hasChecked })
+  return () => void booted.then(() => send(found())).catch(() => {})
+}
+
+function installGate(ctx, sidecar, offers, origin, tell) {
   const refusals = new WeakMap()
+  let hasChecked = false
   const down = (error) => downMessage(error?.message ?? error, origin)
 
   async function gate(exec, next) {
@@ -70,6 +84,7 @@ function installGate(ctx, sidecar, offers, origin) {
       .then((call) => sidecar.call('gate', call, exec.signal))
       .catch(down)
     refusals.set(exec, refusal)
+    if (!hasChecked) tell({ hasChecked: (hasChecked = true) })
     if (exec.signal?.aborted) return { kind: 'cancel' }
     return refusal === null ? theirs : { kind: 'deny', reason: refusal }
   }
@@ -78,7 +93,11 @@ function installGate(ctx, sidecar, offers, origin) {
   // An outer listener can skip or overrule the one above. Only a guard is final.
   const skipped = 'Handrail denied this call because another plugin bypassed its check.'
   const guard = (exec) => (refusals.has(exec) ? (refusals.get(exec) ?? undefined) : skipped)
-  offers.require('tools', 'NOT PROTECTING: tool calls are not checked', (tools) => tools.guard(guard))
+  offers.require('tools', 'NOT PROTECTING: tool calls are not checked', (tools) => {
+    const undo = tools.guard(guard)
+    tell({ isGuarded: true })
+    return undo
+  })
 
   ctx.on('tools/result', (exec, result) => {
     if (refusals.get(exec) !== null) return
@@ -126,12 +145,4 @@ function forwardEvents(ctx, sidecar, offers, confinements) {
     const stopping = sidecar.call('event', event('agent/turn-stopping', agent.session)).catch(() => {})
     await Promise.race([stopping, new Promise((resolve) => setTimeout(resolve, TURN_END_WAIT_MS).unref())])
   })
-}
-
-function hostVersion(ctx) {
-  try {
-    return JSON.parse(readFileSync(ctx.get('profileContext').installAnchor, 'utf8')).version
-  } catch {
-    return undefined
-  }
 }

@@ -1,6 +1,7 @@
 // Modes, which only some conversations have, and what the sidecar may ask about a conversation.
-import { createHash, randomUUID } from 'node:crypto'
+import { createHash } from 'node:crypto'
 import { warn } from './offers.js'
+import { callTool, callsDirectly } from './seams.js'
 import { describeSession, message } from './services.js'
 
 const PROMPT_ORDER = 4050
@@ -44,13 +45,12 @@ export function installModes(ctx, offers, define, ask) {
     const said = step.messages?.filter(({ source }) => source.kind === 'user') ?? []
     const modes = said.length && agent.session.header.origin !== 'subagent' ? modesOf(agent) : []
     if (!modes.length) return step
-    const tools = ctx.get('tools')
     const request = {
       modes: modes.map(({ preset }) => preset.id),
       session: describeSession(ctx, agent.session),
       text: said.map(textOf).join('\n'),
       cwd: cwdOf(ctx, agent),
-      can_read: Boolean(tools.get('read', agent)) && tools.modeFor?.(agent) !== 'ptc',
+      can_read: callsDirectly(ctx, agent, 'read'),
     }
     const notices = await ask('prepare', request, signal).catch(() => [])
     return { ...step, messages: [...step.messages, ...notices.map(message)] }
@@ -100,8 +100,7 @@ function conversationServices(ctx) {
     },
 
     async call_tool({ session, name, args }, signal) {
-      const call = { name, arguments: args, callId: randomUUID(), agent: agentOf(session), signal }
-      const result = await ctx.get('tools').execute(call)
+      const result = await callTool(ctx, { name, args, agent: agentOf(session), signal })
       return { text: textOf(result), isError: Boolean(result.isError), value: result.value }
     },
 

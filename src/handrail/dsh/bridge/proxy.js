@@ -1,13 +1,14 @@
 // Puts the sidecar's views behind the host's login. A route of the host's web server is public unless it checks.
 import http from 'node:http'
 import { pipeline } from 'node:stream'
+import { rejectionOf } from './seams.js'
 
 const FORWARDED = ['content-length', 'content-type', 'if-range', 'range']
 
 export function mountProxy(ctx, sidecar) {
   ctx.inject(['webServer', 'connection'], (web) => {
     async function forward(request, response) {
-      const refusal = web.connection.requestRejection(request)
+      const refusal = rejectionOf(web.connection, request)
       if (refusal) return void response.writeHead(refusal).end()
       // An open page asks every second, which must not hurry the restarts of a sidecar that keeps failing.
       if (sidecar.isDown) throw new Error('down')

@@ -1,6 +1,7 @@
 // What the sidecar may ask of the host, and how the host's objects are described to it.
 import { randomUUID } from 'node:crypto'
 import { access } from 'node:fs/promises'
+import { definitionOf, originOf } from './seams.js'
 
 export function describeSession(ctx, session) {
   if (!session) return { id: '', workspace: process.cwd(), conversation: '' }
@@ -16,28 +17,28 @@ export function describeSession(ctx, session) {
   return { id: session.header.id, workspace: header.cwd ?? process.cwd(), conversation }
 }
 
-export async function describeCall(ctx, { agent, callId, name, arguments: args, signal }) {
+export async function describeCall(ctx, exec) {
+  const [{ agent, callId, name, arguments: args, signal }, tool] = [exec, definitionOf(ctx, exec)]
   const session = describeSession(ctx, agent?.session)
   const directories = agent && ctx.get('workingDirectory')
   let cwd = directories?.get(agent.session) ?? session.workspace
   // The host leaves a directory that has gone. Having it check every time would cost each call two trips to the disk.
   if (directories) await access(cwd).catch(async () => (cwd = await directories.ensure(agent, signal)))
-  const shell = agent && lastingShell(ctx, agent, name)
-  return { id: callId ?? '', tool: name, args, cwd, session, shell, definition: describeTool(ctx, agent, name) }
+  const shell = agent && lastingShell(ctx, agent, name, tool)
+  return { id: callId ?? '', tool: name, args, cwd, session, shell, definition: describeTool(tool) }
 }
 
 // In MCP's form, and only how each text starts, since this goes with every call.
-function describeTool(ctx, agent, name) {
-  const { description, parameters, annotations } = ctx.get('tools')?.get?.(name, agent) ?? {}
+function describeTool({ description, parameters, annotations } = {}) {
   const opening = (text) => ({ description: String(text ?? '').slice(0, 60) })
   const properties = Object.entries(parameters?.properties ?? {}).map(([key, schema]) => [key, opening(schema?.description)])
   return { ...opening(description), annotations, inputSchema: { properties: Object.fromEntries(properties) } }
 }
 
-function lastingShell(ctx, agent, tool) {
-  if (tool === 'terminal_send') return 'running'
+function lastingShell(ctx, agent, name, tool) {
+  if (name === 'terminal_send') return 'running'
   // The persistent shell tools share their names with the ordinary ones, but take no description.
-  const keys = ['bash', 'pwsh'].includes(tool) && ctx.get('tools').get(tool, agent)?.parameters?.properties
+  const keys = ['bash', 'pwsh'].includes(name) && tool?.parameters?.properties
   if (!keys || keys.description) return undefined
   const terminals = ctx.get('agentPresets')?.serviceFor?.(agent, 'terminals') ?? ctx.get('terminals')
   return terminals?.list(agent).length === 0 ? 'new' : 'running'
@@ -81,7 +82,7 @@ export function hostServices(ctx) {
 
     describe_secret: ({ name }) => ctx.get('credentials')?.describe(name),
 
-    web_address: () => ctx.get('webServer')?.getOrigin(),
+    web_address: () => originOf(ctx.get('webServer')),
 
     session({ session: id }) {
       if (agentOf(id)) return describeSession(ctx, agentOf(id).session)

@@ -1,5 +1,6 @@
 // The sidecar's tools as the host runs them, and sessions that are confined to some of them.
 import { warn } from './offers.js'
+import { presentNatively } from './seams.js'
 import { describeCall, message } from './services.js'
 
 const PROMPT_ORDER = 4100
@@ -42,20 +43,23 @@ export class Confinements {
   }
 
   methods = {
-    confine: ({ session, tools, guidance: text }) => {
+    confine: async ({ session, tools, guidance: text }) => {
       const agent = this.#ctx.get('agents').get(session)
       if (agent.status !== 'idle' || this.#undos.has(session)) return false
       const [registry, undos] = [agent.ctx.get('tools'), []]
       this.#undos.set(session, undos)
       this.#histories.set(agent.session, { start: agent.session.seq })
       try {
-        // Through `run_code`, a model could reach the machine with no tool at all.
-        undos.push(registry.presentAs('native'), registry.restrict({ allow: [] }))
+        undos.push(registry.restrict({ allow: [] }))
         for (const tool of tools) undos.push(registry.register(this.#define(tool)))
         const section = { name: 'handrail-confinement', order: PROMPT_ORDER, text, interpolate: false }
         undos.push(agent.ctx.get('systemPrompt').section(section))
+        // Through `run_code`, a model could reach the machine with no tool at all.
+        const presented = presentNatively(this.#ctx, agent, tools[0].name)
+        undos.push(() => presented.then((undo) => undo()))
+        await presented
       } catch (error) {
-        this.methods.release({ session })
+        await this.methods.release({ session })
         throw error
       }
       return true
@@ -66,9 +70,10 @@ export class Confinements {
       Object.assign(this.#histories.get(session), { text, end: session.seq })
     },
 
-    release: ({ session }) => {
-      for (const undo of this.#undos.get(session) ?? []) undo()
+    release: async ({ session }) => {
+      const undos = this.#undos.get(session) ?? []
       this.#undos.delete(session)
+      await Promise.allSettled(undos.map(async (undo) => undo()))
     },
   }
 

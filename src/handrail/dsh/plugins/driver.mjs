@@ -3,6 +3,7 @@
 import { randomUUID } from 'node:crypto'
 import { attach } from '../bridge/index.js'
 import { Peer } from '../bridge/rpc.js'
+import { callTool } from '../bridge/seams.js'
 
 export const name = 'handrail-driver'
 export const inject = ['agents', 'agentDefaultModel', 'commands', 'sessions', 'tools']
@@ -19,7 +20,7 @@ export async function apply(ctx, config) {
     for (let seen; seen !== session.seq || agent.status !== 'idle'; ) {
       await agent.whenIdle()
       seen = session.seq
-      if (await ctx.get('subagents')?.waitForChildren(agent)) seen = undefined
+      if (await ctx.get('subagents')?.waitForChildren?.(agent)) seen = undefined
     }
     await ctx.sessions.flush(session)
     const events = eventsOf(session, since)
@@ -67,9 +68,7 @@ export async function apply(ctx, config) {
       return { ...reply, text: [command?.text, reply.text].filter(Boolean).join('\n') }
     },
 
-    async execute({ tool, args }) {
-      return textOf(await ctx.tools.execute({ name: tool, arguments: args, callId: randomUUID(), signal: never }))
-    },
+    execute: async ({ tool: name, args }) => textOf(await callTool(ctx, { name, args, signal: never })),
 
     hasSecret: async ({ name }) => Boolean((await ctx.get('credentials')?.describe(name))?.configured),
 
