@@ -25,6 +25,8 @@ _OPEN_SHADOW_ROOTS = Path(__file__).with_name("open_shadow_roots.js")
 
 # Chromium loads its address bar's pop-ups for each context, which takes more of the processor than most pages do.
 _UNSEEN = ("WebUIOmniboxAimPopup", "WebUIOmniboxPopup")
+# With this, each navigation builds a new frame and compositor, which no page can tell.
+_COSTLY = ("RenderDocument",)
 # It heeds only the last --disable-features, so ours must repeat Playwright's. A test compares the two.
 _OFF_IN_PLAYWRIGHT = (
     "AimEnabled", "AvoidCorsURLLoaderRestartOnRedirect", "AvoidUnnecessaryBeforeUnloadCheckSync",
@@ -33,7 +35,7 @@ _OFF_IN_PLAYWRIGHT = (
     "SuppressFullscreenFromUnfocusedView", "TcpPortRandomizationWin", "ThirdPartyStoragePartitioning",
     "msEdgeUpdateLaunchServicesPreferredVersion", "msForceBrowserSignIn",
 )  # fmt: skip
-SWITCH = f"--disable-features={','.join(_UNSEEN + _OFF_IN_PLAYWRIGHT)}"
+SWITCH = f"--disable-features={','.join(_UNSEEN + _COSTLY + _OFF_IN_PLAYWRIGHT)}"
 
 
 @dataclass(slots=True)
