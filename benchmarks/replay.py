@@ -13,6 +13,7 @@ from pathlib import Path
 
 from benchmarks.flow import PLAN, SECRET, TITLE, task
 from handrail.rehearsal.testing import act, bind, capture, case, claim, planned, request, step
+from handrail.testing.browser.chromium import SWITCH
 from handrail.testing.browser.installed import find_browser
 from tests.gitea import PASSWORD, gitea
 from tests.testing.replay.rig import Workspace
@@ -24,9 +25,9 @@ PLAYWRIGHT = """
 import os, sys
 from playwright.sync_api import expect, sync_playwright
 
-origin, program, title = sys.argv[1:]
+origin, program, switch, title = sys.argv[1:]
 with sync_playwright() as playwright:
-    browser = playwright.chromium.launch(executable_path=program)
+    browser = playwright.chromium.launch(executable_path=program, args=[switch])
     page = browser.new_page(viewport={"width": 1280, "height": 800})
     page.goto(f"{origin}/user/login")
     page.get_by_role("textbox", name="Username or Email Address").fill("tester")
@@ -106,7 +107,9 @@ def compared(name, workspace, rounds, *script):
 def run():
     with tempfile.TemporaryDirectory() as root, gitea(Path(root, "gitea")) as server:
         origin, (flow_folder, api_folder) = server.origin, (Path(tempfile.mkdtemp(dir=root)) for _ in range(2))
-        yield compared("testing.replay", flow(flow_folder, origin), 9, PLAYWRIGHT, origin, find_browser(None), TITLE)
+        yield compared(
+            "testing.replay", flow(flow_folder, origin), 9, PLAYWRIGHT, origin, find_browser(None), SWITCH, TITLE
+        )
         workspace = issues(api_folder, origin)
         for name, count, rounds in (("testing.api_replay", 1000, 5), ("testing.api_replay.10000", 10_000, 1)):
             workspace.write_rows(rows(count))
