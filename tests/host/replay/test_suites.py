@@ -3,8 +3,9 @@
 import json
 import zipfile
 
+from handrail.api import Suite
 from handrail.rehearsal.model import ScriptedModel
-from handrail.rehearsal.testing import FINISH, act, case, claim, planned, read, step, submit
+from handrail.rehearsal.testing import FINISH, act, bind, case, claim, planned, read, request, step, submit
 from tests.host.harness import handrail
 from tests.host.replay.office import FORM, PASSWORDS, Office, heading, reading, signing_in, signs_in
 from tests.host.replay.project import STATUS, get, getting, repairs_with
@@ -115,8 +116,10 @@ def test_a_case_starts_with_a_context_that_holds_no_other(dsh, project, site):
     assert project.chat.turn("Still here.").requests == 1
 
 
-def test_any_provider_of_the_hosts_can_record(tmp_path, site):
-    (tmp_path / "cases.txt").write_text(f"Get {site.origin}/item. {STATUS}.")
+def test_any_provider_of_the_hosts_can_record_a_folder(tmp_path, site):
+    (tmp_path / "all").mkdir()
+    for name in "ab":
+        (tmp_path / f"all/{name}.md").write_text(f"Use {site.origin}, token: {name}1234x .\n\n1. Get /item. {STATUS}.")
     with ScriptedModel() as usual, ScriptedModel() as other:
         provider = {
             "api": "anthropic-messages",
@@ -127,8 +130,16 @@ def test_any_provider_of_the_hosts_can_record(tmp_path, site):
         rows = [{"id": "llm-pi-ai", "config": {"providers": {"lab": provider}}}]
         (tmp_path / "home").mkdir()
         (tmp_path / "home/cordis.patch.yml").write_text(json.dumps(rows))
-        other.untagged = other.script(getting("c1"), get())
+        other.untagged = other.script(
+            getting("c1", "c2"),
+            *(
+                step("s1", bind(1, "r.status"), request("r", "/item", auth={"token": f"${{secret:{n}}}"}))
+                for n in (1, 2)
+            ),
+        )
         options = "--model", "lab/team/small", "--dsh-home", tmp_path / "home"
-        done = handrail("test", "cases.txt", *options, cwd=tmp_path, env=usual.env | {"LAB_KEY": "key"})
+        done = handrail("test", "all", *options, cwd=tmp_path, env=usual.env | {"LAB_KEY": "key"})
     assert done.returncode == 0, done.stdout + done.stderr
     assert ({asked["model"] for asked in other.requests}, list(usual.requests)) == ({"team/small"}, [])
+    assert Suite("all/b.md", replay="strict", workspace=tmp_path, dsh_home=tmp_path).run().passed
+    assert [asked.headers["authorization"][7:] for asked in site.received] == ["a1234x", "b1234x", "b1234x"]
