@@ -5,6 +5,8 @@ import math
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
 from itertools import chain
 from typing import TYPE_CHECKING, cast
 
@@ -128,12 +130,13 @@ def _rows(image: "Image") -> Iterator[Pixels]:
 
 def _png(width: int, height: int, strips: Iterator[Pixels]) -> bytes:
     """Pillow's own encoder takes over ten times as long."""
-    from isal import isal_zlib
+    # Windows on Arm has no wheel of isal, which is a faster zlib.
+    zlib = import_module("isal.isal_zlib" if find_spec("isal") else "zlib")
 
     def chunk(kind: bytes, data: bytes) -> list[bytes]:
-        return [len(data).to_bytes(4), kind, data, isal_zlib.crc32(data, isal_zlib.crc32(kind)).to_bytes(4)]
+        return [len(data).to_bytes(4), kind, data, zlib.crc32(data, zlib.crc32(kind)).to_bytes(4)]
 
-    compressor = isal_zlib.compressobj(1)
+    compressor = zlib.compressobj(1)
     data = b"".join([*map(compressor.compress, strips), compressor.flush()])
     header = struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)
     return b"".join([b"\x89PNG\r\n\x1a\n", *chunk(b"IHDR", header), *chunk(b"IDAT", data), *chunk(b"IEND", b"")])
