@@ -17,7 +17,14 @@ def answered(*requests, before=()):
 
 @pytest.mark.parametrize(
     ("kind", "comparators", "when_new", "when_old"),
-    [("enabled", ["eq"], 0, 0), ("count", [], 0, 0), ("visible", ["gone"], 500, 0), ("visible", ["absent"], 500, 500)],
+    [
+        ("enabled", ["eq"], 0, 0),
+        ("count", [], 0, 0),
+        ("visible", ["gone"], 500, 0),
+        ("visible", ["absent"], 500, 500),
+        ("texts", ["compared"], 500, 0),
+        ("count", ["eq"], 500, 500),
+    ],
 )
 def test_one_items_failure_casts_doubt_only_on_what_it_could_explain(kind, comparators, when_new, when_old):
     requests, excuse = [("GET", ITEM, 500), ("GET", OTHER, 200)], excuse_for(kind, comparators)

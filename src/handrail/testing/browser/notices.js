@@ -16,7 +16,7 @@
   // Bars and side panels are fixed too. They hold ways to go on, where a toast has a button or two.
   const isLayout = (holder) => {
     if (holder.matches(LIVE)) return false
-    if (holder.matches(LAYOUT) || holder.querySelector('nav, main, table, input, [role=navigation], [role=menuitem], [role=tab]')) return true
+    if (holder.matches(LAYOUT) || holder.querySelector('nav, main, table, input, [role=navigation], [role=menuitem], [role=tab], [aria-haspopup]')) return true
     const controls = [...holder.querySelectorAll('a[href], button, [role=button]')]
     const named = controls.filter((control) => /\p{L}{2}/u.test(control.textContent) || control.querySelector('img'))
     const spans = holder.offsetWidth > 0.9 * innerWidth || holder.offsetHeight > 0.7 * innerHeight

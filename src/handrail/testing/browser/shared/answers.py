@@ -9,11 +9,14 @@ Excuse = Literal["", "item", "old item"]
 """An item's request asks about one of several things, such as a row's state, and the others were answered."""
 
 
-def excuse_for(kind: str, comparators: Collection[str]) -> Excuse:
-    """A failed item may be left out of its list. That explains nothing which is found, or was shown despite it."""
-    if kind not in ("visible", "count", "texts") or not comparators:
+def excuse_for(kind: str, grounds: Collection[str]) -> Excuse:
+    """A failed item may be left out of its list. That explains nothing which is found, or was shown despite it.
+
+    Each ground is a check's comparator, or "compared" for a check against another reading.
+    """
+    if kind not in ("visible", "count", "texts") or not grounds:
         return "item"
-    return "old item" if set(comparators) <= {"gone", "shown"} else ""
+    return "old item" if set(grounds) <= {"gone", "shown", "compared"} else ""
 
 
 class Answers:
