@@ -71,7 +71,9 @@ class Scope:
     def powers(self, mode: Mode) -> Text:
         """For the person."""
         scope = self.within(mode)
-        names = ", ".join(f"{quoted(app.name)} ({quoted(shlex.join(app.command()))})" for app in scope.applications)
+        names = ", ".join(
+            f"{quoted(app.name)} ({quoted(shlex.join(app.command()), 8192)})" for app in scope.applications
+        )
         powers = [
             _PRIVATELY if scope.is_private else POWERS[mode],
             *([_UNASKED[mode]] if scope.is_unasked else []),
