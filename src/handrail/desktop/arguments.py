@@ -126,6 +126,13 @@ class WriteClipboard(Input):
 class Launch(Input):
     application: Name | None = None
     file: str | None = None
+    url: (
+        Annotated[
+            str, Field(pattern=r"^https?://[^\s\x00-\x1f]+$", max_length=4096), WithJsonSchema({"type": "string"})
+        ]
+        | None
+    ) = None
+    """An http(s) address, in place of a file."""
 
 
 class Batch(Input):
@@ -189,7 +196,7 @@ class RestorePath(Arguments):
 
 class Authorize(Arguments):
     mode: Literal["input", "files", "both"]
-    """input: screen, mouse, keys, applications. files: move, copy, trash or write anywhere, with undo."""
+    """input: screen, mouse, keys, applications and their saving. files: move, copy, trash or write, with undo."""
     unasked: bool = False
     """Set it for a chore: this prompt then covers chords, drags and file changes too."""
     applications: Annotated[list[Name], Field(max_length=20)] = []

@@ -28,7 +28,9 @@ _BATCH = (
 )
 _ELEMENTS = "The foreground window's controls and text, as [id,role,name,x,y,w,h,...states such as focused,{value}]."
 _WAIT = "Wait until a window, or an element or text in the foreground window, is there (or gone). Up to 30 s."
-_LAUNCH = "Start an installed application, open a file or folder with its default one, or both. Waits for its window."
+_LAUNCH = (
+    "Start an installed application, open a file, folder or url with its default one, or both. Waits for its window."
+)
 _MOVE = (
     "Move or rename up to 5000 items as one plan, checked whole first; one action each, one undo for all. "
     'A destination is the full new path, or a folder if it ends in / or the source has * or ?: {"source":'

@@ -105,6 +105,10 @@ def test_only_applications_with_windows_are_launched_and_only_on_files_that_cann
     assert rig.call("launch", file=".")["application"] == "files"
     assert rig.started == [["--open", str(rig.workspace / "a.txt")], [str(rig.workspace)]]
     assert ["outside DSH's sandbox" in prompt for prompt in rig.prompts] == [True, True]
+    assert rig.call("launch", application="viewer", url="https://example.test/?a=1")["action"] == "launch"
+    assert rig.started[-1] == ["--open", "https://example.test/?a=1"]
+    for url in ("file:///etc/passwd", "--flag", "http://a --flag", "http://a\n"):
+        assert rig.call("launch", application="viewer", url=url) == "invalid-argument"
     rig.command("tighten readonly a.txt")
     assert rig.call("launch", file="a.txt") == "readonly-zone"
 
@@ -150,6 +154,7 @@ def test_a_batch_goes_on_in_a_window_that_it_waits_for(rig):
     assert rig.call("batch", actions=steps) == {"completed": 3, "actionsUsed": 2, "actionsRemaining": 198}
     assert (rig.fake.events[1:], len(rig.prompts)) == ([("press", ("ctrl", "a")), ("write", "x")], 1)
     assert rig.call("wait", window="save", gone=True, timeout_ms=1000) == "timed-out"
+    assert 'After 1 s, "save" was still there. The window in front is "Save as".' in rig.said
 
 
 def test_a_batch_that_a_dialog_ends_names_it_and_shows_it(rig):

@@ -57,7 +57,8 @@ def authorize(authority: Authority, call: ToolCall, args: Authorize, scope: Scop
 
 
 def _described(grant: Grant) -> Record:
-    return {"mode": grant.mode, "expiresAt": iso(grant.expires), **grant.budget}
+    scope = {"scope": grant.scope.words} if grant.scope.words else {}
+    return {"mode": grant.mode, "expiresAt": iso(grant.expires), **scope, **grant.budget}
 
 
 def override(authority: Authority, call: ToolCall, args: Override) -> Plan:

@@ -14,7 +14,7 @@ from handrail.desktop.arguments import Click, Drag, Input, Move, PressKey, Scrol
 from handrail.desktop.input.launcher import Launcher
 from handrail.desktop.input.observer import Observer
 from handrail.desktop.input.screen_changes import wait_for
-from handrail.desktop.input.waiting import wait
+from handrail.desktop.input.waiting import awaited, wait
 from handrail.desktop.plans import quoted
 from handrail.desktop.refusals import Refusal
 from handrail.desktop.screen import MAX_CLIPBOARD, Chord, Point, Screen, Stop, Target, Window, parse_keys, typable
@@ -251,7 +251,7 @@ class Gestures:
         return Gesture("window", _ARRANGE[args.do], send, {"do": args.do, "title": window.title}, window=window)
 
     def _wait(self, args: takes.Wait) -> Gesture:
-        if not (what := ", ".join(quoted(name) for name in (args.window, args.element, args.text) if name)):
+        if not (what := awaited(args)):
             raise Refusal("invalid-argument", _NO_SUBJECT)
         summary = (_WAIT_GONE if args.gone else _WAIT).format(what=what)
         return Gesture("wait", summary, lambda stop, _: wait(self.screen, args, self.protected, stop))

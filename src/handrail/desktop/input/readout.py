@@ -1,6 +1,8 @@
 """The screen as text: the foreground window's controls, what only its pixels say, and the other windows."""
 
 from dataclasses import dataclass
+from difflib import get_close_matches
+from itertools import pairwise
 
 from handrail.core.support.jsonl import Record
 from handrail.core.support.masking import mask
@@ -55,6 +57,9 @@ class Readout:
             for element in elements
             if element.name or element.value or element.states or element.role not in _SCENERY
         ]
+        elements = [
+            element for before, element in pairwise([None, *elements]) if element and not _repeats(element, before)
+        ]
         if picture:
             elements = [element for element in elements if picture.area.overlap(element.area)]
         if with_ocr or (ocr.is_installed() and (is_blind or is_bare)):
@@ -67,13 +72,24 @@ class Readout:
         return head | {"elements": len(rows), "truncated": is_cut or len(rows) < len(elements)}, rows
 
 
+def _repeats(element: Element, parent: Element | None) -> bool:
+    """A browser gives the words of a link, a cell or a heading once more as its child."""
+    is_inside = parent and parent.area.holds(element.area.centre)
+    return bool(parent and is_inside and element.role == "static" and element.name in (parent.name, parent.value))
+
+
 def _is_told(line: Element, elements: list[Element]) -> bool:
     """Whether the tree has this text or withholds it as a password, or it is only an icon that looks like letters."""
     words = set(line.name.casefold().split())
     around = [element for element in elements if element.area.overlap(line.area)]
     told = " ".join(f"{element.name} {element.value}" for element in around).casefold()
+
+    def is_known(word: str) -> bool:
+        """An underlined F reads as an E. A number has to be exact."""
+        return word in told or (word.isalpha() and bool(get_close_matches(word, told.split(), 1, 0.75)))
+
     is_icon = len(line.name) <= _ICON_LETTERS and any("button" in element.role for element in around)
-    return is_icon or any("password" in element.states for element in around) or all(word in told for word in words)
+    return is_icon or any("password" in element.states for element in around) or all(map(is_known, words))
 
 
 def _rows(elements: list[Element], *, hides_fields: bool) -> list[list[object]]:

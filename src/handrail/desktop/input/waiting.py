@@ -6,6 +6,7 @@ from handrail.core.language import Text
 from handrail.desktop.access.protected_windows import ProtectedWindows, is_same
 from handrail.desktop.arguments import Wait
 from handrail.desktop.input.screen_changes import sleep
+from handrail.desktop.plans import quoted
 from handrail.desktop.refusals import Refusal
 from handrail.desktop.screen import Screen, ScreenError, Stop, Window, ocr
 
@@ -13,7 +14,15 @@ _POLL_SECONDS = 0.2
 _FOCUS_SECONDS = 2
 """A new window is listed a moment before it has the focus."""
 
-_TIMED_OUT = Text("That did not happen within {seconds} s.", "{seconds} 秒内未等到。")
+_TIMED_OUT = Text(
+    "After {seconds} s, {what} {state}. The window in front is {front}.",
+    "{seconds} 秒后，{what}{state}。前台窗口为 {front}。",
+)
+_STATES = {False: Text("had not appeared", "仍未出现"), True: Text("was still there", "仍然存在")}
+
+
+def awaited(args: Wait) -> str:
+    return ", ".join(quoted(name) for name in (args.window, args.element, args.text) if name)
 
 
 def wait(screen: Screen, args: Wait, protected: ProtectedWindows, stop: Stop) -> Window | None:
@@ -48,7 +57,13 @@ def wait(screen: Screen, args: Wait, protected: ProtectedWindows, stop: Stop) ->
         return has_element and (not args.text or _shows(screen, front, args.text, protected))
 
     if not until(args.timeout_ms / 1000, lambda: is_there() != args.gone):
-        raise Refusal("timed-out", _TIMED_OUT.format(seconds=f"{args.timeout_ms / 1000:g}"))
+        seconds, title = (
+            f"{args.timeout_ms / 1000:g}",
+            quoted(front.title or "") if (front := screen.foreground()) else "-",
+        )
+        raise Refusal(
+            "timed-out", _TIMED_OUT.format(seconds=seconds, what=awaited(args), state=_STATES[args.gone], front=title)
+        )
     if args.window and not args.gone and not until(_FOCUS_SECONDS, is_in_front):
         return next(iter(named()), None)
     if args.gone:

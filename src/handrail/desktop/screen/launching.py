@@ -42,6 +42,12 @@ def opener(path: str, chosen: Application | None) -> Application:
     raise ScreenError("not-found", _NO_DEFAULT.format(path=path))
 
 
+def browser() -> Application:
+    if application := catalogue.default_for("index.html", installed()):
+        return application
+    raise ScreenError("not-found", _NO_DEFAULT.format(path="http://"))
+
+
 def without_secrets() -> dict[str, str]:
     """This process has the host's keys in its environment."""
     return {name: value for name, value in os.environ.items() if not _WITHHELD.search(name)}
