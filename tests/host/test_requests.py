@@ -149,7 +149,6 @@ def test_of_three_answers_at_once_exactly_one_counts(chat, lark, size):
         }
         (winner,) = (place for place, attempt in racing.items() if attempt.result(TIMEOUT))
         eventually(lambda: chat.command("/guard requests"), equals="Nothing waits for you.")
-        chat.command("/guard requests")  # This one returns after the call that took the yes has ended.
         assert runs(chat.workspace).get(name) == (None if winner == "page" else 1)
         eventually(lambda card=card: card.buttons, equals={})
 
@@ -308,7 +307,7 @@ class TestTheCardAtTheEnd:
 
 
 def test_a_background_job_holds_the_card_back(chat, lark):
-    configure(chat, lark, graceMs=0, categories={"complete": {"idleGraceMs": 0}})
+    configure(chat, lark, graceMs=0, debounceMs=0, categories={"complete": {"idleGraceMs": 0, "repeatMs": 0}})
     os.mkfifo(gate := chat.workspace / "gate")
     job = Call("bash", Call.bash("cat gate").args | {"run_in_background": True})
     chat.turn(job, "The job has begun.", "The job is over.")
@@ -317,7 +316,7 @@ def test_a_background_job_holds_the_card_back(chat, lark):
     lark.wait_for("task complete", other.session)
     assert lark.find("task complete", chat.session) == []
     gate.write_text("")
-    assert "The job is over." in lark.wait_for("task complete", chat.session).text
+    lark.wait_for("task complete", "The job is over.", chat.session)
 
 
 def test_a_subagent_that_waits_for_its_child_is_no_stall(chat, lark):

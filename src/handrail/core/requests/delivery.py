@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Container
 from contextlib import suppress
+from dataclasses import replace
 
 from handrail.core.events import Events, RequestClosed, TurnEnded
 from handrail.core.host import Host
@@ -54,6 +55,8 @@ class Delivery:
     async def _attempt(self, request: Request) -> None:
         if request.keeper != self._keeper and is_alive(request.keeper):
             return
+        if self._host.agents.is_confined(replace(request.session, id=request.session.conversation)):
+            return  # A test run has taken the agent's tools for now.
         try:
             is_yes = request.state == "allowed"
             if await self._host.agents.reach(request.session, may_resume=is_yes) and (
