@@ -34,9 +34,11 @@ def test_one_scan_sets_lark_up_and_a_finished_run_can_be_allowed_to_go_on(tmp_pa
         assert "set up already" in handrail("pair", env=env).stderr
 
         removal = Call.bash("rm -r photos")
-        night = handrail("run", model.script(removal, "It waits.", removal, "Gone.").prompt, env=env, cwd=workspace)
+        script = model.script(removal, "It waits.", removal, "Gone.", prompt="请删除照片。")
+        night = handrail("run", script.prompt, env=env, cwd=workspace)
         assert (night.returncode, night.stdout) == (0, "It waits.\n")
         assert (workspace / "photos").exists()
         morning = handrail(*re.search(r"handrail (requests allow \w+)", night.stderr)[1].split(), env=env)
         assert (morning.returncode, morning.stdout.splitlines()[-1]) == (0, "Gone.")
         assert not (workspace / "photos").exists()
+        assert "用户已同意请求" in json.dumps(script.last_request, ensure_ascii=False)

@@ -334,3 +334,13 @@ def test_a_subagent_that_waits_for_its_child_is_no_stall(chat, lark):
         released.set()
     turn.result(TIMEOUT)
     assert len({card.text.splitlines()[2] for card in cards}) == 1
+
+
+def test_a_yes_outlasts_an_edit_that_the_host_refused_to_make(chat):
+    (outside := chat.dsh.user_home / f"{chat.session}.conf").write_text("port=80\n")
+    edit = Call("edit", {"file_path": str(outside), "old_string": "80", "new_string": "8080"})
+    script = chat.turn(edit, "It waits.", edit, Call("read", {"file_path": str(outside)}), edit, edit)
+    chat.command(f"/guard allow {code_of(script.results[0])}")
+    assert "has not been read" in script.results[1].text
+    assert WAITS in script.results[4].text
+    assert outside.read_text() == "port=8080\n"

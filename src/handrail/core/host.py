@@ -56,6 +56,9 @@ class Host(Protocol):
     async def language(self, session: Session, words: str = "") -> Language:
         """The language in which to address this session's person. `words` are theirs, such as a command's."""
 
+    def assume_language(self, session: Session, language: Language) -> None:
+        """For a resumed conversation, until its person writes again."""
+
     async def secret(self, name: str) -> str | None:
         """From the host's credential store, or else its environment."""
 

@@ -51,6 +51,9 @@ class DshHost:
     async def hear(self, event: PersonSpoke) -> None:
         self._spoken[event.session.id] = language_of_message(event.text)
 
+    def assume_language(self, session: Session, language: Language) -> None:
+        self._spoken.setdefault(session.conversation, language)
+
     async def language(self, session: Session, words: str = "") -> Language:
         if self._saved is None:  # The host is slow to describe its settings.
             self._saved = await self.peer.call("language") or ""

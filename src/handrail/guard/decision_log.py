@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from handrail.core.calls import ToolCall
-from handrail.core.effects import Delete, Effect, Kill, Link, Move, Read, Write, changed_targets
+from handrail.core.effects import Delete, Kill, Link, Move, Read, Write, changed_targets
 from handrail.core.events import Outcome
 from handrail.core.language import Text
 from handrail.core.support.clock import Clock
@@ -56,9 +56,7 @@ class DecisionLog:
         self._writer = ThreadPoolExecutor(1, "journal")
         self._to_count = self._counted = 0
 
-    async def open(
-        self, setup: Setup, call: ToolCall, effects: Sequence[Effect], ruling: Ruling, *, allowed: bool
-    ) -> Verdict:
+    async def open(self, setup: Setup, call: ToolCall, ruling: Ruling, *, allowed: bool) -> Verdict:
         """`allowed` says that the person has agreed already, so the gate is going to let the call through."""
         targets = list(dict.fromkeys(path for finding in ruling.stops for path in finding.backup))
         backup = None
@@ -67,7 +65,7 @@ class DecisionLog:
                 backup = await asyncio.to_thread(self._back_up, setup, call, targets)
             except BackupFailed as failure:
                 ruling, allowed = Ruling([found("backup-failed", failure.why), *ruling.findings]), False
-        verdict = verdict_of(call, effects, ruling)
+        verdict = verdict_of(call, ruling)
         is_authorised = ruling.opinion is not None and verdict.decision == "pass"
         decision = "allowed-by-code" if allowed else "authorised" if is_authorised else verdict.decision
         judged = _JudgedCall(setup, call, ruling, decision, backup)

@@ -125,7 +125,7 @@ class Guard(Feature):
             return PASS
         ruling = await self._refer(call, effects, ruling)
         allowed = await self._is_allowed(call, effects, ruling)
-        return await self._decisions.open(setup, call, effects, ruling, allowed=allowed)
+        return await self._decisions.open(setup, call, ruling, allowed=allowed)
 
     async def assess(self, call: ToolCall) -> Assessment:
         setup = await self.current()
@@ -303,7 +303,7 @@ class Guard(Feature):
     async def _is_allowed(self, call: ToolCall, effects: Sequence[Effect], ruling: Ruling) -> bool:
         if not (ruling.stops and ruling.waivable) or ruling.verdict.decision == "pass":
             return False
-        return await self._requests.covers(call, effects, verdict_of(call, effects, ruling))
+        return await self._requests.covers(call, effects, verdict_of(call, ruling))
 
     async def current(self) -> Setup:
         settings = self._standing()

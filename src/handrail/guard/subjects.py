@@ -1,13 +1,11 @@
 """A ruling as the gate hears it: with what exactly the person would be saying yes to."""
 
 import dataclasses
-import shlex
-from collections.abc import Sequence
 
 from handrail.core.calls import ToolCall
-from handrail.core.effects import Effect, Read, Run, changed_targets
+from handrail.core.effects import Read, changed_targets
 from handrail.core.language import Text
-from handrail.core.requests.terms import losses
+from handrail.core.requests.terms import losses, whole_call
 from handrail.core.verdicts import Subject, Verdict
 from handrail.guard.judging.policy import Ruling
 from handrail.guard.judging.rules import Finding
@@ -16,7 +14,7 @@ _ONE_AT_A_TIME = ("unknown-action", "circuit-breaker")
 """These exist to have the person look at each call."""
 
 
-def verdict_of(call: ToolCall, effects: Sequence[Effect], ruling: Ruling) -> Verdict:
+def verdict_of(call: ToolCall, ruling: Ruling) -> Verdict:
     if not ruling.stops:
         return ruling.verdict
     stopped = [finding.effect for finding in ruling.stops if finding.effect]
@@ -24,24 +22,19 @@ def verdict_of(call: ToolCall, effects: Sequence[Effect], ruling: Ruling) -> Ver
     named = (it for it in stopped if not (ruling.doomed and any(target.selection for target in changed_targets(it))))
     return dataclasses.replace(
         ruling.verdict,
-        subjects=tuple(dict.fromkeys(_subject(call, effects, finding) for finding in ruling.stops)),
+        subjects=tuple(dict.fromkeys(_subject(call, finding) for finding in ruling.stops)),
         at_stake=tuple(dict.fromkeys([*ruling.doomed, *losses(named)])),
         can_wait=ruling.waivable,
         can_be_overruled=ruling.waivable,
     )
 
 
-def _subject(call: ToolCall, effects: Sequence[Effect], finding: Finding) -> Subject:
-    """A path is its own subject. Anything else is known only by the whole command, and by where that runs."""
+def _subject(call: ToolCall, finding: Finding) -> Subject:
+    """A path is its own subject. Anything else can come by a pipe or a variable, so only the whole call names it."""
     rule, effect, words = finding.rule.id, finding.effect, Text.lines(finding.subject).en
     if effect is None or rule in _ONE_AT_A_TIME:
         return Subject(rule, words, is_known=False)
     if targets := (effect.target,) if isinstance(effect, Read) else changed_targets(effect):
         return Subject(rule, words, all(target.path and not target.spelling for target in targets))
-    argv = effect.argv if isinstance(effect, Run) else effect.origin.argv
-    runs = [run for run in effects if isinstance(run, Run) and run.argv == argv]
-    folders = ", ".join(dict.fromkeys(run.cwd or "?" for run in runs)) or call.cwd
-    # A variable or a substitution stands in `argv` as it was written, and can be anything next time.
-    is_known = bool(runs) and all(run.cwd for run in runs) and not any(sign in "".join(argv) for sign in "$`%")
-    command = shlex.join(argv)
-    return Subject(rule, f"{command if command.startswith(words) else f'{words}: {command}'} ({folders})", is_known)
+    whole = whole_call(rule, call)
+    return whole._replace(is_known=False) if effect.origin.script else whole

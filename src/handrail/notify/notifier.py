@@ -263,7 +263,7 @@ class Notifier:
         await self.outbox.prune()
         for request in await self._requests.waiting():
             if not is_alive(request.keeper):  # It may have died before its notice was in the outbox.
-                self.tracker.set_language(request.session, await self.host.language(request.session))
+                self.tracker.set_language(request.session, request.repeat.language)
                 await self._hear(RequestDeferred(request))
 
     async def _leave(self, how: str) -> None:

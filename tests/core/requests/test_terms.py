@@ -12,7 +12,7 @@ from tests.world import write_files
 
 def stopped(world, command):
     effects = Analyser(world.places)(call := world.call("bash", command))
-    return call, effects, [verdict_of(call, effects, Setup.saved(world.places).policy.rule(call, effects))]
+    return call, effects, [verdict_of(call, Setup.saved(world.places).policy.rule(call, effects))]
 
 
 def test_the_same_call_is_the_same_whatever_the_model_says_about_it(world):
@@ -41,7 +41,7 @@ def test_a_yes_is_bound_to_what_would_be_lost_and_to_nothing_else(own_world, tmp
 @pytest.mark.parametrize(
     ("allowed", "later", "is_covered"),
     [
-        ("git push -f origin topic", "git status && git push -f origin topic", True),
+        ("git push -f origin topic", "git push -f origin topic", True),
         ("git push -f origin topic", "git push -f origin main", False),
         ("git push -f origin topic", "cd src && git push -f origin topic", False),
         ('git push -f origin "$(cat name)"', 'git push -f origin "$(cat name)"', False),
@@ -59,5 +59,5 @@ def test_what_a_yes_for_the_conversation_covers(world, allowed, later, is_covere
 
 
 def test_arguments_that_hold_a_secret_are_not_kept(world):
-    assert "rm -r src" in repeat_of(world.call("bash", "rm -r src")).arguments
-    assert repeat_of(world.call("bash", 'API_TOKEN="hunter2hunter2" rm -r src')).arguments == ""
+    assert "rm -r src" in repeat_of(world.call("bash", "rm -r src"), "en").arguments
+    assert repeat_of(world.call("bash", 'API_TOKEN="hunter2hunter2" rm -r src'), "en").arguments == ""

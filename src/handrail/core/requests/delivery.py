@@ -73,6 +73,7 @@ class Delivery:
 
     async def _tell(self, request: Request) -> None:
         agents, session = self._host.agents, request.session
+        self._host.assume_language(session, request.repeat.language)
         if request.state == "stopped":
             await agents.stop(session)
         else:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from handrail.core.calls import Session
-from handrail.core.language import Text
+from handrail.core.language import Language, Text
 from handrail.core.verdicts import Subject
 
 Answer = Literal["once", "conversation", "deny", "stop"]
@@ -60,6 +60,8 @@ class Repeat:
     cwd: str
     arguments: str
     """As JSON. Empty if they are too long to keep, or hold a secret."""
+    language: Language = "en"
+    """The conversation's, which a host that has only resumed it does not know."""
 
 
 @dataclass(frozen=True, slots=True)

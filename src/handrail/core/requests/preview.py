@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from handrail.core.calls import ToolCall
-from handrail.core.language import Text
+from handrail.core.language import Language, Text
 from handrail.core.requests.model import Repeat, Shown
 from handrail.core.requests.terms import subjects_of
 from handrail.core.support.masking import mask, mask_code
@@ -38,11 +38,11 @@ def question_of(stops: Sequence[Verdict]) -> Text:
     return Text(escaped(mask(question.en[:LONGEST])), escaped(mask(question.zh[:LONGEST])))
 
 
-def repeat_of(call: ToolCall) -> Repeat:
+def repeat_of(call: ToolCall, language: Language) -> Repeat:
     arguments = json.dumps(call.args, ensure_ascii=False)
     texts = [arguments, *(value for value in call.args.values() if isinstance(value, str))]
     is_kept = call.tool not in _TYPING and len(arguments) <= LONGEST and all(mask(text) == text for text in texts)
-    return Repeat(call.id, call.cwd, arguments.encode(errors="backslashreplace").decode() if is_kept else "")
+    return Repeat(call.id, call.cwd, arguments.encode(errors="backslashreplace").decode() if is_kept else "", language)
 
 
 def escaped(text: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from handrail.core.calls import ToolCall
 from handrail.core.effects import Effect, changed_targets, happens_now
 from handrail.core.language import Text
+from handrail.core.requests.terms import whole_call
 from handrail.core.support.paths import NATIVE
 from handrail.core.verdicts import Subject, Verdict
 
@@ -35,7 +36,7 @@ def likely_to_leave(call: ToolCall, effects: Sequence[Effect]) -> Verdict | None
 def _subjects(call: ToolCall, effects: Sequence[Effect]) -> tuple[Subject, ...]:
     """Unconfined code can do anything, so there the subject is the code itself and not the paths that it names."""
     if call.runs_code:
-        return (Subject(RULE, f"{call.code} ({call.cwd})"),)
+        return (whole_call(RULE, call),)
     return tuple(Subject(RULE, path) for path in _changed(effects))
 
 

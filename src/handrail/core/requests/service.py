@@ -50,6 +50,8 @@ log = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 600
 _REMEMBERED = 2000
+_ALL_OR_NOTHING = ("write", "edit", "insert")
+"""One of these that fails has changed nothing. After a restart, the host fails each until its file is read again."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +78,8 @@ class Requests(Feature):
         """Those whose call is held or was cancelled. How its turn ends decides whether they stay open."""
         self._deferred = LRUCache[str, str](_REMEMBERED)
         """The conversation of each request that has had its wait since the person last spoke."""
-        self._running: dict[tuple[str, str], frozenset[str]] = {}
+        self._running: dict[tuple[str, str], Request] = {}
+        """The request that has let each call through."""
         self._retries = TTLCache[str, frozenset[str]](_REMEMBERED, _RETRY_SECONDS, clock)
         """The terms of each allowed call that failed in the sandbox, and may be made once more outside it."""
         self._delivery = Delivery(self.store, host, events, self._keeper, self._held)
@@ -137,9 +140,14 @@ class Requests(Feature):
 
     @on
     async def call_settled(self, event: CallSettled) -> None:
-        terms = self._running.pop((event.call.session.id, event.call.id), None)
-        if terms and event.outcome == "failed":
-            self._retries[key_of(event.call)] = terms
+        request = self._running.pop((event.call.session.id, event.call.id), None)
+        if not request or event.outcome != "failed":
+            return
+        if event.call.kind in _ALL_OR_NOTHING:
+            with suppress(StoreError):
+                await self.store.refund(request)
+        elif await self._host.reason_to_leave_sandbox(event.call) is None:
+            self._retries[request.key] = request.terms
 
     @on
     async def turn_ended(self, event: TurnEnded) -> None:
@@ -191,8 +199,8 @@ class Requests(Feature):
         return leaves and terms <= self._retries.pop(case.key, frozenset())
 
     async def _spend(self, case: _Case, request: Request) -> bool:
-        if (is_spent := await self.store.spend(request)) and all(stop.rule != sandbox.RULE for stop in case.stops):
-            self._running[case.call.session.id, case.call.id] = request.terms
+        if is_spent := await self.store.spend(request):
+            self._running[case.call.session.id, case.call.id] = request
         return is_spent
 
     async def _open(self, case: _Case, terms: frozenset[str], attendance: Attendance) -> Request | None:
@@ -201,7 +209,8 @@ class Requests(Feature):
         if may_be_blocked and (further := await on_a_thread(sandbox.likely_to_leave, call, case.effects)):
             stops, terms = [*stops, further], terms | await _terms(case.effects, [further])
         now, is_asked = self._clock(), all(stop.decision == "ask" for stop in stops)
-        described = await on_a_thread(lambda: (shown(call, stops), repeat_of(call)))
+        language = await self._host.language(call.session)
+        described = await on_a_thread(lambda: (shown(call, stops), repeat_of(call, language)))
         expires = now + max(self._settings().open_ms, self._settings().wait_ms) / 1000
         draft = Request("", call.session, *described, case.key, terms, is_asked, now, expires, keeper=self._keeper)
         return await self.store.add(draft)

@@ -132,6 +132,10 @@ class RequestStore:
         is_yes = f"state = 'allowed' AND {_IN_TIME}"
         return bool(await self._update(request, "state = 'used', is_due = 0", is_yes, durably=True))
 
+    async def refund(self, request: Request) -> None:
+        """Its call failed without doing anything."""
+        await self._update(request, "state = 'allowed'", "state = 'used'")
+
     async def close_as(self, request: Request, state: State) -> Request | None:
         """For one that is open, or whose yes is still unused."""
         return await self._update(request, "state = ?3, is_due = 0", "state IN ('open', 'allowed')", state)

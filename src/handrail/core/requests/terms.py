@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -19,6 +20,7 @@ _READ_BYTES = 2**20
 """Of one target. Files past this are compared by size and time."""
 _DATABASE = ".sqlite"
 """Never opened, since closing the file would drop this process's locks on one of Handrail's own."""
+_EXPANSION = re.compile(r"[$`]|%\w+%")
 _COMMENTARY = ("description", "justification", "timeoutMs", "sandbox_permissions")
 """Leaving the sandbox is a term of its own. In another plugin's tool these names can mean anything."""
 
@@ -42,6 +44,12 @@ def terms_of(effects: Sequence[Effect], stops: Sequence[Verdict]) -> frozenset[s
 
 def subjects_of(stop: Verdict) -> tuple[Subject, ...]:
     return stop.subjects or (Subject(stop.rule, stop.reason.en, is_known=False),)
+
+
+def whole_call(rule: str, call: ToolCall) -> Subject:
+    """With a variable or a substitution, the same words can mean something else next time."""
+    words = str(call.code) if call.runs_code else f"{call.tool} {json.dumps(call.args, ensure_ascii=False)}"
+    return Subject(rule, f"{words} ({call.cwd})", is_known=not (call.runs_code and _EXPANSION.search(words)))
 
 
 def losses(effects: Iterable[Effect]) -> list[str]:
