@@ -107,7 +107,8 @@ class TestRun:
     def test_it_does_the_task_prints_the_answer_and_can_be_undone(self, run, tmp_path):
         script = self.model.script(Call.write("a.txt", "a"), Call.bash("chmod 777 a.txt"), "完成了 ✓")
         done = run("run", script.prompt)
-        assert (done.returncode, done.stdout, done.stderr) == (0, "完成了 ✓\n", "")
+        assert (done.returncode, done.stdout) == (0, "完成了 ✓\n")
+        assert "handrail requests allow" in done.stderr.splitlines()[-1]
         assert "waits for the person's answer" in script.results[1].text
         assert not {"dsh_session_log", "dsh_plugin_packages"} & script.last_request.keys()
         assert (tmp_path / "work/a.txt").read_text() == "a"
@@ -124,7 +125,7 @@ class TestRun:
             assert "chmod 777 a" in process.stderr.readline()
             process.send_signal(signal.SIGINT) if key == "Ctrl+C" else os.write(keyboard, f"{key}\n".encode())
             assert process.wait(TIMEOUT) == code
-            assert process.stderr.read().strip().endswith("[y/N]")
+            assert "Allow it once? [y/N]" in process.stderr.read()
         os.close(keyboard)
         os.close(terminal)
         assert (tmp_path / "work/a").exists() == ran

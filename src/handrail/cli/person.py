@@ -72,9 +72,9 @@ class Person:
     async def _decide(self, store: RequestStore, request: Request) -> None:
         shown, can_stand = request.shown, "conversation" in request.answers
         values = {"call": f"{shown.tool}: {shown.preview}", "reason": shown.question, "scope": scope(request)}
-        question, choices = (_ALLOW_OR_ALWAYS, "[y/c/N] ") if can_stand else (_ALLOW, YES_OR_NO)
+        question = _ALLOW_OR_ALWAYS if can_stand else _ALLOW
         try:
-            line = await self._ask(question.format(**values), choices) or ""
+            line = await self._ask(question.format(**values), YES_OR_NO) or ""
             answer: Answer = "conversation" if can_stand and line.lower() == "c" else "once" if is_yes(line) else "deny"
             await store.answer(request.code, answer, "terminal")
         except UserError as error:
