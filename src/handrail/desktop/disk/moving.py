@@ -11,6 +11,7 @@ from typing import Literal
 
 from handrail.core.language import Text
 from handrail.core.support.clock import iso
+from handrail.core.support.files import OWNER_ONLY
 from handrail.core.support.paths import NATIVE, is_link
 from handrail.desktop.refusals import Refusal
 
@@ -117,7 +118,7 @@ def _is_respelling(source: str, destination: str) -> bool:
 
 def _copy_entry(source: str, kind: Kind, path: str) -> None:
     if kind == "directory":
-        os.mkdir(path, 0o700)
+        os.mkdir(path, OWNER_ONLY)
     elif kind == "symlink":
         os.symlink(os.readlink(source), path, target_is_directory=os.path.isdir(source))
     elif kind == "file":
