@@ -16,20 +16,12 @@ def answered(*requests, before=()):
 
 
 @pytest.mark.parametrize(
-    ("kind", "comparators", "when_new", "when_old"),
-    [
-        ("enabled", ["eq"], 0, 0),
-        ("count", [], 0, 0),
-        ("visible", ["gone"], 500, 0),
-        ("visible", ["absent"], 500, 500),
-        ("texts", ["compared"], 500, 0),
-        ("count", ["eq"], 500, 500),
-    ],
+    ("kind", "is_checked", "when_new"), [("enabled", True, 0), ("count", False, 0), ("visible", True, 500)]
 )
-def test_one_items_failure_casts_doubt_only_on_what_it_could_explain(kind, comparators, when_new, when_old):
-    requests, excuse = [("GET", ITEM, 500), ("GET", OTHER, 200)], excuse_for(kind, comparators)
+def test_one_items_failure_casts_doubt_only_on_what_it_could_explain(kind, is_checked, when_new):
+    requests, excuse = [("GET", ITEM, 500), ("GET", OTHER, 200)], excuse_for(kind, is_checked=is_checked)
     assert answered(*requests).error(excuse) == when_new
-    assert answered(*requests, before=requests).error(excuse) == when_old
+    assert answered(*requests, before=requests).error(excuse) == 0
 
 
 @pytest.mark.parametrize("failed", [("DELETE", ITEM, 500), ("GET", "http://app/hosts", 500), ("GET", OTHER, 500)])

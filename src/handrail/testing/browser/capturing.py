@@ -185,7 +185,7 @@ class Capturer:
 
     async def _require_a_basis_for_absence(self, read: Read) -> None:
         """Nothing is there on an error page, or for a misspelt target."""
-        excuse = excuse_for(read.kind, [each.claim.ground for each in self._judges])
+        excuse = excuse_for(read.kind, is_checked=bool(self._judges))
         status, source = max((self.tabs.status, "the page"), self.tabs.answers.failure(excuse))
         # A refusal often comes with a status such as 403 or 422, which no plan could foresee.
         is_a_refusal = bool(self._judges) and not any(judge.rests_on_absence for judge in self._expectations)

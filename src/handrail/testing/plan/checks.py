@@ -70,11 +70,6 @@ class PlannedCheck(Storable):
     def names_an_addition(self) -> bool:
         return self.added and self.comparator == "shown" and self.expected is not None
 
-    @property
-    def ground(self) -> str:
-        """What a pass rests on."""
-        return "compared" if self.compared_with and self.comparator == "eq" else self.comparator
-
     def for_row(self, params: Mapping[str, str]) -> Self:
         def filled(text: str) -> JsonValue:
             whole = PLACEHOLDER.fullmatch(text)

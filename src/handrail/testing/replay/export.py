@@ -208,7 +208,7 @@ class _Test:
         target = looked_for.model_dump(exclude_defaults=True) if looked_for else {}
         is_negative = any(each.is_negative for bind in binds for each in self._by_row(bind, step))
         if is_negative or (target and not binds):
-            excuse = excuse_for(read.kind, [claim.ground for claim in claims])
+            excuse = excuse_for(read.kind, is_checked=bool(claims))
             is_a_refusal = binds and not any(
                 each.rests_on_absence for bind in binds for each in self._by_row(bind, step)
             )

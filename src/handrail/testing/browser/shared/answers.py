@@ -1,7 +1,6 @@
 """The page's own requests that failed, and whether they leave a reading in doubt."""
 
 import re
-from collections.abc import Collection
 from typing import Literal
 from urllib.parse import urlsplit
 
@@ -9,14 +8,10 @@ Excuse = Literal["", "item", "old item"]
 """An item's request asks about one of several things, such as a row's state, and the others were answered."""
 
 
-def excuse_for(kind: str, grounds: Collection[str]) -> Excuse:
-    """A failed item may be left out of its list. That explains nothing which is found, or was shown despite it.
-
-    Each ground is a check's comparator, or "compared" for a check against another reading.
-    """
-    if kind not in ("visible", "count", "texts") or not grounds:
-        return "item"
-    return "old item" if set(grounds) <= {"gone", "shown", "compared"} else ""
+def excuse_for(kind: str, *, is_checked: bool) -> Excuse:
+    """A failed item may be left out of its list. That explains nothing which is found, and is no doing of the action
+    if it failed before."""
+    return "old item" if is_checked and kind in ("visible", "count", "texts") else "item"
 
 
 class Answers:
