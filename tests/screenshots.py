@@ -34,7 +34,7 @@ DONE = Text(
     "税率已改为 7%。按你的意思保留了 `exports/`。清理 DSH 旧会话的操作被 Handrail 拒绝了。",
 )
 REJECT = Text("Reject", "拒绝")
-TURN = Text("start of a turn", "回合开始")
+TURN = Text("Review and undo", "查看并撤销")
 
 
 class TitlingModel(ScriptedModel):
@@ -59,8 +59,7 @@ def sidebar(page, model, home, language):
     press(page.locator("[data-approval-key]"), REJECT.of(language))
     until_idle(page)
     open_sidebar(page)
-    view(page, "checkpoints").get_by_role("button", name=re.compile(TURN.of(language))).first.click()
-    expect(view(page, "checkpoints").locator(".removed")).to_be_visible()
+    expect(view(page, "timeline").get_by_role("button", name=TURN.of(language)).first).to_be_visible()
     save(page, "sidebar.png" if language == "en" else "sidebar.zh.png")
 
 

@@ -43,11 +43,11 @@ def assemble(home: Path, host: Host, events: Events) -> tuple[Analyse, Sequence[
     return effects, [
         guard,
         Testing(home, host, events),
-        desktop if desktop.is_enabled else DesktopOff(home),
+        desktop if desktop.is_enabled else DesktopOff(home, desktop),
         decide,  # After all that may wait, since it then checks that its allow still stands.
         requests,
         Notify(home, host, events, requests, guard.undoer),
-        Timeline(home, host),
+        Timeline(home, host, guard.undo_points),
     ]
 
 

@@ -54,6 +54,10 @@ def names(request, folder):
         ("Compare Makefile and src/app.py", ["Makefile", "src/app.py"]),
         ("What is in missing/README.md?", []),
         ("What are the dependencies in Cargo.toml?", []),
+        ("What does `src/app.py` do?", ["src/app.py"]),
+        ("Why does src/app.py not run?", ["src/app.py"]),
+        ("src/app.py 为什么不能运行？", ["src/app.py"]),
+        ("Why is it slow? Do not read src/app.py", []),
         ("How are you?", []),
         ("", []),
         *(

@@ -17,7 +17,6 @@ NO_DISPLAY = {"DISPLAY": "", "WAYLAND_DISPLAY": "", "XDG_SESSION_TYPE": ""}
 
 
 def configure(home, settings):
-    """Read when the sidecar starts."""
     home.mkdir(parents=True, exist_ok=True)
     (home / "desktop-hand.config.json").write_text(settings if isinstance(settings, str) else json.dumps(settings))
 

@@ -85,6 +85,18 @@ def press(scope, name):
     scope.get_by_role("button", name=name, exact=True).click()
 
 
+def double_click(page, button, until_redrawn):
+    """The page's timers stand still meanwhile, so the second click is in time however slow the machine is."""
+    button.hover()
+    page.evaluate("() => { window.held = [setTimeout, []]; window.setTimeout = (...call) => held[1].push(call) && 0 }")
+    page.mouse.down()
+    page.mouse.up()
+    until_redrawn()
+    page.mouse.down()
+    page.mouse.up()
+    page.evaluate("() => { window.setTimeout = held[0]; held[1].forEach((call) => setTimeout(...call)) }")
+
+
 def open_sidebar(page):
     """It needs a conversation that has had a turn."""
     press(view(page, "opener"), "Handrail")

@@ -121,10 +121,13 @@ def undo_a_bad_change(day):
     turn(day.page, day.model, Call.bash("sed -i s/4/400/ site/index.html; rm notes.md"))
     assert contents(day.workspace) != before
     checkpoints = view(day.page, "checkpoints")
-    checkpoints.get_by_role("button", name=re.compile("start of a turn 2 changed")).first.click()
+    latest = view(day.page, "timeline").locator("article").first
+    expect(latest).to_contain_text("2 changed")
+    press(latest, "Review and undo")
     expect(checkpoints).to_contain_text("400 EUR")
     press(checkpoints, "Undo")
     eventually(lambda: contents(day.workspace), equals=before)
+    open_sidebar(day.page)
 
 
 def test_an_unattended_day(day, tmp_path):

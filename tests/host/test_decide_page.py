@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from handrail.rehearsal import Call, ScriptedModel
 from tests.host.deciding import notices, save_settings
 from tests.host.page import open_settings, open_sidebar, open_workspace, press, send, serving, until_idle, view
-from tests.typesafe import KEY, TypeSafe, noul
+from tests.typesafe import KEY, TypeSafe, noul, score
 from tests.waiting import eventually
 from tests.world import write_files
 
@@ -37,7 +37,6 @@ def test_a_person_sets_it_up_picks_the_preset_and_sees_what_it_did(tmp_path, pag
         press(checks, "Check")
         expect(checks).to_contain_text("TYPESAFE_API_KEY is not set")
         form.get_by_role("combobox", name="With no answer").select_option("deny")
-        press(form, "Save")
         expect(form).to_contain_text("Saved.")
         assert json.loads((home / "jev.config.json").read_bytes()) == {"onGateFailure": "deny"}
         look("settings")
@@ -56,14 +55,20 @@ def test_a_person_sets_it_up_picks_the_preset_and_sees_what_it_did(tmp_path, pag
         assert FIRST_KEY not in store.read_text()
         store.write_text(saved)
         eventually(lambda: press(card, "Refresh") or card.locator(".tag").inner_text(), equals="Set")
+        open_settings(page, "Decision mode")
+        press(checks, "Check")
+        expect(checks).to_contain_text("does not accept the key")
+        open_settings(page, "Models")
         field.fill(f" {KEY} ")
         press(card, "Replace")
         expect(card).to_contain_text("Saved.")
         expect(field).to_have_value("")
         look("key")
         open_settings(page, "Decision mode")
+        server.will(score(1.0, 0.0, 0.0, 0.0))
         press(checks, "Check")
-        expect(checks).to_contain_text("typesafe, which may allow")
+        expect(checks).to_contain_text("typesafe answered a trial question")
+        server.received.clear()
         page.keyboard.press("Escape")
 
         page.get_by_title("Choose the agent preset").click()
@@ -83,11 +88,14 @@ def test_a_person_sets_it_up_picks_the_preset_and_sees_what_it_did(tmp_path, pag
         story = [
             "Asked: yes.*rm -r logs",
             "Stopped.*photos.*did not ask",
-            "Allowed.*drafts.*p = 0.97",
+            "Allowed by decision mode.*drafts.*p = 0.97",
             "read README.md",
         ]
         expect(view(page, "timeline").locator("li")).to_have_text([re.compile(line, re.DOTALL) for line in story])
         look("timeline")
+        open_settings(page, "Decision mode")
+        expect(view(page, "decide-usage").get_by_role("cell")).to_contain_text(["-", "3", "0", "360"])
+        look("usage")
 
         assert sorted(path.name for path in workspace.iterdir()) == ["README.md", "photos"]
         assert "Licence: MIT" in notices(script)[0]

@@ -33,10 +33,22 @@ def test_a_replay_has_its_review_its_dock_its_stop_button_and_its_card(page, sit
         assert Records.latest(folder).statuses == ["CANCELLED"] * 2
         expect(page.get_by_text("2 CANCELLED").first).to_be_visible()
 
+        site.go.clear()
         send(page, line)
+        expect(card).to_be_visible()
+        page.reload()
         press(card, "Approve")
+        expect(dock).to_contain_text("Running")
+        page.reload()
+        expect(dock).to_contain_text("Running")
+        site.go.set()
         expect(dock).to_contain_text(re.compile("Finished.*Passed 2", re.DOTALL))
+        assert Records.latest(folder).statuses == ["PASS"] * 2
         expect(page.get_by_text("all 2 PASS").first).to_be_visible()
         page.screenshot(path=tmp_path / "finished.png")
         lark.wait_for("test run finished", "2 PASS")
+        expect(page.get_by_text("Untitled")).to_have_count(0)
+        press(dock, "Details")
+        expect(view(page, "runs").get_by_role("listitem")).to_have_count(3)  # With the one that was recorded.
+        page.screenshot(path=tmp_path / "runs.png")
         assert not [request for request in model.requests if request.get("tools")]

@@ -46,8 +46,7 @@ def test_a_testers_whole_path_on_gitea(app, page, workspace, tmp_path):
     form = open_settings(page, "Testing").locator("[data-handrail-view=testing-settings]")
     form.get_by_role("switch", name="Show the test's browser").check()
     form.get_by_role("switch", name="Record a video").check()
-    press(form, "Save")
-    expect(form).to_contain_text("Saved.")
+    expect(form.locator("#setting-recording")).to_contain_text("Saved.")
     page.screenshot(path=tmp_path / "settings.png")
     page.keyboard.press("Escape")
 
@@ -128,6 +127,7 @@ def test_a_testers_whole_path_on_gitea(app, page, workspace, tmp_path):
 
     press(dock, "Details")
     runs = view(page, "runs")
+    expect(runs.get_by_role("listitem")).to_contain_text("Passed 2")
     press(runs, "Rebuild")
     rebuilt = open_report(page, runs.get_by_role("link", name="Rebuilt report"))
     expect(rebuilt.get_by_role("tab", name="Recording")).to_be_visible()

@@ -11,6 +11,7 @@ from handrail.rehearsal import Call
 from handrail.testing.report.page import policy
 from tests.host.harness import sidecar_of
 from tests.host.page import (
+    double_click,
     open_settings,
     open_sidebar,
     open_workspace,
@@ -20,6 +21,7 @@ from tests.host.page import (
     until_idle,
     view,
 )
+from tests.waiting import eventually
 from tests.world import write_files
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -58,7 +60,8 @@ def test_the_sidebar_tells_the_story_and_undoes_a_turn(app, page, workspace, tmp
     write_files(workspace, {f"{MARKUP}/a.txt": f"{MARKUP}\n"})
     (workspace / "notes.txt").write_bytes(notes := "第一行\n第二行，保持不变的内容。\n".encode("gbk"))
     calls = [f"rm -r {home}/sessions # token=hunter2hunter2", f"rm -r '{MARKUP}'", "echo more >> notes.txt"]
-    send(page, model.script(*map(Call.bash, calls), "All done.").prompt)
+    expect(view(page, "guard-banner")).to_contain_text("Handrail is on")
+    send(page, prompt := model.script(*map(Call.bash, calls), "All done.").prompt)
     open_sidebar(page)
     press(page.locator("[data-approval-key]"), "Allow once")
     expect(page.get_by_text("All done.")).to_be_visible()
@@ -71,14 +74,16 @@ def test_the_sidebar_tells_the_story_and_undoes_a_turn(app, page, workspace, tmp
         ]
     )
 
-    turn = checkpoints.get_by_role("button", name=re.compile("start of a turn 3 changed"))
-    turn.press("Enter")
+    expect(view(page, "protection").locator(".tag")).to_have_text("On")
+    expect(timeline.locator("article")).to_contain_text(re.compile(f"{re.escape(prompt)}.*3 changed", re.DOTALL))
+    press(storage, "Inspect")
+    expect(storage).to_contain_text(re.compile(r"Session folders: \d+ \(conversations [1-9]"))
+    page.screenshot(path=tmp_path / "sidebar.png")
+    timeline.get_by_role("button", name="Review and undo").press("Enter")
     expect(checkpoints.locator(".removed")).to_have_text("-more")
     expect(checkpoints.locator(".added")).to_have_text(f"+{MARKUP}")
     expect(checkpoints).to_contain_text("第二行")
-    press(storage, "Inspect")
-    expect(storage).to_contain_text(re.compile(r"Session folders: \d+ \(conversations [1-9]"))
-    assert page.locator("[data-handrail-place=sidebar] img").count() == 0
+    assert page.locator("[data-handrail-place] img").count() == 0
     page.screenshot(path=tmp_path / "light.png")
     page.emulate_media(color_scheme="dark")
     page.screenshot(path=tmp_path / "dark.png")
@@ -89,7 +94,11 @@ def test_the_sidebar_tells_the_story_and_undoes_a_turn(app, page, workspace, tmp
     expect(checkpoints).to_contain_text("Nothing was undone")
     assert not (workspace / MARKUP).exists()
     (workspace / "notes.txt").write_bytes(edited)
+    send(page, "/guard undo")
+    press(view(page, "guard-banner"), "Review and undo")
     press(checkpoints, "Undo")
+    expect(checkpoints).to_contain_text("press Redo")
+    open_sidebar(page)
     expect(timeline.locator("li").first).to_contain_text("was undone")
     assert (workspace / "notes.txt").read_bytes() == notes
     assert (workspace / MARKUP / "a.txt").exists()
@@ -97,34 +106,68 @@ def test_the_sidebar_tells_the_story_and_undoes_a_turn(app, page, workspace, tmp
     (stored,) = (home / "handrail/timeline").glob(f"{session_of(page)}.jsonl")
     assert not re.search("rm -r|hunter2|destroy ", stored.read_text())
     sidecar_of(app[3]).kill()
-    expect(timeline).not_to_contain_text("It would destroy")
-    expect(timeline.locator("li")).to_contain_text(["was undone", "[destructive-delete]", "[delete-protected]"])
+    page.reload()
+    expect(timeline.locator("article")).to_contain_text(re.compile(f"{re.escape(prompt)}.*Undone", re.DOTALL))
+    story = ["was undone", "Asked: yes.*rm -r '<img.*It would destroy", r"Stopped.*token=\*\*\*.*It would"]
+    expect(timeline.locator("li")).to_have_text([re.compile(words, re.DOTALL) for words in story])
+    expect(timeline).not_to_contain_text("Safer route")
+    press(timeline, "Redo…")
+    press(checkpoints, "Undo")
+    eventually((workspace / "notes.txt").read_bytes, equals=edited)
 
 
-def test_settings_write_only_what_changed_and_never_a_bad_file(app, page, workspace, tmp_path):
-    file = app[0] / "agent-guard.config.json"
+def test_settings_save_themselves_lose_nothing_and_are_in_force(app, page, workspace, tmp_path):
+    def holds(**expected):
+        eventually(lambda: json.loads(file.read_bytes()), equals=expected)
+
+    file, data = app[0] / "agent-guard.config.json", workspace / "data"
     file.write_text('{"keepDaily": 3}')
+    write_files(workspace, {"data/a.csv": "1"})
     dialog = open_settings(page, "Guard")
-    form, checks = view(page, "guard-settings"), view(page, "guard-checks")
+    form, checks, trial = (view(page, f"guard-{name}") for name in ("settings", "checks", "trial"))
     press(checks, "Check")
     expect(checks).to_contain_text("bubblewrap works")
-    form.get_by_role("combobox").select_option("display")
-    form.get_by_role("textbox", name="private storage").fill("relative")
-    press(form, "Save")
-    expect(form).to_contain_text(re.compile("Nothing was saved.*protectedPaths.0.*absolute"))
+    paths, rules = form.locator("#setting-protectedPaths"), form.locator("#setting-rules")
+    paths.get_by_role("textbox").fill(f"{data}/*")
+    page.keyboard.press("Enter")
+    expect(paths.locator("#add-protectedPaths output")).to_contain_text("wildcard")
+    expect(paths.locator("input:invalid")).to_have_count(1)
     assert file.read_text() == '{"keepDaily": 3}'
 
-    file.write_text('{"keepDaily": 4}')
-    form.get_by_role("textbox", name="private storage").fill(f"/srv/{MARKUP}\n\n")
-    form.get_by_role("switch", name="Take checkpoints").uncheck()
-    press(form, "Save")
-    expect(form).to_contain_text("Saved.")
-    changed = {"goalClass": "display", "protectedPaths": [f"/srv/{MARKUP}"], "checkpoints": {"enabled": False}}
-    assert json.loads(file.read_bytes()) == {"keepDaily": 4, **changed}
+    file.write_text(json.dumps({"protectedPaths": [f"/srv/{MARKUP[:4]}"]}))  # As another tab would.
+    paths.get_by_role("textbox").fill(str(data))
+    press(paths, "Add")
+    holds(protectedPaths=[f"/srv/{MARKUP[:4]}", str(data)])
+    remove = paths.get_by_role("button", name="Remove")
+    expect(remove).to_have_count(2)
+    double_click(page, remove.first, lambda: expect(remove).to_have_count(1))
+    trial.get_by_role("textbox").fill("rm data/a.csv")
+    press(trial, "Try")
+    expect(trial).to_contain_text("It would be stopped")
+    holds(protectedPaths=[str(data)])
 
-    file.write_text("{oops")
+    press(rules, "Add")
+    for label, text in {"Name": "no-deploy", "Reason": MARKUP, "Command": "make deploy", "must match": "ls"}.items():
+        rules.get_by_role("textbox", name=re.compile(f"{label}$")).fill(text)
     press(dialog, "Testing")
     press(dialog, "Guard")
+    expect(rules).to_contain_text("not saved yet")
+    press(rules, "Save")
+    expect(rules.locator("output[for='examples.match']")).to_contain_text("`ls` does not match")
+    page.screenshot(path=tmp_path / "rule.png")
+    rules.get_by_role("textbox", name="must match").fill("make deploy")
+    press(rules, "Save")
+    expect(rules.get_by_role("listitem")).to_contain_text(MARKUP)
+    press(rules, "Remove")
+
+    form.get_by_role("combobox", name="How far").select_option(label="Only what is shown")
+    form.get_by_text("Limits of checkpoints").click()
+    form.get_by_role("textbox", name="How long the end").fill("3")
+    page.keyboard.press("Escape")
+    holds(protectedPaths=[str(data)], goalClass="display", checkpoints={"waitMs": 3000})
+
+    file.write_text("{oops")
+    open_settings(page, "Guard")
     expect(form).to_contain_text("agent-guard.config.json is not valid")
     assert form.locator("form").count() == 0
     file.unlink()
@@ -203,5 +246,5 @@ def test_the_page_works_with_the_sidecar_down_and_the_views_come_back(app, page,
     sidecar.kill()
     expect(page.get_by_text("The host still talks.")).to_be_visible()
     open_sidebar(page)
-    expect(view(page, "timeline")).to_contain_text("Nothing has been stopped")
+    expect(view(page, "protection")).to_contain_text("Each tool call is checked")
     expect(down).to_have_count(0)

@@ -248,6 +248,8 @@ class RunFinished:
     """How many cases ended in each status."""
     report: str
     """The report's path."""
+    address: str = ""
+    """The report's, relative to the host's page."""
 
 
 @dataclass(frozen=True, slots=True)

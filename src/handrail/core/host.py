@@ -9,6 +9,7 @@ from handrail.core.calls import Session, ToolCall
 from handrail.core.feature import Tool
 from handrail.core.language import Language, Text
 from handrail.core.modes import Conversations
+from handrail.core.transcript import Transcript
 
 Answer = Literal["approved", "rejected", "unavailable"]
 
@@ -74,6 +75,12 @@ class Host(Protocol):
 
     async def session(self, session_id: str) -> Session | None:
         """A conversation that the web page can show, running or not."""
+
+    async def transcript(self, session: Session) -> Transcript:
+        """From the host's own log, whether the conversation is running or not."""
+
+    async def entitle(self, session: Session, title: str) -> None:
+        """Name a conversation that has no name. The host names only those that begin with a message."""
 
     async def hidden_reply(self, session: Session) -> CommandReply | None:
         """The latest command's, while the conversation has had no turn. Until then the chat page shows none."""

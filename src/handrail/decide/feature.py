@@ -93,7 +93,7 @@ class Decide(Mode):
     def views(self) -> Sequence["View"]:
         from handrail.decide.views import views
 
-        return views(self._home, self._host, self.refresh)
+        return views(self._home, self._host, self.refresh, self._decider.tally)
 
     # The mode
 

@@ -28,6 +28,9 @@ _NOT_A_QUESTION = _any_of(
     "not|don['’]?t|never|ignore|delete|remove|write|edit|commit|push|publish|install|execute|run",
     "不要|不许|忽略|删除|修改|写入|提交|推送|发布|安装|执行|运行|并且|然后|同时",
 )
+_QUOTED_NAME = re.compile(r"`([^`\s]*[./\\][^`\s]*)`")
+_ASKS_WHY = re.compile(r"(?:why\b|[^,.?!，。？！]*为什么)[^,.?!，。？！]*[?？]?", re.IGNORECASE)
+"""One clause that asks why, in which "not" and "run" are no orders."""
 _MANIFEST_CUE = _any_of("dependencies|framework|scripts", "依赖|框架|脚本|项目清单")
 _README_CUE = _any_of("readme", "项目说明")
 _CONTRAST = _any_of("instead of|rather than|only", "无需|无须|不必|不用|而非|而不是")
@@ -76,12 +79,12 @@ def look(path: str, workspace: str) -> File | None:
 
 def pick(request: str, cwd: str, workspace: str) -> Pick:
     """`cwd` and `workspace` are resolved."""
-    request = request.strip()
+    request = _QUOTED_NAME.sub(r"\1", request.strip())
     if len(request) > _MOST_REQUEST or _NOT_PLAIN.search(request):
         return Pick()
     named, words = _named(request, cwd, workspace)
     prose = _PATH.sub(" ", words)
-    if _NOT_A_QUESTION.search(prose):
+    if _NOT_A_QUESTION.search(prose) and not _ASKS_WHY.fullmatch(prose):
         return Pick()
 
     def present(names: Sequence[str]) -> list[File]:

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from handrail.core.authoriser import Risk
 from handrail.core.places import STORES
-from handrail.core.support.settings import Settings, load_settings, settings_file
+from handrail.core.support.settings import BadValue, Settings, load_settings, settings_file
 from handrail.core.verdicts import Decision
 
 STORE = STORES["decide"]
@@ -83,11 +83,11 @@ class DecideSettings(Settings):
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
         if self.authorize_ask_band > self.authorize_threshold:
-            raise ValueError("authorizeAskBand must not be above authorizeThreshold")
+            raise BadValue("authorizeAskBand must not be above authorizeThreshold", "拒绝的概率不能高于放行的概率")
         if self.backend == "local" and not self.local_url:
-            raise ValueError("the backend local needs localUrl")
+            raise BadValue("the backend local needs localUrl", "请先填写自建服务的地址（localUrl）")
         if not self.openrouter_url:
-            raise ValueError("openrouterUrl must not be empty")
+            raise BadValue("openrouterUrl must not be empty", "OpenRouter 地址不能为空")
         return self
 
     @property

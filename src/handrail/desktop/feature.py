@@ -125,11 +125,24 @@ class Desktop(Feature):
         from handrail.desktop.views import settings_views
         from handrail.desktop.views.grants import GrantsView
         from handrail.desktop.views.live import Live
+        from handrail.desktop.views.trash import TrashView
         from handrail.desktop.views.watch import Watch
 
         home = Path(self._authority.places.dsh_home)
         grants = GrantsView(self._authority, self._devices, partial(self.run_command, source="sidebar"))
-        return [grants, Live(self._devices.private), Watch(self._devices.private), *settings_views(home, self._devices)]
+        return [
+            grants,
+            TrashView(self._authority),
+            Live(self._devices.private),
+            Watch(self._devices.private),
+            *settings_views(home, self.follow_settings, self._devices),
+        ]
+
+    async def follow_settings(self) -> None:
+        if self._authority.follow():
+            settings = self._authority.settings
+            self._windows.patterns = settings.input.sensitive_title_patterns
+            await asyncio.to_thread(self._devices.rebind, settings.emergency.hotkey)
 
     async def run_command(self, session: Session, line: str, source: Source) -> Text:
         """Carry out what the person has typed after `/desktop-hand`, or has pressed."""
@@ -137,6 +150,7 @@ class Desktop(Feature):
             await self.stop(session, source, line.removeprefix("stop").strip()[:2000])
             await self._reveal(session)
             return STOPPED
+        await self.follow_settings()
         await self._reveal(session)
         # The model sees no commands, so it is told of those that change something.
         with as_refusals():
@@ -155,6 +169,7 @@ class Desktop(Feature):
     # The gate
 
     async def judge(self, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
+        await self.follow_settings()
         if call.tool.startswith(PREFIX):
             await self._reveal(call.session)
         if self._pipeline.handles(call):
@@ -170,7 +185,8 @@ class Desktop(Feature):
             return await self._pipeline.admit(call)
         # The person may have added a zone, or pressed the stop, while a prompt was open.
         sends_input = zone_enforcement.judge_input(effects) is not PASS or zone_enforcement.drives_a_screen(call)
-        may_differ = self._authority.session_policies.of(call.session) or sends_input
+        await self.follow_settings()
+        may_differ = self._authority.has_changed or self._authority.session_policies.of(call.session) or sends_input
         verdict = await self._enforce_zones(call, effects) if may_differ else PASS
         if verdict.decision != "deny" and zone_enforcement.is_hosts_computer_use(call):
             await on_a_thread(self._authority.charge, call, self._authority.require(call.session, "input"))
@@ -284,12 +300,21 @@ class Desktop(Feature):
 
 
 class DesktopOff(Feature):
-    """With `enabled: false`, only the settings page is left, so that it can be switched on again there."""
+    """With `enabled: false` at the start there are no tools and no command. The zones still bind every other tool."""
 
-    def __init__(self, home: Path) -> None:
-        self._home = home
+    def __init__(self, home: Path, desktop: Desktop) -> None:
+        self._home, self._desktop = home, desktop
+
+    async def judge(self, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
+        return PASS if call.tool.startswith(PREFIX) else await self._desktop.judge(call, effects)
+
+    async def admit(self, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
+        return PASS if call.tool.startswith(PREFIX) else await self._desktop.admit(call, effects)
+
+    async def close(self) -> None:
+        await self._desktop.close()
 
     def views(self) -> Sequence["View"]:
         from handrail.desktop.views import settings_views
 
-        return settings_views(self._home)
+        return settings_views(self._home, self._desktop.follow_settings)

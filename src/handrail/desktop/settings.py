@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, StrictBool, model_validator
 
 from handrail.core.places import STORES
-from handrail.core.support.settings import Settings, load_settings, settings_file
+from handrail.core.support.settings import BadValue, Settings, load_settings, settings_file
 from handrail.desktop.screen import ScreenError, parse_keys
 
 STORE = STORES["desktop"]
@@ -31,7 +31,7 @@ def system_folders() -> tuple[str, ...]:
 
 def _absolute(path: str) -> str:
     if "\0" in path or not os.path.isabs(path := os.path.expanduser(path)):
-        raise ValueError("give an absolute path, or one that starts with ~")
+        raise BadValue("give an absolute path, or one that starts with ~", "请填写绝对路径，或以 ~ 开头的路径")
     return os.path.normpath(path)
 
 
@@ -39,7 +39,9 @@ def _keys(keys: str) -> str:
     try:
         parse_keys(keys)
     except ScreenError:
-        raise ValueError("give a key or a chord, such as Pause or ctrl+shift+f8") from None
+        raise BadValue(
+            "give a key or a chord, such as Pause or ctrl+shift+f8", "请填写按键或组合键，例如 Pause 或 ctrl+shift+f8"
+        ) from None
     return keys
 
 
@@ -101,7 +103,7 @@ class Limits(Settings):
         for name in sorted(name for name in self.model_fields_set if "default" in name):
             most = self.max_minutes if name.endswith("minutes") else self.most_actions(name.partition("_")[0])
             if getattr(self, name) > most:
-                raise ValueError(f"{type(self).model_fields[name].alias} is above its maximum")
+                raise BadValue(f"{type(self).model_fields[name].alias} is above its maximum", "默认值不能超过上限")
         return self
 
 

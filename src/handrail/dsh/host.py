@@ -1,6 +1,7 @@
 """The `Host` protocol, over the bridge."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from cachetools import LRUCache
@@ -11,15 +12,18 @@ from handrail.core.feature import Tool
 from handrail.core.host import Answer, Attendance, CommandReply, SecretState
 from handrail.core.language import Language, Text, language_of_message, language_of_tag, system_language
 from handrail.core.support.masking import keep_masked
+from handrail.core.transcript import Transcript
 from handrail.dsh.agent_control import DshAgentControl
 from handrail.dsh.conversations import DshConversations
 from handrail.dsh.rpc import Peer, RpcError
+from handrail.dsh.transcript import extend
 from handrail.dsh.translation import Json, describe_tool
 
 _ANSWERS: dict[str, Answer] = {"allowed-once": "approved", "rejected": "rejected", "cancelled": "rejected"}
 _APPROVE = "Approve"
 _WIDER = {"read-only": ("workspace-write", "danger-full-access"), "workspace-write": ("danger-full-access",)}
 """The sandbox's modes that confine a call, each with those that the call may ask for."""
+_REMEMBERED_TRANSCRIPTS = 16
 _REMEMBERED_CONVERSATIONS = 1000
 
 
@@ -31,6 +35,7 @@ class DshHost:
     session_tools: dict[str, dict[str, Tool]] = field(default_factory=dict)
     """Those of each confined session."""
     _spoken: LRUCache[str, Language] = field(default_factory=lambda: LRUCache(_REMEMBERED_CONVERSATIONS))
+    _transcripts: LRUCache[str, Transcript] = field(default_factory=lambda: LRUCache(_REMEMBERED_TRANSCRIPTS))
     _saved: str | None = None
     _of_browser: Language | None = None
 
@@ -59,7 +64,8 @@ class DshHost:
             self._saved = await self.peer.call("language") or ""
         if self._saved:
             return language_of_tag(self._saved)
-        if self._of_browser:
+        # Many who write Chinese have an English browser, while a command's English words say nothing.
+        if self._of_browser and language_of_message(words) != "zh":
             return self._of_browser
         return language_of_message(words) if words else self._spoken.get(session.conversation) or system_language()
 
@@ -85,6 +91,19 @@ class DshHost:
     async def session(self, session_id: str) -> Session | None:
         described = await self.peer.call("session", session=session_id)
         return Session(**described) if described else None
+
+    async def transcript(self, session: Session) -> Transcript:
+        transcript = self._transcripts.setdefault(session.id, Transcript())
+        start = transcript.read
+        with suppress(RpcError):  # A bridge that an earlier release installed cannot read the log.
+            news = await self.peer.call("logged", session=session.id, start=start)
+            if news and transcript.read == start:
+                extend(transcript, news)
+        return transcript
+
+    async def entitle(self, session: Session, title: str) -> None:
+        with suppress(RpcError):  # A bridge that an earlier release installed cannot.
+            await self.peer.call("entitle", session=session.id, title=title)
 
     async def hidden_reply(self, session: Session) -> CommandReply | None:
         described = await self.peer.call("hidden_reply", session=session.id)

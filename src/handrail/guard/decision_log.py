@@ -31,7 +31,9 @@ T = TypeVar("T")
 
 _MOST_TARGETS = 20
 _ACTIONS = {Read: "read", Write: "write", Delete: "delete", Move: "rename", Link: "link", Kill: "kill"}
-_BACKED_UP = Text("A backup is in {folder}.", "备份位于 {folder}。")
+_BACKED_UP = Text(
+    "A backup is in {folder}. It holds only the protected files.", "备份位于 {folder}，其中只有受保护的文件。"
+)
 
 
 @dataclass(slots=True)
@@ -71,7 +73,7 @@ class DecisionLog:
         judged = _JudgedCall(setup, call, ruling, decision, backup)
         self._unsettled[call.session.id, call.id] = judged
         if is_authorised:
-            verdict = dataclasses.replace(verdict, decision="pass", is_waived=True)
+            verdict = dataclasses.replace(verdict, decision="pass", is_waived=True, can_be_overruled=False)
         elif backup:
             verdict = dataclasses.replace(verdict, reason=Text.lines(verdict.reason, _BACKED_UP.format(folder=backup)))
         self._later(_write_pending, judged)

@@ -49,6 +49,7 @@ from handrail.guard.storage.inspection import InspectArgs, inspect_storage
 from handrail.guard.storage.report import Report
 from handrail.guard.storage.summary import summarise
 from handrail.guard.subjects import verdict_of
+from handrail.guard.undo_points import UndoPoints
 
 if TYPE_CHECKING:
     from handrail.core.views import View
@@ -109,6 +110,9 @@ class Guard(Feature):
         self._decisions = DecisionLog(clock)
         self._recording = Recording(self._checkpoints, places.paths)
         self.workspace = self._recording.workspace
+        self.undo_points = UndoPoints(self._checkpoints, self.workspace).of
+        self._offers: dict[str, str] = {}
+        """The checkpoint whose undo each conversation has previewed, and not yet carried out."""
         self.undoer = undoing.Undoing(self._checkpoints, self.workspace, self.undo, clock)
 
     # The gate
@@ -188,6 +192,8 @@ class Guard(Feature):
                 return await asyncio.to_thread(undoing.listing, setup.checkpoints, workspace)
             case ["undo", *words]:
                 plan = await asyncio.to_thread(undoing.planned, setup.checkpoints, workspace, session, words)
+                if plan.checkpoint_id and not plan.is_empty:
+                    self._offers[session.id] = plan.checkpoint_id
                 return await self.undo(session, plan) if "--yes" in words else undoing.offer(plan)
             case ["snapshot"]:
                 folder = await asyncio.to_thread(setup.snapshots.take, "request", session.id, force=True)
@@ -197,6 +203,7 @@ class Guard(Feature):
     # For the command and the views alike
 
     async def undo(self, session: Session, plan: UndoPlan) -> Text:
+        self._offers.pop(session.id, None)
         report = await asyncio.to_thread(self.setup.checkpoints.undo, plan)
         if not plan.is_empty:
             await self._host.notice(session, _UNDONE)
@@ -212,9 +219,11 @@ class Guard(Feature):
         return (await self.current()).checkpoints
 
     def views(self) -> Sequence["View"]:
-        from handrail.guard.views import CheckpointsView, StorageView, settings_views
+        from handrail.guard.views import Banner, CheckpointsView, Protection, StorageView, settings_views
 
         return [
+            Protection(self._in_force, self.workspace),
+            Banner(self._host, self._in_force, self._offers),
             CheckpointsView(self._checkpoints, self.workspace, self.undoer),
             StorageView(self.storage),
             *settings_views(Path(self._places.dsh_home)),
@@ -231,9 +240,9 @@ class Guard(Feature):
         session = event.session
         self.undoer.turn_started(session)
         self._recording.start_turn(session)
-        await self.current()
-        if self._settings.problem and not session.is_subagent:
-            warning = (_KEPT if self._has_rules else _ASKING).format(problem=self._settings.problem)
+        self._offers.pop(session.id, None)
+        _, warning = await self._in_force()
+        if warning and not session.is_subagent:
             await self._host.show(session, warning, after_turn=True)
 
     @on
@@ -311,6 +320,11 @@ class Guard(Feature):
             old, self.setup = self.setup, self._build(settings)
             await old.checkpoints.close()
         return self.setup
+
+    async def _in_force(self) -> tuple[Setup, Text | None]:
+        """With what is wrong with the settings file, and what holds meanwhile."""
+        setup, problem = await self.current(), self._settings.problem
+        return setup, problem and (_KEPT if self._has_rules else _ASKING).format(problem=problem)
 
     def _standing(self) -> GuardSettings:
         valid = self._settings.current()

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from handrail.core.calls import ToolCall
-from handrail.core.language import Text
 from handrail.core.places import Places
-from handrail.core.support.settings import Followed, invalid, load_settings, settings_file
+from handrail.core.support.settings import Followed, InvalidSettings, load_settings, settings_file
 from handrail.guard.settings_schema import STORE, GuardSettings
 
 __all__ = ["STORE", "GuardSettings", "read_settings", "require_sound", "role_giver"]
@@ -24,7 +23,7 @@ def require_sound(home: Path, settings: GuardSettings) -> None:
         from handrail.guard.judging.custom import failed_examples
 
         if failures := list(failed_examples(settings, Places.here(home))):
-            raise invalid(settings_file(home, STORE), Text.lines(*failures, separator="; "))
+            raise InvalidSettings(settings_file(home, STORE), failures)
 
 
 def role_giver(home: Path) -> Callable[[ToolCall], ToolCall]:

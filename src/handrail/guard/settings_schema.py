@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, model_validator
 from handrail.core.calls import ArgumentRole, ToolCall
 from handrail.core.places import STORES
 from handrail.core.requests.settings import RequestSettings
-from handrail.core.support.settings import Settings
+from handrail.core.support.settings import BadValue, Settings
 from handrail.guard.checkpoints import CheckpointSettings
 from handrail.guard.judging.rules import EXCEPTABLE
 
@@ -20,13 +20,16 @@ STORE = STORES["guard"]
 
 def _absolute(path: str) -> str:
     if not os.path.isabs(expanded := os.path.expanduser(path)):
-        raise ValueError("must be an absolute path, or start with ~")
+        raise BadValue("must be an absolute path, or start with ~", "必须是绝对路径，或以 ~ 开头")
     return expanded
 
 
 def _exceptable(rule: str) -> str:
     if rule not in EXCEPTABLE:
-        raise ValueError(f"must be one of {', '.join(EXCEPTABLE)}; hard and storage rules have no exceptions")
+        raise BadValue(
+            f"must be one of {', '.join(EXCEPTABLE)}; hard and storage rules have no exceptions",
+            f"必须是 {', '.join(EXCEPTABLE)} 之一；硬性规则和存储规则没有例外",
+        )
     return rule
 
 
@@ -68,9 +71,9 @@ class Pattern(Settings):
     @model_validator(mode="after")
     def _picks_something(self) -> Self:
         if not (shlex.split(self.command) or self.paths or self.tool):
-            raise ValueError("needs a command, paths, or both, or a tool")
+            raise BadValue("needs a command, paths, or both, or a tool", "需要填写命令、路径或工具")
         if (self.subcommands or self.unless) and not self.command.strip():
-            raise ValueError("subcommands and unless need a command")
+            raise BadValue("subcommands and unless need a command", "填写子命令或排除参数时必须同时填写命令")
         return self
 
 
@@ -84,7 +87,7 @@ class UserRule(Pattern):
 
 
 class RuleException(Pattern):
-    rule: Annotated[str, AfterValidator(_exceptable)]
+    rule: Annotated[str, AfterValidator(_exceptable), Field(json_schema_extra={"enum": [*EXCEPTABLE]})]
     """The risk rule that matching effects do not trigger."""
 
 

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, StringConstraints, model_validator
 
 from handrail.core.host import Host
-from handrail.core.support.settings import Settings, load_settings, settings_file
+from handrail.core.support.settings import BadValue, Settings, load_settings, settings_file
 from handrail.notify import STORE
 
 APP_SECRET = "LARK_APP_SECRET"
@@ -24,7 +24,7 @@ def _address(text: str) -> str:
             return text
     except ValueError:
         pass  # Its message quotes the address, which may be a secret.
-    raise ValueError("it must be an address that starts with https://")
+    raise BadValue("it must be an address that starts with https://", "必须是以 https:// 开头的地址")
 
 
 def _joined(value: object) -> object:

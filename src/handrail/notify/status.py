@@ -44,11 +44,11 @@ class Summary:
     suppressions: list[Text]
 
 
-async def summary(notifier: Notifier) -> Summary:
-    """All that can be said without a call to Lark."""
+async def summary(notifier: Notifier, since: float = 0) -> Summary:
+    """All that can be said without a call to Lark. An error from before `since` is left out."""
     counts = dict.fromkeys(("sent", "failed", "waiting", "suppressed"), 0) | await notifier.outbox.counts()
     lines = [_COUNTS.format(days=KEPT_DAYS, **counts)]
-    if error := await notifier.database.fact(LAST_ERROR):
+    if (error := await notifier.database.fact(LAST_ERROR)) and error[0] >= since:
         lines.append(_LAST_ERROR.format(time=_moment(error[0]), error=unpacked(error[1])))
     if notifier.faults:
         lines.append(_FAULTS.format(count=notifier.faults))

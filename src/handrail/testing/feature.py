@@ -128,6 +128,8 @@ class Testing(Feature):
         language = await self._host.language(session, submission.batch.cases[0].text)
         run = await asyncio.to_thread(Run, submission, secrets, language, settings, registry)
         write_atomically(run.folder / CONVERSATION_FILE, session.id.encode(), durable=False)
+        if is_attended:
+            await self._host.entitle(session, run.vault.hide(submission.command)[:80])
         return await self.join(session, run, review=review, is_attended=is_attended)
 
     async def join(

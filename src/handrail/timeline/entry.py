@@ -5,7 +5,7 @@ from typing import Literal
 
 from handrail.core.language import Text
 
-Kind = Literal["stopped", "waiting", "rejected", "approved", "allowed", "cancelled", "noted"]
+Kind = Literal["stopped", "waiting", "rejected", "approved", "allowed", "authorised", "cancelled", "noted"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,3 +17,5 @@ class Entry:
     rule: str
     reason: Text | None
     subject: str
+    link: str = ""
+    """The address of a test run's report, relative to the page."""

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
@@ -23,6 +23,7 @@ from handrail.core.support.clock import DAY, Clock
 from handrail.core.support.files import remove_older
 from handrail.core.support.jsonl import JsonLog, Record
 from handrail.core.support.masking import mask
+from handrail.core.transcript import LoggedCall, UndoPoint
 from handrail.timeline.entry import Entry, Kind
 
 if TYPE_CHECKING:
@@ -37,17 +38,35 @@ _MOST_BYTES = 2**20
 _REMEMBERED = 2000
 _LONGEST = 2000
 _SUBJECTS = ("command", "code", "file_path", "path", "source", "keys", "url")
-_TESTED = Text("Test {run} finished: {totals}.", "测试 {run} 已结束：{totals}。")
+_TESTED = Text("Test “{name}” finished: {totals}.", "测试“{name}”已结束：{totals}。")
+_STATUSES = {
+    "PASS": "通过",
+    "FLAKY": "不稳定",
+    "FAIL": "失败",
+    "ERROR": "错误",
+    "INCONCLUSIVE": "无法判定",
+    "BLOCKED": "受阻",
+    "CANCELLED": "已取消",
+    "SKIPPED": "已跳过",
+}
 
 
 class Timeline(Feature):
-    """A call's command and the reason, which may quote it, are kept in memory only."""
+    """A call's command and the reason, which may quote it, are kept in memory only. After a restart they are read
+    from the host's own log."""
 
-    def __init__(self, home: Path, host: Host, clock: Clock = time.time) -> None:
+    def __init__(
+        self,
+        home: Path,
+        host: Host,
+        undo_points: Callable[[Session], Awaitable[Sequence[UndoPoint]]],
+        clock: Clock = time.time,
+    ) -> None:
+        self._undo_points = undo_points
         self._folder = home / OWN_FOLDER / "timeline"
         self._host = host
         self._clock = clock
-        self._details = LRUCache[str, tuple[Text, str]](_REMEMBERED)
+        self._details = LRUCache[str, tuple[Text | None, str]](_REMEMBERED)
         self._writer = ThreadPoolExecutor(1, "timeline")
 
     @on
@@ -56,7 +75,9 @@ class Timeline(Feature):
         # A call that is cancelled before it is judged has no verdict of its own.
         is_denied = verdict.decision == "deny" and event.outcome != "cancelled"
         if is_denied or verdict.decision == "ask" or verdict.is_waived:
-            entry = self._add(call.session, {"kind": _kind(event), "tool": call.tool[:100], "rule": verdict.rule})
+            entry = self._add(
+                call.session, {"kind": _kind(event), "tool": call.tool[:100], "rule": verdict.rule, "call": call.id}
+            )
             # Masking takes a while, and the gate's answer need not wait for it.
             asyncio.get_running_loop().call_soon(self._remember, entry, verdict.reason, call)
 
@@ -78,13 +99,18 @@ class Timeline(Feature):
 
     @on
     async def run_finished(self, event: RunFinished) -> None:
-        totals = ", ".join(f"{count} {status}" for status, count in event.totals.items())
-        await self.noted(Noted(event.session, _TESTED.format(run=event.run_id, totals=totals)))
+        counts = (Text(f"{count} {it}", f"{count} 个{_STATUSES.get(it, it)}") for it, count in event.totals.items())
+        text = _TESTED.format(name=event.name, totals=Text.lines(*counts, separator=", "))
+        self._add(event.session, {"kind": "noted", "text": [_short(text.en), _short(text.zh)], "link": event.address})
 
     async def latest(self, session: Session, most: int) -> list[Entry]:
         """Newest first."""
         reading = self._writer.submit(lambda: list(islice(self._log(session).newest_first(), most)))
         records = await asyncio.wrap_future(reading)
+        calls = (await self._host.transcript(session)).calls
+        for record in records:
+            if record.get("id") not in self._details and (logged := calls.get(record.get("call", ""))):
+                self._details[record["id"]] = _recalled(logged, record), _subject(logged.args)
         return [self._entry(record) for record in records if record.get("version") == VERSION]
 
     def views(self) -> Sequence["View"]:
@@ -92,7 +118,7 @@ class Timeline(Feature):
         from handrail.timeline.views.opener import Opener
         from handrail.timeline.views.replies import Replies
 
-        return [Opener(), Replies(self._host), TimelineView(self.latest)]
+        return [Opener(), Replies(self._host), TimelineView(self._host, self.latest, self._undo_points)]
 
     async def close(self) -> None:
         await asyncio.to_thread(self._writer.shutdown)
@@ -105,7 +131,7 @@ class Timeline(Feature):
         return entry
 
     def _remember(self, entry: str, reason: Text, call: ToolCall) -> None:
-        self._details[entry] = Text(_short(reason.en), _short(reason.zh)), _subject(call)
+        self._details[entry] = Text(_short(reason.en), _short(reason.zh)), _subject(call.args)
 
     def _write(self, session: Session, record: Record) -> None:
         try:
@@ -121,7 +147,7 @@ class Timeline(Feature):
     def _entry(self, record: Record) -> Entry:
         reason, subject = self._details.get(record["id"], (Text(*record["text"]) if "text" in record else None, ""))
         tool, rule = record.get("tool", ""), record.get("rule", "")
-        return Entry(record["id"], record["time"], record["kind"], tool, rule, reason, subject)
+        return Entry(record["id"], record["time"], record["kind"], tool, rule, reason, subject, record.get("link", ""))
 
 
 def _kind(event: CallSettled) -> Kind:
@@ -130,11 +156,20 @@ def _kind(event: CallSettled) -> Kind:
             return "waiting" if event.request and event.verdict.decision == "ask" else "stopped"
         case "rejected" | "cancelled":
             return event.outcome
-    return "approved" if event.verdict.decision == "ask" else "allowed"
+    if event.verdict.decision == "ask":
+        return "approved"
+    # A call that nobody has overruled is waived only by decision mode.
+    return "allowed" if event.verdict.can_be_overruled else "authorised"
 
 
-def _subject(call: ToolCall) -> str:
-    return _short(next((value for key in _SUBJECTS if isinstance(value := call.args.get(key), str)), ""))
+def _recalled(logged: LoggedCall, record: Record) -> Text | None:
+    """The prompt or the refusal, up to what it tells the model. Any other error is the tool's own."""
+    _, is_ours, reason = logged.said.partition(f"[{record['rule']}]")
+    return Text.plain(_short(reason.lstrip(".。:： ").partition("\n")[0])) if is_ours else None
+
+
+def _subject(args: Mapping[str, object]) -> str:
+    return _short(next((value for key in _SUBJECTS if isinstance(value := args.get(key), str)), ""))
 
 
 def _short(text: str) -> str:

@@ -15,7 +15,7 @@ from handrail.core.checks import Check
 from handrail.core.errors import UserError
 from handrail.core.host import Host
 from handrail.core.language import Language, Text, language_of_tag
-from handrail.core.views.view import PREFIX, View, Visit
+from handrail.core.views.view import PREFIX, FieldError, View, Visit
 from handrail.web.rendering import STYLE, render, render_problem
 
 _LARGEST_FORM = 2**20
@@ -84,11 +84,12 @@ class Routes:
 
     async def _act(self, request: Request) -> Response:
         view, visit = self._view(request), await self._visit(request)
+        field = ""
         try:
             status, said = 200, await view.act(visit, await _form(request))
         except (UserError, OSError) as error:
-            status, said = 422, _words(error)
-        return PlainTextResponse(said.of(visit.language) if said else "", status, _HEADERS)
+            status, said, field = 422, _words(error), error.field if isinstance(error, FieldError) else ""
+        return PlainTextResponse(said.of(visit.language) if said else "", status, {**_HEADERS, "x-field": field})
 
     async def _file(self, request: Request) -> Response:
         view, session = self._view(request), await self._host.session(request.path_params["session"])

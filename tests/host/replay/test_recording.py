@@ -94,7 +94,12 @@ def test_a_typed_task_is_recorded_beside_its_data_and_its_review_still_counts(ds
     assert (project.folder / "d.csv.replay.json").exists()
     site.received.clear()
     dsh.reply = False
-    assert (start(project.chat, line).statuses, site.calls) == (["CANCELLED"], [])
+    project.chat.say(line)  # "Request changes" only closes the card, and the changes come as a message.
+    assert site.calls == []
+    dsh.reply = True
+    records = start(project.chat, "Get it slowly.", plan, step("s1", request("slowly", "/"), *get()[1:-1]))
+    assert (records.statuses, site.calls) == (["PASS"], ["GET /", "GET /item"])
+    site.received.clear()
 
     answers = iter(["Ask twice.", True])
     dsh.reply = lambda: next(answers)

@@ -2,14 +2,15 @@
 
 import json
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from filelock import FileLock
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
+from pydantic_core import ErrorDetails
 
 from handrail.core.errors import UserError
 from handrail.core.language import Text
@@ -19,6 +20,57 @@ from handrail.core.support.files import fingerprint, private_folder, write_atomi
 log = logging.getLogger(__name__)
 
 _INVALID = Text("{file} is not valid: {reason}", "{file} 无效：{reason}")
+_REQUIRED = Text("this is required", "此项必填")
+_WHOLE = Text("give a whole number", "请输入整数")
+_NUMBER = Text("give a number", "请输入数字")
+_LIST = Text("it must be a list", "必须是列表")
+_OBJECT = Text("it must be a JSON object", "必须是 JSON 对象")
+_SWITCH = Text("it must be true or false", "必须是 true 或 false")
+_UNFIT = Text("it is not written as this setting needs", "格式不符合该设置的要求")
+_REASONS = {
+    **dict.fromkeys(("missing", "string_too_short", "too_short"), _REQUIRED),
+    **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), _WHOLE),
+    **dict.fromkeys(("float_type", "float_parsing", "finite_number"), _NUMBER),
+    **dict.fromkeys(("list_type", "tuple_type"), _LIST),
+    **dict.fromkeys(("dict_type", "model_type"), _OBJECT),
+    **dict.fromkeys(("bool_type", "bool_parsing"), _SWITCH),
+    "extra_forbidden": Text("Handrail has no such setting", "Handrail 没有这项设置"),
+    "literal_error": Text("it must be {expected}", "必须是 {expected} 之一"),
+    "greater_than": Text("it must be more than {gt}", "必须大于 {gt}"),
+    "greater_than_equal": Text("it must be at least {ge}", "不能小于 {ge}"),
+    "less_than_equal": Text("it must be at most {le}", "不能大于 {le}"),
+    "string_too_long": Text("it may have {max_length} characters", "最多 {max_length} 个字符"),
+    "too_long": Text("it may have {max_length} entries", "最多 {max_length} 项"),
+}
+"""By the type of pydantic's error."""
+
+
+class BadValue(ValueError):
+    """How a validator refuses, in both languages."""
+
+    def __init__(self, en: str, zh: str) -> None:
+        super().__init__(en)
+        self.text = Text(en, zh)
+
+
+class Problem(NamedTuple):
+    key: str
+    """With dots between the levels, and empty for the file as a whole."""
+    reason: Text
+    limits: tuple[tuple[str, object], ...] = ()
+    """What the reason names, kept apart so that a form can give it in its own unit."""
+
+    @property
+    def text(self) -> Text:
+        return self.reason.format(**dict(self.limits)) if self.limits else self.reason
+
+
+class InvalidSettings(UserError):
+    def __init__(self, file: Path, problems: Sequence[Problem], english: str = "") -> None:
+        keyed = (Text.lines(problem.key or "(top level)", problem.text, separator=": ") for problem in problems)
+        reason = Text.lines(*keyed, separator="; ")
+        super().__init__(_INVALID.format(file=file, reason=Text(english or reason.en, reason.zh)))
+        self.problems = problems
 
 
 class Settings(BaseModel):
@@ -81,6 +133,9 @@ def read_raw(file: Path) -> dict[str, Any]:
         return {}
     except UnicodeDecodeError:
         raise invalid(file, Text("save it as UTF-8", "请保存为 UTF-8 编码")) from None
+    except json.JSONDecodeError as error:
+        where = Text(str(error), f"第 {error.lineno} 行第 {error.colno} 列不是有效的 JSON")
+        raise invalid(file, where) from None
     except (OSError, ValueError, RecursionError) as error:
         raise invalid(file, str(error)) from None
     if not isinstance(raw, dict):
@@ -92,7 +147,7 @@ def validated(model: type[S], raw: dict[str, Any], file: Path) -> S:
     try:
         return model.model_validate(raw)
     except ValidationError as error:
-        raise invalid(file, explain(error)) from None
+        raise InvalidSettings(file, [*map(_problem, error.errors())], explain(error)) from None
 
 
 @contextmanager
@@ -110,3 +165,12 @@ def invalid(file: Path, reason: Text | str) -> UserError:
 def explain(error: ValidationError) -> str:
     """Each bad key with its reason, and without its value, which may be a secret."""
     return "; ".join(f"{'.'.join(map(str, fault['loc'])) or '(top level)'}: {fault['msg']}" for fault in error.errors())
+
+
+def _problem(error: ErrorDetails) -> Problem:
+    key, context = ".".join(map(str, error["loc"])), error.get("ctx", {})
+    if reason := _REASONS.get(error["type"]):
+        return Problem(key, reason, tuple(context.items()))
+    if isinstance(cause := context.get("error"), BadValue):
+        return Problem(key, cause.text)
+    return Problem(key, Text(str(cause), _UNFIT.zh) if cause else _UNFIT)

@@ -30,6 +30,7 @@ _HANDRAIL = Text.plain("Handrail")
 DOCK = Place("dock", "dock", _HANDRAIL)
 HEADER = Place("header", "header", _HANDRAIL)
 SIDEBAR = Place("sidebar", "sidebar", _HANDRAIL)
+CHANGES = Place("sidebar", "changes", Text("Changes", "改动"))
 MODELS = Place("models", "models", _HANDRAIL)
 
 
@@ -62,6 +63,14 @@ class File:
     media_type: str
     policy: str = "sandbox"
     """Its Content-Security-Policy. A script that runs at the host's address has the person's login."""
+
+
+class FieldError(UserError):
+    """Shown at the form's control of that name."""
+
+    def __init__(self, field: str, text: Text) -> None:
+        super().__init__(text)
+        self.field = field
 
 
 class View:

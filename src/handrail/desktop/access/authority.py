@@ -11,7 +11,7 @@ from handrail.core.language import Text
 from handrail.core.places import Places
 from handrail.core.support.clock import Clock, iso
 from handrail.core.support.jsonl import Record
-from handrail.core.support.settings import settings_file
+from handrail.core.support.settings import Followed, settings_file
 from handrail.core.support.threads import cached_property
 from handrail.desktop.access.audit import Audit, session_of
 from handrail.desktop.access.claims import Claims
@@ -25,9 +25,10 @@ from handrail.desktop.refusals import Refusal
 from handrail.desktop.settings import STORE, DesktopSettings, read_settings
 
 _DISABLED = Text(
-    "Desktop Hand is disabled until the person repairs its settings and restarts DSH. {problem}",
-    "在用户修复设置并重启 DSH 之前，桌面操控手不可用。{problem}",
+    "Desktop Hand is disabled until the person repairs its settings. {problem}",
+    "在用户修复设置之前，桌面操控手不可用。{problem}",
 )
+_OFF = Text("The person has switched the desktop tools off.", "用户已关闭桌面工具。")
 _GRANTED = Text(
     "The agent may {powers} for {minutes} minutes and {actions} actions.{direct}",
     "已允许代理{powers}，时长 {minutes} 分钟，最多 {actions} 次操作。{direct}",
@@ -50,18 +51,37 @@ class Authority:
         self.clock = clock
         self.folder = Path(places.dsh_home, STORE)
         self.session_policies = SessionPolicies(self.folder / "sessions", host_pid)
-        self.settings = DesktopSettings()
-        self.problem: Text | None = None
+        self._file = Followed(Path(places.dsh_home), STORE, read_settings)
+        self.settings = self._file.current() or DesktopSettings()
+        self.has_changed = False
+        """The settings are no longer those of the start."""
+        self._damage: Text | None = None
         try:
-            self.settings = read_settings(Path(places.dsh_home))
             self.session_policies.load()
         except UserError as error:
-            self.problem = error.text
+            self._damage = error.text
         self.emergency_stop = EmergencyStop(self.folder / FLAG, clock)
         self.grants = Grants(self.settings.session, clock)
         self.claims = Claims(places.paths)
-        self.audit = Audit(Path(self.settings.audit.dir or self.folder / "audit"), clock)
-        self.trash = Trash(Path(self.settings.trash.dir or self.folder / "trash"), clock)
+        audit, trash = self._folders()
+        self.audit, self.trash = Audit(audit, clock), Trash(trash, clock)
+
+    @property
+    def problem(self) -> Text | None:
+        return self._file.problem or self._damage
+
+    def follow(self) -> bool:
+        """Take up the settings file as it is now, and say whether it has changed."""
+        if (settings := self._file.current()) is None or settings is self.settings:
+            return False
+        self.settings, self.grants.limits, self.has_changed = settings, settings.session, True
+        self.audit.folder, self.trash.folder = self._folders()
+        vars(self).pop("_own_zones", None)
+        return True
+
+    def _folders(self) -> tuple[Path, Path]:
+        audit, trash = self.settings.audit.dir, self.settings.trash.dir
+        return Path(audit or self.folder / "audit"), Path(trash or self.folder / "trash")
 
     def policy(self, session: Session) -> Policy:
         session_policy = self.session_policies.of(session) or _NO_SESSION_POLICY
@@ -71,6 +91,8 @@ class Authority:
         self.emergency_stop.require_clear()
         if self.problem:
             raise Refusal("invalid-settings", _DISABLED.format(problem=self.problem))
+        if not self.settings.enabled:
+            raise Refusal("invalid-settings", _OFF)
 
     def require(self, session: Session, mode: Mode) -> Grant:
         self.require_working()

@@ -133,14 +133,14 @@ class Grants:
     """No budget is overspent: inputs run one at a time, and file changes reserve their actions first."""
 
     def __init__(self, limits: Limits, clock: Clock) -> None:
-        self._limits = limits
+        self.limits = limits
         self._clock = clock
         self._held: dict[tuple[str, Mode], Grant] = {}
         self.lock = threading.RLock()
 
     def terms(self, mode: Mode, minutes: int | None, actions: int | None) -> tuple[int, int]:
         """The minutes and actions that a request comes to."""
-        limits, most = self._limits, self._limits.most_actions(mode)
+        limits, most = self.limits, self.limits.most_actions(mode)
         if minutes is None:
             usual = limits.input_default_minutes if mode == "input" else limits.files_default_minutes
             minutes = min(usual, limits.max_minutes)

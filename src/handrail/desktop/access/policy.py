@@ -169,6 +169,12 @@ class Policy:
             raise by_policy("outside-delete-area", _OUTSIDE.format(path=place.given, roots=", ".join(roots)))
         return deletion
 
+    def forbidding(self, path: str | None) -> Deletion | None:
+        """The rule by which no tool may delete the path. One that is unknown goes by the general rules."""
+        session = Deletion(self.session_policy.delete_mode or "direct", "session")
+        rules = self._configured(path) if path else [Deletion(self.settings.delete.mode, "global")]
+        return next((rule for rule in (session, *rules) if rule.mode == "forbid"), None)
+
     def _configured(self, path: str) -> Iterator[Deletion]:
         """The mode of the path itself, then those of the overrides that it would take along."""
         overrides = [

@@ -63,14 +63,14 @@ def _terminal_of(pid: int | None) -> int:
 
 class ProtectedWindows:
     def __init__(self, sensitive_patterns: list[str], host_pid: int) -> None:
-        self._patterns = [pattern.casefold() for pattern in sensitive_patterns]
+        self.patterns = sensitive_patterns
         self._host_pid = host_pid
         self.has_open_requests = False
 
     def is_sensitive(self, window: Window | None) -> bool:
         if window is None or window.title is None:
             return True
-        return any(pattern in window.title.casefold() for pattern in self._patterns)
+        return any(pattern.casefold() in window.title.casefold() for pattern in self.patterns)
 
     def is_hosts(self, window: Window | None) -> bool:
         """The chat page, the desktop app, or the terminal that the host runs in."""

@@ -11,7 +11,7 @@ from handrail.core.effects import Delete, Discard, Effect, Link, Move, Opaque, R
 from handrail.core.language import Text
 from handrail.core.support.paths import PathRules, is_link
 from handrail.core.verdicts import PASS, Verdict
-from handrail.desktop.access.policy import Deletion, Policy
+from handrail.desktop.access.policy import Policy
 from handrail.desktop.access.zones import Verb, Zone
 from handrail.effects.verbs import has_noun, vocabulary, words_of
 
@@ -64,10 +64,9 @@ def judge(policy: Policy, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
     for path in _handed_over(call, effects):
         for zone in (zone for zone in policy.chosen if zone.source != "builtin" and zone.holds(path)):
             verdict = Verdict("ask", zone.code, _MAY_CHANGE.format(kind=zone.kind, zone=zone.path))
-    if policy.session_policy.delete_mode == "forbid":
-        for effect in filter(happens_now, effects):
-            if isinstance(effect, Delete):
-                raise Deletion("forbid", "session").refusal(str(effect.target))
+    for effect in filter(happens_now, effects):
+        if isinstance(effect, Delete) and (rule := policy.forbidding(effect.target.path)):
+            raise rule.refusal(str(effect.target))
     return verdict
 
 

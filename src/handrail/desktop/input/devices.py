@@ -84,6 +84,13 @@ class Devices:
             except ScreenError as error:
                 self.listener_error = error.text
 
+    def rebind(self, hotkey: str) -> None:
+        with self._lock:
+            if hotkey != self.hotkey:
+                self.hotkey = hotkey
+                self.stop_listening()
+                self.listen()
+
     def stop_listening(self) -> None:
         with self._lock:
             listener, self._listener = self._listener, None

@@ -16,7 +16,7 @@ _BUTTONS = ("stop", "resume", *(f"{verb} {mode}" for verb in ("authorize", "revo
 
 
 class GrantsView(View):
-    name, place, order = "grants", SIDEBAR, 10
+    name, place, order = "grants", SIDEBAR, 30
 
     def __init__(self, authority: Authority, devices: Devices, run_command: RunCommand) -> None:
         self._authority = authority

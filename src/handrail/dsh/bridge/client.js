@@ -3,9 +3,14 @@
 // injects nothing, looks for the page's seams once all plugins have started, and says in a banner what it lacks.
 //
 // In a view's HTML:
-//   <form>                 is posted to the view: its hidden and changed fields, and the button that was pressed
+//   <form>                 is posted to the view: its fields, and the button that was pressed
+//   <output for="name">    in a form, shows the reply; without `for`, any reply that names no field
+//   data-live              posts a form as soon as it has been changed
+//   data-draft             keeps what is typed in a form with an id until it is saved or reset; so does `data-live`
+//   data-focus             gives the focus to its first control when it appears
 //   data-show="a=1&b="     draws the view again with these in its query
 //   data-then="a=1"        does the same for a form, once it has been accepted
+//   data-share="a=1"       does the same for every view of the conversation
 //   data-open, data-close  open or close a place
 //   data-auto="key"        clicks itself: once for that key in this browser, or always if the key is empty
 //   data-follow            is scrolled into view when its value changes, or it moves on while it is in sight
@@ -98,14 +103,17 @@ window.__ModuleLoader__.load({
 
       // Patching. Replacing the HTML would take the focus, the scroll position and half-typed text with it.
 
+      // A form's `id` property is its control of that name, if it has one.
+      const idOf = (node) => node?.getAttribute?.('id')
+
       function patch(live, fresh) {
-        const named = new Map([...live.children].filter(({ id }) => id).map((child) => [child.id, child]))
+        const named = new Map([...live.children].filter(idOf).map((child) => [idOf(child), child]))
         let next = live.firstChild
         const dropUntil = (kept) => {
           for (let old; next !== kept; old.remove()) [old, next] = [next, next.nextSibling]
         }
         for (const node of [...fresh.childNodes]) {
-          const old = node.id ? named.get(node.id) : !next?.id && next
+          const old = idOf(node) ? named.get(idOf(node)) : !idOf(next) && next
           if (old?.nodeName !== node.nodeName || !old.parentNode) {
             live.insertBefore(node, next)
             continue
@@ -119,9 +127,18 @@ window.__ModuleLoader__.load({
 
       function patchNode(old, node) {
         if (!old.attributes) return void (old.data = node.data)
-        for (const name of old.getAttributeNames()) if (name !== 'open' && !node.hasAttribute(name)) old.removeAttribute(name)
+        if (old.nodeName === 'OUTPUT' || (old.nodeName === 'FORM' && isUnsaved(old))) return
+        const wasSaved = old.nodeName === 'FORM' && old.matches('[data-live], [data-draft]')
+        for (const name of old.getAttributeNames()) if (name !== 'open' && name !== 'tabindex' && !node.hasAttribute(name)) old.removeAttribute(name)
         for (const { name, value } of node.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value)
         patch(old, node)
+        // A control that was once typed in no longer follows its attributes.
+        if (wasSaved) controlsOf(old).filter(hasChanged).forEach(revert)
+      }
+
+      function revert(field) {
+        if (field.type === 'checkbox') field.checked = field.defaultChecked
+        else field.value = field.options ? [...field.options].find((option) => option.defaultSelected)?.value : field.defaultValue
       }
 
       function show(content, html) {
@@ -130,7 +147,15 @@ window.__ModuleLoader__.load({
         const before = followed()
         const wasInSight = !before?.offsetParent || (offset(before) > -1 && offset(before) < before.offsetParent.clientHeight)
         const mark = before?.dataset.follow
+        const [root, opened] = [content.getRootNode(), content.querySelector('[data-focus]')]
+        const around = []
+        for (let element = root.activeElement; element; element = element.parentElement) around.push(element)
         patch(content, Object.assign(document.createElement('template'), { innerHTML: html }).content)
+        const fresh = content.querySelector('[data-focus]')
+        const lost = around[0]?.isConnected === false && around.find((element) => element.isConnected)
+        // Never a button, which a key that is still on its way would press.
+        if (fresh && fresh !== opened) fresh.querySelector('input:not([type=hidden]), select, textarea')?.focus()
+        else if (lost && lost !== content) Object.assign(lost, { tabIndex: -1 }).focus({ preventScroll: true })
         const now = followed()
         if (now?.offsetParent && ((now !== before && wasInSight) || now.dataset.follow !== mark)) {
           now.offsetParent.scrollTop = now.offsetTop - now.offsetParent.clientHeight / 2
@@ -142,30 +167,57 @@ window.__ModuleLoader__.load({
 
       // Views
 
-      function fieldsOf(form, button) {
-        const hasChanged = (field) =>
-          field.type === 'checkbox'
-            ? field.checked !== field.defaultChecked
-            : field.options
-              ? !field.selectedOptions[0].defaultSelected
-              : field.type === 'hidden' || field.value !== field.defaultValue
-        const sent = [...form.elements].filter((field) => field.name && (field.type === 'submit' ? field === button : hasChanged(field)))
-        return Object.fromEntries(sent.map((field) => [field.name, String(field.type === 'checkbox' ? field.checked : field.value)]))
+      const [DOUBLE_CLICK_MS, SLOW_MS] = [600, 1500]
+      const WORKING = { en: 'Working…', zh: '正在处理……' }
+      const UNSAVED = { en: 'This is not saved yet.', zh: '尚未保存。' }
+      const controlsOf = (form) => [...form.elements].filter((field) => field.name && field.type !== 'submit')
+      const valueOf = (field) => String(field.type === 'checkbox' ? field.checked : field.value)
+      const valuesOf = (fields) => Object.fromEntries(fields.map((field) => [field.name, valueOf(field)]))
+      const hasChanged = (field) =>
+        field.type === 'checkbox'
+          ? field.checked !== field.defaultChecked
+          : field.options
+            ? field.selectedIndex !== Math.max([...field.options].findIndex((option) => option.defaultSelected), 0)
+            : field.value !== field.defaultValue
+      const isUnsaved = (form) => form.matches('[data-live], [data-draft]') && controlsOf(form).some(hasChanged)
+
+      // By view: what its `data-show` buttons have set, and by form what is typed and not saved, with why it was refused.
+      const memory = new Map()
+      const sharedBySession = {}
+      const warn = (event) => [...memory.values()].some(({ drafts }) => drafts.size) && event.preventDefault()
+      ctx.effect(() => (addEventListener('beforeunload', warn), () => removeEventListener('beforeunload', warn)))
+
+      function settle(field) {
+        if (field.type === 'checkbox') field.defaultChecked = field.checked
+        else if (field.options) for (const option of field.options) option.defaultSelected = option.selected
+        else field.defaultValue = field.type === 'password' ? (field.value = '') : field.value
+      }
+
+      // The second click of a double click meets this, and not whatever the first has put under the pointer.
+      function shield(root, { clientX, clientY }) {
+        const cover = Object.assign(document.createElement('div'), { className: 'shield', popover: 'manual' })
+        Object.assign(cover.style, { left: `${clientX}px`, top: `${clientY}px` })
+        cover.onmousedown = (event) => event.preventDefault()
+        root.append(cover)
+        cover.showPopover()
+        setTimeout(() => cover.remove(), DOUBLE_CLICK_MS)
       }
 
       function keepDrawn(root, { name, slot }, session, locale, signal) {
         const part = (className, role) => Object.assign(document.createElement('div'), { className, role })
         const [down, content, said] = [part('down', 'status'), part('content', null), part('said', 'status')]
-        const shown = {}
+        if (slot !== 'settings' || !memory.has(name)) memory.set(name, { shown: {}, drafts: new Map() })
+        const { shown, drafts } = memory.get(name)
+        const shared = (sharedBySession[session] ??= {})
         const unanswered = new Set()
-        let timer, drawing, drawn
+        let timer, drawing, drawn, pressed
         let sending = Promise.resolve()
         root.adoptedStyleSheets = [sheet]
         root.replaceChildren(down, content, said)
 
         function address() {
           const open = [...slots.keys()].filter(tabOf).join(' ')
-          return `handrail/ui/${name}?${new URLSearchParams({ ...shown, open, session, locale })}`
+          return `handrail/ui/${name}?${new URLSearchParams({ ...shared, ...shown, open, session, locale })}`
         }
 
         async function draw() {
@@ -180,34 +232,90 @@ window.__ModuleLoader__.load({
           const again = html === undefined ? RETRY_MS : Number(reply.headers.get('x-refresh-ms'))
           if (again) timer = setTimeout(() => document.hidden || draw(), again)
           if (html !== undefined && html !== drawn) show(content, (drawn = html))
+          for (const [id, draft] of drafts) if (root.getElementById(id) !== draft.form) restore(root.getElementById(id), draft)
         }
 
-        async function submit(event) {
-          event.preventDefault()
-          const form = event.target
-          const request = { method: 'POST', body: JSON.stringify(fieldsOf(form, event.submitter)) }
-          // A double click counts once. Any other press waits its turn, since it may be a Stop.
+        function restore(form, draft) {
+          if (!form) return
+          draft.form = form
+          for (const field of controlsOf(form)) {
+            if (field.type === 'checkbox') field.checked = draft.values[field.name] === 'true'
+            else field.value = draft.values[field.name]
+          }
+          for (let fold = form; (fold = fold.parentElement.closest('details')); ) fold.open = true
+          say(form, draft.refusal ?? UNSAVED[locale], false)
+        }
+
+        function remember(form) {
+          for (const field of form.elements) field.setCustomValidity('')
+          if (isUnsaved(form)) drafts.set(idOf(form), { form, values: valuesOf(controlsOf(form)) })
+          else drafts.delete(idOf(form))
+          // Now, and not when it is left: the page must not move between the two halves of a click.
+          if ('live' in form.dataset) say(form, '', true)
+        }
+
+        function say(form, words, isGood, at = '') {
+          for (const old of [said, ...root.querySelectorAll('output.good'), ...form.querySelectorAll('output')]) old.textContent = ''
+          const outputs = [...form.querySelectorAll('output')]
+          const place = outputs.find((output) => output.htmlFor.value === at) ?? outputs.at(-1) ?? said
+          place.textContent = words
+          place.classList.toggle('good', isGood)
+          place.classList.toggle('bad', !isGood)
+          if (at) form.elements.namedItem(at)?.setCustomValidity(words)
+          if (words && !(isGood && place !== said)) place.scrollIntoView({ block: 'nearest' })
+        }
+
+        async function send(form, button) {
+          const values = valuesOf(controlsOf(form))
+          const request = { method: 'POST', body: JSON.stringify({ ...values, ...valuesOf(button?.name ? [button] : []) }) }
+          // The same press counts once while it is unanswered. Any other waits its turn, since it may be a Stop.
           if (unanswered.has(request.body)) return
           unanswered.add(request.body)
           form.ariaBusy = true
-          said.textContent = ''
+          say(form, '', true)
+          const slow = setTimeout(() => say(form, WORKING[locale], true), SLOW_MS)
           const to = address()
           const reply = await (sending = sending.then(() => fetch(to, request).catch(() => {})))
-          const isAnswered = reply?.ok || reply?.status === 422
-          said.textContent = isAnswered ? await reply.text() : DOWN[locale]
-          said.classList.toggle('bad', !reply?.ok)
-          said.scrollIntoView({ block: 'nearest' })
+          clearTimeout(slow)
+          const words = reply?.ok || reply?.status === 422 ? await reply.text() : DOWN[locale]
+          say(form, words, Boolean(reply?.ok), reply?.headers.get('x-field') ?? '')
           unanswered.delete(request.body)
           form.ariaBusy = false
-          if (!reply?.ok) return
+          if (!reply?.ok) return void (drafts.has(idOf(form)) && (drafts.get(idOf(form)).refusal = words))
+          const isAsSent = () => JSON.stringify(values) === JSON.stringify(valuesOf(controlsOf(form)))
+          if (isAsSent()) {
+            drafts.delete(idOf(form))
+            // Defaults that are what was sent make the form count as saved, so that it is patched and nothing flickers.
+            controlsOf(form).forEach('live' in form.dataset && !button?.name ? settle : revert)
+          }
           Object.assign(shown, Object.fromEntries(new URLSearchParams(form.dataset.then)))
+          drawn = undefined
           await draw()
-          form.reset()
           redrawAll()
         }
 
-        function click({ target }) {
+        function submit(event) {
+          event.preventDefault()
+          const { target: form, submitter: button, timeStamp: time } = event
+          const before = pressed
+          pressed = { button, time, words: button?.textContent }
+          // A key that is pressed twice stays on its button, which may have become another.
+          if (before?.button === button && before.words !== pressed.words && time - before.time < DOUBLE_CLICK_MS) return
+          send(form, button)
+        }
+
+        const saveLive = (form) => form?.matches('[data-live]') && isUnsaved(form) && !drafts.get(idOf(form))?.refusal && send(form)
+
+        function click(event) {
+          const { target } = event
           const data = target.closest('[data-show], [data-open], [data-close]')?.dataset ?? {}
+          const button = target.closest('button')
+          if (event.detail && button) shield(root, event)
+          if (button?.type === 'reset') discard(button.form)
+          if (data.share) {
+            Object.assign(shared, Object.fromEntries(new URLSearchParams(data.share)))
+            changes.dispatchEvent(new Event('change'))
+          }
           if (data.open) open(data.open)
           if (data.close && tabOf(data.close)) bar.close(tabOf(data.close).tabId)
           if (!data.show) return
@@ -216,10 +324,28 @@ window.__ModuleLoader__.load({
           draw()
         }
 
-        root.addEventListener('submit', submit, { signal })
-        root.addEventListener('click', click, { signal })
+        function discard(form) {
+          controlsOf(form).forEach(revert)
+          remember(form)
+          say(form, '', true)
+          drawn = undefined
+          draw()
+        }
+
+        const listeners = {
+          submit,
+          click,
+          input: ({ target }) => target.form && remember(target.form),
+          change: ({ target }) => target.matches('select, [type=checkbox]') && saveLive(target.form),
+          focusout: ({ target: { form }, relatedTarget }) => form?.contains(relatedTarget) || saveLive(form),
+        }
+        for (const [type, listener] of Object.entries(listeners)) root.addEventListener(type, listener, { signal })
         changes.addEventListener('change', draw, { signal })
-        signal.addEventListener('abort', () => clearTimeout(timer))
+        addEventListener('focus', draw, { signal })
+        signal.addEventListener('abort', () => {
+          clearTimeout(timer)
+          content.querySelectorAll('form').forEach(saveLive)
+        })
         draw()
       }
 

@@ -90,6 +90,20 @@ export function hostServices(ctx) {
       return workspace && { id, workspace: workspace.path, conversation: id }
     },
 
+    async logged({ session: id, start }) {
+      const live = agentOf(id)?.session
+      // A conversation that is not running gets no new events.
+      const stored = live || start ? [] : ((await ctx.get('sessionController')?.inspect?.(id))?.events ?? [])
+      const [end, events] = [live?.seq ?? stored.length, []]
+      for (let position = start; position < end; position++) events.push(...abridged(live?.eventAt(position) ?? stored[position]))
+      return { end: Math.max(start, end), events }
+    },
+
+    entitle({ session: id, title }) {
+      const [titles, session] = [ctx.get('sessionTitle'), agentOf(id)?.session]
+      if (session && titles?.rename && !titles.get(session)) titles.rename(session, title)
+    },
+
     hidden_reply({ session: id }) {
       const [session, names] = [agentOf(id)?.session, new Map()]
       let reply
@@ -119,6 +133,22 @@ export function hostServices(ctx) {
       if (text) agentOf(session)?.followup(message(text))
     },
   }
+}
+
+function* abridged({ type, time, data, surfaceOp = 'append' }) {
+  const start = (text) => text.slice(0, 4001).toWellFormed()
+  const textOf = ({ content }) => start(content.map((block) => block.text ?? '').join('\n'))
+  if (surfaceOp !== 'append') return
+  if (type === 'command/run' && data.name !== 'handrail') yield { command: data.name }
+  if (type === 'turn/start') yield { turn: time }
+  if (type === 'user/message' && data.source?.kind === 'user') yield { message: textOf(data) }
+  if (type === 'approval/asked') yield { call: data.callId, said: start(data.reason ?? '') }
+  if (type === 'tool/result' && data.message.isError) yield { call: data.message.toolCallId, said: textOf(data.message) }
+  if (type !== 'tool/call') return
+  try {
+    const texts = Object.entries(JSON.parse(data.arguments)).filter(([, value]) => typeof value === 'string')
+    yield { call: data.callId, args: Object.fromEntries(texts.map(([key, text]) => [key, start(text)])) }
+  } catch {} // The model's arguments need not be JSON.
 }
 
 // The chat page hides a plugin's messages, but shows the result of a command.

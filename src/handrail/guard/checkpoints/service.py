@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from handrail.guard.checkpoints.store.archive import Archive
     from handrail.guard.checkpoints.summary import Checkpoint
     from handrail.guard.checkpoints.turns import Turns
+    from handrail.guard.checkpoints.undo.differences import Contents
 
 _HEARTBEAT = 1.0
 _IDLE_SECONDS = 600
@@ -166,12 +167,12 @@ class Checkpoints:
             raise UserError(no_such_checkpoint(checkpoint_id))
         return UndoPlan(workspace)
 
-    def differences(self, workspace: str, steps: Sequence[Change]) -> list[list[str] | None]:
-        """For each step of an undo, the lines that it would change."""
-        from handrail.guard.checkpoints.undo.differences import difference
+    def contents(self, workspace: str, step: Change) -> "Contents":
+        """Before and after one step of an undo."""
+        from handrail.guard.checkpoints.undo.differences import contents
 
         with self._opened(workspace) as archive:
-            return [difference(archive, step) if archive else None for step in steps]
+            return contents(archive, step) if archive else (None, None)
 
     def undo(self, plan: UndoPlan) -> Text:
         """Carry out the plan, except for paths that have changed since it was made."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from handrail.core.language import Text
+from handrail.core.transcript import UndoKind
 from handrail.guard.checkpoints.authorship import count_changes
 from handrail.guard.checkpoints.model import Kind, Occasion, Turn
 from handrail.guard.checkpoints.settings import MIB
@@ -19,6 +20,7 @@ _LABEL = Text("Conversation {conversation}, after: {message}", "对话 {conversa
 _UNPROMPTED = Text("Conversation {conversation}", "对话 {conversation}")
 _SAVE = Text("before a destructive call", "破坏性调用之前")
 _UNDO = Text("before an undo", "撤销之前")
+_KINDS: dict[Text, UndoKind] = {_UNDO: "undo", _SAVE: "call", _JOB: "job"}
 
 _TOTALS = Text(
     "Checkpoints cover {paths} files and folders here. Turns kept: {turns}. Space used: {size:.1f} MiB.",
@@ -61,8 +63,13 @@ class Checkpoint:
     """How many files and folders the turn or the undo changed, or how many the call named."""
     label: Text | None
     """Its conversation, and the person's message."""
-    turn_of: str = ""
-    """The conversation's id, if this is the start of one of its turns."""
+    kind: UndoKind
+    turn: Turn | None
+
+    @property
+    def turn_of(self) -> str:
+        """The conversation's id, if this is the start of one of its turns."""
+        return self.turn.session if self.turn and self.kind in ("turn", "job") else ""
 
 
 def history(archive: Archive) -> list[Checkpoint]:
@@ -81,8 +88,8 @@ def history(archive: Archive) -> list[Checkpoint]:
                 _JOB if turn.origin else _OPEN if turn.end is None else _INTERRUPTED if turn.interrupted else _START
             )
             changed = count_changes(archive, turn)
-        turn_of = turn.session if turn and record.occasion is Occasion.START else ""
-        found.append(Checkpoint(str(record.id), record.time, reason, changed, turn and label_of(turn), turn_of))
+        kind = _KINDS.get(reason, "turn")
+        found.append(Checkpoint(str(record.id), record.time, reason, changed, turn and label_of(turn), kind, turn))
     return found
 
 

@@ -10,6 +10,7 @@ from handrail.core.calls import Session, ToolCall
 from handrail.core.effects import Effect, Run, Target, changed_targets, happens_now
 from handrail.core.language import Text
 from handrail.core.places import Places
+from handrail.core.support.settings import Problem
 from handrail.effects import Analyser
 from handrail.effects.command_patterns import CommandPattern
 from handrail.guard.judging.hard import takes_contents
@@ -20,8 +21,8 @@ from handrail.guard.settings_schema import ExampleCall, GuardSettings, Pattern, 
 _USER_RULE = Text(
     "The person's own rule applies to {{target}}: {reason}", "用户自定义的规则适用于 {{target}}：{reason}"
 )
-_SHOULD_MATCH = Text("{key}: the example `{example}` does not match", "{key}：示例 `{example}` 没有匹配")
-_SHOULD_NOT = Text("{key}: the example `{example}` matches", "{key}：示例 `{example}` 不应匹配却匹配了")
+_SHOULD_MATCH = Text("the example `{example}` does not match", "示例 `{example}` 没有匹配")
+_SHOULD_NOT = Text("the example `{example}` matches", "示例 `{example}` 不应匹配却匹配了")
 
 
 def user_findings(classes: PathClasses, call: ToolCall, effects: Sequence[Effect]) -> Iterator[Finding]:
@@ -45,7 +46,7 @@ def _names_only_a_tool(pattern: Pattern) -> bool:
     return not (pattern.command.strip() or pattern.paths)
 
 
-def failed_examples(settings: GuardSettings, places: Places) -> Iterator[Text]:
+def failed_examples(settings: GuardSettings, places: Places) -> Iterator[Problem]:
     """Examples are read in a workspace that does not exist, so that the result depends on no project."""
     analyse = Analyser(places)
     workspace = places.paths.join(places.user_home, "handrail-example-workspace")
@@ -60,9 +61,9 @@ def failed_examples(settings: GuardSettings, places: Places) -> Iterator[Text]:
                 matched = any(_applies(classes, pattern, effect, call) for effect in effects)
                 shown = example if isinstance(example, str) else example.model_dump_json()
                 if matched and example in examples.no_match:
-                    yield _SHOULD_NOT.format(key=f"{kind}.{index}.examples.noMatch", example=shown)
+                    yield Problem(f"{kind}.{index}.examples.noMatch", _SHOULD_NOT.format(example=shown))
                 elif not matched and example in examples.match:
-                    yield _SHOULD_MATCH.format(key=f"{kind}.{index}.examples.match", example=shown)
+                    yield Problem(f"{kind}.{index}.examples.match", _SHOULD_MATCH.format(example=shown))
 
 
 def _example_call(example: str | ExampleCall, shell: str, session: Session) -> ToolCall:

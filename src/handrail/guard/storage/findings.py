@@ -10,9 +10,10 @@ _FINDINGS: dict[str, tuple[Literal["info", "warn", "error"], Text]] = {
         "warn",
         Text(
             "The registered workspace {path} is no longer there. DSH identifies a workspace by its absolute path, so "
-            "its sessions are out of view, not lost. Move the folder back, or register its new place in the app.",
+            "its sessions are out of view, not lost. Move the folder back to see them again. "
+            "Registering its new place makes a new workspace: conversations and checkpoints do not follow.",
             "已登记的工作区 {path} 已不在原处。DSH 以绝对路径识别工作区，所以它的会话只是看不到，并未丢失。"
-            "请把文件夹移回原处，或在应用中登记新位置。",
+            "把文件夹移回原处即可重新看到。登记新位置只会得到一个新的工作区，对话和检查点不会跟随。",
         ),
     ),
     "reparse-point-in-workspace": (

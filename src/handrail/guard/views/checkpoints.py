@@ -1,24 +1,24 @@
-"""A workspace's checkpoints, what undoing one would change, and undoing it."""
+"""What undoing a checkpoint would change, file by file, and undoing it."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 
 from handrail.core.calls import Session
 from handrail.core.language import Text
-from handrail.core.support.masking import mask
 from handrail.core.undoer import Undoer
-from handrail.core.views import SIDEBAR, Fragment, View, Visit
+from handrail.core.views import CHANGES, Fragment, View, Visit
 from handrail.guard.checkpoints import Checkpoints
 from handrail.guard.checkpoints.undo.plan import shown
 from handrail.guard.undoing import fingerprint
+from handrail.guard.views.comparison import Comparison, compare
 
-_FIRST = 5
-_MOST_FILES = 200
-_MOST_DIFFERENCES = 30
+_FILES_TO_A_PAGE = 50
+_LINES, _LINES_OF_A_CHOSEN_FILE, _LINES_TO_A_PAGE = 100, 5000, 2000
+_MOST_LEFT = 200
 
 
 class CheckpointsView(View):
-    name, place, order = "checkpoints", SIDEBAR, 30
+    name, place = "checkpoints", CHANGES
 
     def __init__(
         self,
@@ -31,34 +31,42 @@ class CheckpointsView(View):
         self._undoer = undoer
 
     async def draw(self, visit: Visit) -> Fragment:
+        """It stands still while it is read."""
         checkpoints, workspace = await self._checkpoints(), await self._workspace(visit.conversation)
-        history = await asyncio.to_thread(checkpoints.history, workspace)
-        listed = history if visit.shown.get("all") else history[:_FIRST]
-        chosen = next((checkpoint.id for checkpoint in listed if checkpoint.id == visit.shown.get("checkpoint")), None)
-        values = {"listed": listed, "total": len(history), "chosen": chosen}
-        if chosen:  # A preview stands still while it is read.
-            return Fragment(values | await asyncio.to_thread(_preview, checkpoints, workspace, chosen))
-        status = await asyncio.to_thread(checkpoints.status, workspace) if visit.shown.get("coverage") else None
-        return Fragment(values | {"status": status}, refresh=2)
+        return Fragment(await asyncio.to_thread(_preview, checkpoints, workspace, visit))
 
     async def act(self, visit: Visit, form: Mapping[str, str]) -> Text:
-        return await self._undoer.confirm(visit.conversation, form.get("checkpoint", ""), form.get("plan", ""))
+        report = await self._undoer.confirm(visit.conversation, form.get("checkpoint", ""), form.get("plan", ""))
+        return _without_the_command(report)
 
 
-def _preview(checkpoints: Checkpoints, workspace: str, checkpoint: str) -> dict[str, object]:
-    plan = checkpoints.plan_undo(workspace, checkpoint)
-    steps = plan.shown_steps()
-    rewritten = (step for step, _ in steps[:_MOST_FILES] if step.path not in plan.sources)
-    compared = [step for step in rewritten if any(state.has_content or state.is_file for state in step[1:])]
-    compared = compared[:_MOST_DIFFERENCES]
-    differences = dict(zip(compared, checkpoints.differences(workspace, compared), strict=True))
+def _without_the_command(report: Text) -> Text:
+    """Its last line says what to type in order to take the undo back, for which the page has a button."""
+    redo = Text("To take this back, press Redo in the list of turns.", "如需反悔，请在回合列表中点击“恢复”。")
+    return Text.lines(
+        redo, Text(report.en.rpartition("\n")[0] or report.en, report.zh.rpartition("\n")[0] or report.zh)
+    )
+
+
+def _preview(checkpoints: Checkpoints, workspace: str, visit: Visit) -> dict[str, object]:
+    plan = checkpoints.plan_undo(workspace, visit.shown.get("checkpoint") or None, visit.conversation.conversation)
+    steps, page = plan.shown_steps(), visit.shown.get("page", "")
+    first = int(page) if page.isdecimal() and int(page) < len(steps) else 0
+    files: list[tuple[str, Text, Comparison | None]] = []
+    room = _LINES_TO_A_PAGE
+    for step, line in steps[first : first + _FILES_TO_A_PAGE]:
+        is_chosen, comparison = shown(step.path) == visit.shown.get("file"), None
+        if step.path in plan.sources:
+            comparison = Comparison()
+        elif is_chosen or room > 0:
+            most = _LINES_OF_A_CHOSEN_FILE if is_chosen else _LINES
+            comparison = compare(step, checkpoints.contents(workspace, step), most)
+            room -= 0 if is_chosen else len(comparison.rows)
+        files.append((shown(step.path), line, comparison))
     return {
-        "steps": [
-            *((line, []) for undo in plan.git for line in undo.lines),
-            *((line, [*map(mask, differences.get(step) or ())]) for step, line in steps[:_MOST_FILES]),
-        ],
-        "left": [(shown(path), why) for path, why in plan.left[:_MOST_FILES]],
-        "unlisted": len(steps[_MOST_FILES:]) + len(plan.left[_MOST_FILES:]),
-        "notes": plan.notes,
+        "plan": plan,
         "fingerprint": fingerprint(plan),
+        "files": files,
+        "paging": (first, _FILES_TO_A_PAGE, len(steps)),
+        "left": [(shown(path), why) for path, why in plan.left[:_MOST_LEFT]],
     }

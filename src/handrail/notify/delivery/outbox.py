@@ -131,6 +131,10 @@ class Outbox:
     async def counts(self) -> dict[str, int]:
         return {row[0]: row[1] for row in await self._db.run("SELECT state, count(*) FROM notices GROUP BY state")}
 
+    async def last_sent(self) -> float:
+        ((finished,),) = await self._db.run("SELECT max(finished) FROM notices WHERE state = 'sent'")
+        return float(finished or 0)
+
     async def suppressions(self, most: int) -> list[Suppression]:
         """Newest first."""
         rows = await self._db.run("SELECT * FROM notices WHERE state = 'suppressed' ORDER BY id DESC LIMIT ?", most)

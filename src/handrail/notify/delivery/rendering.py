@@ -142,6 +142,15 @@ def _layout(name: str, notice: Notice, address: str, language: Language) -> str:
     return f"{session}\n{_built_in(name, 'body', language)}\n\n{{summary}}\n\n{foot}"
 
 
+def built_in_template(name: str, language: Language) -> str:
+    """As a person would write it, to start their own from."""
+    body = _built_in(name, "body", language)
+    if name == "item":
+        return body
+    session = "" if name in ("goodbye", "death") else _built_in("session", "body", language)
+    return "\n".join(filter(None, (_built_in(name, "headline", language), session, body, "\n{time}")))
+
+
 def _built_in(name: str, part: str, language: Language) -> str:
     return Text(*_BUILT_IN[name].get(part, ("", ""))).of(language)
 

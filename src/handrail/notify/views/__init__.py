@@ -1,6 +1,7 @@
 """Notices in the host's settings."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 from handrail.core.checks import Check
@@ -13,8 +14,10 @@ from handrail.core.views.settings import AT_ONCE, SettingsForm
 from handrail.notify import STORE
 from handrail.notify.service import NotifyService
 from handrail.notify.settings import APP_SECRET, WEBHOOK_SECRET, NotifySettings, secrets_of
+from handrail.notify.views.probe import probe
 from handrail.notify.views.scan import Scan
 from handrail.notify.views.setup import SetUp
+from handrail.notify.views.templates import template
 
 SETTINGS = Place("settings", "notify", Text("Notifications", "通知"))
 
@@ -45,7 +48,7 @@ def views(service: NotifyService) -> list[View]:
     return [
         Scan(SETTINGS, service),
         SetUp(SETTINGS, service),
-        Dependencies(SETTINGS, check, lambda: secrets_of(service.host)),
-        SettingsForm(SETTINGS, NotifySettings, settings_file(service.home, STORE), labels, AT_ONCE),
+        Dependencies(SETTINGS, check, lambda: secrets_of(service.host), partial(probe, service)),
+        SettingsForm(SETTINGS, NotifySettings, settings_file(service.home, STORE), labels, AT_ONCE, template=template),
         *cards,
     ]

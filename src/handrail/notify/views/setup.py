@@ -20,7 +20,10 @@ class SetUp(View):
             from handrail.notify.status import summary
 
             attempt = await notifier.pairing.attempt("setup")
-            values |= {"summary": await summary(notifier), "pairing": attempt}
+            # What went wrong before the last notice went out has been put right.
+            sent = await notifier.outbox.last_sent()
+            is_stale = attempt.state not in ("listening", "success") and attempt.began < sent
+            values |= {"summary": await summary(notifier, sent), "pairing": None if is_stale else attempt}
             values["state"] = notifier.pairing.describe(attempt)
         return Fragment(values, refresh=1)
 

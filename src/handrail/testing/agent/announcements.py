@@ -126,7 +126,14 @@ def closing_text(results: Results, report: Path, link: str | None = None) -> str
 
 def finished(session: Session, results: Results, report: Path) -> RunFinished:
     title = next(map(title_of, results.instances), results.command)
-    return RunFinished(session, results.id, _one_line(title), _by_status(results.totals), str(report))
+    return RunFinished(
+        session,
+        results.id,
+        _one_line(title),
+        _by_status(results.totals),
+        str(report),
+        report_address(session, results.id),
+    )
 
 
 def report_address(session: Session, run: str, name: str = "report.html") -> str:
@@ -139,7 +146,9 @@ def result_lines(instance: InstanceResult, language: Language) -> Iterator[str]:
     yield f"{instance.place or instance.id} {instance.status}: {title}"
     for step in instance.steps if instance.started else ():
         reason = f" ({_one_line(step.reason.of(language))})" if step.reason else ""
-        yield f"  {step.id} {step.status}: {_one_line(step.text)}{reason}"
+        unmet = (check.status for check in step.checks if check.status in ("FAIL", "ERROR", "INCONCLUSIVE"))
+        status = next(unmet, step.status) if step.status == "SUCCEEDED" else step.status
+        yield f"  {step.id} {status}: {_one_line(step.text)}{reason}"
         for repair in step.repairs:
             yield f"    {_REPAIRED.of(language)}"
             yield from (f"      {_one_line(line)}" for line in repair.diff.splitlines())

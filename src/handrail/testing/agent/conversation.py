@@ -52,16 +52,17 @@ class Conversation:
             try:
                 await asyncio.shield(task)
             except asyncio.CancelledError:
-                self.stop()
+                # The page was reloaded or closed. The run is the workspace's, and goes on.
+                self.lifecycle.is_abandoned = True
                 raise
 
     async def _replay_alone(self) -> None:
         lifecycle = self.lifecycle
         with suppress(Refused):  # It was stopped during its review.
             await (self.model_driver.begin() if self.run.plan else self.submit(None))
-        if lifecycle.phase == "review":  # The card was closed, and no turn is there to wait for more.
-            await lifecycle.call_off("CANCELLED")
-        if lifecycle.phase == "over":
+        if lifecycle.phase == "review":  # The card was closed, so the person's next message says what to change.
+            lifecycle.has_model = True
+        elif lifecycle.phase == "over":
             await lifecycle.release()
         elif lifecycle.phase == "planning":  # The person wants the recorded plan changed.
             lifecycle.has_model = True

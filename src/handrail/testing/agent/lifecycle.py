@@ -58,6 +58,8 @@ class Lifecycle:
         """Otherwise nobody reads the model's summary, so none is asked for."""
         self.has_model = bool(run.unplanned)
         """Otherwise there is no turn, and the command itself waits for the result."""
+        self.is_abandoned = False
+        """The command that was waiting for the result has gone."""
         self.outcome: tuple[Results, Path] | Text | None = None
         """The results and the report, or why there are none. Only the run's last conversation has one."""
         self.closing: Text | None = None
@@ -159,5 +161,5 @@ class Lifecycle:
         if self.is_attended:
             await self.host.notice(self.session, result)
             # The last word is not the model's.
-            if self.has_model:
+            if self.has_model or self.is_abandoned:
                 await self.host.show(self.session, result, after_turn=True)

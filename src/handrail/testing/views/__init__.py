@@ -13,6 +13,8 @@ from handrail.testing.views.detail import Detail
 from handrail.testing.views.dock import Dock
 from handrail.testing.views.header import Header
 from handrail.testing.views.live import Live
+from handrail.testing.views.objections import OBJECTIONS
+from handrail.testing.views.overview import Overview
 from handrail.testing.views.places import SETTINGS
 from handrail.testing.views.progress import LatestRun
 from handrail.testing.views.quarantine import QuarantineView
@@ -29,7 +31,8 @@ def views(latest: LatestRun, home: Path) -> list[View]:
         Detail(latest),
         Live(latest),
         Reports(home),
+        Overview(home),
         QuarantineView(home),
         Dependencies(SETTINGS, lambda _: checks(home)),
-        SettingsForm(SETTINGS, RunSettings, settings_file(home, STORE), labels, _NEXT_RUN),
+        SettingsForm(SETTINGS, RunSettings, settings_file(home, STORE), labels, _NEXT_RUN, objections=OBJECTIONS),
     ]

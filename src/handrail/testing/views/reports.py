@@ -11,23 +11,24 @@ from handrail.core.places import RUN_FOLDER
 from handrail.core.support.paths import NATIVE
 from handrail.core.views import File, Fragment, View, Visit
 from handrail.testing.agent.announcements import REPORTS_VIEW, report_address
-from handrail.testing.engine.run import CONVERSATION_FILE, runs_folder
+from handrail.testing.engine.run import runs_folder
 from handrail.testing.report.page import policies
 from handrail.testing.settings import STORE, read_settings
 from handrail.testing.store.history import publish
 from handrail.testing.store.ledger import LEDGER
 from handrail.testing.store.quarantine import RunRegistry
+from handrail.testing.views.listing import listed, run_folders
 from handrail.testing.views.places import DETAIL
 
 _REPORTS = ("report.html", "report-rebuilt.html")
+_FIRST = 20
 _MEDIA = {".jpg": "image/jpeg", ".mp4": "video/mp4"}
 
 _NO_RUN = Text("This workspace has no run {run}.", "此工作区中没有测试记录 {run}。")
-_NO_OWN_RUN = Text("This conversation has run no test. Give a run's id.", "本对话没有运行过测试。请填写测试记录的 ID。")
 _REBUILT = Text("Rebuilt, beside the originals: {report}", "已重建，位于原文件旁：{report}")
 _FOREIGN = Text(
-    "This report was not written by a known version of Handrail. Rebuild it under Test details, or open {file}.",
-    "此报告不是由已知版本的 Handrail 生成的。请在“测试详情”中重建，或直接打开 {file}。",
+    "This report was not written by a known version of Handrail. Rebuild it in the Test tab, or open {file}.",
+    "此报告不是由已知版本的 Handrail 生成的。请在“测试”标签页中重建，或直接打开 {file}。",
 )
 
 
@@ -38,9 +39,9 @@ class Reports(View):
         self._home = home
 
     async def draw(self, visit: Visit) -> Fragment:
-        session = visit.conversation
-        runs = await asyncio.to_thread(self._listed, session)
-        return Fragment({"runs": [(run, [report_address(session, run, name) for name in has]) for run, has in runs]}, 5)
+        most = visit.shown.get("most", "")
+        values = await asyncio.to_thread(self._listed, visit.conversation, int(most) if most.isdecimal() else _FIRST)
+        return Fragment(values, refresh=5)
 
     async def act(self, visit: Visit, form: Mapping[str, str]) -> Text:
         return await asyncio.to_thread(self._rebuild, visit.conversation, form.get("run", "").strip())
@@ -55,25 +56,14 @@ class Reports(View):
         folder = self._runs(session) / run
         return folder if RUN_FOLDER.fullmatch(run) and folder.resolve() == folder and folder.is_dir() else None
 
-    def _own(self, session: Session) -> list[Path]:
-        """Newest first."""
-        marks = self._runs(session).glob(f"run-*/{CONVERSATION_FILE}")
-        own = [mark for mark in marks if mark.is_file() and mark.read_bytes() == session.id.encode()]
-        return [mark.parent for mark in sorted(own, key=lambda mark: mark.stat().st_mtime_ns, reverse=True)]
+    def _listed(self, session: Session, most: int) -> dict[str, object]:
+        def addresses(folder: Path) -> list[str]:
+            return [report_address(session, folder.name, name) for name in _REPORTS if (folder / name).is_file()]
 
-    def _listed(self, session: Session) -> list[tuple[str, list[str]]]:
-        """This conversation's runs and those that were rebuilt here, with the reports that each has."""
-        rebuilt = sorted(self._runs(session).glob(f"run-*/{_REPORTS[1]}"), key=lambda report: -report.lstat().st_mtime)
-        folders = dict.fromkeys([*self._own(session)[:20], *(report.parent for report in rebuilt[:5])])
-        return [
-            (folder.name, [name for name in _REPORTS if (folder / name).is_file()])
-            for folder in folders
-            if RUN_FOLDER.fullmatch(folder.name)
-        ]
+        folders = run_folders(self._runs(session))
+        return {"runs": [(listed(folder), addresses(folder)) for folder in folders[:most]], "total": len(folders)}
 
     def _rebuild(self, session: Session, run: str) -> Text:
-        if not run and not (run := next((folder.name for folder in self._own(session)), "")):
-            raise UserError(_NO_OWN_RUN)
         if not (folder := self._folder(session, run)) or not (folder / LEDGER).is_file():
             raise UserError(_NO_RUN.format(run=run[:80]))
         RunRegistry(self._home / STORE).require_inactive(run)

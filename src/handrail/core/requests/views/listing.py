@@ -17,4 +17,4 @@ class Listing(Answering):
             "allowed": [request for request in here if request.can_be_withdrawn],
             "denied": [request for request in here if request.answers and not request.is_asked][-_MOST_DENIALS:],
         }
-        return Fragment({**groups, "now": store.clock()} if any(groups.values()) else {}, refresh=1)
+        return Fragment({**groups, "now": store.clock()}, refresh=1)

@@ -1,0 +1,46 @@
+"""A workspace's runs by name and verdict, read from folders that the agent too can write in."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from handrail.core.places import RUN_FOLDER
+from handrail.testing.store.encoding import from_json
+
+_LARGEST = 64 * 2**20
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    id: str
+    time: float
+    name: str = ""
+    totals: tuple[tuple[str, int], ...] = ()
+    """Empty for a run that has no results, because it is going on or was cut off."""
+
+
+def run_folders(runs: Path) -> list[Path]:
+    """Newest first."""
+    return sorted((folder for folder in runs.glob("run-*") if RUN_FOLDER.fullmatch(folder.name)), reverse=True)
+
+
+def listed(folder: Path) -> Listed:
+    file = next((it for name in ("results.json", "results-rebuilt.json") if (it := folder / name).is_file()), folder)
+    status = file.lstat()
+    return (
+        _read(file, status.st_mtime)
+        if file != folder and status.st_size <= _LARGEST
+        else Listed(folder.name, status.st_mtime)
+    )
+
+
+@lru_cache(1000)
+def _read(file: Path, time: float) -> Listed:
+    try:
+        results = from_json(file.read_bytes())
+        first = results["instances"][0] if results["instances"] else {}
+        name = first.get("label") or first.get("name") or first.get("text") or results["command"]
+        totals = tuple((status, int(count)) for status, count in results["totals"].items())
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return Listed(file.parent.name, time)
+    return Listed(file.parent.name, time, str(name)[:200], totals)
