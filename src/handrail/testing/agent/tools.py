@@ -168,10 +168,8 @@ class Tools:
         # Calls that follow were meant for the next step, so they stand only if that is where the run is.
         passed_over = any(other.status != "PENDING" and not other.started for other in steps)
         conversation.model_driver.skips_the_reply |= passed_over or step.status == "ERROR"
-        text = (
-            f"{briefing.outcome(self._run, instance_run.instance, step)}\n{await conversation.model_driver.next_work()}"
-        )
-        return Output(text, ends_turn=conversation.lifecycle.phase == "over" and not conversation.lifecycle.is_attended)
+        outcome = briefing.outcome(self._run, instance_run.instance, step)
+        return Output(f"{outcome}\n{await conversation.model_driver.next_work()}")
 
 
 def tools_of(conversation: Conversation) -> Sequence[Tool]:
@@ -189,9 +187,11 @@ def tools_of(conversation: Conversation) -> Sequence[Tool]:
                 if conversation.lifecycle.phase == "over" and declared_tool.name != "test_finish":
                     raise Refused("The run is over.")
                 reply = await declared_tool.body(call, args)
-                if isinstance(reply, Output) and (page := await first_page(conversation.worker)):
-                    return dataclasses.replace(reply, text=reply.text + page)
-                return reply
+                if not isinstance(reply, Output):
+                    return reply
+                is_done = conversation.lifecycle.phase == "over" and not conversation.lifecycle.is_attended
+                text = reply.text + await first_page(conversation.worker)
+                return dataclasses.replace(reply, text=text, ends_turn=reply.ends_turn or is_done)
             except (LedgerFailed, OSError) as error:
                 conversation.lifecycle.break_down(error)
                 raise
