@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.world import World
 
-SLOW = ("tests/host/", "tests/test_windows.py", "tests/guard/checkpoints/test_state_machine.py")
+SLOWEST_FIRST = ("tests/host/test_undo_at_random.py", "tests/test_windows.py", "tests/host/", "tests/testing/", "")
 
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -31,7 +31,7 @@ def pytest_collection_modifyitems(config, items):
     if not config.getoption("--long"):
         items[:] = [item for item in items if not item.get_closest_marker("long")]
     # A file goes to one worker whole. The slow ones come first, so that no worker is left with one at the end.
-    items.sort(key=lambda item: not item.nodeid.startswith(SLOW))
+    items.sort(key=lambda item: [*map(item.nodeid.startswith, SLOWEST_FIRST)].index(True))
 
 
 @pytest.fixture(scope="session")
