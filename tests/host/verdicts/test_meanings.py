@@ -56,6 +56,35 @@ def test_a_named_row_stays_that_row(dsh, project, site):
     assert project.replay() == ["PASS"]
 
 
+def test_a_row_is_known_by_its_name_in_a_scope_in_its_own_value_and_with_hidden_parts(dsh, project, site):
+    def show(*rows):
+        cells = (f"<tr><td>{name}<td><button aria-label={mark}><i class={mark}>*</i></button>" for name, mark in rows)
+        site.pages["/"] = f"<table>{''.join(cells)}</table>"
+
+    ann = "Ann <span hidden>(x1)</span>"
+    show((ann, "tick"), ("Bob <span>(x2)</span>", "tick"), ("Cy", "cross"))
+    project.write(f"At {site.origin}: Cy has a cross. Bob has (x2) after his name. Ann is listed 1 time.")
+    checks = (
+        claim("Cy has a cross", None, "shown"),
+        claim("Bob has (x2) after his name", "(x2)", "ends_with"),
+        claim("Ann is listed 1 time", 1, aspect="count"),
+    )
+    project.record(
+        submit(case("c1", planned("Look", *checks))),
+        [define("s1"), act("navigate", url="/")],
+        lambda: [
+            read(1, {"css": ".cross", "within": ref(dsh.model, 'button "cross"')["ref"]}),
+            read(2, ref(dsh.model, 'cell "Bob')),
+            read(3, {"text": "Ann"}),
+            FINISH,
+        ],
+    )
+    show(("Cy", "cross"), (ann, "tick"), ("Bob <span>(x2)</span>", "tick"))
+    assert (project.replay(), exported_passes(project)) == (["PASS"], [True])
+    show(("Cy", "tick"), (ann, "tick"), ("Bob <span>(x2)</span>", "cross"))
+    assert project.replay() == ["FAIL"]
+
+
 def test_a_unique_title_is_fresh_in_every_run(dsh, project, site):
     titles, works = [], True
 

@@ -1,5 +1,6 @@
 """A move as a recording keeps it: with targets that later runs can use."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from playwright.async_api import Locator
@@ -49,20 +50,21 @@ class ActionRecorder:
             if isinstance(move, Action):
                 return await self._choose(target, None, hidden_too=move.action == "upload")
             claims = [judge.claim for judge in self._instance_run.judges_of(move.output)]
-            if move.kind in MAY_FIND_NOTHING or move.each or any(claim.position for claim in claims):
-                return StableSelector(await self._with_stable_scope(target), "")
+            about = " ".join(f"{claim.quote} {claim.subject}" for claim in claims)
+            is_by_place = any(claim.position for claim in claims)
+            if move.kind in MAY_FIND_NOTHING or move.each or is_by_place:
+                return StableSelector(await self._with_stable_scope(target, "" if is_by_place else about), "")
             values = (
                 None if move.kind in ("enabled", "disabled", "checked", "focused") else await self._values(target, move)
             )
-            about = " ".join(f"{claim.quote} {claim.subject}" for claim in claims)
             return await self._choose(target, values, hidden_too=may_be_hidden(move, target), about=about)
 
     async def identity_of(self, target: Target) -> Target:
         """By what the element is and says, as for an action."""
         return (await self._choose(target, None, hidden_too=False)).target
 
-    async def css_for(self, container: Locator) -> str:
-        if css := await SelectorChooser(self._finder, "", []).choose_css(container):
+    async def css_for(self, container: Locator, sought: Sequence[str] = (), about: str = "") -> str:
+        if css := await SelectorChooser(self._finder, "", sought, about=about).choose_css(container):
             return css
         raise Failed("That part of the page cannot be found again. Give a `role` or `css` instead.")
 
@@ -89,7 +91,8 @@ class ActionRecorder:
         chooser = SelectorChooser(self._finder, self._instance_run.words, values, hidden_too=hidden_too, about=about)
         return await chooser.choose(await self._finder.describe(element, target, in_brief=True), target)
 
-    async def _with_stable_scope(self, target: Target) -> Target:
+    async def _with_stable_scope(self, target: Target, about: str) -> Target:
         if (ref := ref_of(target.within)) is None:
             return target
-        return target.model_copy(update={"within": await self.css_for(await self._finder.one(Target(ref=ref)))})
+        scope, sought = await self._finder.one(Target(ref=ref)), (target.text, target.name, target.holding)
+        return target.model_copy(update={"within": await self.css_for(scope, sought, about)})

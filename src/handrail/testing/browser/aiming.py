@@ -11,6 +11,7 @@ from playwright.async_api import Error
 from handrail.testing.assertions.fitting import PROPERTIES
 from handrail.testing.assertions.values import as_text
 from handrail.testing.browser.action_recording import ActionRecorder
+from handrail.testing.browser.selectors import ROW_TEXTS
 from handrail.testing.browser.shared.spelling import as_a_part, letters
 from handrail.testing.browser.tabs import Tabs
 from handrail.testing.browser.targets import Finder, NoMatch, column_of
@@ -23,7 +24,7 @@ from handrail.testing.plan.quoting import mentions
 ROWS = 'tr:has(> td:is(:not([colspan]), [colspan="1"])), [role=row]:has([role=cell], [role=gridcell])'
 """Those with data, and so neither the header nor the one that says "No data"."""
 
-_PEERS, _ROW_TEXTS = (Path(__file__).with_name(f"{name}.js").read_text("utf-8") for name in ("peers", "row_texts"))
+_PEERS = Path(__file__).with_name("peers.js").read_text(encoding="utf-8")
 _FIELD = """node => node.matches('select, input[role=combobox]') ? 'selected'
     : node.matches('input:not([type=submit], [type=button]), textarea') ? 'value' : ''"""
 _ANNOUNCING = ("alert", "status")
@@ -72,7 +73,18 @@ class Aim:
         """An element that is pointed at stands for all the items of its list."""
         if target.role == "row" and not target.name:
             return target.model_copy(update={"role": "", "css": ROWS})
-        return await self.peers_of(target) if target.ref is not None else target
+        return await self.peers_of(target) if target.ref is not None else await self._as_shown(target)
+
+    async def _as_shown(self, target: Target) -> Target:
+        """A search by text takes in an element's hidden parts, which its name and the page view leave out."""
+        if target.text and not target.partial and not await self._finder.count(target):
+            for number in self._view.alike("", self._finder.reveal(target.text)):
+                role = self._view.element(number).role
+                named = target.model_copy(update={"role": role, "name": target.text, "text": ""})
+                with suppress(Refused):
+                    if role not in ("", "generic") and await self._finder.count(named):
+                        return named
+        return target
 
     async def peers_of(self, target: Target) -> Target:
         element = await self._finder.one(target)
@@ -119,7 +131,7 @@ class Aim:
     async def _in_an_element(self, target: Target, seen: Seen, claim: PlannedCheck) -> Target:
         """A row that the check names stays that row. What must be absent from any other is so from its whole list."""
         text, is_wanted = as_text(claim.expected), claim.comparator == "shown"
-        in_row: list[str] | None = await (await self._finder.one(target)).evaluate(_ROW_TEXTS)
+        in_row: list[str] | None = await (await self._finder.one(target)).evaluate(ROW_TEXTS)
         about, part = f"{claim.quote} {claim.subject}".casefold(), as_a_part(text)
         names = [name for name in in_row or () if len(name) > 1 and not part.search(name)]
         named = [name for name in names if mentions(about, name.casefold())]

@@ -16,6 +16,7 @@ from handrail.testing.errors import Failed, Refused
 from handrail.testing.plan.quoting import mentions
 
 _TRAITS = Path(__file__).with_name("traits.js").read_text(encoding="utf-8")
+ROW_TEXTS = Path(__file__).with_name("row_texts.js").read_text(encoding="utf-8")
 _INDEX_OF = "(all, element) => all.indexOf(element)"
 _LONGEST = 80
 _MOST_SCOPES = 8
@@ -74,7 +75,12 @@ class SelectorChooser:
         """For an element to search in."""
         traits, handle = await element.evaluate(_TRAITS), await element.element_handle()
         scoped = (f"{scope} {traits['tag']}" for scope in traits["scopes"][:_MOST_SCOPES])
-        for css in (*traits["selectors"], traits["tag"], *scoped, traits["path"]):
+        texts = await element.evaluate(ROW_TEXTS) if self._about and traits["fromRow"] is not None else []
+        names = [
+            json.dumps(text, ensure_ascii=False) for text in texts if self._is_usable(text) and self._is_about(text)
+        ]
+        in_row = (f":is(tr, [role=row]):has(:text-is({name})){traits['fromRow']}" for name in names)
+        for css in (*traits["selectors"], traits["tag"], *scoped, *in_row, traits["path"]):
             if (match := await self._match(Target(css=css), handle)) and match.count == 1:
                 return str(css)
         return None
@@ -139,6 +145,11 @@ class SelectorChooser:
                 inside = await self._match(scoped := base.model_copy(update={"within": scope}), handle)
                 if inside and inside.count == 1:
                     return scoped
+        if name := self._own_name(traits["text"]):
+            for base, _ in matches:
+                found = await self._match(named := base.model_copy(update={"holding": name}), handle)
+                if found and found.count == 1:
+                    return named
         for base, match in matches:
             if texts := list(filter(_is_steady, match.texts)):
                 return _beside(base, texts[0])
@@ -161,6 +172,15 @@ class SelectorChooser:
                 texts = [text for text in own["texts"] if text not in shared and self._is_usable(text)]
                 return _Match(len(around) + 1, index, texts, [text for text in texts if text in own["marks"]])
         return None
+
+    def _own_name(self, text: str) -> str:
+        """What it says besides the expected value, if the check names it so: "Bob" of "Bob (x2)"."""
+        text = " ".join(text.split())
+        parts = (part.strip() for value in self._values for part in re.split(re.escape(value), text, flags=re.I))
+        return next((part for part in parts if part != text and self._is_about(part)), "")
+
+    def _is_about(self, text: str) -> bool:
+        return len(text) > 1 and mentions(self._about, text.casefold())
 
     def _is_usable(self, text: str) -> bool:
         return len(text) <= _LONGEST and any(map(str.isalnum, text)) and self._holds_no_value(text)

@@ -48,7 +48,11 @@
     node.childElementCount > 1 && kind(node).includes('.') && [node.previousElementSibling, node.nextElementSibling].some((other) => other && kind(other) === kind(node))
   const rowAt = cell ? -1 : ancestors.slice(0, 4).findIndex(isRow)
   const inRow = [element, ...ancestors].slice(0, rowAt + 1).reverse().map((node) => `:nth-child(${[...node.parentNode.children].indexOf(node) + 1})`)
+  const row = element.closest('tr, [role=row]')
+  const belowRow = [element, ...ancestors].slice(0, [element, ...ancestors].indexOf(row)).reverse()
   return {
+    // The way down from its table row, or null if it is in none.
+    fromRow: row && belowRow.map((node) => ` > ${node.localName}:nth-of-type(${place(node) + 1})`).join(''),
     inAnyRow: rowAt < 0 ? '' : [kind(ancestors[rowAt]), ...inRow].join(' > '),
     label: (label && labelIn(label)) ?? '',
     // Its like in every cell of every row.
