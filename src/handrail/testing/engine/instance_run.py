@@ -85,7 +85,8 @@ class InstanceRun:
         """Where each observation was made, for the second reader."""
         self.contexts: dict[int, str] = {}
         """What stood next to each operation's element, likewise."""
-        self.generated = Generated()
+        asked = self.plan.environment
+        self.generated = Generated((asked and asked.timezone) or run.settings.timezone)
         self._reads: dict[tuple[str, str], Read] = {}
         self._ids = itertools.count(1)
         self.is_over = False

@@ -4,7 +4,9 @@ import re
 import secrets
 import string
 import time
-from datetime import date, timedelta
+from contextlib import suppress
+from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 GENERATED = re.compile(r"\$\{(unique|timestamp|today(?:[+-]\d{1,4})?|random(?::[1-9]\d?)?)\}")
 
@@ -13,7 +15,9 @@ _SURELY_GENERATED = 6
 
 
 class Generated:
-    def __init__(self) -> None:
+    def __init__(self, timezone: str = "") -> None:
+        """`timezone` is the browser's, if that is not the machine's."""
+        self._timezone = timezone
         self._values: dict[str, str] = {}
 
     def fill(self, text: str) -> str:
@@ -21,7 +25,7 @@ class Generated:
 
     def value(self, name: str) -> str:
         if name not in self._values:
-            self._values[name] = _fresh(name)
+            self._values[name] = _fresh(name, self._timezone)
         return self._values[name]
 
     def generalise(self, text: str) -> str:
@@ -32,12 +36,18 @@ class Generated:
         return text
 
 
-def _fresh(name: str) -> str:
+def _today(timezone: str) -> date:
+    with suppress(ValueError, OSError, ZoneInfoNotFoundError):  # The browser reports a zone that does not exist.
+        return datetime.now(ZoneInfo(timezone) if timezone else None).date()
+    return date.today()
+
+
+def _fresh(name: str, timezone: str) -> str:
     if name == "unique":
         return "".join(secrets.choice(string.ascii_lowercase) for _ in range(8))
     if name == "timestamp":
         return str(time.time_ns() // 10**6)
     if name.startswith("today"):
-        return (date.today() + timedelta(int(name.removeprefix("today") or 0))).isoformat()
+        return (_today(timezone) + timedelta(int(name.removeprefix("today") or 0))).isoformat()
     least = 10 ** (int(name.partition(":")[2] or 6) - 1)
     return str(least + secrets.randbelow(9 * least))
