@@ -18,10 +18,9 @@ def report_in(folder):
     return text, {step["name"]: step for step in report["steps"] if step["feature"] == "self-test"}
 
 
-def test_the_self_tests_pass_touch_nothing_and_the_file_names_nobody(tmp_path):
-    person, temp = tmp_path / "王小明 Wang", tmp_path / "temp"
+def test_the_self_tests_pass_touch_nothing_and_the_file_names_nobody(tmp_path, tmp_path_factory):
+    person, temp = tmp_path / "王小明 Wang", tmp_path_factory.mktemp("t")  # Short, for Chromium's socket.
     write_files(person, {"客户 acme/mine.txt": "mine", ".dsh/sessions/--a--/kept": "kept"})
-    temp.mkdir()
     with ScriptedModel() as model, Lark() as lark, Display(tmp_path) as display:
         lark.configure(person / ".dsh")
         env = model.env | lark.env | display.env | {"HOME": str(person), "TMPDIR": str(temp), "DSH_HOME": ""}
@@ -29,11 +28,9 @@ def test_the_self_tests_pass_touch_nothing_and_the_file_names_nobody(tmp_path):
         done = handrail("doctor", "--report", env=env, cwd=person / "客户 acme")
     text, tests = report_in(person / "客户 acme")
     assert done.returncode == 0, done.stdout
-    assert {name: step["ok"] for name, step in tests.items()} == dict.fromkeys(
-        ("gate", "undo", "browser", "screen"), True
-    )
+    assert [name for name, step in tests.items() if step["ok"]] == ["gate", "undo", "browser", "screen"], tests
     assert "Test bot" in done.stdout
-    for private in ("王小明", "Wang", "acme", str(tmp_path), "Test bot", APP_ID, APP_SECRET, platform.node()):
+    for private in ("王小明", "Wang", "acme", str(tmp_path), str(temp), "Test bot", APP_ID, APP_SECRET, platform.node()):
         assert private not in text
     assert "the settings in <dsh-home> are valid" in text
     assert (contents(person / ".dsh/sessions"), list(temp.glob("handrail-*"))) == (before, [])
