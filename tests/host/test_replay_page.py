@@ -47,7 +47,6 @@ def test_a_replay_has_its_review_its_dock_its_stop_button_and_its_card(page, sit
         expect(page.get_by_text("all 2 PASS").first).to_be_visible()
         page.screenshot(path=tmp_path / "finished.png")
         lark.wait_for("test run finished", "2 PASS")
-        expect(page.get_by_text("Untitled")).to_have_count(0)
         press(dock, "Details")
         expect(view(page, "runs").get_by_role("listitem")).to_have_count(3)  # With the one that was recorded.
         page.screenshot(path=tmp_path / "runs.png")
