@@ -30,7 +30,7 @@ def test_the_self_tests_pass_touch_nothing_and_the_file_names_nobody(tmp_path, t
     assert done.returncode == 0, done.stdout
     assert [name for name, step in tests.items() if step["ok"]] == ["gate", "undo", "browser", "screen"], tests
     assert "Test bot" in done.stdout
-    for private in ("王小明", "Wang", "acme", str(tmp_path), str(temp), "Test bot", APP_ID, APP_SECRET, platform.node()):
+    for private in ("王小明", "Wang", "acme", str(tmp_path.parent), "Test bot", APP_ID, APP_SECRET, platform.node()):
         assert private not in text
     assert "the settings in <dsh-home> are valid" in text
     assert (contents(person / ".dsh/sessions"), list(temp.glob("handrail-*"))) == (before, [])
