@@ -85,6 +85,18 @@ def test_a_row_is_known_by_its_name_in_a_scope_in_its_own_value_and_with_hidden_
     assert project.replay() == ["FAIL"]
 
 
+def test_a_box_with_an_empty_type_is_a_text_box(project, site):
+    site.pages["/"] = '<input id=box type="">'
+    project.write(f"At {site.origin}: the box has the type text.")
+    project.record(
+        submit(case("c1", planned("Look", claim("the box has the type text", "text")))),
+        [define("s1"), act("navigate", url="/"), read(1, {"css": "#box"}, kind="attribute", attribute="type"), FINISH],
+    )
+    assert exported_passes(project) == [True]
+    site.pages["/"] = "<input id=box type=password>"
+    assert project.replay() == ["FAIL"]
+
+
 def test_a_unique_title_is_fresh_in_every_run(dsh, project, site):
     titles, works = [], True
 

@@ -13,7 +13,7 @@ from handrail.testing.assertions.fitting import PROPERTIES
 from handrail.testing.assertions.numerals import amount_of
 from handrail.testing.assertions.values import Unreadable
 from handrail.testing.browser.shared.notices import KEPT_OF_A_NOTICE, of_a_notice
-from handrail.testing.browser.shared.spelling import as_a_part
+from handrail.testing.browser.shared.spelling import ATTRIBUTE, as_a_part
 from handrail.testing.browser.tabs import Tabs
 from handrail.testing.browser.targets import Finder, NoMatch
 from handrail.testing.engine.arguments import Read, Target
@@ -125,9 +125,9 @@ async def _of_an_element(element: Locator, read: Read, language: str, url: str) 
             return await element.is_checked()
         case "value":
             return await element.input_value()
-    if (value := await element.get_attribute(read.attribute)) is None:
+    if (value := await element.evaluate(ATTRIBUTE, read.attribute)) is None:
         raise Failed(f"The element has no attribute {read.attribute!r}.")
-    return urlsplit(urljoin(url, value)).path if read.path_only else value
+    return urlsplit(urljoin(url, str(value))).path if read.path_only else str(value)
 
 
 def _contents(file: Path) -> dict[str, JsonValue]:

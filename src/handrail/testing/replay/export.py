@@ -65,7 +65,7 @@ _READINGS = {
     "text": "{one}.inner_text().strip()",
     "texts": "[element.inner_text().strip() for element in {all}]",
     "value": "app.value({one})",
-    "attribute": "{one}.get_attribute({attribute})",
+    "attribute": "app.attribute({one}, {attribute})",
     "number": "app.number({one}, {numeral}, {decimal_comma})",
     "count": "len({all})",
     "visible": "app.shown({target})",

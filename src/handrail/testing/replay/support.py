@@ -27,7 +27,7 @@ from handrail.testing.browser.shared.gestures import Gesture, typing
 from handrail.testing.browser.shared.leftovers import Leftovers
 from handrail.testing.browser.shared.notices import Notice, notice_from, of_a_notice, watching
 from handrail.testing.browser.shared.pending import Pending
-from handrail.testing.browser.shared.spelling import as_a_part
+from handrail.testing.browser.shared.spelling import ATTRIBUTE, as_a_part
 from handrail.testing.plan.generated import Generated
 
 BASE_URL = ""
@@ -239,6 +239,9 @@ class App:
             (max(self._status, self._answers.error(excuse)), least) if before_absence else (self._status, 500)
         )
         assert status in allowed or status < least, f"status {status}"
+
+    def attribute(self, element: Locator, name: str) -> Any:
+        return element.evaluate(ATTRIBUTE, name)
 
     def upload(self, element: Locator, files: list[str]) -> None:
         if element.get_attribute("type") == "file":

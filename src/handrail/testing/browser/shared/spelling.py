@@ -2,6 +2,9 @@
 
 import re
 
+ATTRIBUTE = "(node, name) => name === 'type' && node.matches('input') ? node.type : node.getAttribute(name)"
+"""A script for an attribute's value. A text box may have its type spelt as empty, or not at all."""
+
 
 def as_a_part(text: str) -> re.Pattern[str]:
     """A part begins where a word does, so that "Edit" is not found in "Credit"."""
