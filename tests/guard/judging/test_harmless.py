@@ -14,6 +14,9 @@ def shaped(tmp_path_factory):
     world = World.build(tmp_path_factory.mktemp("shaped"))
     twin = world.home / "twin"
     git(world.project, "worktree", "add", "-q", "--detach", twin)
+    # Under Wine, git is Linux's and writes a Linux path.
+    (twin / ".git").unlink()
+    write_files(twin, {".git": f"gitdir: ../{world.project.name}/.git/worktrees/twin\n"})
     git(world.home, "clone", "-q", world.project, "other")
 
     def commit(files, *branches):
