@@ -135,3 +135,9 @@ def test_origins():
 )
 def test_an_ip_address_to_type_is_no_origin(text, origins):
     assert origins_in(text) == origins
+
+
+def test_a_remark_in_brackets_is_not_taken_for_the_password():
+    extractor = SecretExtractor()
+    assert extractor.text("Type Tea@2023 (wrong) as the password") == "Type ${secret:1} (wrong) as the password"
+    assert extractor.secrets == {"1": "Tea@2023"}

@@ -13,8 +13,10 @@ _LINK = (
     r"(?:框中?|栏)?(?P<link>[:=：是为]|填写?|输入)?(?:(?<=：)\*\*|\*\*(?=\s))?+\s*"
 )
 _AFTER = re.compile(rf"(?<!\$\{{)(?:{SECRET_WORDS})(?:(?<![a-z])|(?![a-z])){_LINK}{_VALUE}", re.IGNORECASE)
+_REMARK = r"(?:\s+\([^()\n]*\))?"
 _BEFORE = re.compile(
-    rf"(?<![!-~]){_VALUE}\s*(?:(?<=\s)(?:as|in|into|for)\s+(?:the\s+|a\s+)?|作为)(?:{SECRET_WORDS})", re.IGNORECASE
+    rf"(?<![!-~]){_VALUE}{_REMARK}\s*(?:(?<=\s)(?:as|in|into|for)\s+(?:the\s+|a\s+)?|作为)(?:{SECRET_WORDS})",
+    re.IGNORECASE,
 )
 _IN_ADDRESS = re.compile(r"://[^\s/:@]+:(?P<bare>[^\s/]+)@")
 _IN_HEADER = re.compile(
