@@ -58,16 +58,22 @@ def test_ctrl_c_runs_the_clean_up(dsh, chat, site):
 
 def test_workers_run_instances_at_once_each_with_its_own_cookies(dsh, chat, site):
     both = threading.Barrier(2)
-    site.pages["/"] = lambda _: Reply("<h1>Hi</h1>", 200 if both.wait(TIMEOUT) >= 0 else 500, {"set-cookie": "seen=1"})
-    (chat.workspace / "cases.txt").write_text(f'Open {site.origin} (${{n}}). The heading is "Hi"')
-    (chat.workspace / "d.csv").write_text("n\n1\n2\n3\n4\n")
-    look = step("s1", act("navigate", url="/"), bind(1, "h"), capture("h", "text", {"role": "heading"}))
+
+    def home(_):
+        if len(site.received) > 1:  # The model does the first row alone.
+            both.wait(TIMEOUT)
+        return Reply("<h1>Hi</h1>", headers={"set-cookie": "seen=1"})
+
+    site.pages["/"] = home
+    (chat.workspace / "cases.txt").write_text(f'Open {site.origin}/?n=${{n}} now. The heading is "Hi"')
+    (chat.workspace / "d.csv").write_text("n\n1\n2\n3\n4\n5\n")
+    look = step("s1", act("navigate", url="/?n=${n}"), bind(1, "h"), capture("h", "text", {"role": "heading"}))
     dsh.model.untagged = dsh.model.script(
-        submit(case("c1", planned("Open ${n}", claim('The heading is "Hi"', "Hi")))), *[look] * 4
+        submit(case("c1", planned("Open ${n}", claim('The heading is "Hi"', "Hi")))), look
     )
     done = dsh.cli("test", "cases.txt", "--data", "d.csv", "--workers", 2, cwd=chat.workspace)
-    assert (done.returncode, done.stderr, "all 4 PASS" in done.stdout) == (0, "", True)
-    assert ["cookie" in received.headers for received in site.received] == [False] * 4
+    assert (done.returncode, done.stderr, "all 5 PASS" in done.stdout) == (0, "", True)
+    assert ["cookie" in received.headers for received in site.received] == [False] * 5
 
 
 def test_listing_starts_no_host_and_prints_anything(dsh, chat):
@@ -86,8 +92,7 @@ def test_listing_starts_no_host_and_prints_anything(dsh, chat):
 def test_a_long_run_has_a_linear_ledger(dsh, chat, site, size):
     def ledger_bytes(count):
         (chat.workspace / "d.csv").write_text("n\n" + "".join(f"{n}\n" for n in range(count)))
-        replies = [ask_for() * 10] * (count // 10)
-        dsh.model.untagged = dsh.model.script(submit(case("c1", planned("Get ${n}", CHECK))), *replies)
+        dsh.model.untagged = dsh.model.script(submit(case("c1", planned("Get ${n}", CHECK))), ask_for("/item?n=${n}"))
         done = dsh.cli("test", "cases.txt", "--data", "d.csv", "--record", cwd=chat.workspace, timeout=900)
         assert f"all {count} PASS" in done.stdout
         return (Records.latest(chat.workspace).folder / "events.jsonl").stat().st_size
