@@ -21,6 +21,8 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     # A script's background job ignores Ctrl+C, and would hand that on to the commands that tests interrupt.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    if hasattr(signal, "SIGHUP"):  # Likewise under nohup.
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
     settings.load_profile("long" if config.getoption("--long") else "quick")
     if config.getoption("--quick"):
         config.option.ignore = [*(config.option.ignore or ()), config.rootpath / "tests/host"]

@@ -103,7 +103,8 @@ class RequestStore:
 
     async def withdraw(self, code: str) -> Request:
         """Take back a yes for the conversation, or one that no call has used yet."""
-        changes, is_yes = "state = 'withdrawn', is_standing = 0, is_due = 0", "(is_standing OR state = 'allowed')"
+        changes = "state = 'withdrawn', is_standing = 0, is_due = 0"
+        is_yes = f"(is_standing OR (state = 'allowed' AND {_IN_TIME}))"
         if withdrawn := await self._update(await self.get(code), changes, is_yes, durably=True):
             return withdrawn
         raise UserError(_NOTHING_DONE.format(why=_NO_YES))
