@@ -67,7 +67,8 @@ def _opened(file: Path, schema: Path) -> sqlite3.Connection:
     connection = sqlite3.connect(file, timeout=10, isolation_level=None, check_same_thread=False)
     try:
         connection.row_factory = sqlite3.Row
-        connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+        # The system caches the file too, so 256 KiB of our own is enough for a process that stays resident.
+        connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -256;")
         connection.executescript(schema.read_text(encoding="utf-8"))
     except sqlite3.Error:
         connection.close()
