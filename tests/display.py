@@ -135,11 +135,17 @@ class Display:
             process.clear = lambda: self._ask(field, "EditableText", "SetTextContents", "s", "")
             yield process
 
+    @property
+    def blender_command(self):
+        """With a temp folder of its own, since Blender can empty the whole of that when it exits."""
+        (temp := self.home / "blender-temp").mkdir(exist_ok=True)
+        return "env", f"TMPDIR={temp}", f"TMP={temp}", f"TEMP={temp}", "blender"
+
     @contextmanager
     def blender(self, *args):
         """Blender with its default scene, in front and idle. `idle()` waits until it is so again. Saves in `home`."""
-        self.run("blender", "-b", "--factory-startup", "--python-expr", _BLENDER_PREFERENCES)
-        with self.start("blender", "-noaudio", *args) as process:
+        self.run(*self.blender_command, "-b", "--factory-startup", "--python-expr", _BLENDER_PREFERENCES)
+        with self.start(*self.blender_command, "-noaudio", *args) as process:
             process.idle = lambda: _until_idle(psutil.Process(process.pid))
             self.await_title("Blender")
             process.idle()

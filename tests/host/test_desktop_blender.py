@@ -109,7 +109,9 @@ def test_a_cube_is_modelled_and_saved_with_its_chords_approved_by_real_clicks(tm
             assert Path(parsed(*turn(page, model, in_blender(ABOVE_THE_STATUS_BAR)))["path"]).read_bytes() == before
 
         check = ["--python-exit-code", 1, "--python-expr", CHECK]
-        assert "subdivided twice" in display.run("blender", "-b", "--factory-startup", "untitled.blend", *check)
+        assert "subdivided twice" in display.run(
+            *display.blender_command, "-b", "--factory-startup", "untitled.blend", *check
+        )
         inputs, seen = (audit(home, session_of(page), kind) for kind in ("input", "observe"))
     assert {record["action"] for record in inputs} == {"move_mouse", "press_key", "click", "type_text"}
     assert [record["text"] for record in inputs if "text" in record] == [
