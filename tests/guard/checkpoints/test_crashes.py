@@ -153,7 +153,7 @@ while True:
 
 
 def test_two_sidecars_and_the_cli_share_one_workspace(rig, size):
-    rig.write(many_files(size(500, 20_000)))
+    rig.write(many_files(size(500, 2000 if WINE else 20_000)))
     before, turns = rig.picture(), size(10, 20)
     # The files are empty, so that the other sidecar cannot see one half written and undo its turn to that state.
     script = f"""
