@@ -1,8 +1,10 @@
 """The resident process that the bridge starts. It serves on its standard streams and ends with them."""
 
 import asyncio
+import ctypes
 import logging
 import os
+import sys
 import threading
 
 from handrail import app
@@ -11,6 +13,7 @@ from handrail.dsh.rpc import Peer
 from handrail.dsh.service import Service
 
 _SECONDS_TO_FINISH = 4
+_M_ARENA_MAX = -8
 
 
 def _limit_lifetime() -> None:
@@ -18,6 +21,12 @@ def _limit_lifetime() -> None:
     timer = threading.Timer(_SECONDS_TO_FINISH, os._exit, [1])
     timer.daemon = True
     timer.start()
+
+
+def _share_one_heap() -> None:
+    """glibc gives threads up to eight heaps for each core, and every one of them keeps the memory that it frees."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_ARENA_MAX, 1)
 
 
 def _take_the_wire() -> Peer:
@@ -37,5 +46,6 @@ async def _serve() -> None:
 
 if __name__ == "__main__":
     overhear_interrupts()  # On Windows it shares the host's console, and must outlast it to say goodbye.
+    _share_one_heap()
     logging.basicConfig(format="handrail: %(message)s")
     asyncio.run(_serve())
