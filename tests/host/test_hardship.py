@@ -104,6 +104,7 @@ def test_a_full_disk_and_a_read_only_home(request, tmp_path):
                 assert list(map(rule_of, results[:6])) == [*RULES[:5], "journal-unwritable"]
                 assert not (chat.workspace / "3.desk").exists()
                 around.lark.wait_for("cannot write to its disk", "disk is full")
+                eventually(lambda chat=chat: "undo may not take back all of the latest turn" in chat.history)
                 assert "CANNOT BE WRITTEN" in chat.command("/guard status")
                 restart_sidecar(dsh)
                 assert "Requests cannot be stored" in chat.call("rm -r kept").text

@@ -99,10 +99,7 @@ class Gate:
         """None lets the call run; otherwise the refusal."""
         verdict, consent = _FAULT, None
         try:
-            async with asyncio.timeout(DEADLINE):
-                effects = await on_a_thread(effects_of, call, self._analyse)
-                verdicts = [await feature.judge(call, effects) for feature in self._features]
-                verdicts += await self._asker.own_stops(call, effects)
+            effects, verdicts = await self._judge(call)
             stops = [verdict for verdict in verdicts if verdict.decision != "pass"]
             final = [stop for stop in stops if stop.decision == "deny" and not stop.can_be_overruled]
             verdict = strictest(final or verdicts)
@@ -130,6 +127,12 @@ class Gate:
         """Take the host's word on a call that was let through."""
         if running := self._running.pop((session_id, call_id), None):
             await self._events.publish(CallSettled(*running, "failed" if failed else "ran"))
+
+    async def _judge(self, call: ToolCall) -> tuple[Sequence[Effect], list[Verdict]]:
+        async with asyncio.timeout(DEADLINE):
+            effects = await on_a_thread(effects_of, call, self._analyse)
+            verdicts = [await feature.judge(call, effects) for feature in self._features]
+            return effects, [*verdicts, *await self._asker.own_stops(call, effects)]
 
     async def _admit(self, call: ToolCall, effects: Sequence[Effect], *, was_stopped: bool) -> Verdict:
         async with asyncio.timeout(DEADLINE):

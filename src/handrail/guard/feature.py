@@ -247,8 +247,11 @@ class Guard(Feature):
 
     @on
     async def turn_stopping(self, event: TurnStopping) -> None:
-        await self._recording.stop_turn(event.session, for_good=False)
-        await self._snapshot("turn-end", event.session)
+        session = event.session
+        await self._recording.stop_turn(session, for_good=False)
+        await self._snapshot("turn-end", session)
+        if not session.is_subagent and (fault := self.setup.checkpoints.fault(await self.workspace(session))):
+            await self._host.show(session, fault, after_turn=True)
 
     @on
     async def turn_ended(self, event: TurnEnded) -> None:

@@ -33,7 +33,10 @@ _IDLE_WORKSPACES = 2
 
 _OFF = Text("Checkpoints are switched off.", "检查点已关闭。")
 _NONE_YET = Text("This workspace has no checkpoints yet.", "此工作区还没有检查点。")
-_FAILED = Text("The last checkpoint failed: {error}", "上一个检查点失败：{error}")
+_FAILED = Text(
+    "A checkpoint failed, so undo may not take back all of the latest turn: {error}",
+    "有检查点失败，因此最近一个回合可能无法完整撤销：{error}",
+)
 _UNUSABLE = Text(
     "Cannot use the checkpoints in {folder}: {error}. If the disk is full, free some space; "
     "if they are damaged, delete that folder to start afresh.",
@@ -144,8 +147,12 @@ class Checkpoints:
                 text = summary.status(archive) if archive else _NONE_YET
         except UserError as error:
             return error.text
+        return Text.lines(text, fault) if (fault := self.fault(workspace)) else text
+
+    def fault(self, workspace: str) -> Text | None:
+        """What has gone wrong since the latest turn began."""
         worker = self._workers.get(workspace)
-        return Text.lines(text, _FAILED.format(error=worker.fault)) if worker and worker.fault else text
+        return _FAILED.format(error=worker.fault) if worker and worker.fault else None
 
     def history(self, workspace: str) -> list["Checkpoint"]:
         """Newest first."""
