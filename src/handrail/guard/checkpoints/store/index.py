@@ -95,7 +95,7 @@ class Index:
         """New entries, each a name, a mode, git's object and a stamp."""
         above = fsencode(folder)
         rows = [(above, fsencode(name), mode, digest, stamp) for name, mode, digest, stamp in files]
-        # With FAIL, SQLite keeps no journal for each statement, which halves the time. The transaction is undone anyway.
+        # With FAIL, SQLite keeps no journal for each statement, which halves the time. An error still rolls back.
         self.database.execute_many(f"INSERT OR FAIL INTO entries VALUES (?, ?, {Kind.FILE:d}, ?, ?, ?, 1)", rows)
 
     def log(self, checkpoint: int, change: Change, inode: bytes | None = None) -> None:
