@@ -217,8 +217,8 @@ class TestProtectedPaths:
         script = chat.turn(Call.bash("rm ~/app/data.json"), Call.bash("ls"))
         assert [rule_of(result) for result in script.results] == ["delete-protected", None]
         eventually(lambda: chat.history, lambda history: "keeps its last valid rules" in history)
-        assert "protectedPath: Extra inputs" in chat.command("/guard status")
-        eventually(lambda: dsh.log, lambda log: "protectedPath: Extra inputs" in log)
+        assert "protectedPath: Handrail has no such setting" in chat.command("/guard status")
+        eventually(lambda: dsh.log, lambda log: "protectedPath: Handrail has no such setting" in log)
 
 
 def test_a_faulty_edit_does_not_leave_the_guard_switched_off(chat, configure):

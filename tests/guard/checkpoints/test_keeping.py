@@ -89,6 +89,13 @@ def test_thousands_of_moves_outside_are_one_undo(rig, size):
     assert identities(downloads) == after
 
 
+def test_a_folder_is_listed_for_removal_after_the_moves_that_empty_it(rig):
+    rig.write({"z": LARGE})
+    with rig.call():
+        rig.shell("mkdir a; mv z a")
+    assert rig.plan().preview().en.splitlines()[-2:] == ["  move     a/z -> z", "  remove   a/"]
+
+
 @pytest.mark.parametrize("script", ["mv a c; mv b a; mv c b", "mv a b", "mv a c; mkdir a; mv c a/a", "mv app other"])
 def test_moves_are_undone_even_where_nothing_could_be_copied(rig, monkeypatch, script):
     rig.write({"a": LARGE, "b": LARGE + "b", "app/node_modules/x/index.js": "x", "app/large": LARGE})

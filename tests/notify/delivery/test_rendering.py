@@ -113,6 +113,7 @@ def test_a_plan_can_be_approved_only_where_the_template_shows_it(template, is_of
     ("notice", "expected"),
     [
         (permission(command="cat <<E\na  \n\n\n\nE", description="harmless"), "\n\ncat <<E\na  \n\n\n\nE\n"),
+        (permission(command="rm x", cwd="/etc", workdir="/etc"), "cwd: /etc\nrm x"),
         (permission(command="rm x", cwd="/etc", workdir="ssh"), "cwd: /etc\nworkdir: ssh\nrm x"),
         (permission(command="ls\rrm -r x \u202egnp.exe"), "ls\\rrm -r x \\u202egnp.exe"),
         (permission(command="TOKEN=$(cat key) PASSWORD=hunter2 go"), "TOKEN=$(cat key) PASSWORD=*** go"),

@@ -74,5 +74,7 @@ def _parts(call: ToolCall) -> Iterator[tuple[str, str]]:
     args = {key: it if isinstance(it, str) else json.dumps(it, ensure_ascii=False) for key, it in call.args.items()}
     if any(key in args for key in _CODE):
         args.pop("description", None)
+    if call.runs_code and args.get("workdir") == call.cwd:
+        del args["workdir"]
     yield from (("", f"{key}: {text}") for key, text in args.items() if key not in (*_CODE, *_SIGNS))
     yield from ((_SIGNS.get(key, ""), args[key]) for key in (*_CODE, *_SIGNS) if key in args)

@@ -34,6 +34,7 @@ _REASONS = {
     **dict.fromkeys(("list_type", "tuple_type"), _LIST),
     **dict.fromkeys(("dict_type", "model_type"), _OBJECT),
     **dict.fromkeys(("bool_type", "bool_parsing"), _SWITCH),
+    "string_type": Text("it must be text", "必须是文本"),
     "extra_forbidden": Text("Handrail has no such setting", "Handrail 没有这项设置"),
     "literal_error": Text("it must be {expected}", "必须是 {expected} 之一"),
     "greater_than": Text("it must be more than {gt}", "必须大于 {gt}"),
@@ -66,10 +67,9 @@ class Problem(NamedTuple):
 
 
 class InvalidSettings(UserError):
-    def __init__(self, file: Path, problems: Sequence[Problem], english: str = "") -> None:
+    def __init__(self, file: Path, problems: Sequence[Problem]) -> None:
         keyed = (Text.lines(problem.key or "(top level)", problem.text, separator=": ") for problem in problems)
-        reason = Text.lines(*keyed, separator="; ")
-        super().__init__(_INVALID.format(file=file, reason=Text(english or reason.en, reason.zh)))
+        super().__init__(_INVALID.format(file=file, reason=Text.lines(*keyed, separator="; ")))
         self.problems = problems
 
 
@@ -147,7 +147,7 @@ def validated(model: type[S], raw: dict[str, Any], file: Path) -> S:
     try:
         return model.model_validate(raw)
     except ValidationError as error:
-        raise InvalidSettings(file, [*map(_problem, error.errors())], explain(error)) from None
+        raise InvalidSettings(file, [*map(_problem, error.errors())]) from None
 
 
 @contextmanager

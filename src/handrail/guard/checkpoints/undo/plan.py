@@ -105,10 +105,11 @@ class UndoPlan:
         return not (self.steps or self.git)
 
     def shown_steps(self) -> list[tuple[Change, Text]]:
-        """A move is two steps, and is told as one."""
+        """A move is two steps, and is told as one. Folders are removed last, once they are empty."""
         vacated = set(self.sources.values())
         steps = (step for step in self.steps if not (step.after == ABSENT and step.path in vacated))
-        return [(step, self._describe_step(step)) for step in steps]
+        ordered = sorted(steps, key=lambda step: step.after == ABSENT and step.before.is_folder)
+        return [(step, self._describe_step(step)) for step in ordered]
 
     def preview(self) -> Text:
         return self._describe(_WOULD)
