@@ -56,7 +56,7 @@ MCP_FROM_PYPI = ["mcp-server-sqlite==2025.4.25", "mcp==1.30.0"]
 WIDGETS = ENVIRONMENT / "widgets"
 WIDGETS_FROM_NPM = [
     "antd@5.29.3", "dayjs@1.11.23", "element-plus@2.14.9", "react@18.3.1", "react-dom@18.3.1", "sortablejs@1.15.7",
-    "vue@3.5.49",
+    "vue@3.5.49", "axe-core@4.14.1",
 ]  # fmt: skip
 WINDOWS = ENVIRONMENT / "windows" / "python"  # One level higher, it would take the environment for its own.
 FOR_WINE = ["av", "colorama", "hypothesis", "pytest"]
@@ -192,7 +192,7 @@ def install_mcp_servers():
 
 
 def install_widgets():
-    """Whether they are there afterwards. The tests load these component libraries into a browser."""
+    """Whether they are there afterwards. The tests load these component libraries, and axe, into a browser."""
     stamp, wanted = WIDGETS / "installed", " ".join(WIDGETS_FROM_NPM)
     if stamp.exists() and stamp.read_text() == wanted:
         return True

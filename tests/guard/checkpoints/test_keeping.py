@@ -91,8 +91,8 @@ def test_thousands_of_moves_outside_are_one_undo(rig, size):
 
 def test_a_folder_is_listed_for_removal_after_the_moves_that_empty_it(rig):
     rig.write({"z": LARGE})
-    with rig.call():
-        rig.shell("mkdir a; mv z a")
+    with rig.turn():
+        os.renames(rig.folder / "z", rig.folder / "a/z")
     assert rig.plan().preview().en.splitlines()[-2:] == ["  move     a/z -> z", "  remove   a/"]
 
 
