@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import Field, ValidationError
+from pydantic import AfterValidator, Field, ValidationError
 from pydantic.json_schema import WithJsonSchema
 
 from handrail.core.feature import BAD_ARGUMENTS, Arguments
@@ -16,12 +16,13 @@ MAX_ITEMS = 5000
 """In one call of a bulk file tool, once its wildcards are matched."""
 
 # The limits are enforced, but not worth their bytes in the schema.
+_STRINGS = WithJsonSchema({"type": "array", "items": {"type": "string"}})
 Positive = Annotated[int, Field(ge=1), WithJsonSchema({"type": "integer"})]
 Milliseconds = Annotated[int, Field(ge=0, le=10_000), WithJsonSchema({"type": "integer"})]
 Notches = Annotated[int, Field(ge=-100, le=100), WithJsonSchema({"type": "integer"})]
 Reason = Annotated[str, Field(max_length=2000), WithJsonSchema({"type": "string"})]
 Name = Annotated[str, Field(min_length=1, max_length=1024), WithJsonSchema({"type": "string"})]
-Modifiers = Annotated[list[str], Field(max_length=4), WithJsonSchema({"type": "array", "items": {"type": "string"}})]
+Modifiers = Annotated[list[str], Field(max_length=4), _STRINGS]
 Region = Annotated[tuple[int, int, Positive, Positive], WithJsonSchema({"type": "array", "items": {"type": "integer"}})]
 
 A = TypeVar("A", bound=Arguments)
@@ -32,6 +33,14 @@ def parse(model: type[A], tool: str, args: object) -> A:
         return model.model_validate(args)
     except ValidationError as error:
         raise Refusal("invalid-argument", BAD_ARGUMENTS.format(tool=tool, reason=explain(error)[:1000])) from None
+
+
+def _text_encoding(name: str) -> str:
+    try:
+        b"text".decode(name, errors="replace")
+    except LookupError:
+        raise ValueError("give an encoding such as shift_jis or cp1251") from None
+    return name
 
 
 class Nothing(Arguments):
@@ -144,6 +153,7 @@ class ReadFile(Arguments):
     file_path: str
     offset: Positive = 1
     limit: Positive | None = None
+    encoding: Annotated[str, AfterValidator(_text_encoding)] | None = None
 
 
 class ListDir(Arguments):
@@ -196,16 +206,16 @@ class RestorePath(Arguments):
 
 class Authorize(Arguments):
     mode: Literal["input", "files", "both"]
-    """input: screen, mouse, keys, applications and their saving. files: move, copy, trash or write, with undo."""
+    """input includes what applications save. files: move, copy, trash, write."""
     unasked: bool = False
-    """Set it for a chore: this prompt then covers chords, drags and file changes too."""
-    applications: Annotated[list[Name], Field(max_length=20)] = []
-    """Installed ones that this prompt lets you launch."""
+    """Set for a chore: no more prompts for chords, drags or file changes."""
+    applications: Annotated[list[Name], Field(max_length=20), _STRINGS] = []
+    """Those you will launch."""
     private: bool = False
-    """Work on a display of your own (Linux), not the person's."""
+    """Use a display of your own (Linux)."""
     minutes: int | None = None
     max_actions: int | None = None
-    """One for each input or file. Default: 200 inputs, 50 files."""
+    """Default: 200 inputs, 50 files."""
     reason: Reason = ""
 
 

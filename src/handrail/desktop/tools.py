@@ -37,8 +37,8 @@ _MOVE = (
     '"~/Downloads/*.pdf","destination":"~/Papers"}. The first match wins. Makes missing folders.'
 )
 _AUTHORIZE = (
-    "Ask the person for the use of their desktop (applications, screen, mouse, keys) or for file changes anywhere, "
-    "such as sorting a folder. This brings the other desktop_hand tools. Ask once for all that the chore needs."
+    "Ask to use the person's desktop (applications, screen, mouse, keys) or to change files anywhere, "
+    "as in sorting a folder. Brings the other desktop_hand tools. Ask once for the whole chore."
 )
 
 

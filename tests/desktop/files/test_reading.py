@@ -12,7 +12,8 @@ CHINESE, FRENCH = "姓名,城市\r\n张三,北京\r\n", "Déjà payé: 20 € po
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        *((CHINESE, encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "gbk")),
+        *((CHINESE, encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-32", "gbk")),
+        ("姓名,城市\r\n張三,臺北\r\n李四,高雄\r\n", "big5"),
         (CHINESE * 9000, "gbk"),
         (CHINESE * 9000, "utf-8"),
         ("a\n" * 50_000 + CHINESE, "gbk"),
@@ -26,6 +27,15 @@ def test_text_as_people_save_it(rig, text, encoding):
     (rig.workspace / "a.csv").write_bytes(text.encode(encoding))
     result = rig.call("read_file", file_path="a.csv")
     assert (result["content"] == text, result["truncated"]) == (True, False)
+
+
+@pytest.mark.parametrize(("text", "encoding"), [("氏名,都市\n山田,東京\n", "shift_jis"), ("Имя,Город\n", "cp1251")])
+def test_a_guessed_encoding_is_named_and_can_be_corrected(rig, text, encoding):
+    (rig.workspace / "a.csv").write_bytes(text.encode(encoding))
+    assert "`encoding`" in rig.call("read_file", file_path="a.csv")["note"]
+    result = rig.call("read_file", file_path="a.csv", encoding=encoding)
+    assert (result["content"], "note" in result) == (text, False)
+    assert {rig.call("read_file", file_path="a.csv", encoding=name) for name in ("no", "zip")} == {"invalid-argument"}
 
 
 @pytest.mark.parametrize(

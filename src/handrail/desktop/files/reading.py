@@ -24,7 +24,15 @@ MAX_ENTRIES = 1000
 _SAMPLE, _MOST_SAMPLES = 1 << 16, 1000
 _NOT_ASCII = bytes(range(0x80, 0x100))
 _LISTED = ("id", "originalPath", "deletedAt", "size", "type", "mode", "reason", "restoredAt")
+# The first mark starts with the third.
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
 
+_GUESSED = "Read as {encoding}, which may be wrong. If the text is garbled, read it again with another `encoding`."
 _NOT_TEXT = Text(
     '"{path}" is not a text file. For a folder use desktop_hand_list_dir, and for a picture read_image.',
     '"{path}" 不是文本文件。文件夹请用 desktop_hand_list_dir，图片请用 read_image。',
@@ -38,10 +46,14 @@ class FileReader:
     def read_file(self, call: ToolCall, args: ReadFile) -> Plan:
         def read(place: Place) -> Record:
             most = self._authority.settings.files.max_read_bytes
-            with open(place.real, encoding=_encoding(place), errors="replace", newline="") as file:
+            encoding = _encoding(place, args.encoding)
+            with open(place.real, encoding=encoding, errors="replace", newline="") as file:
                 content, truncated = _lines(file, args.offset, args.limit, most)
             self._authority.audit.write(call, "fs", "read_file", path=place.real)
-            return {"path": place.given, "content": content, "truncated": truncated}
+            result: Record = {"path": place.given, "content": content, "truncated": truncated}
+            if "\ufffd" in content or not (args.encoding or encoding.startswith("utf")):
+                result["note"] = _GUESSED.format(encoding=encoding)
+            return result
 
         return self._plan(call, "read", args.file_path, read)
 
@@ -86,13 +98,13 @@ def _entry(path: str, zones: list[Zone]) -> Record:
     return entry | next(({"zone": zone.meaning} for zone in zones if zone.holds(path)), {})
 
 
-def _encoding(place: Place) -> str:
+def _encoding(place: Place, given: str | None) -> str:
     from handrail.core.support.decoding import decode
 
     if kind_of(place.real) == "file":
         with open(place.real, "rb") as file:
-            if file.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-                return "utf-16"
+            if known := next((name for mark, name in _MARKS.items() if file.peek().startswith(mark)), given):
+                return known
             # A log can be ASCII for a long while, which says nothing about its encoding.
             blocks = islice(iter(lambda: file.read(_SAMPLE) + file.readline(_SAMPLE), b""), _MOST_SAMPLES)
             sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
