@@ -57,3 +57,10 @@ def test_the_checks_try_the_credentials_and_send_nothing(tmp_path, lark, monkeyp
     save(tmp_path, baseUrl=lark.url, appId=lark.app_settings["appId"])
     assert faults() == {"target": False, "approvers": True}
     assert lark.messages == []
+
+
+@pytest.mark.parametrize(
+    ("watchdog", "seconds"), [({}, 5), ({"staleMs": 3000}, 1), ({"intervalMs": 90_000}, 20), ({"intervalMs": 200}, 0.2)]
+)
+def test_the_heart_beats_several_times_before_it_counts_as_stopped(watchdog, seconds):
+    assert NotifySettings.model_validate({"watchdog": watchdog}).watchdog.beat_seconds == seconds

@@ -223,7 +223,7 @@ class Notifier:
             if self._is_time("scan", scan):
                 await self.raise_notices(self.tracker.stalls(await self.host.agents.silences()))
         with self._contained():
-            if self._is_time("beat", settings.watchdog.interval_ms / 1000):
+            if self._is_time("beat", settings.watchdog.beat_seconds):
                 await self._beat()
             if self._is_time("sweep", 60):
                 await self._sweep()
@@ -244,7 +244,7 @@ class Notifier:
 
     def _seconds_to_sleep(self) -> float:
         timers = (due - self.clock() for due in (*self.tracker.grace_timers, *self.tracker.idle_timers))
-        beat = self.channels.settings.watchdog.interval_ms / 1000
+        beat = self.channels.settings.watchdog.beat_seconds
         return min([_CLICK_SECONDS if self._open_prompts.offered else 1, beat, *timers])
 
     async def _beat(self) -> None:

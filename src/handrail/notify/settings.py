@@ -120,6 +120,11 @@ class Watchdog(Settings):
     template: _Template = ""
     ping_url: _SecretAddress = SecretStr("")
 
+    @property
+    def beat_seconds(self) -> float:
+        """Often enough that a live host never seems dead, whatever `intervalMs` says."""
+        return min(self.interval_ms, self.stale_ms / 3) / 1000
+
     def file(self, home: Path) -> Path:
         return home / Path(self.heartbeat_file or Path(STORE, "heartbeat")).expanduser()
 
