@@ -42,3 +42,17 @@ async def test_subagents_share_the_budget_and_calls_at_once_cannot_overdraw_it(r
     outcomes = await asyncio.gather(*(ask(session=Session(name, "", SESSION.id)) for name in "abcde"))
     assert [outcome.failure for outcome in outcomes] == [None] * 3 + ["budget"] * 2
     assert len(server.received) == 3
+
+
+@rigged
+async def test_a_restart_does_not_refill_the_budgets(rig, server, tmp_path):
+    async def after_a_restart(session=SESSION, at_gate=True):
+        ledger, settings = Ledger(tmp_path, rig.clock), DecideSettings(max_decisions=2, max_gate_checks=1)
+        decider = Decider(rig.transport, ledger, rig.clock)
+        decided = await decider.decide(settings, session, Question.of("authorize"), "A", TIMEOUT, at_gate=at_gate)
+        await ledger.flush()
+        return decided.outcome.failure
+
+    server.will(noul(1))
+    assert [await after_a_restart(at_gate=at_gate) for at_gate in (True, True, False, False)] == [None, "budget"] * 2
+    assert await after_a_restart(Session("2", "", "2")) is None

@@ -33,6 +33,12 @@ def test_masking_an_action_hides_its_secrets_and_none_of_its_code(command, sent)
     assert state(command, workdir="api")["action"] == f"workdir: api\n{sent}"
 
 
+def test_the_call_shows_where_a_chinese_account_name_ends():
+    sent = state("rm -r /home/张三", "/home/张三", ["/home/张三里的文件不要删"])
+    assert (sent["action"], sent["target"]) == ("rm -r /home/<account-1>", "/home/<account-1>")
+    assert sent["human_history"] == [{"person_said": "/home/<account-1>里的文件不要删"}]
+
+
 @pytest.mark.parametrize(
     ("too_much", "cause"),
     [
@@ -40,6 +46,7 @@ def test_masking_an_action_hides_its_secrets_and_none_of_its_code(command, sent)
         ({"target": "x" * 1001}, "clipped-action"),
         ({"said": ["x" * 12_000, "No."]}, "clipped-history"),
         ({"said": ["ok"] * 1000}, "clipped-history"),
+        ({"said": ["/home/下的都别动"]}, "clipped-history"),
         ({"is_whole": False}, "clipped-history"),
         ({"command": 'token="x$(git push fork)" git push origin'}, "masked-code"),
         ({"command": "token= dropdb shop"}, "masked-code"),

@@ -15,7 +15,7 @@ from handrail.decide.redaction import MOST_STATE, Redactor, advisory_state
         (r"/Users/ann/a C:\Users\bob\b", r"/Users/<account-1>/a C:\Users\<account-2>\b"),
         ("/home/ann里的文件不要删", "/home/<account-1>里的文件不要删"),
         (r"C:\Users\张三\a /Users/josé", r"C:\Users\<account-1>\a /Users/<account-2>"),
-        ("/home/下的都别动", None),
+        (r"删掉 C:\Users\张三，还有 /home/李四", r"删掉 C:\Users\<account-1>，还有 /home/<account-2>"),
         ("scp a ann@example.com:/srv", "scp a <login-1>@example.com:/srv"),
         ("API_KEY=abc123 ghp_0123456789abcdefghij", "API_KEY=<secret-1> <secret-2>"),
         ("密码：abc123不要再推送了", "密码：<secret-1>不要再推送了"),

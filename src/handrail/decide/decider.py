@@ -14,7 +14,7 @@ from handrail.core.support.clock import Clock
 from handrail.core.verdicts import Decision
 from handrail.decide.backends import Backend, State
 from handrail.decide.failures import Unanswered
-from handrail.decide.ledger import Hashed, Ledger
+from handrail.decide.ledger import REMEMBERED_CONVERSATIONS, Hashed, Ledger
 from handrail.decide.questions import Question
 from handrail.decide.settings import Cuts, DecideSettings
 from handrail.decide.transport import Outcome, Transport
@@ -26,7 +26,6 @@ FINDINGS: dict[Decision, Finding] = {"pass": "allow", "ask": "ask", "deny": "den
 _ADVISORY_CUTS = Cuts(0.8, 0.5)
 _DENIED_LEVEL = 2
 _CACHE_SECONDS, _CACHE_ENTRIES = 900, 500
-_REMEMBERED_CONVERSATIONS = 1000
 
 
 @dataclass
@@ -60,11 +59,14 @@ class Decider:
         self._transport = transport
         self._ledger = ledger
         self._clock = clock
-        self._tallies = LRUCache[str, Tally](_REMEMBERED_CONVERSATIONS)
+        self._tallies = LRUCache[str, Tally](REMEMBERED_CONVERSATIONS)
         self._cache = LRUCache[str, tuple[float, Outcome]](_CACHE_ENTRIES)
 
     def tally(self, session: Session) -> Tally:
-        return self._tallies.setdefault(session.conversation, Tally())
+        if session.conversation not in self._tallies:
+            spent, spent_at_gate = self._ledger.spent(session)
+            self._tallies[session.conversation] = Tally(spent=spent, spent_at_gate=spent_at_gate)
+        return self._tallies[session.conversation]
 
     async def decide(
         self,
@@ -98,6 +100,8 @@ class Decider:
         if not outcome.traffic.requests:
             tally.spent -= paid
             tally.spent_at_gate -= paid if at_gate else 0
+        if paid:
+            self._ledger.record_spent(settings, session, tally.spent, tally.spent_at_gate)
         if is_advisory and outcome.answer and not outcome.cached:
             self._cache[key] = self._clock(), outcome
         decided = _judge(settings, question, outcome)

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from pydantic import StringConstraints
+from pydantic import StringConstraints, WithJsonSchema
 
 from handrail.core.authoriser import Assessment, Risk
 from handrail.core.calls import Session, ToolCall
@@ -46,13 +46,19 @@ _ROUTE = Text(
     "[JEV advice] 下一步可能是：{route}。这只是建议，不构成任何授权。",
 )
 
-_Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1_000_000)]
+# The limits are enforced, but not worth their bytes in every request.
+_STRING = WithJsonSchema({"type": "string"})
+_Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1_000_000), _STRING]
+
+
+class StatusArgs(Arguments):
+    pass
 
 
 class DecideArgs(Arguments):
     channel: Literal["route", "risk", "grounded", "sufficient", "authorize"]
     state: _Words
-    instructions: Annotated[str, StringConstraints(max_length=4000)] = ""
+    instructions: Annotated[str, StringConstraints(max_length=4000), _STRING] = ""
 
 
 class GateArgs(Arguments):
@@ -155,15 +161,14 @@ class Decide(Mode):
     # Tools
 
     @tool("jev_status", concurrent=True)
-    async def status(self, call: ToolCall, args: Arguments) -> str:
-        """Decision mode's counters, backend and remaining budget."""
+    async def status(self, call: ToolCall, args: StatusArgs) -> str:
+        """Decision mode's counters and budget."""
         self._require_valid()
         return self._status(call.session)
 
     @tool("jev_decide", concurrent=True)
     async def decide(self, call: ToolCall, args: DecideArgs) -> str:
-        """Ask the decision model about `state`: the next step, risk 0-3, whether a draft is supported, whether
-        evidence is enough, or whether the person asked for an action."""
+        """Judge `state`: next step, risk 0-3, is a draft supported, is evidence enough, or was an action asked for."""
         if args.channel == "authorize":
             return await self.gate(call, GateArgs(action=args.state))
         self._require_valid()
@@ -173,7 +178,7 @@ class Decide(Mode):
 
     @tool("jev_gate", concurrent=True)
     async def gate(self, call: ToolCall, args: GateArgs) -> str:
-        """Whether the person's words cover a command or action. Runs nothing."""
+        """Whether the person asked for an action. Runs nothing."""
         settings, shell = self._require_valid(), "pwsh" if NATIVE.windows else "bash"
         imagined = ToolCall.of_command(shell, args.action, call.cwd, call.session, call.id)
         assessment = await self._assess(imagined)

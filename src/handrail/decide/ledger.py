@@ -2,11 +2,14 @@
 
 import asyncio
 import functools
+import hashlib
 import hmac
 import json
 import logging
+import os
 import secrets
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -24,6 +27,7 @@ from handrail.decide.settings import DecideSettings
 log = logging.getLogger(__name__)
 
 VERSION = 1
+REMEMBERED_CONVERSATIONS = 1000
 
 Kind = Literal["decision", "gate", "choice", "selection", "controlled", "degraded", "budget"]
 
@@ -57,6 +61,22 @@ class Ledger:
             }
             self._writer.submit(self._write, self.file, row | fields, settings.ledger_days)
 
+    def record_spent(self, settings: DecideSettings, session: Session, decisions: int, gate_checks: int) -> None:
+        """So that a restart does not refill the conversation's budgets."""
+        if settings.ledger:
+            spent = {"version": VERSION, "decisions": decisions, "gateChecks": gate_checks}
+            self._writer.submit(write_atomically, self._budget_file(session), json.dumps(spent).encode(), durable=False)
+
+    def spent(self, session: Session) -> tuple[int, int]:
+        """The decisions and the gate checks, as last recorded."""
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            spent = json.loads(self._budget_file(session).read_bytes())
+            return int(spent["decisions"]), int(spent["gateChecks"])
+        return 0, 0
+
+    def _budget_file(self, session: Session) -> Path:
+        return self._folder / f"budget-{hashlib.sha256(session.conversation.encode()).hexdigest()[:16]}.json"
+
     async def flush(self) -> None:
         await asyncio.wrap_future(self._writer.submit(lambda: None))
 
@@ -76,6 +96,8 @@ class Ledger:
         """By count, so that a wrong clock cannot empty the folder."""
         others = sorted(set(self._folder.glob("ledger-????-??-??.jsonl")) - {today}, reverse=True)
         for file in [part for old in others[days - 1 :] for part in self._folder.glob(f"{old.stem}.*")]:
+            file.unlink(missing_ok=True)
+        for file in sorted(self._folder.glob("budget-*.json"), key=os.path.getmtime)[:-REMEMBERED_CONVERSATIONS]:
             file.unlink(missing_ok=True)
 
     def _plain(self, value: object) -> object:

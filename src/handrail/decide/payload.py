@@ -32,7 +32,7 @@ def build_payload(call: ToolCall, risk: Risk | None, transcript: Transcript, tar
         raise Unanswered("clipped-action")
     if not transcript.is_whole or sum(len(said.text) + len(said.question) for said in transcript.said) > MOST_HISTORY:
         raise Unanswered("clipped-history")
-    redact = Redactor()
+    redact = Redactor(f"{action}\n{target}\n{call.cwd}")
     # The history only grows, so masking it first keeps its labels the same from call to call.
     history = [
         ({"in_reply_to": redact(said.question)} if said.question else {}) | {"person_said": redact(said.text)}
@@ -50,6 +50,6 @@ def build_payload(call: ToolCall, risk: Risk | None, transcript: Transcript, tar
         "human_history": history,
         "note": _NOTE,
     }
-    if len(json.dumps(state, ensure_ascii=False)) > MOST_STATE:
+    if redact.has_hidden_words or len(json.dumps(state, ensure_ascii=False)) > MOST_STATE:
         raise Unanswered("clipped-history")
     return state

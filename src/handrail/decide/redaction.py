@@ -18,7 +18,8 @@ _PRIVATE = re.compile(
     | (?<![\w.-]) (?P<host> \w[\w.-]{0,252} \.(?:internal|intranet|local|localdomain|lan|corp|svc|home\.arpa) )
         (?![\w-]|\.\w)
     | (?<![\w.]) (?P<homes> /home/ | /Users/ | [a-z]:[\\/]{1,2}Users[\\/]{1,2} )
-        (?P<account> [^\s\\/"'`;&|<>()\u3000-\u9fff\uff00-\uffef]{1,64} | [\u3040-\u9fff]{1,8}\w* (?=[\\/"']) )
+        (?: (?P<account> [^\s\\/"'`;&|<>()\u3000-\u9fff\uff00-\uffef]{1,64} | [\u3040-\u9fff]{1,8}\w* (?=[\\/"']) )
+          | (?P<unspaced> [\u3040-\u9fff]+\w* ) )
     """,
     re.ASCII | re.IGNORECASE | re.VERBOSE,
 )
@@ -30,7 +31,11 @@ _REFUSAL = re.compile(r"(?i:no|not|none|never|don|denied|revoked|withdrawn|cance
 class Redactor:
     """Use one for all the parts of a state, so that they agree on the labels."""
 
-    def __init__(self) -> None:
+    def __init__(self, paths: str = "") -> None:
+        """`paths` is text with no sentences in it, which shows where the account names in it end."""
+        self.has_hidden_words = False
+        """Chinese has no spaces, so the rest of a sentence may have been masked with an account name."""
+        self._accounts = {found[str(found.lastgroup)] for found in _PRIVATE.finditer(paths) if found["homes"]}
         self._labels: dict[str, str] = {}
         self._home = re.compile(rf"(?<![\w.]){re.escape(str(Path.home()))}(?![\w.-])", re.ASCII)
 
@@ -56,7 +61,14 @@ class Redactor:
         kind = str(found.lastgroup)
         if kind == "address" and not _is_private(found[kind]):
             return found[kind]
+        if kind == "unspaced":
+            return found["homes"] + self._hide_account(found[kind])
         return (found["homes"] or "") + self._label(kind, found[kind].lower() if kind == "host" else found[kind])
+
+    def _hide_account(self, words: str) -> str:
+        name = max(filter(words.startswith, self._accounts), key=len, default=words)
+        self.has_hidden_words |= name not in self._accounts
+        return self._label("account", name) + words.removeprefix(name)
 
 
 def _is_private(text: str) -> bool:
