@@ -11,11 +11,13 @@ from handrail.effects.verbs import hazard_in, vocabulary, words_of
 ACTION_KEYS = vocabulary("action operation op method verb subcommand")
 """Keys and options whose value says what is to be done."""
 
+MONGO_DESTROYS = r"\.\s*((drop|dropDatabase|deleteMany|remove|dropAllUsers)\s*\(|updateMany\s*\(\s*\{\s*\})"
+
 _MOST_VALUES = 10_000
 _STRINGS = re.compile(r"""'[^'\n]*'|"[^"\n]*"|//.*""")
 _OTHER_QUERIES = re.compile(
     # MongoDB's, Cypher and Redis's.
-    r"\bdb\b[\w.()\[\]]*\.\s*(drop|dropDatabase|deleteMany|remove|dropAllUsers)\s*\("
+    rf"\bdb\b[\w.()\[\]]*{MONGO_DESTROYS}"
     r"|(?i:^\s*match\s*\([^{]*?\b(?:detach )?delete\s+\w+\s*;?\s*$|^\s*flush(?:all|db)(?:\s+a?sync)?\s*$)"
 )
 _MUTATION = re.compile(r"\s*mutation\b[^{]*\{\s*(?:\w+\s*:\s*)?(\w+)")

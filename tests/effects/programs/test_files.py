@@ -106,6 +106,9 @@ aws configure get region
 Rscript -e 'unlink("src", recursive = TRUE); file.remove("a")' => delete -r src; delete a
 julia -e 'rm("src"; recursive=true)' => delete -r src
 Rscript -e 'rm(list = ls())'
+julia -e 'rm(expanduser("src"), recursive=true)' => delete -r src
+lua -e 'os.execute("rm -r src")' => delete -r src
+php -r 'array_map("unlink", glob("READ*"));' => delete README.md
 bash -ec 'cd missing; rm -r src' => delete -r missing/src
 """
 

@@ -17,6 +17,22 @@ acme sync a b://c --delete => remote-delete
 acme-delete-records --all => database-destruction
 acme rm s3://a => remote-delete
 acme rm docs => delete -r docs
+acme -E rm -rf docs => delete -r docs
+acme --in-place README.md absent => edit README.md
+acme -overwrite_original -r src => edit src
+acme --fix --dry-run docs
+acme --write=false docs
+acme --shred docs => edit docs
+acme --delete-duplicates README.md src => edit src
+acme --delete-duplicates absent
+fdupes -rdN docs => edit docs
+fdupes -r docs
+acme -h hosts 'rm -rf /srv/data' => infrastructure-mutation
+acme --title 'rm -rf /srv/data'
+acme --fix --config README.md
+acme grep 'rm -rf /srv/data'
+acme 'rm the old notes - all of them'
+mongosh --eval 'db.a.updateMany({}, {})' => database-destruction
 acme init-db --force => database-destruction
 acme sql -q 'DROP TABLE a' => database-destruction
 acme change --batch '{"Changes": [{"Action": "DELETE"}]}' => remote-delete

@@ -30,6 +30,8 @@ CASES = [
     ("a__search_docs", {"query": "DROP TABLE a"}, []),
     ("a__explain_command", {"command": "rm -r src"}, []),
     ("a__create_issue", {"title": "rm -r src", "body": "DROP TABLE a"}, []),
+    ("a__update-many", {"filter": {}, "update": {}}, DATA),
+    ("a__update-many", {"filter": {"id": 1}, "update": {}}, []),
     ("a__deleteRecord", {"id": 1}, DATA),
     ("a__manage_users", {"action": "delete"}, GONE),
     ("a__manage_users", {"action": "list"}, []),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from handrail.effects.payloads import MONGO_DESTROYS
 from handrail.effects.programs.code import run_code
 from handrail.effects.programs.command import Command
 from handrail.effects.programs.inputs import lines_in
@@ -13,7 +14,6 @@ from handrail.effects.values import Lines, Value, joined, spelling
 
 _DIALECTS: dict[str, SqlDialect] = {"psql": "postgres", "mysql": "mysql", "sqlite3": "sqlite", "sqlcmd": "tsql"}
 _CHANGES = r"(?i)(^|;)\s*(insert|update|delete|replace|create|alter|drop|vacuum|\.import|\.restore)\b"
-_MONGO_DESTROYS = r"\.\s*(drop|dropDatabase|deleteMany|remove|dropAllUsers)\s*\("
 _ORM_DESTROYS = r"\.(delete|delete_all|destroy_all|drop_all)\b|::truncate\("
 _REDIS_DESTROYS = r"(?im)^\s*(flush(all|db)|shutdown\s+nosave)\b"
 
@@ -71,7 +71,7 @@ def sqlite(command: Command) -> None:
 def mongo(command: Command) -> None:
     files = [*command.values("-f"), *(word for word in command.operands if spelling(word).endswith(".js"))]
     code = re.sub(r"'[^'\n]*'|\"[^\"\n]*\"|//.*", "", _script(command, command.values("--eval"), files))
-    if found := re.search(_MONGO_DESTROYS, code):
+    if found := re.search(MONGO_DESTROYS, code):
         command.process.external("database-destruction", f"{command.name} {found[1]}")
 
 

@@ -14,14 +14,15 @@ _CALLS: dict[str, Callable[[Process, Value], object]] = {
     ),
     r"unlink|rmdir|rm|(?:file|os)\.remove|File\.(?:delete|unlink)|FileUtils\.(?:rm|rm_f|remove)": Process.delete,
     r"file_put_contents|File\.write|IO\.write": Process.write,
-    r"system|exec|shell_exec|passthru": lambda process, code: (
+    r"system|exec|shell_exec|passthru|os\.execute|io\.popen": lambda process, code: (
         process.interpret("bash", code, ["sh"]) if isinstance(code, str) else None
     ),
 }
 _HOME = r"""\$ENV\{['"]?HOME['"]?\}|(?:#\{)?(?:Dir\.home|ENV\[['"]HOME['"]\])\}?|getenv\(['"]HOME['"]\)"""
-_RECURSIVE = re.compile(r"[^()\n]{0,200}recursive\s*=\s*[Tt]")
+_RECURSIVE = re.compile(r"\)?[^()\n]{0,200}recursive\s*=\s*[Tt]")
 _CALL = (
-    rf"{_STRING}|#[^\n]*|(?<![\w$>.])({'|'.join(_CALLS)})\b[\s(]*+(?:File\.expand_path[\s(]*+)?"
+    rf"{_STRING}|#[^\n]*|(?<![\w$>.])(?:array_map\(['\"])?({'|'.join(_CALLS)})\b(?:['\"],)?[\s(]*+"
+    r"(?:[\w.]*expand\w*[\s(]*+)?"
     rf"(?P<glob>(?:Dir\.)?glob[\s(]*+|Dir\[)?(?P<home>(?:{_HOME})\s*[.+]\s*)?(?P<path>{_STRING})?"
 )
 

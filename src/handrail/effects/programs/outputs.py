@@ -37,6 +37,12 @@ def rewriter(command: Command) -> None:
     _edit_existing(command)
 
 
+@program("fdupes jdupes", "-d|--delete -L|--link-hard", "exact")
+def deduplicator(command: Command) -> None:
+    if command.has("-d", "-L"):
+        _edit_existing(command)
+
+
 @program("ffmpeg convert magick sox qpdf pdfunite", "-i=", "words")
 def converter(command: Command) -> None:
     """The last word is the output. Without `-y`, ffmpeg refuses to replace it."""

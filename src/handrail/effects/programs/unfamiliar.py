@@ -30,8 +30,9 @@ from handrail.effects.verbs import (
 _OUTPUT_OPTIONS = "-o|--output|--out|--outfile|--out-file|--output-file|--output-path|-out="
 _PROSE_OPTIONS = "-m|--message|--title|--description|--body|--prompt|--name="
 _SUBCOMMAND = re.compile(r"[A-Za-z][\w:-]*(\.[a-z_]*(delete|destroy|drop|purge|remove)\w*)?")
-_SWITCH = re.compile(r"-[yqv]|--(force|yes|verbose|quiet|json|debug|silent|insecure|non?-[\w-]+)")
+_SWITCH = re.compile(r"-[yqv]|--(force|yes|recursive|verbose|quiet|json|debug|silent|insecure|non?-[\w-]+)")
 _FORCES = ("--force", "-f", "--all", "--purge", "--cascade", "--confirm", "--hard")
+_STRONG_VERBS = vocabulary("delete destroy purge wipe erase shred")
 _MOST_SUBCOMMANDS = 5
 _TAKE_TEXT = vocabulary("""
     ack ag apropos cscope ctags figlet hash jest locate logger man mocha notify-send pydoc pytest say tldr type vitest
@@ -58,6 +59,9 @@ _RUNTIMES = {
 }
 _ADMITS_LOSS = re.compile(r"--(?!no-)[\w-]*(data-?loss|destructive|really-mean|i-know-what|skip-final-snapshot)[\w-]*")
 """A program that wants such a switch knows that something will be lost."""
+_IN_PLACE = re.compile(r"--?(in-?place|overwrite[_-]original\w*|write|fix)")
+_COMMAND_LINE = re.compile(r"[a-z][\w.-]*( [a-z-]+)? -\S")
+"""Prose has no option in its second or third word."""
 _PRODUCTION = re.compile(r"(--|--[\w-]+=)?prod(uction)?")
 _CONSOLES = vocabulary("nsupdate socat nc ncat telnet zkcli zkcli.sh hbase ftp lftp")
 """They take a service's own commands on their input."""
@@ -65,11 +69,16 @@ _SPEAKS_SQL = re.compile(r"(?i)sql(?!fluff|fmt|format|c\b)|db\b|query|exec")
 
 
 def replace_outputs(command: Command) -> None:
-    """Whatever the program, a file that exists and is given as its output will be written."""
-    process = command.process
-    for output in command.parse(_OUTPUT_OPTIONS, "words").values("-o"):
-        if process.is_file(output):
-            process.write(output, "edit")
+    """Whatever the program, a file that exists will be written if it is the output, or is to be changed in place."""
+    process, command = command.process, command.parse(_OUTPUT_OPTIONS, "words")
+    for output in filter(process.is_file, command.values("-o")):
+        process.write(output, "edit")
+    words = [*map(spelling, command.words)]
+    if any(map(_IN_PLACE.fullmatch, words)) and not command.dry_run:
+        for before, word in zip(["", *words], command.words, strict=False):
+            is_operand = before == "-r" or _IN_PLACE.fullmatch(before) or not _is_value(spelling(word), before)
+            if is_operand and process.exists(word):
+                process.write(word, "edit")
 
 
 def judge_words(command: Command) -> None:
@@ -101,6 +110,7 @@ def judge_words(command: Command) -> None:
         ) or (name in RUNS and _run_inner(command, command.words[position + 1 :], is_far=name in ("ssh", "shell"))):
             return
     _empty_scaffolded_folder(command, [])
+    _run_command_lines(command)
     _judge_rest(command, [name for _, name in path])
 
 
@@ -124,11 +134,14 @@ def _subcommands(command: Command) -> Iterator[tuple[int, str]]:
             yield position, word
         elif word.lstrip("-").partition("=")[0] in ACTION_KEYS and "=" in word:
             yield position, word.partition("=")[2]
-        # A word after an option may be its value, as in `pytest -k destroy`.
-        elif before.startswith("-") and before != "--" and "=" not in before and not _SWITCH.fullmatch(before):
-            continue
-        elif _SUBCOMMAND.fullmatch(word) and (count := count + 1) <= _MOST_SUBCOMMANDS:
+        elif _SUBCOMMAND.fullmatch(word) and not _is_value(word, before) and (count := count + 1) <= _MOST_SUBCOMMANDS:
             yield position, word
+
+
+def _is_value(word: str, before: str) -> bool:
+    """A word after an option may be its value, as in `pytest -k destroy`, but hardly in `cmake -E rm`."""
+    takes_one = before.startswith("-") and before != "--" and "=" not in before and not _SWITCH.fullmatch(before)
+    return takes_one and word != "rm"
 
 
 def _destroy(command: Command, verb: str, path: list[str], rest: Sequence[Value]) -> bool:
@@ -189,6 +202,13 @@ def _run_inner(command: Command, words: Sequence[Value], *, is_far: bool) -> boo
     return False
 
 
+def _run_command_lines(command: Command) -> None:
+    """A program that is handed a whole command line most likely runs it, and on other machines, as `pssh` does."""
+    for word in command.parse(_PROSE_OPTIONS, "words").operands:
+        if _COMMAND_LINE.match(spelling(word)):
+            _run_inner(command, [word], is_far=True)
+
+
 def _empty_scaffolded_folder(command: Command, path: Sequence[str]) -> None:
     """Told to overwrite, a scaffolder first empties the folder that it is given."""
     creates = command.name.startswith("create-") or list(path) in (["create"], ["new"])
@@ -213,7 +233,10 @@ def _judge_rest(command: Command, path: list[str]) -> None:
     verb = leading_verb(named)
     if named[1:] and (verb in DESTROYS - {"remove", "rm", "drop", "del", "prune"} or empties_a_database(command.name)):
         hazard, matched = hazard_of(verb, named), []
-    elif switches and not any(process.exists(word) for word in command.operands[-1:]):
+    elif command.operands and process.exists(last := command.operands[-1]) and (switches or _deletes_part(command)):
+        process.write(last, "edit")
+        return
+    elif switches:
         hazard, matched = hazard_in(" ".join([switches[0], *path[:1]])), switches[:1]
     elif command.name in _CONSOLES:
         lines = spelling(text_of(command.stdin or [])).splitlines()[:100]
@@ -240,5 +263,10 @@ def _is_destructive_switch(option: str) -> bool:
         return True
     if not words or words[0] != leading_verb(words):
         return False
-    is_strong = words[0] in ("delete", "destroy", "purge", "wipe", "erase")
-    return empties_a_database(option) or (is_strong and (not words[1:] or names_stored_data(" ".join(words[1:]))))
+    is_sweeping = words[0] in _STRONG_VERBS and (not words[1:] or names_stored_data(" ".join(words[1:])))
+    return empties_a_database(option) or is_sweeping
+
+
+def _deletes_part(command: Command) -> bool:
+    """As with `--delete-duplicates`."""
+    return any("".join(words_of(name)[:1]) in _STRONG_VERBS and value != "false" for name, value in command.options)

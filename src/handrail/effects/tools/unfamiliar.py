@@ -95,6 +95,8 @@ class ToolUse:
         actions += self._clicked()
         if self._verb in ("update", "set") and any(self._call.args.get(key) in ("", []) for key in _SUBSTANCE):
             actions.append(["erase"])
+        if self._own[:2] == ["update", "many"] and self._call.args.get("filter") == {}:
+            self._report("database-destruction")  # As an UPDATE with no WHERE.
         verbs = [] if self._verb in LOOKS else [(leading_verb(words), words) for words in actions]
         verb, words = next((pair for pair in verbs if pair[0] in DESTROYS), verbs[0] if verbs else ("", []))
         verb, words = (verb, [*self._own, *words]) if verb and self._verb not in DESTROYS else (self._verb, self._own)
