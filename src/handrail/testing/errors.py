@@ -37,10 +37,6 @@ class Unusable(Exception):
     """The machine lacks something that the step needs."""
 
 
-class Frozen(Unusable):
-    """The page's script has stopped answering, which is the application's fault."""
-
-
 class Broken(UserError):
     """A run ended with no results."""
 

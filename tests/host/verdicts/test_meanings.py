@@ -8,7 +8,7 @@ import pytest
 from handrail.rehearsal.testing import FINISH, act, case, claim, define, planned, read, step, submit
 from tests.host.runs import plain_pytest, ref
 from tests.host.verdicts.scenes import GO, MEANINGS, PLACES, STATES, VALUES, cases_of, mirrored, replies, serve
-from tests.host.verdicts.troubles import GESTURES, READINGS
+from tests.host.verdicts.troubles import CONTROLS, GESTURES, READINGS
 
 
 def exported_passes(project):
@@ -19,8 +19,8 @@ def exported_passes(project):
 
 @pytest.mark.parametrize(
     "whole",
-    [MEANINGS, VALUES, PLACES, STATES, pytest.param(GESTURES, marks=pytest.mark.long), READINGS],
-    ids=["meanings", "values", "places", "states", "gestures", "readings"],
+    [MEANINGS, VALUES, PLACES, STATES, pytest.param(GESTURES, marks=pytest.mark.long), READINGS, CONTROLS],
+    ids=["meanings", "values", "places", "states", "gestures", "readings", "controls"],
 )
 def test_the_good_page_passes_and_the_broken_one_does_not(dsh, project, site, size, whole):
     table = dict([*whole.items()][:: size(1 + len(whole) // 8, 1)])

@@ -7,7 +7,9 @@ import pytest
 from PIL import Image
 
 from handrail.rehearsal.testing import FINISH, act, bind, case, claim, give_up, planned, read, request, submit
+from tests.host.runs import ref
 from tests.host.verdicts.scenes import GO, on_go
+from tests.host.verdicts.test_meanings import exported_passes
 from tests.site import Reply, Site
 
 READY = claim('It says "Ready"', "Ready", "shown")
@@ -44,6 +46,69 @@ def test_the_model_is_told_of_a_new_order(project, site):
     page = on_go("list.append(list.firstChild)", "<p>Ready</p><ul id=list><li>Tea<li>Rice</ul>")
     _, (_, clicked, *_) = run(project, site, page, READY, [GO, read(1), FINISH])
     assert [line.split()[-1] for line in clicked.splitlines()] == ["order:", '"Rice"', '"Tea"']
+
+
+def test_the_model_is_told_of_whole_rows_and_takes_no_calendar_for_a_notice(project, site):
+    page = on_go(
+        "[ann.innerText, bo.innerText] = ['Bo', 'Ann']; days.hidden = ask.hidden = false",
+        f"<table><tr><td id=ann>Ann<td>Up<tr><td id=bo>Bo<td>Up</table>{'<p>Ready' * 20}"
+        "<div id=days role=tooltip hidden><table><tr><td>May</table></div><div id=ask role=dialog hidden>Sure?</div>",
+    )
+    _, (_, clicked, *_) = run(project, site, page, READY, [GO, read(1), FINISH])
+    assert (clicked.count('cell "Up"'), "Sure?" in clicked, "notice" in clicked) == (2, True, False)
+
+
+def test_a_hidden_box_is_ticked_and_a_cell_is_searched_under_its_header(dsh, project, site):
+    box = "<input type=checkbox style='width: 0; height: 0' onchange='paid.innerHTML = `<b>yes</b>`'>"
+    page = f"<div onclick='event.target === this && firstChild.click()' style='height: 20px'>{box}</div>"
+    page += "<table><tr><th>Name<th>Paid<th>Sent<tr><td>Ann<td>no<td>no<tr><td>Bo<td id=paid>no<td>no</table>"
+    records, _ = run(
+        project,
+        site,
+        page,
+        claim('Bo is paid: "yes"', "yes", "shown"),
+        lambda: act("check", ref(dsh.model, "checkbox")),
+        lambda: [read(1, {"text": "yes", "within": ref(dsh.model, 'cell "yes')["ref"]}), FINISH],
+    )
+    assert (records.refusals, records.statuses) == ([], ["PASS"])
+    site.pages["/"] = page.replace("<th>Paid<th>Sent", "<th>Sent<th>Paid")
+    assert project.replay() == ["FAIL"]
+
+
+def test_a_message_that_names_a_removed_item_is_not_taken_for_it(project, site):
+    page = on_go("list.remove(); said.innerText = 'Tea was deleted'", "<p id=said></p><ul id=list><li>Tea</ul>")
+    gone, in_the_list = claim('"Tea" is removed', "Tea", "gone"), read(1, {"role": "listitem"})
+    records, _ = run(project, site, page, gone, [GO, read(1)], [in_the_list, FINISH])
+    assert (["may repeat it" in refusal for refusal in records.refusals], records.statuses) == ([True], ["PASS"])
+
+
+def test_a_replay_looks_for_an_earlier_item_where_the_case_does_not_come_by(project, site):
+    items, works = [], True
+
+    def shelf(asked):
+        items.extend([asked.body.removeprefix("name=")] if asked.body and works else [])
+        return f"<ul>{''.join(f'<li>{item}' for item in items)}</ul>"
+
+    site.pages["/shelf"] = shelf
+    page = "<form method=post action=/shelf><input name=name><button>Go</button></form>"
+    calls = [act("type", {"role": "textbox"}, text="Tea"), GO, read(1), FINISH]
+    run(project, site, page, claim('"Tea" is listed', "Tea", "shown", added=True), calls)
+    assert project.replay() == ["PASS"]
+    works = False
+    assert (project.replay(), exported_passes(project)) == (["INCONCLUSIVE"], [False])
+
+
+def test_a_case_is_opened_after_its_sign_in_and_that_page_is_new(project, site):
+    site.pages["/"] = on_go("", "<h1>Shop</h1>")
+    project.write(f"Signed in as ann, open {site.origin}. It displays normally.")
+    shows = planned("Open it", claim("It displays normally", None, "inferred"))
+    records = project.record(
+        submit(case("c1", shows, setup=[planned("Sign in") | {"signIn": "ann"}], opens="/")),
+        [act("navigate", url="/"), GO, FINISH],
+        [read(1, evidence={"expected": "Shop"}), FINISH],
+    )
+    assert ["has opened" in result.text for result in records.script.results[:4]] == [False, False, False, True]
+    assert (project.replay(), exported_passes(project)) == (["PASS"], [True])
 
 
 def test_the_second_reader_is_told_the_row_and_sees_placeholders(dsh, project, site):

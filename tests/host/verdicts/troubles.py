@@ -143,3 +143,71 @@ READINGS = {
         verdict="INCONCLUSIVE",
     ),
 }
+
+
+def choices(*labels):
+    return "<select aria-label=Who>" + "".join(f"<option>{label}" for label in labels)
+
+
+def virtual(total):
+    """The first six rows are drawn at first."""
+    return "<div id=pane style='height: 150px; overflow: auto'>" + (
+        f"<ul id=rows style='height: {total * 30}px; position: relative; margin: 0'></ul></div>"
+        + script(
+            "(pane.onscroll = () => { const first = pane.scrollTop / 30 | 0; rows.innerHTML = [0, 1, 2, 3, 4, 5]"
+            f".map((n) => first + n).filter((n) => n < {total})"
+            ".map((n) => `<li style='position: absolute; top: ${n * 30}px'>Tea ${n}`).join('') })()"
+        )
+    )
+
+
+def exporting(*rows):
+    return f"<a download=bills.csv href='data:text/csv,Name;Price%0A{'%0A'.join(rows)}'>Export</a>"
+
+
+def status(value):
+    aside = "<span style='position: absolute; width: 1px; height: 1px; overflow: hidden'>(now)</span>"
+    return f"<button style='text-transform: uppercase'>State: {value} {aside}</button>"
+
+
+TAGS = "<button>Go</button><ul role=listbox id=tags style='position: fixed; inset: 0; margin: 0'><li>Tea</ul>" + script(
+    "onkeydown = (event) => event.key === 'Escape' && tags.remove(); onclick = (event) => say(event.target.localName)"
+)
+GOOD_NEWS = "<p role=alert style='color: green'>Saved</p><button style='color: red'>Delete</button>"
+
+CONTROLS = {
+    "an option that is not chosen": Scene(
+        claim('"Bo" is not offered', "Bo", "absent"), choices("Ann"), choices("Ann", "Bo"), "combobox"
+    ),
+    "a select's options": Scene(
+        claim('"Bo" is offered', "Bo", "has_item"), choices("Ann", "Bo"), choices("Ann"), "combobox"
+    ),
+    "an empty field": Scene(claim("The box is empty", ""), "<input>", "<input value=x>", "textbox"),
+    "an error with no role": Scene(
+        claim("No error is shown", None, "absent"),
+        GOOD_NEWS,
+        f"{GOOD_NEWS}<div style='color: #f56c6c'>Bad port</div>",
+        more={"target": {"role": "alert"}},
+    ),
+    "an error that has gone": Scene(
+        claim("No error appears", None, "absent"),
+        flash("<p class=toast style='color: green'>Done</p>"),
+        flash("<p class=toast style='color: red'>Oops</p>"),
+        actions=[GO],
+    ),
+    "a currency": Scene(claim("The total is $128", 128), "<p>US$128.00", "<p>128,00 €", "paragraph"),
+    "a virtual list": Scene(
+        claim("There are 6 teas", 6, aspect="count"), virtual(6), virtual(60), "listitem", verdict="INCONCLUSIVE"
+    ),
+    "a downloaded table": Scene(
+        claim("Every exported price is below 10", 10, "lt", every=True),
+        exporting("Tea;3", "Rice;9"),
+        exporting("Tea;3", "Rice;19"),
+        actions=[act("click", {"role": "link"})],
+        more={"kind": "download", "path": "rows.*.Price"},
+    ),
+    "an open drop-down": saying("button", TAGS, GO),
+    "a label, capitals and words for screen readers": Scene(
+        claim('The state is "Live"', "Live"), status("Live"), status("Not live"), "button"
+    ),
+}

@@ -1,5 +1,8 @@
 """Orders, dates and colours as pages write them."""
 
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
 import pytest
 
 from handrail.testing.assertions.colors import is_color
@@ -59,11 +62,21 @@ def test_what_has_no_order_gets_no_verdict(read_as, items, error):
         (Comparison("lt", unit="MB"), 2, "900 KB", "1.1 GB"),
         (Comparison("eq"), 128, "实付：￥128.00", "￥1,280"),
         (Comparison("eq", "rendered", "quoted"), "确定", "确 定", "不确定"),
+        (Comparison("eq", unit="元"), 128, "￥128", "HK 128 €"),
+        (Comparison("contains", "rendered", unit="$"), "5", "2 for $5", "2 for £5"),
+        (Comparison("eq", source="reading", plus=1), "$5", "US$6", "€6"),
         (Comparison("has_item", "rendered"), "Tea", ["Tea\t3", "Rice\t4"], ["Teapot\t3"]),
     ],
 )
 def test_comparisons(comparison, expected, holds, fails):
     assert [comparison.judge(actual, expected).holds for actual in (holds, fails)] == [True, False]
+
+
+@pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "Pacific/Pago_Pago"])
+def test_words_such_as_just_now_are_read_in_the_browsers_zone(zone):
+    now = datetime.now(ZoneInfo(zone))
+    around = [f"{now + timedelta(hours=hours):%Y-%m-%d %H:%M}" for hours in (-1, 1)]
+    assert Comparison("range", read_as="date", timezone=zone).judge("just now", around).holds
 
 
 COLORS = {

@@ -15,7 +15,7 @@ from handrail.testing.agent import briefing
 from handrail.testing.agent.additions import add_check
 from handrail.testing.agent.capturing import binding_of, read_of
 from handrail.testing.agent.conversation import Conversation
-from handrail.testing.agent.opening import define_if_needed, first_page
+from handrail.testing.agent.opening import act, define_if_needed, first_page
 from handrail.testing.engine.arguments import Action, Bind, Capturing, Define, GiveUp, Proposal
 from handrail.testing.errors import Failed, Refused, Unusable
 from handrail.testing.plan.model import Plan
@@ -81,8 +81,7 @@ class Tools:
         """One browser action. Waits until the page has settled, and shows what changed."""
         await define_if_needed(self._worker, "browser")
         try:
-            session = self._worker.browser_session
-            await self._worker.act(await session.aim.action(args) if session else args)
+            await act(self._worker, args)
         except Failed as error:
             raise Failed(f"{error}\n{await self._news()}") from None
         return await self._news()
@@ -113,7 +112,7 @@ class Tools:
         do not know a reply's fields, capture it first: you are shown its shape, and can then bind the checks."""
         await define_if_needed(self._worker, "api" if args.request else "browser")
         instance_run = self._worker.active
-        if bind := binding_of(args, instance_run):
+        if bind := await binding_of(args, self._worker):
             await self._worker.bind(bind)
         read = read_of(args, instance_run)
         name = f"{instance_run.step.id}.{read.output}"

@@ -38,6 +38,10 @@ class Comparison:
     tolerance: float = 0
     unit: str = ""
     language: str = ""
+    timezone: str = ""
+    any_case: bool = False
+    asides: tuple[str, ...] = ()
+    """Texts that stand in the element besides its value."""
 
     def judge(self, actual: Any, expected: Any) -> Judgement:
         """Raises `Incomparable` or `Unproven` if there is no verdict."""
@@ -60,18 +64,29 @@ class Comparison:
 
     def _judge_one(self, actual: Any, expected: Any) -> Judgement:
         if self.comparator == "sorted":
-            return Judgement(is_sorted(actual, expected, self.read_as, self.language), expected)
+            return Judgement(is_sorted(actual, expected, self.read_as, self.language, self.timezone), expected)
+        if isinstance(actual, str) and self.comparator not in ("contains", "not_contains"):
+            for aside in self.asides:
+                actual = actual.replace(aside, "", 1).strip()
         if self.read_as == "color":
             return Judgement(is_color(as_text(actual), as_text(expected)) != (self.comparator in NEGATIVE), expected)
         if self.read_as == "date":
             return Judgement(self._holds_for_dates(actual, expected), expected)
         left, right = self._readings(actual, expected) if self._is_observed else self._with_a_literal(actual, expected)
         types = json_type(left), json_type(right)
+        if types[0] == "number" and self._is_in_another_currency(actual, expected):
+            return Judgement(self.comparator in NEGATIVE, f"{self.unit} {as_text(expected)}".strip())
         is_equality = self.comparator in ("eq", "neq")
         is_whole = types[0] in ("array", "object") and right not in ("", None) and types[1] != types[0]
         if is_equality and is_whole and (types[1] == "number" or self.medium == "rendered"):
             raise Incomparable
         return Judgement(self._holds(left, right), right, types if is_equality and types[0] != types[1] else None)
+
+    def _is_in_another_currency(self, actual: Any, expected: Any) -> bool:
+        if not isinstance(actual, str):
+            return False
+        sign = amount_of(expected, self.language).sign if self._is_observed and isinstance(expected, str) else self.unit
+        return amount_of(actual, self.language).is_foreign_to(sign)
 
     def _holds(self, left: Any, right: Any) -> bool:
         comparator = self.comparator
@@ -83,24 +98,24 @@ class Comparison:
             if comparator == "has_item" and isinstance(left, list):  # A row's text holds more than the item's name.
                 left = [part for item in left for part in (item, *re.split(r"[\t\n]", as_text(item)))]
             left, right = _as_laid_out(left), _as_laid_out(right)
-            if comparator == "not_contains" and isinstance(left, str) and isinstance(right, str):
-                left, right = left.casefold(), right.casefold()
+            if comparator == "not_contains" or self.any_case:
+                left, right = _folded(left), _folded(right)
         if comparator == "contains" and isinstance(left, str) and self._is_a_number(right):
             return self._shows(left, right)
         return COMPARE[comparator](left, right)
 
     def _shows(self, text: str, number: str) -> bool:
         """Neither 15 nor -5 shows 5, and $1,200.00 shows 1200."""
-        if re.search(rf"(?<![\d.,])(?<!(?<![a-zA-Z\d])[-−]){re.escape(number)}(?![.,]?\d)", text):
-            return True
         with suppress(Unreadable):
-            return any(amount.number == as_json(number) for amount in amounts_in(text, self.language))
-        return False
+            amounts = [amount for amount in amounts_in(text, self.language) if amount.number == as_json(number)]
+            if amounts:
+                return not all(amount.is_foreign_to(self.unit) for amount in amounts)
+        return bool(re.search(rf"(?<![\d.,])(?<!(?<![a-zA-Z\d])[-−]){re.escape(number)}(?![.,]?\d)", text))
 
     def _holds_for_dates(self, actual: Any, expected: Any) -> bool:
         """A date with no time of day stands for all of that day."""
         bounds = list(map(as_text, expected if isinstance(expected, list) else [expected]))
-        moments = moments_of([as_text(actual), *bounds], self.language)
+        moments = moments_of([as_text(actual), *bounds], self.language, self.timezone)
         is_timed = self._is_observed or any(":" in bound for bound in bounds)
         left, *right = (round(moment.timestamp()) if is_timed else moment.toordinal() for moment in moments)
         comparator = {"contains": "eq", "not_contains": "neq"}.get(self.comparator, self.comparator)
@@ -156,6 +171,12 @@ class Comparison:
 
     def _number(self, value: Any, medium: str) -> Any:
         return amount_of(value, self.language).in_unit(self.unit) if self._is_prose(value, medium) else value
+
+
+def _folded(value: Any) -> Any:
+    if isinstance(value, str):
+        return value.casefold()
+    return list(map(_folded, value)) if isinstance(value, list) else value
 
 
 def _as_laid_out(value: Any) -> Any:

@@ -4,16 +4,19 @@ import re
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from handrail.testing.assertions.values import Unreadable
 
 _ALL_FIGURES = re.compile(r"(?<![\d./-])(\d\d?)[./-](\d\d?)(?!\d)")
 
 
-def moments_of(texts: list[str], language: str) -> list[datetime]:
-    """In local time. They are read together, so that day and month stand in the same order in all."""
-    base, order = datetime.now(), _order_in(texts) or _order_of(language)
-    return [_moment(text, language, base, order) for text in texts]
+def moments_of(texts: list[str], language: str, timezone: str = "") -> list[datetime]:
+    """In the browser's time. They are read together, so that day and month stand in the same order in all."""
+    zone = ZoneInfo(timezone) if timezone else None
+    base, order = datetime.now(zone).replace(tzinfo=None), _order_in(texts) or _order_of(language)
+    moments = (_moment(text, language, base, order) for text in texts)
+    return [moment.astimezone(zone).replace(tzinfo=None) if moment.tzinfo else moment for moment in moments]
 
 
 def _moment(text: str, language: str, base: datetime, order: str) -> datetime:
@@ -28,13 +31,13 @@ def _moment(text: str, language: str, base: datetime, order: str) -> datetime:
     for tried in languages if not words.isdecimal() else ():
         with suppress(ValueError, OverflowError):
             if moment := dateparser.parse(words, languages=[tried], settings=settings):
-                return moment.astimezone().replace(tzinfo=None)
+                return moment
     # Among other words, only a date with its year is sure to be one.
     for tried in languages if re.search(r"\d{4}", words) else ():
         with suppress(ValueError, OverflowError):
             found = search_dates(words, languages=[tried], settings=settings | {"STRICT_PARSING": True}) or []
             if len(found) == 1:
-                return found[0][1].astimezone().replace(tzinfo=None)
+                return found[0][1]
     raise Unreadable(text, "date")
 
 

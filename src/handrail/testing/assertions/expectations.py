@@ -62,6 +62,9 @@ class Expectation:
     """Of its literal."""
     inference: Literal["", "new", "unchanged", "contrary"] = ""
     """What the evidence must be, if the check is inferred."""
+    any_case: bool = False
+    asides: tuple[str, ...] = ()
+    timezone: str = ""
 
     @property
     def references(self) -> list[Reference]:
@@ -79,6 +82,13 @@ class Expectation:
         admits_zero = comparator in ("lt", "lte") or (comparator == "range" and literal.startswith(("[0,", "[-")))
         is_denied = comparator in (*NEGATIVE, "absent", "gone") or literal in ("false", "0", "", "[]")
         return is_unchanged or admits_zero or is_denied
+
+    def needs_every_item(self, status: CheckStatus) -> bool:
+        """Whether an item that was not read could overturn this verdict."""
+        claim = self.claim
+        if claim.aspect == "count" or (claim.comparator == "eq" and not claim.every):
+            return True
+        return (claim.every or claim.comparator == "sorted" or self.rests_on_absence) == (status == "PASS")
 
     @property
     def depends_on_language(self) -> bool:
@@ -112,6 +122,9 @@ class Expectation:
             claim.plus,
             claim.tolerance,
             claim.unit,
+            timezone=self.timezone,
+            any_case=self.any_case,
+            asides=self.asides,
         )
         return comparison, expected
 
@@ -156,7 +169,7 @@ class Expectation:
             return "contains" if is_wanted else "not_contains", text
         if kind == "http":
             return "exists", is_wanted
-        return "neq" if is_wanted else "eq", [] if kind in ("texts", "notice") else ""
+        return "neq" if is_wanted else "eq", [] if kind in ("texts", "notice", "errors") else ""
 
     def _presence(self, observation: Observation, wanted: JsonValue) -> Outcome:
         """A field is absent only from an object that was found, and that does not hold it further down."""

@@ -47,9 +47,8 @@ def require_fitting(expectation: Expectation, read: Read | None) -> None:
         return
     usual = usual_kind(claim)
     is_special = claim.aspect in PROPERTIES or read.kind in (*PROPERTIES, "visible", "disabled")
-    is_bare_presence = (
-        usual == "visible" and claim.expected is None and read.kind not in ("notice", "dialog", "download")
-    )
+    is_of_the_page = read.kind in ("notice", "dialog", "download", "errors")
+    is_bare_presence = usual == "visible" and claim.expected is None and not is_of_the_page
     if read.kind != usual and (is_special or is_bare_presence or claim.comparator == "exists") and not claim.migrated:
         raise Refused(f"A {read.kind} capture cannot decide this check. Leave `kind` out, and it is read as {usual}.")
     if (target := read.target) and read.kind not in ("visible", "count"):

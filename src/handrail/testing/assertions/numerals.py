@@ -14,7 +14,12 @@ Number = int | float
 
 _LONGEST_WHOLE = 300
 """Digits. Python refuses to make an int of thousands."""
-_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽]|USD|EUR|GBP|CNY|RMB|JPY|HKD|TWD|KRW|SGD|AUD|CAD|CHF|INR)"
+_SIGNS = {
+    "USD": "$ US$ 美元", "EUR": "€ 欧元", "GBP": "£ 英镑", "CNY": "¥ CN¥ RMB 元", "JPY": "¥ JP¥ 円 日元",
+    "HKD": "$ HK$ 元 港元", "TWD": "$ NT$ 元", "KRW": "₩", "SGD": "$ S$", "AUD": "$ A$ AU$", "CAD": "$ C$ CA$",
+    "CHF": "", "INR": "₹", "RUB": "₽",
+}  # fmt: skip
+_CURRENCY = rf"(?:[A-Z]{{0,2}}[$€£¥₹₩₽]|RMB|{'|'.join(_SIGNS)})"
 _NUMERAL = re.compile(
     rf"(?<![a-zA-Z\d])(?P<sign>-)?(?P<currency>{_CURRENCY} ?)?(?P<inner_sign>-)?"
     r"(?P<digits>(?:\d+|(?<![.\w])(?=\.\d))(?:[.,']\d+| \d{3}(?!\d))*)"
@@ -34,6 +39,16 @@ class Amount:
     currency: str
     unit: str
     """The word or sign that follows it."""
+
+    @property
+    def sign(self) -> str:
+        """Of its currency, before or after it."""
+        return next((sign for sign in (self.currency, self.unit) if _currencies(sign)), "")
+
+    def is_foreign_to(self, sign: str) -> bool:
+        """Both name a currency, and it cannot be the same one."""
+        ours, theirs = _currencies(self.sign), _currencies(unicodedata.normalize("NFKC", sign))
+        return bool(ours and theirs) and ours.isdisjoint(theirs)
 
     def in_unit(self, unit: str) -> Number:
         """As it is written, unless both units measure the same thing."""
@@ -82,6 +97,10 @@ def in_one_unit(texts: list[str], language: str) -> list[Number]:
         if amount.currency != amounts[0].currency or not (is_alike or any(units <= set(sizes) for sizes in _MEASURES)):
             raise Unreadable(text, "number")
     return [amount.in_unit(amounts[0].unit) for amount in amounts]
+
+
+def _currencies(sign: str) -> set[str]:
+    return {code for code, signs in _SIGNS.items() if sign in (code, *signs.split())}
 
 
 def _decimal(digits: str, has_comma: bool) -> Decimal | None:

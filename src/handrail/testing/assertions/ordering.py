@@ -10,14 +10,14 @@ from handrail.testing.assertions.numerals import in_one_unit
 from handrail.testing.assertions.values import Incomparable, Unproven, Unreadable, json_type
 
 
-def is_sorted(items: Any, direction: str, read_as: str, language: str) -> bool:
+def is_sorted(items: Any, direction: str, read_as: str, language: str, timezone: str = "") -> bool:
     """Blank items have no place in an order, and are passed over."""
     if not isinstance(items, list) or direction not in ("ascending", "descending"):
         raise Incomparable
     items = [item for item in items if item not in (None, "")]
     if not items:
         raise Unproven("empty")
-    orders = _keys(items, read_as, language)
+    orders = _keys(items, read_as, language, timezone)
     if all(key == orders[0][0] for key in orders[0]):
         raise Unproven("equal")
     return any(
@@ -25,7 +25,7 @@ def is_sorted(items: Any, direction: str, read_as: str, language: str) -> bool:
     )
 
 
-def _keys(items: list[Any], read_as: str, language: str) -> list[list[Any]]:
+def _keys(items: list[Any], read_as: str, language: str, timezone: str) -> list[list[Any]]:
     """The items' sort keys, in each order that is right for them."""
     if (types := set(map(json_type, items))) == {"number"}:
         return [items]
@@ -35,12 +35,13 @@ def _keys(items: list[Any], read_as: str, language: str) -> list[list[Any]]:
         case "number":
             return [in_one_unit(items, language)]
         case "date":
-            return [moments_of(items, language)]
+            return [moments_of(items, language, timezone)]
         case "text":
             return _text_keys(items)
     with suppress(Unreadable):
-        return _keys(items, "number", language)
-    return _keys(items, "date" if any(re.search(r"^\d|\d{4}", item) for item in items) else "text", language)
+        return _keys(items, "number", language, timezone)
+    is_dated = any(re.search(r"^\d|\d{4}", item) for item in items)
+    return _keys(items, "date" if is_dated else "text", language, timezone)
 
 
 def _text_keys(texts: list[str]) -> list[list[Any]]:

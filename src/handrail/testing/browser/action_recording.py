@@ -9,7 +9,7 @@ from handrail.testing.assertions.values import as_text
 from handrail.testing.browser.readings import MAY_FIND_NOTHING, may_be_hidden, read_once
 from handrail.testing.browser.selectors import SelectorChooser, StableSelector
 from handrail.testing.browser.tabs import Tabs
-from handrail.testing.browser.targets import Finder, Found, explained, ref_of
+from handrail.testing.browser.targets import Finder, Found, column_of, explained, ref_of
 from handrail.testing.engine.arguments import Action, Read, Target
 from handrail.testing.engine.instance_run import InstanceRun
 from handrail.testing.errors import Failed
@@ -64,7 +64,7 @@ class ActionRecorder:
         return (await self._choose(target, None, hidden_too=False)).target
 
     async def css_for(self, container: Locator, sought: Sequence[str] = (), about: str = "") -> str:
-        if css := await SelectorChooser(self._finder, "", sought, about=about).choose_css(container):
+        if css := await SelectorChooser(self._finder, self.words, sought, about=about).choose_css(container):
             return css
         raise Failed("That part of the page cannot be found again. Give a `role` or `css` instead.")
 
@@ -95,4 +95,7 @@ class ActionRecorder:
         if (ref := ref_of(target.within)) is None:
             return target
         scope, sought = await self._finder.one(Target(ref=ref)), (target.text, target.name, target.holding)
-        return target.model_copy(update={"within": await self.css_for(scope, sought, about)})
+        column = "" if await scope.locator("css=tr, [role=row]").count() else await column_of(scope)
+        if column:  # It stays that column when another is put before it.
+            scope = scope.locator("xpath=ancestor::*[self::tr or @role='row'][1]")
+        return target.model_copy(update={"within": await self.css_for(scope, sought, about), "column": column})

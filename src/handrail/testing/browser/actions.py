@@ -20,7 +20,7 @@ NEED_A_TARGET = frozenset(
     {"click", "double_click", "right_click", "type", "select", "check", "uncheck", "hover", "drag", "upload"}
 )
 
-_WIDGETS = Path(__file__).with_name("widgets.js").read_text(encoding="utf-8")
+WIDGETS = Path(__file__).with_name("widgets.js").read_text(encoding="utf-8")
 _FIELDS = ("combobox", "textbox", "searchbox", "checkbox", "radio", "switch")
 
 
@@ -73,7 +73,7 @@ async def _click(ready: Ready, **how: Any) -> None:
         or ready.found.role in _FIELDS
         or ready.found.input_type in ("text", "search", "checkbox", "radio")
     ):
-        await _perform(ready, gestures.clicking(ready.element, ready.action.at, _WIDGETS, **how))
+        await _perform(ready, gestures.clicking(ready.element, ready.action.at, WIDGETS, **how))
     else:  # The first script in a document is slow to run.
         await ready.element.click(no_wait_after=True, **how)
 
@@ -87,12 +87,12 @@ async def _type(ready: Ready) -> None:
 
 async def _select(ready: Ready) -> None:
     seconds = max(ready.tabs.settings.check_seconds, 2)
-    await _perform(ready, gestures.choosing(ready.element, ready.action.options, _WIDGETS, seconds))
+    await _perform(ready, gestures.choosing(ready.element, ready.action.options, WIDGETS, seconds))
 
 
 async def _scroll(ready: Ready) -> None:
     element = ready.element if ready.found else ready.tabs.page.locator("css=html").first
-    await _perform(ready, gestures.scrolling(element, ready.action.text, ready.action.screens, _WIDGETS))
+    await _perform(ready, gestures.scrolling(element, ready.action.text, ready.action.screens, WIDGETS))
 
 
 async def _key(ready: Ready) -> None:
@@ -142,8 +142,8 @@ ACTIONS: dict[str, Callable[[Ready], Awaitable[object]]] = {
     "type": _type,
     "key": _key,
     "select": _select,
-    "check": lambda ready: _perform(ready, gestures.ticking(ready.element, _WIDGETS, wanted=True)),
-    "uncheck": lambda ready: _perform(ready, gestures.ticking(ready.element, _WIDGETS, wanted=False)),
+    "check": lambda ready: _perform(ready, gestures.ticking(ready.element, WIDGETS, wanted=True)),
+    "uncheck": lambda ready: _perform(ready, gestures.ticking(ready.element, WIDGETS, wanted=False)),
     "hover": lambda ready: ready.element.hover(),
     "drag": _drag,
     "scroll": _scroll,

@@ -11,10 +11,11 @@ from playwright.async_api import Error
 from handrail.testing.assertions.fitting import PROPERTIES
 from handrail.testing.assertions.values import as_text
 from handrail.testing.browser.action_recording import ActionRecorder
+from handrail.testing.browser.actions import WIDGETS
 from handrail.testing.browser.selectors import ROW_TEXTS
 from handrail.testing.browser.shared.spelling import as_a_part, letters
 from handrail.testing.browser.tabs import Tabs
-from handrail.testing.browser.targets import Finder, NoMatch, column_of
+from handrail.testing.browser.targets import Finder, NoMatch, column_of, ref_of
 from handrail.testing.browser.view import Seen, View
 from handrail.testing.engine.arguments import Action, Read, Target
 from handrail.testing.errors import Failed, Refused
@@ -24,7 +25,7 @@ from handrail.testing.plan.quoting import mentions
 ROWS = 'tr:has(> td:is(:not([colspan]), [colspan="1"])), [role=row]:has([role=cell], [role=gridcell])'
 """Those with data, and so neither the header nor the one that says "No data"."""
 
-_PEERS = Path(__file__).with_name("peers.js").read_text(encoding="utf-8")
+_PEERS, _LETTERING = (Path(__file__).with_name(f"{name}.js").read_text("utf-8") for name in ("peers", "lettering"))
 _FIELD = """node => node.matches('select, input[role=combobox]') ? 'selected'
     : node.matches('input:not([type=submit], [type=button]), textarea') ? 'value' : ''"""
 _ANNOUNCING = ("alert", "status")
@@ -45,11 +46,19 @@ class Aim:
             return await self._at(position, read)
         if read.kind == "visible" and claim and claim.is_about_presence and claim.expected is not None:
             return read.model_copy(update=await self._for_a_text(target, claim))
+        if read.kind == "visible" and claim and claim.comparator == "absent" and _is_any_error(target):
+            scope = target.within if target else None
+            where = None if scope is None else Target(ref=ref) if (ref := ref_of(scope)) else Target(css=str(scope))
+            return read.model_copy(update={"kind": "errors", "target": where})
+        if read.kind == "number" and claim and claim.unit and not (read.numeral or read.decimal_comma):
+            read = read.model_copy(update={"kind": "text"})  # A bare number has lost its unit.
         if target is None:
             return read.model_copy(update={"notices": "only"}) if read.kind in COLORS and self._tabs.noticed else read
         if read.kind == "visible":
             return read.model_copy(update=await self._for_an_element(target, claim))
         is_of_each = read.kind in PROPERTIES and any(each.every for each in claims)
+        if read.kind in ("count", "texts") and target.ref is not None and await self._is_a_select(target):
+            return read.model_copy(update={"kind": "texts", "target": await self._recorder.identity_of(target)})
         if is_of_each or read.kind in ("count", "texts"):
             left_out = {"apart_from": claim.apart_from if claim else []}
             items = (await self.list_of(target)).model_copy(update=left_out)
@@ -68,6 +77,22 @@ class Aim:
             if len(alike) == 1 and not await self._finder.count(target):
                 return action.model_copy(update={"target": Target(ref=alike[0])})
         return action
+
+    async def is_under_a_list(self, action: Action) -> bool:
+        """Whether an open drop-down would take a click that is meant for the action's element."""
+        with suppress(Failed, Error):
+            if action.target and action.action in ("click", "double_click", "check", "uncheck", "select"):
+                return bool(await (await self._finder.one(action.target)).evaluate(WIDGETS, "isUnderAList"))
+        return False
+
+    async def lettering(self, target: Target, expected: str) -> dict[str, Any]:
+        """For a binding: what a comparison with the element's text is to overlook."""
+        with suppress(Failed, Error):
+            found = await (await self._finder.one(target)).evaluate(_LETTERING)
+            asides = [aside for aside in found["asides"] if letters(aside) not in letters(expected)]
+            asides = [aside for aside in asides if not letters(expected) or letters(expected) not in letters(aside)]
+            return {key: value for key, value in {"any_case": found["anyCase"], "asides": asides}.items() if value}
+        return {}
 
     async def list_of(self, target: Target) -> Target:
         """An element that is pointed at stands for all the items of its list."""
@@ -119,7 +144,8 @@ class Aim:
         if seen and is_wanted and is_a_toast and as_a_part(text).search(seen.text):
             return await self._anywhere(text, comparator, None)
         if seen and (kind := await (await self._finder.one(target)).evaluate(_FIELD)):
-            return {"kind": kind}  # What a field holds is no text of the page.
+            # What a field holds is no text of the page. What must be absent from a select is so from all its options.
+            return {"kind": "text" if not is_wanted and await self._is_a_select(target) else kind}
         if seen:
             return {"target": await self._in_an_element(target, seen, claim)}
         if target.name and as_a_part(text).search(self._finder.reveal(target.name)):
@@ -147,6 +173,11 @@ class Aim:
     async def _anywhere(self, text: str, comparator: str, within: int | str | None) -> dict[str, Any]:
         whole, part = (Target(text=text, within=within, partial=is_part) for is_part in (False, True))
         if comparator != "shown":
+            if within is None and await self._is_only_mentioned(whole, part):
+                raise Refused(
+                    "That was an item's name, and a message may repeat it. Give the `ref` of the list where it would "
+                    'be, or {"role": "row"} or listitem if that has gone too.'
+                )
             return {"target": part, "notices": "too" if comparator == "absent" and within is None else ""}
         is_whole = bool(await self._finder.count(whole))
         is_noticed = self._is_noticed(text) or (not is_whole and any(map(as_a_part(text).search, self._tabs.notices)))
@@ -158,6 +189,16 @@ class Aim:
         if named := self._view.named(text):  # As by a field's placeholder.
             return {"target": Target(role=named.role, name=text)}
         return {"target": part, "notices": "too"}
+
+    async def _is_only_mentioned(self, whole: Target, part: Target) -> bool:
+        """An element said just that, and now only longer texts hold it."""
+        if not self._view.has_named(self._finder.reveal(whole.text)) or await self._finder.count(whole):
+            return False
+        is_noticed = any(map(as_a_part(self._finder.reveal(part.text)).search, self._tabs.notices))
+        return is_noticed or bool(await self._finder.count(part))
+
+    async def _is_a_select(self, target: Target) -> bool:
+        return bool(await (await self._finder.one(target)).evaluate("node => node.localName === 'select'"))
 
     async def _for_an_element(self, target: Target, claim: PlannedCheck | None) -> dict[str, Any]:
         """A ref would always find its element, so it is turned into what the element is."""
@@ -212,6 +253,11 @@ class Aim:
     def _is_noticed(self, text: str) -> bool:
         noticed = {"".join(part.split()) for notice in self._tabs.notices for part in (notice, *notice.splitlines())}
         return bool(text) and "".join(text.split()) in noticed
+
+
+def _is_any_error(target: Target | None) -> bool:
+    """Many errors have no role, and many alerts are good news."""
+    return target is None or (target.role == "alert" and not target.name)
 
 
 def _is_part(text: str, notice: str) -> bool:

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,9 @@ from handrail.testing.errors import Failed, Refused, Stale, Unsound
 from handrail.testing.plan.quoting import mentions
 from handrail.testing.store.results import Capture
 
-_WHOLE_PAGE = Path(__file__).with_name("whole_page.js").read_text(encoding="utf-8")
+_WHOLE_PAGE, _UNDRAWN = (
+    Path(__file__).with_name(f"{name}.js").read_text("utf-8") for name in ("whole_page", "undrawn")
+)
 _AFRESH = ("notice", "dialog", "download")
 """These hold only what the last action caused."""
 
@@ -105,6 +108,28 @@ class Capturer:
             )
         return {"was_there_before": True}
 
+    async def is_partial(self, read: Read, reading: Reading) -> bool:
+        """Whether a verdict rests on the rows of a virtual list that happen to be drawn."""
+        target, judges = read.target, self._judges
+        if not (target and judges and read.notices != "only"):
+            return False
+        if target.index is not None and any(judge.claim.position for judge in judges):
+            ends = {"first" if target.index >= 0 else "last"}
+        elif read.each or read.kind in ("count", "texts") or (read.kind == "visible" and not reading.value):
+            outcomes = zip(judges, self._outcomes(judges, reading), strict=True)
+            ends = {"first", "last"} if any(judge.needs_every_item(it.status) for judge, it in outcomes) else set()
+        else:
+            return False
+        with suppress(Failed, Error):
+            return bool(ends and (items := await self._list_of(target)) and ends & {*await items.evaluate(_UNDRAWN)})
+        return False
+
+    async def _list_of(self, target: Target) -> Locator | None:
+        if target.within is not None:
+            return await self.finder.scope(target.within)
+        groups = await self.finder.groups(target.model_copy(update={"holding": "", "index": None}), False)
+        return groups[0][0].first.locator("xpath=..") if groups else None
+
     async def _require_no_leftover(self, read: Read, reading: Reading, snapshots: Snapshots) -> None:
         deadline = time.monotonic() + self.tabs.settings.check_seconds
         for judge in self._judges if reading.value and read.notices != "only" else ():
@@ -143,7 +168,9 @@ class Capturer:
         """None if there was nothing to read."""
         if read.kind in ("url", "title"):
             return Reading(address_of(snapshot.url, read) if read.kind == "url" else snapshot.title, None, language)
-        if read.kind in ("left", "top", "width", "height", "covered", "cut_off", "focused") or _has_a_ref(read.target):
+        if read.kind in ("left", "top", "width", "height", "covered", "cut_off", "focused", "errors") or _has_a_ref(
+            read.target
+        ):
             raise Refused("That cannot be compared with the page before the action. Name a text or an element.")
         async with snapshots.restored(snapshot) as copy:
             try:
@@ -177,6 +204,8 @@ class Capturer:
         for judge, outcome in zip(judges, self._outcomes(judges, reading), strict=True):
             if judge.inference and outcome.status != "PASS":
                 raise Failed(f"That evidence does not hold now. Name what the page does show. {_NO_EVIDENCE}")
+            if isinstance(file := reading.value, dict) and outcome.status != "PASS" and outcome.actual is None:
+                raise Failed(f"{outcome.reason.en} The file has {', '.join(file)}. Its header: {file.get('header')}")
             if outcome.status == "ERROR":
                 raise Failed(
                     f"{outcome.reason.en} Point at an element with just the value; or for one of several numbers "

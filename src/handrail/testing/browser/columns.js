@@ -1,4 +1,5 @@
-// For each element: the header of its table column, or '' if that has none of its own, and the column's place from 1.
+// For each element: the header of its table column, or '' if that has none of its own; the column's place from 1; and
+// all the table's headers.
 (elements) => {
   const TABLE = 'table, [role=table], [role=grid], [role=treegrid]'
   const ROW = 'tr, [role=row]'
@@ -20,11 +21,11 @@
   return elements.map((element) => {
     const cell = element.closest(`:is(${ROW}) > *`)
     const table = cell?.closest(TABLE)
-    if (!table) return ['', 0]
+    if (!table) return ['', 0, []]
     if (!known.has(table)) known.set(table, headersOf(table))
     const [headers, cells] = [known.get(table), [...cell.parentElement.children]]
     const at = cells.indexOf(cell)
     const isPlain = cells.slice(0, at + 1).every((other) => (other.colSpan ?? 1) === 1)
-    return [isPlain && headers.filter((header) => header === headers[at]).length === 1 ? headers[at] : '', at + 1]
+    return [isPlain && headers.filter((header) => header === headers[at]).length === 1 ? headers[at] : '', at + 1, headers]
   })
 }

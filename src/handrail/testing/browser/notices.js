@@ -5,6 +5,7 @@
   // A flash message often has no role and stands in the page's flow, so that only its class says what it is.
   const FLASH = /(^|[\s_-])(flash|toast|snackbar|alert|notification)($|[\s_-])/i
   const LAYOUT = 'nav, header, footer, aside, main, [role=navigation], [role=banner], [role=menu], [role=menubar]'
+  const PICKER = 'table, [role=grid], [role=listbox], [role=option], [role=menu], [role=tree]'
   const LONGEST = 300
   const MOST_ELEMENTS = 200
   const changed = new Set()
@@ -15,16 +16,20 @@
     element.matches(LIVE) || FLASH.test(element.getAttribute('class') ?? '') || getComputedStyle(element).position === 'fixed'
   // Bars and side panels are fixed too. They hold ways to go on, where a toast has a button or two.
   const isLayout = (holder) => {
+    // A calendar or a drop-down offers choices, and says nothing.
+    if (holder.matches(PICKER) || holder.querySelector(PICKER)) return true
     if (holder.matches(LIVE)) return false
-    if (holder.matches(LAYOUT) || holder.querySelector('nav, main, table, input, [role=navigation], [role=menuitem], [role=tab], [aria-haspopup]')) return true
+    if (holder.matches(LAYOUT) || holder.querySelector('nav, main, input, [role=navigation], [role=menuitem], [role=tab], [aria-haspopup]')) return true
     const controls = [...holder.querySelectorAll('a[href], button, [role=button]')]
     const named = controls.filter((control) => /\p{L}{2}/u.test(control.textContent) || control.querySelector('img'))
     const spans = holder.offsetWidth > 0.9 * innerWidth || holder.offsetHeight > 0.7 * innerHeight
     return named.length > (spans ? 1 : 2)
   }
+  const roleOf = (element) =>
+    element.closest('[role=alert], [role=status]')?.role ?? (element.closest('dialog, [role$=dialog]') ? 'dialog' : '')
   const report = (text, element) => {
     const colors = element ? ['color', 'background', 'border', 'tint'].map((name) => [name, aspectOf(element, name)]) : []
-    window.__handrailNotice({ text, role: element?.closest('[role=alert], [role=status]')?.role ?? '', colors: Object.fromEntries(colors) })
+    window.__handrailNotice({ text, role: element ? roleOf(element) : 'invalid', colors: Object.fromEntries(colors) })
   }
   const blockOf = (element, holder) =>
     element !== holder && getComputedStyle(element).display === 'inline' ? blockOf(element.parentElement, holder) : element

@@ -1,7 +1,6 @@
 """What can be read from a page."""
 
 import asyncio
-import hashlib
 import tempfile
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
@@ -12,7 +11,8 @@ from pydantic import JsonValue
 from handrail.testing.assertions.fitting import PROPERTIES
 from handrail.testing.assertions.numerals import amount_of
 from handrail.testing.assertions.values import Unreadable
-from handrail.testing.browser.shared.notices import KEPT_OF_A_NOTICE, of_a_notice
+from handrail.testing.browser.shared.downloads import contents_of
+from handrail.testing.browser.shared.notices import KEPT_OF_A_NOTICE, errors_among, of_a_notice
 from handrail.testing.browser.shared.spelling import ATTRIBUTE, as_a_part
 from handrail.testing.browser.tabs import Tabs
 from handrail.testing.browser.targets import Finder, NoMatch
@@ -20,9 +20,9 @@ from handrail.testing.engine.arguments import Read, Target
 from handrail.testing.errors import Failed, Refused
 
 MAY_FIND_NOTHING = ("visible", "count", "texts")
-_ASPECTS, _OPAQUE = (Path(__file__).with_name(f"{name}.js").read_text("utf-8") for name in ("aspects", "opaque"))
-
-_MOST_DOWNLOADED_TEXT = 1_000_000
+_ASPECTS, _OPAQUE, _ERRORS = (
+    Path(__file__).with_name(f"{name}.js").read_text("utf-8") for name in ("aspects", "opaque", "errors")
+)
 
 
 async def read_once(tabs: Tabs, finder: Finder, read: Read) -> tuple[JsonValue, Locator | None]:
@@ -30,6 +30,10 @@ async def read_once(tabs: Tabs, finder: Finder, read: Read) -> tuple[JsonValue, 
     tabs.require_allowed()
     if read.kind in ("url", "title", "notice", "dialog", "download"):
         return await _of_the_page(tabs, read), None
+    if read.kind == "errors":
+        scopes = [await finder.one(read.target)] if read.target else [it.locator("css=html") for it in tabs.frames()]
+        shown = [text for scope in scopes for text in await scope.evaluate(f"({_ERRORS}\n)({_ASPECTS}\n)")]
+        return [*dict.fromkeys(shown + errors_among(tabs.noticed))], None
     if read.kind in KEPT_OF_A_NOTICE and (kept := await _of_a_toast(tabs, finder, read)) is not None:
         return kept, None
     if read.kind == "visible" and read.notices and read.target:
@@ -99,7 +103,7 @@ async def _of_the_page(tabs: Tabs, read: Read) -> JsonValue:
             # The browser may be on another machine.
             with tempfile.TemporaryDirectory() as folder:
                 await download.save_as(copy := Path(folder, "download"))
-                return {"name": download.suggested_filename, **await asyncio.to_thread(_contents, copy)}
+                return await asyncio.to_thread(contents_of, copy, download.suggested_filename)
     raise NoMatch(f"There has been no {read.kind}.")
 
 
@@ -128,14 +132,3 @@ async def _of_an_element(element: Locator, read: Read, language: str, url: str) 
     if (value := await element.evaluate(ATTRIBUTE, read.attribute)) is None:
         raise Failed(f"The element has no attribute {read.attribute!r}.")
     return urlsplit(urljoin(url, str(value))).path if read.path_only else str(value)
-
-
-def _contents(file: Path) -> dict[str, JsonValue]:
-    with file.open("rb") as opened:
-        facts: dict[str, JsonValue] = {
-            "sha256": hashlib.file_digest(opened, "sha256").hexdigest(),
-            "size": opened.tell(),
-        }
-        # Part of the text would pass a check that something is not in it.
-        is_small = opened.tell() <= _MOST_DOWNLOADED_TEXT
-    return facts | ({"text": file.read_text(encoding="utf-8-sig", errors="replace")} if is_small else {})

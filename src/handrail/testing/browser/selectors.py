@@ -76,11 +76,10 @@ class SelectorChooser:
         traits, handle = await element.evaluate(_TRAITS), await element.element_handle()
         scoped = (f"{scope} {traits['tag']}" for scope in traits["scopes"][:_MOST_SCOPES])
         texts = await element.evaluate(ROW_TEXTS) if self._about and traits["fromRow"] is not None else []
-        names = [
-            json.dumps(text, ensure_ascii=False) for text in texts if self._is_usable(text) and self._is_about(text)
-        ]
+        said = [text for is_named in (self._is_about, self._is_said) for text in texts if is_named(text)]
+        names = [json.dumps(text, ensure_ascii=False) for text in said if self._is_usable(text)]
         in_row = (f":is(tr, [role=row]):has(:text-is({name})){traits['fromRow']}" for name in names)
-        for css in (*traits["selectors"], traits["tag"], *scoped, *in_row, traits["path"]):
+        for css in (*in_row, *traits["selectors"], traits["tag"], *scoped, traits["path"]):
             if (match := await self._match(Target(css=css), handle)) and match.count == 1:
                 return str(css)
         return None

@@ -3,14 +3,17 @@
 import asyncio
 import json
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from playwright.async_api import Error, Locator
 from pydantic import JsonValue
 
+from handrail.core.language import Text
 from handrail.core.support.masking import MASK
 from handrail.testing.assertions.fitting import with_its_text
+from handrail.testing.assertions.values import as_text
 from handrail.testing.browser.action_recording import ActionRecorder
 from handrail.testing.browser.actions import ACTIONS, NEED_A_TARGET, Ready
 from handrail.testing.browser.aiming import Aim
@@ -24,12 +27,19 @@ from handrail.testing.engine.arguments import Action, Read, Target
 from handrail.testing.engine.instance_run import InstanceRun
 from handrail.testing.engine.sending import address, recorded, substitution_for, upload
 from handrail.testing.errors import Failed, Missed, Refused
+from handrail.testing.plan.checks import PlannedCheck
 from handrail.testing.plan.quoting import mentions
 from handrail.testing.store.results import Call, Operation
 
 _NOTICES_TOLD = 3
 _ITEMS_TOLD = 30
 _REACTION_SECONDS = 2
+
+_PARTIAL = Text(
+    "The list draws only the rows in view, and the others could change the result. Narrow it with a filter, or check "
+    "a total that the page states.",
+    "该列表只绘制可见的行，其余各行可能改变结果。请先用筛选缩小范围，或改为检查页面给出的总数。",
+)
 
 
 class BrowserSession:
@@ -110,7 +120,7 @@ class BrowserSession:
                 capture.element = found.element
                 if found.input_type == "password" and read.kind == "value":
                     self._vault.learn(str(reading.value))
-            picture = await self.picture(reading.element)
+            picture, is_partial = await self.picture(reading.element), await capturer.is_partial(read, reading)
             if is_replayed:
                 await capturer.novelty(read, reading, self._snapshots)
             else:
@@ -118,7 +128,9 @@ class BrowserSession:
                 novelty = await capturer.novelty(read, reading, self._snapshots)
                 instance_run.places[instance_run.step.id, read.output] = novelty | await self._place(read, pointed_at)
             await instance_run.observe(capture, reading.value, picture, reading.language)
-        instance_run.note(read, was=role)
+        instance_run.note(read, was=role, listed_at=self._listed_at(read, claims))
+        if is_partial:
+            instance_run.leave_open(read.output, _PARTIAL)
         return reading.value
 
     async def list_of(self, number: int) -> str:
@@ -139,7 +151,7 @@ class BrowserSession:
                 changes = await self._view.changes()
         except Failed as error:
             changes = str(error)
-        notices = [] if self._has_only_arrived else list(dict.fromkeys(self.tabs.notices))[-_NOTICES_TOLD:]
+        notices = [] if self._has_only_arrived else self._toasts
         told = [
             f"A notice appeared: {json.dumps(self._vault.hide(notice), ensure_ascii=False)}"
             for notice in notices
@@ -165,6 +177,11 @@ class BrowserSession:
     async def cookies(self, url: str) -> list[tuple[str, str]]:
         with explained():
             return [(cookie["name"], cookie["value"]) for cookie in await self.tabs.context.cookies(url)]
+
+    @property
+    def _toasts(self) -> list[str]:
+        """A dialog is part of the page that is shown with them."""
+        return [*dict.fromkeys(notice.text for notice in self.tabs.noticed if notice.role != "dialog")][-_NOTICES_TOLD:]
 
     async def _pops_up(self, action: Action) -> bool:
         if action.action != "click" or not action.target:
@@ -220,8 +237,14 @@ class BrowserSession:
     async def _place(self, read: Read, element: int | None) -> dict[str, Any]:
         """Where a value was read, as the second reader is told."""
         place = read.model_dump(exclude_defaults=True, exclude={"output", "why"})
-        more = {"element": element, "notices_after_the_action": [*self.tabs.notices][-_NOTICES_TOLD:]}
+        more = {"element": element, "notices_after_the_action": self._toasts}
         return place | {key: value for key, value in more.items() if value} | {"page": await self._view.around(element)}
+
+    def _listed_at(self, read: Read, claims: Sequence[PlannedCheck]) -> str:
+        """No earlier run can have left a name that was generated for this one."""
+        generalise = self._instance_run.generated.generalise
+        names = (as_text(claim.expected) for claim in claims if claim.names_an_addition and read.notices != "only")
+        return next((self._snapshots.uncounted_page(name) for name in names if generalise(name) == name), "")
 
     def _require_whole_value(self, text: str) -> None:
         for column, value in self._instance_run.instance.params.items():

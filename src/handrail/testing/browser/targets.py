@@ -10,7 +10,7 @@ from typing import Any, Protocol, get_args, get_type_hints
 from playwright.async_api import Error, Frame, Locator, Page
 
 from handrail.testing.browser.shared.columns import in_column
-from handrail.testing.browser.shared.spelling import as_a_part
+from handrail.testing.browser.shared.spelling import TEXTS, as_a_part
 from handrail.testing.browser.tabs import origin_of_frame
 from handrail.testing.browser.view import View
 from handrail.testing.engine.arguments import Target
@@ -82,7 +82,8 @@ class Finder:
         return sum(count for _, count in await self.groups(target, hidden_too))
 
     async def texts(self, target: Target) -> list[str]:
-        return [text.strip() for group, _ in await self.groups(target, False) for text in await group.all_inner_texts()]
+        groups = await self.groups(target, False)
+        return [text.strip() for group, _ in groups for text in await group.evaluate_all(TEXTS)]
 
     async def is_there(self, target: Target) -> bool:
         with suppress(Failed, Error):
@@ -119,7 +120,7 @@ class Finder:
             self._tabs.require_allowed()
             locators = [self._tabs.page.get_by_ref(self._view.element(target.ref).ref)]
         else:
-            scopes = self._tabs.frames() if target.within is None else [await self._scope(target.within)]
+            scopes = self._tabs.frames() if target.within is None else [await self.scope(target.within)]
             locators = [locator for scope in scopes for locator in await self._in_its_column(scope, target)]
         if target.holding:
             locators = [locator.get_by_text(as_a_part(self.reveal(target.holding))) for locator in locators]
@@ -187,7 +188,7 @@ class Finder:
         context = self.vault.hide(facts.get("context", ""))[:_LONGEST_NAME]
         return Found(locator, element, origin, *kind, " ".join(spoken.split()), context)
 
-    async def _scope(self, within: int | str) -> Locator:
+    async def scope(self, within: int | str) -> Locator:
         ref = ref_of(within)
         try:
             scope = await self.one(Target(css=str(within)) if ref is None else Target(ref=ref))

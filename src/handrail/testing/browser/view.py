@@ -36,6 +36,7 @@ _CONTROLS = {
     "button", "checkbox", "combobox", "link", "menuitem", "option", "radio", "searchbox", "slider", "spinbutton",
     "switch", "tab", "textbox",
 }  # fmt: skip
+_BOXES = ("checkbox", "radio", "switch")
 _STATES = ("checked", "disabled", "expanded", "invalid", "pressed", "selected")
 
 
@@ -62,6 +63,8 @@ class View:
         """Each role and text that the page has had."""
         self._passwords: list[str] = []
         self._shown: dict[str, None] = {}
+        self._rows: list[list[str]] = []
+        """The lines of each table row."""
         self._heading = ""
         self._icons: dict[tuple[Page, str], str] = {}
         self._every_option = False
@@ -85,6 +88,10 @@ class View:
             for number, seen in self._seen.items()
             if role in ("", seen.role) and letters(seen.name or seen.node.get("text", "")) == letters(name) != ""
         ]
+
+    def has_named(self, text: str) -> bool:
+        """Whether a cell, a link or a list item has said just that."""
+        return any((role, text) in self._ever_said for role in ("cell", "gridcell", "link", "listitem"))
 
     def has_shown(self, role: str, text: str) -> bool:
         """Either may be empty, for any."""
@@ -112,7 +119,10 @@ class View:
             return self._page_of(lines, 1)
         told = [self._heading] if self._heading != heading_before else []
         if added:
-            told += ["New or changed:", _cut(added, 1)]
+            # A cell that says the same keeps its number, though its row may now be another item's.
+            new = set(added)
+            new.update(*[row for row in self._rows if not new.isdisjoint(row)])
+            told += ["New or changed:", _cut([line for line in lines if line in new], 1)]
         if moved := _moved(list(before), list(self._shown)):
             told += ["Now in this order:", _cut(moved, 1)]
         if gone := [line.strip() for line in gone if self._is_gone(line)]:
@@ -149,12 +159,13 @@ class View:
         for password in self._passwords:
             self._vault.learn(password)
         nodes = await tabs.page.aria_snapshot_json(mode="ai", timeout=tabs.settings.load_seconds * 1000)
-        pages, self._seen = tabs.context.pages, {}
+        pages, self._seen, self._rows = tabs.context.pages, {}, []
         self._heading = f"Page {self._short(await tabs.page.title())} at {self._short(tabs.page.url)}"
         if tabs.status >= 400:
             self._heading += f" (status {tabs.status})"
         if len(pages) > 1:
             self._heading += f" (tab {pages.index(tabs.page) + 1} of {len(pages)})"
+        _lend_refs(nodes)
         await self._name_icons(nodes)
         lines = [line for node in nodes for line in self._lines(node, 0, "")]
         self._shown = dict.fromkeys(lines)
@@ -180,6 +191,8 @@ class View:
         left_out = 0
         for position, child in enumerate(children):
             lines = list(self._lines(child, depth, said))
+            if isinstance(child, dict) and child["role"] == "row":
+                self._rows.append(lines)
             is_spare = isinstance(child, dict) and child["role"] == "option" and not child.get("selected")
             if is_spare and position >= _MOST_OPTIONS and not self._every_option:
                 left_out += 1
@@ -199,9 +212,10 @@ class View:
     def _line(self, node: dict[str, Any]) -> str:
         role, name, text = node["role"], node.get("name", ""), node.get("text", "")
         words = []
-        if ref := node.get("ref"):
+        owner = node.get("wrapper", node)
+        if ref := owner.get("ref"):
             number = self._numbers.setdefault((self._tabs.page, ref), len(self._numbers) + 1)
-            self._seen[number] = self._ever[number] = Seen(ref, role, name, node)
+            self._seen[number] = self._ever[number] = Seen(ref, owner["role"], owner.get("name", ""), owner)
             words.append(str(number))
         if role != "generic":
             words.append(f"h{node['level']}" if role == "heading" and "level" in node else role)
@@ -214,6 +228,8 @@ class View:
         elif hint := node.get("placeholder") or node.get("url"):
             words.append(f"({self._short(hint)})")
         words += [f"[{state}]" for state in _STATES if node.get(state)]
+        if role in _BOXES and name and not ref:
+            words.append("(target its text)")
         if text and text != name:
             is_password = role == "textbox" and text in self._passwords
             if role in _CONTROLS or name:
@@ -239,6 +255,16 @@ def _walk(nodes: list[Node]) -> Iterator[dict[str, Any]]:
         if isinstance(node, dict):
             yield node
             yield from _walk(node.get("children", []))
+
+
+def _lend_refs(nodes: list[Node]) -> None:
+    """A component library hides a box's real input, which so has no ref. What it is drawn in stands for it."""
+    for node in _walk(nodes):
+        children = node.get("children", [])
+        controls = [child for child in children if isinstance(child, dict) and child["role"] in _CONTROLS]
+        is_hidden = len(controls) == 1 and controls[0]["role"] in _BOXES and "ref" not in controls[0]
+        if is_hidden and all(_text_of(child) in ("", controls[0].get("name")) for child in children):
+            controls[0]["wrapper"] = node
 
 
 def _is_blank(node: dict[str, Any]) -> bool:

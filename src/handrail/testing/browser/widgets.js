@@ -21,6 +21,22 @@
       const widget = upwards(element).slice(1, 4).find((node) => node.contains(front))
       return !!widget && widget.offsetHeight <= 2 * Math.max(height, 24) && widget.querySelectorAll('input, button').length <= 1
     },
+    // A drop-down for several choices stays open, over whatever lies below it.
+    isUnderAList: () => {
+      element.scrollIntoView({ block: 'nearest', behavior: 'instant' })
+      const { left, top, width, height } = element.getBoundingClientRect()
+      const front = element.getRootNode().elementFromPoint(left + width / 2, top + height / 2)
+      const floats = (node) => /absolute|fixed/.test(getComputedStyle(node).position) && !node.contains(element) && !element.contains(node)
+      const popup = upwards(front).findLast(floats)
+      const has = (selector) => [popup, ...popup.querySelectorAll('*')].some((node) => node.matches(selector) && isShown(node))
+      return !!popup && !has('dialog, [role$=dialog]') && (has('[role=listbox], [role=option]') || (has('li') && !has('a, button, input')))
+    },
+    // The state of a box that has no size of its own and is worked through this element, or null.
+    wrappedTick: () => {
+      const boxes = element.querySelectorAll('input:is([type=checkbox], [type=radio]), [aria-checked]')
+      if (boxes.length !== 1 || element.matches('[aria-checked]')) return null
+      return boxes[0].checked ?? boxes[0].ariaChecked === 'true'
+    },
     pane: () => {
       const root = document.documentElement
       if (element === root) return root.scrollHeight > innerHeight ? root : (everything().find((node) => isShown(node) && scrolls(node)) ?? root)

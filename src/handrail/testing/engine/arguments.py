@@ -126,7 +126,7 @@ class Request(Arguments):
 
 Kind = Literal[
     "text", "texts", "value", "selected", "attribute", "number", "count", "visible", "url", "title", "notice", "dialog",
-    "download", "http", "disabled", Property,
+    "errors", "download", "http", "disabled", Property,
 ]  # fmt: skip
 OUTPUT = r"^[^\s.\[\]${}]{1,60}$"
 
@@ -153,6 +153,8 @@ class Read(Source):
     """Whether it is read from what appeared briefly after the last action, which the target's text picks out."""
     each: bool = False
     """For a state or an appearance: it is read of every match."""
+    listed_at: str = ""
+    """For an item that the test adds: the page, if the test does not come by it before it types the item's name."""
 
     @property
     def writes(self) -> bool:
@@ -183,6 +185,10 @@ class Bind(Arguments):
     """For a check that compares two readings: the other output, such as `s1.before`."""
     evidence: Evidence | None = None
     """Only for an inferred check."""
+    any_case: SkipJsonSchema[bool] = False
+    """For recordings: a style sheet decides the element's letter case."""
+    asides: SkipJsonSchema[list[str]] = []
+    """For recordings: texts in the element that are no part of its value, such as a label."""
 
 
 class Capturing(Source):
@@ -196,10 +202,11 @@ class Capturing(Source):
     """For a check that compares two readings: the other output, such as `s1.before`."""
     kind: Kind | None = None
     """Leave it out to read an element for a check. `url` and `title` are the page's. `notice` is the toasts, alerts and
-    dialogs that appeared after the last action, even if they are gone. `download` is the last, as {name, size, text}.
-    `texts` is a list, one for each match. `http` sends `request` and gives {status, headers, body, text, ms}."""
+    dialogs that appeared after the last action, even if they are gone. `download` is the last, as {name, size, text},
+    and for a table {header, rows}. `texts` is a list: one for each match, or a select's options. `http` sends `request`
+    and gives {status, headers, body, text, ms}."""
     path: str = ""
-    """For a check on a reply or a download: the path in it, such as `status` or `name`."""
+    """For a check on a reply or a download: the path in it, such as `status`, `name` or `rows.*.Price`."""
     output: str = Field(default="", pattern=f"^$|{OUTPUT}")
     """A name by which to refer to the value later."""
     why: str = ""

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import JsonValue
@@ -18,7 +18,7 @@ from handrail.testing.engine.arguments import Bind, Evidence, Read
 from handrail.testing.engine.run import Run
 from handrail.testing.errors import Refused
 from handrail.testing.plan.checks import PlannedCheck
-from handrail.testing.plan.quoting import is_quoted
+from handrail.testing.plan.quoting import currency_in, is_quoted
 from handrail.testing.plan.rendering import rendered
 from handrail.testing.secrets.vault import SECRET_KEY
 from handrail.testing.store.results import Binding, Call, Check, InstanceResult, Step
@@ -36,6 +36,7 @@ _PLACES = {
     "url": Text("the address", "页面地址"),
     "title": Text("the page's title", "页面标题"),
     "notice": Text("a notice", "提示消息"),
+    "errors": Text("an error message", "错误提示"),
     "dialog": Text("the dialog", "对话框"),
     "": Text("the page", "页面"),
 }
@@ -58,7 +59,10 @@ def expectation_of(
     is_text = is_quoted(check.quote, literal) or (inference and isinstance(check.expected, str))
     is_untyped = literal in params.values() or "${" in literal
     source: Any = "quoted" if is_text else "row" if is_untyped else "bare"
-    return Expectation(check.with_texts(reveal), actual, others[0] if others else None, source, inference)
+    if not check.unit and not is_text:
+        check = check.model_copy(update={"unit": currency_in(check.quote, check.expected)})
+    other = others[0] if others else None
+    return Expectation(check.with_texts(reveal), actual, other, source, inference, bind.any_case, tuple(bind.asides))
 
 
 @dataclass(slots=True)
@@ -70,6 +74,7 @@ class Checking:
     reads: Mapping[tuple[str, str], Read]
     """How each of the instance's observations was made."""
     reveal: Callable[[str], str]
+    timezone: str
     bound: dict[int, Expectation] = field(default_factory=dict)
     """By the check's number."""
     has_failed: bool = False
@@ -110,7 +115,7 @@ class Checking:
             self.has_failed |= check.required
             return check
         expectation = expectation_of(_planned(check), bind, self.step.id, self.instance.params, self.reveal)
-        self._require_bindable(expectation)
+        self._require_bindable(expectation := replace(expectation, timezone=self.timezone))
         self.bound[check.id], claim = expectation, expectation.claim
         check.binding = Binding(
             call=call.id if call else None,
@@ -122,7 +127,7 @@ class Checking:
             plus=claim.plus,
             every=claim.every,
             tolerance=claim.tolerance or None,
-            unit=claim.unit or None,
+            unit=_planned(check).unit or None,
         )
         return check
 

@@ -86,7 +86,8 @@ class InstanceRun:
         self.contexts: dict[int, str] = {}
         """What stood next to each operation's element, likewise."""
         asked = self.plan.environment
-        self.generated = Generated((asked and asked.timezone) or run.settings.timezone)
+        self._timezone = (asked and asked.timezone) or run.settings.timezone
+        self.generated = Generated(self._timezone)
         self._reads: dict[tuple[str, str], Read] = {}
         self._ids = itertools.count(1)
         self.is_over = False
@@ -118,6 +119,12 @@ class InstanceRun:
     @property
     def signs_in(self) -> bool:
         return bool(self.planned_step and self.planned_step.sign_in)
+
+    @property
+    def has_only_signed_in(self) -> bool:
+        """Nothing of the case itself has been done yet."""
+        own = (step for step in self.instance.steps if not (step.id in self.planned and self.planned[step.id].sign_in))
+        return not self.signs_in and not any(operation.sent for step in own for operation in step.operations)
 
     @property
     def role(self) -> str:
@@ -367,7 +374,9 @@ class InstanceRun:
             self._pass_over(self.instance.steps, "SKIPPED", _NOTHING_SENT)
             self.current = None
             return
-        self._checking = Checking(self.run, self.instance, self.current, self.observations, self._reads, self.reveal)
+        self._checking = Checking(
+            self.run, self.instance, self.current, self.observations, self._reads, self.reveal, self._timezone
+        )
         self.current.status, self.current.started = "RUNNING", self._now()
         self._record("step.started", self.current, self.current)
 

@@ -64,8 +64,8 @@ class CasePlan(Storable):
     approach: Prose = Field(min_length=1)
     """One or two sentences."""
     opens: Prose = ""
-    """For a case that starts in the browser: its first address, or `/`. Handrail opens it and shows you the page,
-    unless the case starts with a `signIn` step."""
+    """For a case that starts in the browser: its first address, or `/`. Handrail opens it, after any `signIn` step, and
+    shows you the page. Leave it out to go on from where the sign-in leads."""
     setup: Annotated[list[PlannedStep], _AS_ABOVE] = []
     """Preconditions that the person named, in the form of `steps`."""
     steps: list[PlannedStep] = Field(min_length=1, max_length=1000)

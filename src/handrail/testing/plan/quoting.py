@@ -5,7 +5,7 @@ import unicodedata
 from contextlib import suppress
 
 from handrail.testing.assertions.numerals import Number, amounts_in
-from handrail.testing.assertions.values import Unreadable
+from handrail.testing.assertions.values import Unreadable, as_json, as_text
 from handrail.testing.engine.origins import URL
 
 _QUOTES = ('""', "“”", "„“", "«»", "「」", "『』", "‘’", "``", "''")
@@ -34,6 +34,16 @@ def is_quoted(words: str, text: str) -> bool:
 
 def quotations(text: str) -> list[str]:
     return [found[1:-1] for found in QUOTED.findall(text) if found[1:-1].strip()]
+
+
+def currency_in(quote: str, expected: object) -> str:
+    """The one in which the quote gives the expected amount, if it does."""
+    wanted = list(map(as_text, expected if isinstance(expected, list) else [expected]))
+    with suppress(Unreadable):
+        amounts = [amount for amount in amounts_in(URL.sub(" ", quote)) if amount.number in map(as_json, wanted)]
+        if len(signs := {amount.sign for amount in amounts if amount.sign}) == 1:
+            return signs.pop()
+    return ""
 
 
 def numbers_in(text: str) -> set[Number]:

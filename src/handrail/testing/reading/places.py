@@ -10,6 +10,7 @@ _KINDS = {
     "visible": "whether the page shows {}", "tint": "the strongest colour of {}", "url": "the page's address",
     "title": "the page's title", "notice": "the toasts and alerts that appeared after the last action",
     "dialog": "the browser's own dialog", "download": "the downloaded file", "http": "the reply to a request",
+    "errors": "all texts and toasts that are red, or marked as errors",
 }  # fmt: skip
 _TOASTS = {"only": ", as a toast or alert after the last action", "too": ", also as a toast or alert that has gone"}
 
@@ -19,6 +20,7 @@ def described(place: Mapping[str, Any]) -> str:
     kind = place["kind"]
     what = _element(place["target"]) if "target" in place else "the latest notice"
     sentence = _KINDS.get(kind, f"`{place.get('attribute', kind)}` of {{}}").replace("{}", what)
+    sentence += f", in {what}" if kind == "errors" and "target" in place else ""
     return sentence + (", for each of them" if place.get("each") else "") + _TOASTS.get(place.get("notices", ""), "")
 
 
@@ -28,13 +30,12 @@ def _element(target: Mapping[str, Any]) -> str:
         parts = [f"the text {said['text']}" + ("" if "within" in target or "beside" in target else " anywhere")]
     elif "role" in target:
         parts = [f"the {target['role']} {said.get('name', '')}".strip()]
-    elif "column" in target:
-        parts = [f"the cells under the header {said['column']}"]
     else:
         parts = [f"the elements {said['css']}" if "css" in target else "the element that was pointed at"]
     phrases = {
         "holding": "holding the text {}",
         "beside": "in the row or group that says {}",
+        "column": "in the column {}",
         "apart_from": "apart from the rows {}",
         "within": "only inside {}",
     }

@@ -49,7 +49,11 @@ def clicking(element: Any, at: Sequence[float], widgets: str, **how: Any) -> Ges
 
 
 def ticking(element: Any, widgets: str, *, wanted: bool) -> Gesture:
-    yield element.set_checked(wanted, force=(yield element.evaluate(widgets, "isDrawnOver")))
+    if (is_ticked := (yield element.evaluate(widgets, "wrappedTick"))) is None:
+        yield element.set_checked(wanted, force=(yield element.evaluate(widgets, "isDrawnOver")))
+    elif is_ticked != wanted:
+        box = element.locator("css=input, [aria-checked]").filter(visible=True)
+        yield from clicking(box.first if (yield box.count()) else element, (), widgets)
     return None
 
 

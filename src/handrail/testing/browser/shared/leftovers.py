@@ -19,6 +19,12 @@ class Leftovers:
             if _count(name, typing):
                 self._typed.add(name)
 
+    def has_counted(self, name: str, url: str) -> bool:
+        return name not in self._typed or (name, _page_of(url)) in self._counts
+
+    def is_about_to_type(self, name: str, typing: str) -> bool:
+        return name not in self._typed and bool(_count(name, typing))
+
     def explain(self, name: str, url: str, shown: str) -> bool:
         """Whether the page showed it just as often before."""
         return name in self._typed and 0 < _count(name, shown) <= self._counts.get((name, _page_of(url)), 0)

@@ -1,8 +1,11 @@
 """Toasts, alerts and dialogs as they were when they appeared, since they may be gone when they are read."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
+from handrail.testing.assertions.colors import is_color
+from handrail.testing.assertions.values import Unreadable
 from handrail.testing.browser.shared.spelling import as_a_part
 
 KEPT_OF_A_NOTICE = ("text", "color", "background", "border", "tint")
@@ -29,6 +32,17 @@ def of_a_notice(notices: Sequence[Notice], kind: str, text: str = "", role: str 
         if role in ("", notice.role) and (not text or as_a_part(text).search(notice.text)):
             return notice.text if kind == "text" else notice.colors.get(kind)
     return None
+
+
+def errors_among(notices: Sequence[Notice]) -> list[str]:
+    """The red ones, and the browser's own bubbles over fields."""
+
+    def is_red(notice: Notice) -> bool:
+        with suppress(Unreadable):
+            return notice.role != "dialog" and is_color(notice.colors.get("tint", ""), "red")
+        return False
+
+    return [notice.text for notice in notices if notice.role == "invalid" or is_red(notice)]
 
 
 def watching(aspects: str, notices: str) -> str:

@@ -4,6 +4,8 @@ import re
 
 ATTRIBUTE = "(node, name) => name === 'type' && node.matches('input') ? node.type : node.getAttribute(name)"
 """A script for an attribute's value. A text box may have its type spelt as empty, or not at all."""
+TEXTS = "all => all.flatMap(node => node.options ? [...node.options].map(it => it.label) : node.innerText ?? '')"
+"""A script for the texts of a list's items, which for a select are its options."""
 
 
 def as_a_part(text: str) -> re.Pattern[str]:
