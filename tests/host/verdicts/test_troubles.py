@@ -82,7 +82,7 @@ def test_a_message_that_names_a_removed_item_is_not_taken_for_it(project, site):
     assert (["may repeat it" in refusal for refusal in records.refusals], records.statuses) == ([True], ["PASS"])
 
 
-def test_a_replay_looks_for_an_earlier_item_where_the_case_does_not_come_by(project, site):
+def test_a_replay_looks_for_an_earlier_item_where_the_case_does_not_come_by(project, site, size):
     items, works = [], True
 
     def shelf(asked):
@@ -95,10 +95,12 @@ def test_a_replay_looks_for_an_earlier_item_where_the_case_does_not_come_by(proj
     run(project, site, page, claim('"Tea" is listed', "Tea", "shown", added=True), calls)
     assert project.replay() == ["PASS"]
     works = False
-    assert (project.replay(), exported_passes(project)) == (["INCONCLUSIVE"], [False])
+    assert project.replay() == ["INCONCLUSIVE"]
+    if size(False, True):
+        assert exported_passes(project) == [False]
 
 
-def test_a_case_is_opened_after_its_sign_in_and_that_page_is_new(project, site):
+def test_a_case_is_opened_after_its_sign_in_and_that_page_is_new(project, site, size):
     site.pages["/"] = on_go("", "<h1>Shop</h1>")
     project.write(f"Signed in as ann, open {site.origin}. It displays normally.")
     shows = planned("Open it", claim("It displays normally", None, "inferred"))
@@ -108,7 +110,8 @@ def test_a_case_is_opened_after_its_sign_in_and_that_page_is_new(project, site):
         [read(1, evidence={"expected": "Shop"}), FINISH],
     )
     assert ["has opened" in result.text for result in records.script.results[:4]] == [False, False, False, True]
-    assert (project.replay(), exported_passes(project)) == (["PASS"], [True])
+    if size(False, True):
+        assert (project.replay(), exported_passes(project)) == (["PASS"], [True])
 
 
 def test_the_second_reader_is_told_the_row_and_sees_placeholders(dsh, project, site):

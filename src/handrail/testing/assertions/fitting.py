@@ -10,6 +10,7 @@ from handrail.testing.engine.arguments import Kind, Read
 from handrail.testing.errors import Refused
 from handrail.testing.plan.checks import PlannedCheck, Property
 from handrail.testing.plan.quoting import mentions
+from handrail.testing.store.results import CheckStatus
 
 PROPERTIES = get_args(Property)
 _WITH_PATHS = ("http", "download", "texts")
@@ -35,6 +36,17 @@ def with_its_text(read: Read, claims: Sequence[PlannedCheck]) -> Read:
         raise Refused("An empty text cannot be looked for.")
     field = next((field for field in ("holding", "text", "name") if getattr(target, field)), "holding")
     return read.model_copy(update={"target": target.model_copy(update={field: as_text(texts[0])})})
+
+
+def ends_needed(read: Read, judges: Sequence[Expectation], statuses: Sequence[CheckStatus]) -> set[str]:
+    """Of a list, those at which an item that was not read could overturn one of these verdicts."""
+    if not read.target or read.notices == "only":
+        return set()
+    if read.target.index is not None and any(judge.claim.position for judge in judges):
+        return {"first" if read.target.index >= 0 else "last"}
+    is_of_a_list = read.each or read.kind in ("count", "texts", "visible")
+    is_open = any(judge.needs_every_item(status) for judge, status in zip(judges, statuses, strict=True))
+    return {"first", "last"} if is_of_a_list and is_open else set()
 
 
 def require_fitting(expectation: Expectation, read: Read | None) -> None:

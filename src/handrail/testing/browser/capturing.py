@@ -12,6 +12,7 @@ from playwright.async_api import Error, Locator
 from pydantic import JsonValue
 
 from handrail.testing.assertions.expectations import Expectation, Outcome
+from handrail.testing.assertions.fitting import ends_needed
 from handrail.testing.assertions.observations import Observation
 from handrail.testing.assertions.values import as_text
 from handrail.testing.browser.aiming import ROWS
@@ -110,18 +111,10 @@ class Capturer:
 
     async def is_partial(self, read: Read, reading: Reading) -> bool:
         """Whether a verdict rests on the rows of a virtual list that happen to be drawn."""
-        target, judges = read.target, self._judges
-        if not (target and judges and read.notices != "only"):
-            return False
-        if target.index is not None and any(judge.claim.position for judge in judges):
-            ends = {"first" if target.index >= 0 else "last"}
-        elif read.each or read.kind in ("count", "texts") or (read.kind == "visible" and not reading.value):
-            outcomes = zip(judges, self._outcomes(judges, reading), strict=True)
-            ends = {"first", "last"} if any(judge.needs_every_item(it.status) for judge, it in outcomes) else set()
-        else:
-            return False
+        ends = ends_needed(read, self._judges, [outcome.status for outcome in self._outcomes(self._judges, reading)])
         with suppress(Failed, Error):
-            return bool(ends and (items := await self._list_of(target)) and ends & {*await items.evaluate(_UNDRAWN)})
+            if ends and read.target and (items := await self._list_of(read.target)):
+                return not ends.isdisjoint(await items.evaluate(_UNDRAWN))
         return False
 
     async def _list_of(self, target: Target) -> Locator | None:

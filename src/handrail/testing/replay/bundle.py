@@ -10,7 +10,7 @@ from handrail.testing.settings import RunSettings
 
 _PACKAGE = Path(__file__).parents[1]
 _RULES = ("values", "numerals", "dates", "colors", "ordering", "comparators", "comparison", "audit")
-_OF_PAGES = ("spelling", "answers", "columns", "notices", "pending", "leftovers", "gestures")
+_OF_PAGES = ("spelling", "answers", "columns", "notices", "pending", "leftovers", "gestures", "downloads")
 _MODULES = (
     *(f"assertions/{name}" for name in _RULES),
     *(f"browser/shared/{name}" for name in _OF_PAGES),
@@ -30,12 +30,14 @@ _SCRIPTS = (
     "restore",
     "widgets",
     "quiet",
+    "errors",
+    "undrawn",
 )
 
 _HEADING = '''"""Tests exported by Handrail. They need pytest, Playwright and httpx2.
 
-Some checks also need jsonschema (schemas), dateparser and Babel (dates, decimal commas), or natsort and pypinyin (the
-order of texts).
+Some checks also need jsonschema (schemas), dateparser and Babel (dates, decimal commas), natsort and pypinyin (the
+order of texts), or python-calamine (downloaded workbooks).
 """'''
 
 

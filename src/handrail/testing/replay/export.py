@@ -9,7 +9,7 @@ from typing import Any
 from handrail.core.errors import UserError
 from handrail.core.language import Text
 from handrail.testing.assertions.expectations import Expectation
-from handrail.testing.assertions.fitting import PROPERTIES, with_its_text
+from handrail.testing.assertions.fitting import PROPERTIES, ends_needed, with_its_text
 from handrail.testing.assertions.observations import STEP_ID, Reference
 from handrail.testing.browser.shared.answers import excuse_for
 from handrail.testing.browser.shared.notices import KEPT_OF_A_NOTICE
@@ -63,7 +63,7 @@ _ACTIONS = {
 _READINGS = {
     **{name: f"app.aspect({{one}}, {name!r})" for name in (*PROPERTIES, "selected")},
     "text": "{one}.inner_text().strip()",
-    "texts": "[element.inner_text().strip() for element in {all}]",
+    "texts": "app.texts({target})",
     "value": "app.value({one})",
     "attribute": "app.attribute({one}, {attribute})",
     "number": "app.number({one}, {numeral}, {decimal_comma})",
@@ -74,6 +74,7 @@ _READINGS = {
     "url": "app.page.url",
     "title": "app.page.title()",
     "notice": "app.notices",
+    "errors": "app.errors({target})",
     "dialog": "app.dialog",
     "download": "contents(app.download)",
 }
@@ -168,10 +169,14 @@ class _Test:
         move, later = step.moves[position], self._recording.steps[self._recording.steps.index(step) :]
         if move["action"] != "wait" and any(each.comparator == "inferred" for one in later for each in one.all_checks):
             before = [other for other in step.moves[:position] if other.get("action", "wait") != "wait"]
-            yield f"app.remember(afresh={not before or (writes(move) and not any(map(writes, before)))})"
+            first = next((each for each in self._recording.steps if not each.sign_in), None)
+            blank = ", blank=True" if step is first and not before and move["action"] == "navigate" else ""
+            yield f"app.remember(afresh={not before or (writes(move) and not any(map(writes, before)))}{blank})"
         added = [check.expected for one in later for check in one.all_checks if check.names_an_addition]
         if move["action"] != "wait" and added:
-            yield f"app.count_before({self._value(added, as_text=True)}, {self._text(move.get('text', ''))})"
+            pages = [other["listed_at"] for one in later for other in one.moves if "listed_at" in other]
+            given = (self._value(each, as_text=True) for each in (added, move.get("text", ""), pages))
+            yield f"app.count_before({', '.join(given)})"
 
     def _guards(self, move: Move, step: RecordedStep) -> Iterator[str]:
         for reference, wanted in move.get("provided", {}).items():
@@ -235,6 +240,8 @@ class _Test:
             body.append(f"assert not app.is_left_over({self._text(str(claim.expected))}), 'it was there before'")
         yield from ("", "def look():", *_indented(body + [self._assertion(bind, step) for bind in binds]), "")
         yield "app.eventually(look)"
+        if ends := ends_needed(read, [self._expectation(bind, step) for bind in binds], ["PASS"] * len(binds)):
+            yield f"assert not app.undrawn({self._keywords(target)}) & {{*{sorted(ends)}}}, 'some rows are not drawn'"
         is_afresh = read.kind in ("notice", "dialog", "download") or read.notices == "only"
         if not is_afresh and any(self._expectation(bind, step).inference == "new" for bind in binds):
             yield "assert app.is_new(look, seen), 'the evidence was there before the action'"

@@ -106,7 +106,7 @@ class RecordedCase(Storable):
     def reads_notices(self) -> bool:
         return any(
             "notices" in move
-            or move.get("kind") == "notice"
+            or move.get("kind") in ("notice", "errors")
             or move.get("target", {}).get("role") in ("alert", "status")
             for step in self.steps
             for move in step.moves

@@ -25,9 +25,9 @@ from handrail.testing.browser.shared.answers import Answers, Excuse
 from handrail.testing.browser.shared.columns import in_column
 from handrail.testing.browser.shared.gestures import Gesture, typing
 from handrail.testing.browser.shared.leftovers import Leftovers
-from handrail.testing.browser.shared.notices import Notice, notice_from, of_a_notice, watching
+from handrail.testing.browser.shared.notices import Notice, errors_among, notice_from, of_a_notice, watching
 from handrail.testing.browser.shared.pending import Pending
-from handrail.testing.browser.shared.spelling import ATTRIBUTE, as_a_part
+from handrail.testing.browser.shared.spelling import ATTRIBUTE, TEXTS, as_a_part
 from handrail.testing.plan.generated import Generated
 
 BASE_URL = ""
@@ -46,6 +46,8 @@ SNAPSHOT = ""
 RESTORE = ""
 WIDGETS = ""
 QUIET = ""
+ERRORS = ""
+UNDRAWN = ""
 
 
 def do(gesture: Gesture) -> None:
@@ -109,7 +111,28 @@ class App:
     def type(self, element: Locator, text: str) -> None:
         do(typing(element, text, (element.get_attribute("type") or "").lower()))
 
-    def count_before(self, names: list[str], typed: str) -> None:
+    def errors(self, **target: Any) -> list[str]:
+        scopes = [self.one(**target)] if target else [frame.locator("html") for frame in self.page.frames]
+        shown = [text for scope in scopes for text in scope.evaluate(f"({ERRORS})({ASPECTS})")]
+        return shown + errors_among(self.noticed)
+
+    def texts(self, **target: Any) -> list[str]:
+        return [text.strip() for element in self.all(**target) for text in element.evaluate_all(TEXTS)]
+
+    def undrawn(self, within: str = "", **target: Any) -> set[str]:
+        """The ends at which a virtual list has more items."""
+        target |= {"holding": "", "index": None}
+        lists = [self.one(css=within)] if within else [item.locator("xpath=..") for item in self.all(**target)[:1]]
+        return {end for items in lists for end in items.evaluate(UNDRAWN)}
+
+    def count_before(self, names: list[str], typed: str, listed_at: Collection[str] = ()) -> None:
+        for path in listed_at if any(self._leftovers.is_about_to_type(name, typed) for name in names) else ():
+            url, status = urljoin(self.page.url, path), self._status
+            with self.page.context.new_page() as page:
+                page.goto(url)
+                self.settle(range(600), before_absence=True)
+                self._leftovers.note(names, page.url, self._text(), "")
+            self._status = status
         self._leftovers.note(names, self.page.url, self._text(), typed)
 
     def is_left_over(self, name: str) -> bool:
@@ -173,9 +196,12 @@ class App:
     def enabled(self, element: Locator) -> bool:
         return element.is_enabled() and not element.evaluate(ASPECTS, "deaf")
 
-    def remember(self, afresh: bool = False) -> None:
+    def remember(self, afresh: bool = False, blank: bool = False) -> None:
         """The page before an action, on which an inferred check's evidence must not hold yet."""
         page, self._earlier = self.page, [] if afresh else self._earlier
+        if blank:
+            self._earlier = [("about:blank", "", "", ['""'])]
+            return
         with suppress(Error):
             documents = [frame.evaluate(SNAPSHOT) for frame in page.frames]
             self._earlier.append((page.url, page.title(), self._language(), documents))

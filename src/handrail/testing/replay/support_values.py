@@ -1,11 +1,12 @@
 """How exported tests get at values. Each gets a copy."""
 
-import hashlib
 import os
 from pathlib import Path
 from typing import Any
 
 from playwright.sync_api import Download
+
+from handrail.testing.browser.shared.downloads import contents_of
 
 
 def at(value: Any, path: str) -> Any:
@@ -38,6 +39,4 @@ def secret(name: str) -> str:
 
 def contents(download: Download | None) -> dict[str, Any]:
     assert download
-    data = Path(download.path()).read_bytes()
-    text, digest = data.decode("utf-8-sig", "replace"), hashlib.sha256(data).hexdigest()
-    return {"name": download.suggested_filename, "size": len(data), "text": text, "sha256": digest}
+    return contents_of(Path(download.path()), download.suggested_filename)

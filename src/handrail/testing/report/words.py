@@ -69,6 +69,7 @@ READINGS = {
     "checked": [Text("See whether {target} is ticked", "查看{target}是否选中")],
     "selected": [Text("Read the choice in {target}", "查看{target}的选项")],
     "notice": [Text("Read the message that appears", "查看弹出的提示")],
+    "errors": [Text("Look for error messages", "查看是否有错误提示")],
     "url": [Text("Read the page's address", "查看页面地址")],
     "title": [Text("Read the page's title", "查看页面标题")],
     "dialog": [Text("Read the dialog's message", "查看对话框的内容")],
