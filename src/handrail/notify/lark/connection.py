@@ -1,4 +1,8 @@
-"""The long connection, on which Lark delivers clicks and messages to a machine with no public address."""
+"""The long connection, on which Lark delivers clicks and messages to a machine with no public address.
+
+The client in lark-channel-sdk 1.4.0 would not do: it drops clicks that come in `card` frames, ignores missing pongs,
+blocks its event loop on HTTP, logs the secret address and cannot be stopped.
+"""
 
 import asyncio
 import base64
