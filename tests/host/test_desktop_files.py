@@ -340,7 +340,10 @@ def test_what_the_person_does_while_a_prompt_is_open_counts(dsh):
 def test_a_session_that_forbids_deleting(dsh, trash):
     chat = scratch(dsh, "files")
     reply = chat.command("/desktop-hand tighten delete=forbid")
-    assert reply == "已将会话删除模式强制为 forbid（本会话所有删除都会被拒绝）"
+    assert reply.splitlines() == [
+        "已将会话删除模式强制为 forbid（本会话所有删除都会被拒绝）",
+        "This session can no longer delete anything.",
+    ]
     before, file = (contents(trash), contents(chat.workspace)), chat.workspace / "work/a.txt"
     forbidden = f'denied: deleting "{file}" is forbidden by policy (mode "forbid", source: session)'
     assert forbidden in refused(chat, "delete_path", path=file)

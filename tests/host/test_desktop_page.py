@@ -76,7 +76,7 @@ def test_the_sidebar_shows_what_is_left_of_a_grant_and_stops_it(app, display, pa
     expect(grants.locator("#grant-input")).to_contain_text("Not granted")
     story = ["no longer see", "resumed", "stopped (hotkey)", "resumed (sidebar)", "[halted]", "stopped (sidebar)"]
     expect(timeline.locator("li")).to_contain_text(
-        [*story, "Permanent deletion is unlocked", "tightened: read-only zone"]
+        [*story, "Permanent deletion is unlocked", "tightened: no-access zone"]
     )
     sources = [record["source"] for record in audit(home, session_of(page), "authorization")]
     assert sources == ["sidebar", "slash-command", "slash-command", "sidebar"]

@@ -162,7 +162,7 @@ class Decide(Mode):
 
     @tool("jev_status", concurrent=True)
     async def status(self, call: ToolCall, args: StatusArgs) -> str:
-        """Decision mode's counters and budget."""
+        """Decision mode's budget, and counters since start-up."""
         self._require_valid()
         return self._status(call.session)
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import time
 from collections.abc import Iterator, Sequence
 
 from handrail.core.calls import Session, ToolCall
@@ -13,13 +14,14 @@ from handrail.core.support.clock import iso
 from handrail.core.support.masking import mask
 from handrail.desktop.access.audit import Actor, session_of
 from handrail.desktop.access.authority import Authority
-from handrail.desktop.access.grants import MODES, Mode, Scope
+from handrail.desktop.access.grants import MODES, Grant, Mode, Scope
 from handrail.desktop.access.policy import Policy, locate
 from handrail.desktop.access.session_policy import SessionPolicy
 from handrail.desktop.access.stop import SOURCES, Source
 from handrail.desktop.input.devices import Devices
 from handrail.desktop.input.launcher import applications
 from handrail.desktop.input.private_desktops import require_possible
+from handrail.desktop.screen import why_unavailable
 
 HINT = "status | authorize input|private|files [minutes] [actions] | revoke | tighten ... | stop | resume | close"
 STOPPED = Text(
@@ -42,15 +44,25 @@ _NUMBERS = re.compile(r"(\d{1,9}( \d{1,9})?)?")
 _FLAGS = {"input": {"unasked", "private"}, "files": {"unasked", "direct-delete"}}
 _CLOSED = Text("The private desktop was closed, with its applications.", "独立桌面及其中的应用已关闭。")
 _NONE_OPEN = Text("This conversation has no private desktop.", "本对话没有独立桌面。")
-_GRANTED = Text("{mode} grant: {grant}\n{hotkey}", "已授权。{mode} grant: {grant}\n{hotkey}")
+_GRANT = Text(
+    "Until {until}, the agent may {powers}.\n{mode} grant: {grant}",
+    "已授权：{until} 之前，代理可以{powers}（actions {used}/{most}）。",
+)
+_HOTKEY = Text("hotkey: {key}", "急停键：{key}")
+_DEAF = Text(
+    "hotkey: {key} (WARNING: the listener is not running. {why} `/desktop-hand stop` always works.)",
+    "急停键 {key} 无法使用。{why}`/desktop-hand stop` 始终有效。",
+)
+_ENDED = Text("It has ended.", "监听已结束。")
 _REVOKED = Text("Revoked: {modes}", "已撤销：{modes}")
 _NOTHING = Text("none", "无")
 _ZONE_ADDED = Text(
     "已为会话添加只读禁区：{path}\nThis session can no longer read, list or change it.{note}",
-    "已为会话添加只读禁区：{path}{note}",
+    "已为会话添加只读禁区：{path}\n本会话不能再读取、列出或修改它。{note}",
 )
 _NOT_THERE = Text("\nNothing exists at that path now; check its spelling.", "\n该路径目前不存在，请检查拼写。")
-_FORBIDDEN = Text.plain("已将会话删除模式强制为 forbid（本会话所有删除都会被拒绝）")
+_FORCED = "已将会话删除模式强制为 forbid（本会话所有删除都会被拒绝）"
+_FORBIDDEN = Text(f"{_FORCED}\nThis session can no longer delete anything.", _FORCED)
 _CLEARED = "Desktop Hand emergency stop cleared (halted=false)"
 _RESUMED = Text(_CLEARED, f"{_CLEARED}。桌面操控已恢复。")
 _NOTES = {
@@ -75,7 +87,7 @@ class Controls:
         """Every command but `stop`, which the feature carries out since it also tells the models."""
         match line.split():
             case [] | ["status"]:
-                return Text.plain(self.status(session))
+                return self._status_in_words(session)
             case ["authorize", "private", *words]:
                 return self._authorize(session, source, "input", [*words, "private"])
             case ["authorize", "input" | "files" as mode, *words]:
@@ -105,7 +117,7 @@ class Controls:
             *(f"{mode} grant: {authority.grants.of(session, mode) or 'none'}" for mode in MODES),
             f"provider: {self._devices.provider or 'not started'}",
             *([f"private desktop: {name}"] if (name := self._devices.private.name(session)) else []),
-            self._hotkey(),
+            self._hotkey().en,
             f"delete mode: {policy.delete_mode}",
             f"readonly zones: {len(policy.readonly)}",
             *(_for_the_model(policy) if isinstance(actor, ToolCall) else ()),
@@ -114,6 +126,14 @@ class Controls:
             *([f"DISABLED: {authority.problem.en}"] if authority.problem else []),
         ]
         return "\n".join(lines)
+
+    def _status_in_words(self, session: Session) -> Text:
+        """Scripts read the fields in any language, so Chinese gets a summary above them."""
+        fields, authority = self.status(session), self._authority
+        grants = [grant for mode in MODES if (grant := authority.grants.of(session, mode))]
+        live = [_granted(grant).zh for grant in grants if grant.remaining and grant.seconds_left(authority.clock())]
+        summary = [STOPPED.zh] if authority.emergency_stop else live or ["本对话目前没有有效的授权。"]
+        return Text(fields, "\n".join([*summary, self._hotkey().zh, "", fields]))
 
     def hotkey_detail(self) -> str:
         return json.dumps({"hotkey": self._devices.hotkey, "at": iso(self._authority.clock())})
@@ -157,7 +177,10 @@ class Controls:
         self._devices.listen()
         if mode == "input":
             self._devices.prepare(session)
-        return _GRANTED.format(mode=mode, grant=grant, hotkey=self._hotkey())
+        # A machine with no screen has no stop key to miss, and its file tools work all the same.
+        if mode == "files" and why_unavailable():
+            return _granted(grant)
+        return Text.lines(_granted(grant), self._hotkey())
 
     def _close(self, session: Session, source: Source) -> Text:
         if self._devices.is_private(session):
@@ -171,11 +194,17 @@ class Controls:
         self._authority.tighten(session, source, SessionPolicy(readonly=(zone,)))
         return _ZONE_ADDED.format(path=zone, note="" if os.path.lexists(zone) else _NOT_THERE)
 
-    def _hotkey(self) -> str:
+    def _hotkey(self) -> Text:
         devices = self._devices
-        why = devices.listener_error.en if devices.listener_error else "It has ended."
-        warning = f" (WARNING: the listener is not running. {why} `/desktop-hand stop` always works.)"
-        return f"hotkey: {devices.hotkey}{'' if devices.is_listening else warning}"
+        wording = _HOTKEY if devices.is_listening else _DEAF
+        return wording.format(key=devices.hotkey, why=devices.listener_error or _ENDED)
+
+
+def _granted(grant: Grant) -> Text:
+    powers, until = grant.scope.powers(grant.mode), time.strftime("%H:%M", time.localtime(grant.expires))
+    return _GRANT.format(
+        mode=grant.mode, grant=grant, powers=powers, until=until, used=grant.used, most=grant.max_actions
+    )
 
 
 def _for_the_model(policy: Policy) -> Iterator[str]:

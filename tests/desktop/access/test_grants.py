@@ -1,4 +1,5 @@
 import asyncio
+import time
 
 import pytest
 from hypothesis import given
@@ -53,6 +54,21 @@ def test_a_grant_expires_and_stays_on_show(rig):
     assert "expired at 2027-01-15T08:10:00.000Z" in rig.said
     assert "input grant: expires 2027-01-15T08:10:00.000Z, actions 1/200" in rig.command("status")
     assert rig.fake.at == (1, 1)
+
+
+def test_a_grant_and_a_stop_are_told_in_the_persons_language_and_time(rig, monkeypatch):
+    def said(line):
+        return rig.wait(rig.desktop.desktop_hand(rig.session, line))
+
+    monkeypatch.delenv("DISPLAY", raising=False)
+    now, until = (time.strftime("%H:%M", time.localtime(rig.now + seconds)) for seconds in (0, 300))
+    granted = said("authorize files 5 10")
+    assert granted.en.startswith(f"Until {until}, the agent may write, move and delete files.\nfiles grant: expires")
+    assert granted.zh == f"已授权：{until} 之前，代理可以写入、移动和删除文件（actions 0/10）。"
+    assert granted.zh in said("status").zh.splitlines()
+    said("stop")
+    assert f" {now}:00)" in said("status").en
+    assert "已授权" not in said("status").zh
 
 
 @pytest.mark.parametrize("meanwhile", ["revoke", "stop", "expire"])

@@ -12,7 +12,6 @@ from handrail.core.language import Text
 from handrail.core.support.files import write_atomically
 from handrail.core.support.processes import start_of
 from handrail.core.support.settings import Settings, invalid
-from handrail.desktop.access.zones import KINDS
 from handrail.desktop.plans import quoted
 from handrail.desktop.refusals import Refusal
 from handrail.desktop.settings import DELETE_MODES, DeleteMode
@@ -23,7 +22,8 @@ _TOO_MANY = Text(
     "A session holds at most {limit} zones. Name a folder above them, or use the settings file.",
     "每个会话最多 {limit} 个禁区。请改用它们的上级文件夹，或写入设置文件。",
 )
-_ZONE = Text.plain("{kind} {path}")
+_CLOSED = Text("no-access zone {path}", "禁止访问区 {path}")
+_PROTECTED = Text("write-protected zone {path}", "写保护区 {path}")
 _DELETING = Text("delete mode {mode}", "删除模式 {mode}")
 _DAMAGED = Text("it is damaged; remove it and restart DSH", "文件已损坏；请删除它并重启 DSH")
 
@@ -48,8 +48,8 @@ class SessionPolicy(Settings):
     @property
     def in_words(self) -> Text:
         """For the person."""
-        zones = {"readonly-zone": self.readonly, "write-protected": self.write_protected}
-        rules = [_ZONE.format(kind=KINDS[code], path=quoted(path)) for code, paths in zones.items() for path in paths]
+        zones = {_CLOSED: self.readonly, _PROTECTED: self.write_protected}
+        rules = [wording.format(path=quoted(path)) for wording, paths in zones.items() for path in paths]
         deleting = [_DELETING.format(mode=self.delete_mode)] if self.delete_mode else []
         return Text.lines(*rules, *deleting, separator=", ")
 

@@ -3,6 +3,8 @@
 import json
 import logging
 import os
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
@@ -74,4 +76,6 @@ class EmergencyStop:
 
 
 def _describe(source: str, at: str) -> Text:
+    with suppress(ValueError, OverflowError, OSError):  # Any program may have written the flag.
+        at = f"{datetime.fromisoformat(at).astimezone():%Y-%m-%d %H:%M:%S}"
     return _DETAILS.format(source=SOURCES.get(source, source), at=at)

@@ -26,7 +26,7 @@ _VERBS = {
     "restore": "恢复",
     "open": "打开",
 }
-KINDS = {
+_KINDS = {
     "readonly-zone": Text("read-only zone", "只读禁区"),
     "write-protected": Text("write-protected zone", "写保护区"),
 }
@@ -107,7 +107,7 @@ class Zone(Area):
 
     @property
     def kind(self) -> Text:
-        return KINDS[self.code]
+        return _KINDS[self.code]
 
     @property
     def meaning(self) -> str:
