@@ -6,9 +6,12 @@ import sys
 import threading
 
 from handrail.rehearsal import Call, ScriptedModel
+from tests.host.harness import code_of
 from tests.lark import Lark
 from tests.waiting import TIMEOUT
 from tests.world import write_files
+
+HANDRAIL = [sys.executable, "-m", "handrail"]
 
 
 def test_prompts_are_answered_by_card_or_by_line_and_no_line_is_lost(tmp_path):
@@ -19,7 +22,7 @@ def test_prompts_are_answered_by_card_or_by_line_and_no_line_is_lost(tmp_path):
     with ScriptedModel() as model, Lark() as lark, open(keyboard, "wb", buffering=0) as keys, open(terminal) as stdin:
         lark.configure(home, graceMs=0)
         script = model.script(*(Call.bash(f"rm -r {name}") for name in names))
-        command = [sys.executable, "-m", "handrail", "run", script.prompt, "--dsh-home", home]
+        command = [*HANDRAIL, "run", script.prompt, "--dsh-home", home]
         env = os.environ | model.env | lark.env | {"HOME": str(tmp_path), "LC_ALL": "C.UTF-8"}
         with subprocess.Popen(command, cwd=workspace, env=env, stdin=stdin, stderr=subprocess.PIPE, text=True) as run:
             (limit := threading.Timer(TIMEOUT, run.kill)).start()
@@ -33,3 +36,17 @@ def test_prompts_are_answered_by_card_or_by_line_and_no_line_is_lost(tmp_path):
                 limit.cancel()
                 run.kill()
     assert [folder.name for folder in workspace.iterdir()] == ["by-no"]
+
+
+def test_a_yes_for_a_host_that_has_gone_is_not_asked_for_again(tmp_path):
+    write_files(workspace := tmp_path / "project", {"photos/a": "a"})
+    keyboard, terminal = os.openpty()
+    with ScriptedModel() as model, open(keyboard, "wb", buffering=0) as keys, open(terminal) as stdin:
+        env = os.environ | model.env | {"HOME": str(tmp_path), "DSH_HOME": str(tmp_path / ".dsh"), "LC_ALL": "C.UTF-8"}
+        options = {"cwd": workspace, "env": env, "capture_output": True, "text": True, "timeout": TIMEOUT}
+        script = model.script(removal := Call.bash("rm -r photos"), "It waits.", removal)
+        subprocess.run([*HANDRAIL, "run", script.prompt], input="", check=True, **options)
+        keys.write(b"\n")  # It would be a no.
+        allow = [*HANDRAIL, "requests", "allow", code_of(script.results[0])]
+        assert "Allow it once?" not in subprocess.run(allow, stdin=stdin, check=True, **options).stderr
+    assert not (workspace / "photos").exists()

@@ -16,6 +16,7 @@ from handrail.core.requests.holding import race
 from handrail.core.requests.model import Answer, Request
 from handrail.core.requests.store import RequestStore
 from handrail.core.requests.words import entry, scope
+from handrail.core.support.processes import is_alive
 from handrail.core.support.tasks import Background
 
 _POLL_SECONDS = 0.2
@@ -63,8 +64,9 @@ class Person:
         return None if answer is None else is_yes(answer) or "cancel"
 
     async def _watch(self, store: RequestStore, conversation: str) -> None:
+        """A request that an earlier host left is not put again: this run may be here to answer it."""
         while True:
-            if waiting := await _waiting(store, conversation):
+            if waiting := [request for request in await _waiting(store, conversation) if is_alive(request.keeper)]:
                 with suppress(UserError):
                     await race(store, waiting[0], self._decide(store, waiting[0]))
             await asyncio.sleep(_POLL_SECONDS)

@@ -29,7 +29,7 @@ _BOOT_SECONDS = 120
 _BUNDLED = Text("the bundled DSH", "内置的 DSH")
 _LIVE = Text(
     "live in {host} ({version}), {how}: it refused a probe call",
-    "已在 {host}（{version}）中生效（{how}）：它拒绝了一次探测调用",
+    "{host}（{version}）已受保护（{how}）：它拒绝了一次探测调用",
 )
 _AS_INSTALLED = Text("as installed in this home", "使用此目录中的安装")
 _AS_LAUNCHED = Text("under `handrail web` and `run`", "通过 `handrail web` 和 `run` 启动时")
