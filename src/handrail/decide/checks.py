@@ -21,12 +21,15 @@ _REINSTALL = Text("install Handrail again", "重新安装 Handrail")
 _MAY_ALLOW = Text("{backend}, which may allow, ask and deny", "{backend}，可以放行、询问和拒绝")
 _MAY_NOT_ALLOW = Text("{backend}, which may only ask and deny", "{backend}，只能询问和拒绝")
 _NO_KEY = Text("{key} is not set, so risky calls follow onGateFailure", "未设置 {key}，高风险调用按 onGateFailure 处理")
-_NOT_IN_ENVIRONMENT = Text("{key} is not in the environment", "环境变量中没有 {key}")
+_NOT_IN_ENVIRONMENT = Text(
+    "{key} is not in the environment, and a saved one cannot be read from here",
+    "环境变量中没有 {key}，而这里读不到已保存的密钥",
+)
 _SET_KEY = Text(
     'save it in the web app (Settings, Models) or set the variable; or choose the backend "model"',
     '在网页应用（设置 → 模型）中保存，或设置该环境变量；也可以改用 "model" 后端',
 )
-_UNLESS_SAVED = Text("unless you have saved it already, {fix}", "如果还没有保存过：{fix}")
+_UNLESS_SAVED = Text("nothing, if you have saved it. Otherwise {fix}", "已保存则无需处理。否则请{fix}")
 _READ_ONLY = Text("{folder} cannot be written, so no ledger is kept", "{folder} 无法写入，不会留下台账")
 
 

@@ -31,8 +31,13 @@ _END_DRY_RUN = Text("set `dryRun` to false", "把 `dryRun` 设为 false")
 _WEBHOOK = Text("a group's webhook, whose cards have no buttons", "群机器人 Webhook，卡片上没有按钮")
 _ROUTES = Text("{count} routed workspaces", "{count} 个已绑定的工作区")
 _BOT = Text("the credentials work, for the bot {bot}", "凭据有效，机器人为 {bot}")
-_UNSEEN = Text("LARK_APP_SECRET is not in the environment", "环境变量中没有 LARK_APP_SECRET")
-_UNLESS_SAVED = Text("unless you have saved it already, {fix}", "如果还没有保存过：{fix}")
+_UNSEEN = Text(
+    "not tried, since a saved LARK_APP_SECRET cannot be read from here", "未检查：这里读不到已保存的 LARK_APP_SECRET"
+)
+_UNLESS_SAVED = Text(
+    "nothing, if you have paired or saved it: `/lark-notify status` tries it. Otherwise {fix}",
+    "已扫码配对或已保存则无需处理，可用 `/lark-notify status` 检查。否则请{fix}",
+)
 _NOBODY = Text("nobody may answer from a card", "没有人可以通过卡片答复")
 _PAIR = Text(
     "run `/lark-notify setup`, or list open ids in `approvers`",

@@ -6,6 +6,8 @@ from collections import deque
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import psutil
+
 from handrail.core.calls import Session
 from handrail.core.events import Events
 from handrail.core.host import Host
@@ -95,6 +97,8 @@ class NotifyService:
 
         try:
             notifier = await asyncio.to_thread(make)
+        except psutil.NoSuchProcess:  # The host left meanwhile, as it does straight after `handrail pair`.
+            return None
         except Exception as error:
             problem = Text("Notices could not start: {why}", "通知功能无法启动：{why}").format(why=error)
             if problem != self._failure:
