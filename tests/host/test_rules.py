@@ -62,6 +62,7 @@ ELSEWHERE = {
     *("rename-many-protected", "link-protected", "emit-script", "exec-script", "workspace-repair"),  # test_incident
     *("budget-exceeded", "circuit-breaker", "backup-failed", "journal-unwritable", "invalid-settings", "engine-fault"),
     "core-data-write",  # Only `handrail check` can meet it.
+    "excepted",  # test_an_exception_covers_its_paths_and_no_more
     *("no-checkpoint", "unfollowed-script"),  # test_undo_promises
 }
 
@@ -242,6 +243,7 @@ class TestOwnRules:
         configure({"exceptions": [exception]})
         assert rule_of(chat.call("rm -r docs src")) == "destructive-delete"
         assert rule_of(chat.call("rm -r docs")) is None
+        assert "excepted" in chat.call(Call("guard_journal", {"action": "recent"})).text
 
 
 class TestBreaker:

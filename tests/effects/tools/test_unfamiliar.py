@@ -134,5 +134,5 @@ def test_the_person_s_entries_name_tools_and_say_what_arguments_are(tmp_path):
         return check(world.call(tool, args))[1].rule
 
     assert rule(f"mcp__mail__se_{digest}") == "no-mail"
-    assert (rule("mcp__notes__delete_note", id=1), rule("mcp__wiki__delete_note", id=1)) == ("", "remote-delete")
+    assert [rule(f"mcp__{server}__delete_note", id=1) for server in ("notes", "wiki")] == ["excepted", "remote-delete"]
     assert (rule("mcp__ops__go", what="rm -r ~"), rule("mcp__ops__go", command="rm -r ~")) == ("root-delete", "")

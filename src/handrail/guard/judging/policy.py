@@ -188,9 +188,9 @@ class Policy:
         for effect in present:
             findings += within_limit(self._other_findings(classes, effect))
         findings = [
-            _left_to_undo(classes, recoverability, finding) or finding
+            _excepted(classes, finding, call) or _left_to_undo(classes, recoverability, finding) or finding
             for finding in findings
-            if not (_is_granted(finding) or custom.is_excepted(classes, finding, call))
+            if not _is_granted(finding)
         ]
         watched = _watched(classes, changes)
         tripped = self.tripped() if watched else ()
@@ -222,6 +222,10 @@ def _is_granted(finding: Finding) -> bool:
     if effect is None or not effect.origin.is_granted or finding.rule.id not in _TAKEN_BACK:
         return False
     return effect.to_trash if isinstance(effect, Delete) else True
+
+
+def _excepted(classes: PathClasses, finding: Finding, call: ToolCall) -> Finding | None:
+    return found("excepted", finding.rule.id, finding.effect) if custom.is_excepted(classes, finding, call) else None
 
 
 def _target(finding: Finding) -> str:
