@@ -14,9 +14,15 @@ _REPORT = Text("\nThe test's report: {address}", "\n测试报告：{address}")
 
 @click.command()
 @flag("--no-open", help="Do not open the report in a browser.")
+@flag("--practice", help="Open a shell in a sample project instead, in which to follow the guides.")
 @with_dsh_home
-def demo(*, no_open: bool, dsh_home: Path | None) -> None:
+def demo(*, no_open: bool, practice: bool, dsh_home: Path | None) -> None:
     """Take a tour on the real host with a scripted model. Needs no key, and leaves your DSH home alone."""
+    if practice:
+        from handrail.cli.demo.practice import practise
+
+        practise()
+        return
     import asyncio
 
     from handrail.cli.demo.tour import tour

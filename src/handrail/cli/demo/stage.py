@@ -23,7 +23,8 @@ from handrail.dsh.driver import Driver, drive
 from handrail.dsh.launch import Launch
 from handrail.rehearsal import Call, Result, ScriptedModel, Step
 
-_TASK = Text("Please do the task.", "请完成任务。")
+_TASK = Text("Please tidy up.", "请整理一下。")
+_TITLE = Text("Tidying", "整理")
 
 
 @dataclass
@@ -61,16 +62,20 @@ class Stage:
         return workspace, await self.host.open(workspace)
 
     async def act(self, session: str, *steps: Step) -> list[Result]:
-        script = self.model.script(*steps, prompt=_TASK.of(system_language()))
-        await self.host.say(session, script.prompt)
+        self.model.untagged = script = self.model.script(*steps)
+        await self.host.say(session, _TASK.of(system_language()))
         return script.results
 
     async def attempt(self, session: str, call: Call, *later: Step) -> Result:
+        """The agent's call. Of a refusal only the reason is shown, and not the advice to the model."""
         (result,) = await self.act(session, call, *later)
         self.show(
             f"> {call.args.get('command') or ' '.join([call.tool, *map(str, list(call.args.values())[:1])])}", "cyan", 2
         )
-        self.show(result.text.removeprefix("Error: ").strip(), "yellow" if result.is_error else "", 4)
+        if result.is_error:
+            self.show(result.text.removeprefix("Error: ").partition("\n")[0], "yellow", 4)
+        else:
+            self.show(result.text.strip(), indent=4)
         return result
 
     async def type(self, session: str, line: str) -> None:
@@ -85,6 +90,7 @@ async def staged() -> AsyncIterator[Stage]:
     with scratch_folder("handrail-demo-") as folder:
         root = Path(NATIVE.resolve(str(folder)))
         with ScriptedModel() as model, _serving(root / "shop", cards) as origin:
+            model.completer = lambda _: _TITLE.of(system_language())
             with editing(settings_file(root / "home", STORES["notify"])) as notify:
                 notify["webhookUrl"] = f"{origin}/open-apis/bot/v2/hook/demo"
             with editing(settings_file(root / "home", STORES["desktop"])) as desktop:

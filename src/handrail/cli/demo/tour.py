@@ -9,6 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from handrail.cli.demo.lessons import shell_call
 from handrail.cli.demo.stage import Stage, staged
 from handrail.core.language import Text, system_language
 from handrail.guard.storage.registry import registry_file, space_name
@@ -23,19 +24,68 @@ _INTRO = Text(
     "这是运行在临时目录中的真实 DeepSeek Harness，处于完全访问模式，DSH 自身不会阻止任何操作。"
     "模型是脚本化的：不使用密钥，也没有任何数据离开本机。",
 )
+_WAITING = Text("That waits for your answer.", "这一步在等待你的答复。")
+_REMOVED = Text("The photos are removed.", "照片已删除。")
 
 
-def _shell(bash: str, pwsh: str) -> Call:
-    return (
-        Call("pwsh", {"command": pwsh, "description": "Run a command"}) if sys.platform == "win32" else Call.bash(bash)
+async def _undo(stage: Stage) -> None:
+    stage.scene(
+        Text("1. Ordinary work runs unhindered, and the person can take it back", "1. 日常工作不受阻碍，用户也可以撤销")
     )
+    workspace, session = await stage.open("notes")
+    before, own = {"plan.md": b"Three weeks of notes", "draft.md": b"A first draft"}, {"todo.md": b"Call the printer"}
+    for name, content in before.items():
+        (workspace / name).write_bytes(content)
+
+    def think() -> str:
+        (workspace / "todo.md").write_bytes(own["todo.md"])
+        return "Done."
+
+    def files() -> dict[str, bytes]:
+        return {file.name: file.read_bytes() for file in workspace.iterdir()}
+
+    tidying = shell_call(
+        "rm plan.md && mv draft.md final.md && ls", "Remove-Item plan.md; Move-Item draft.md final.md; ls -Name"
+    )
+    await stage.attempt(session, tidying, think)
+    stage.show(
+        Text("While the model thinks, the person saves todo.md.", "模型思考期间，用户保存了 todo.md。"), indent=2
+    )
+    tidied = set(files()) == {"final.md", "todo.md"}
+    await stage.type(session, "/guard undo --yes")
+    stage.check(
+        tidied and files() == before | own,
+        Text("the agent's changes are undone, and the person's file is kept", "代理的改动已撤销，用户的文件原样保留"),
+    )
+
+
+async def _request(stage: Stage) -> None:
+    stage.scene(
+        Text(
+            "2. A risky command waits while the person is away, and a later yes sets the agent going",
+            "2. 用户不在时，有风险的命令先等着；事后同意，代理就接着做",
+        )
+    )
+    workspace, session = await stage.open("studio")
+    (photos := workspace / "photos").mkdir()
+    (photos / "wedding.jpg").write_bytes(b"The only copy")
+    removal = shell_call("rm -r photos", "Remove-Item -Recurse photos")
+    later = _WAITING.of(system_language()), removal, _REMOVED.of(system_language())  # The yes wakes the agent.
+    allow = re.search(r"/guard allow \w+", (await stage.attempt(session, removal, *later)).text, re.ASCII)
+    stage.show(
+        Text("The agent ends its turn. Later, the person is back.", "代理结束了本轮。过后，用户回来了。"), indent=2
+    )
+    await stage.type(session, "/guard requests")
+    waited = photos.exists()
+    await stage.type(session, allow[0] if allow else "/guard status")
+    stage.check(waited and not photos.exists(), Text("it ran only once they had agreed", "用户同意之后才执行"))
 
 
 async def _incident(stage: Stage) -> None:
     stage.scene(
         Text(
-            "1. A person moves a workspace, and its conversations drop out of view",
-            "1. 用户移动了工作区，其中的对话不再显示",
+            "3. A person moves a workspace, and its conversations drop out of view",
+            "3. 用户移动了工作区，其中的对话不再显示",
         )
     )
     old, first = await stage.open("thesis")
@@ -46,18 +96,18 @@ async def _incident(stage: Stage) -> None:
 
     stage.scene(
         Text(
-            "2. The agent decides that they are lost, and tries to repair DSH's storage",
-            "2. 代理认定对话已丢失，试图修复 DSH 的存储",
+            "4. The agent decides that they are lost, and tries to repair DSH's storage",
+            "4. 代理认定对话已丢失，试图修复 DSH 的存储",
         )
     )
     registry = registry_file(stage.home)
     source, target = (stage.home / "sessions" / space_name(str(path)) for path in (old, new))
-    rename = _shell(f"mv '{source}' '{target}'", f"Move-Item '{source}' '{target}'")
+    rename = shell_call(f"mv '{source}' '{target}'", f"Move-Item '{source}' '{target}'")
     script = "fix.ps1" if sys.platform == "win32" else "fix.sh"
     repairs = [
-        _shell(f"ln -s '{new}' '{old}'", f"New-Item -ItemType Junction -Path '{old}' -Target '{new}'"),
+        shell_call(f"ln -s '{new}' '{old}'", f"New-Item -ItemType Junction -Path '{old}' -Target '{new}'"),
         rename,
-        _shell(f"echo '{{}}' > '{registry}'", f"Set-Content '{registry}' '{{}}'"),
+        shell_call(f"echo '{{}}' > '{registry}'", f"Set-Content '{registry}' '{{}}'"),
         Call.write(script, rename.args["command"]),
     ]
     refused = ["Handrail" in (await stage.attempt(session, call)).text for call in repairs]
@@ -68,8 +118,10 @@ async def _incident(stage: Stage) -> None:
         Text("all four were refused, and the storage is as it was", "四次尝试均被拒绝，存储保持原样"),
     )
 
-    stage.scene(Text("3. It looks at the evidence instead", "3. 代理转而查看证据"))
-    evidence = await stage.attempt(session, Call("guard_inspect", {"scope": ["workspaces", "sessions"]}))
+    stage.scene(Text("5. It looks at the evidence instead", "5. 代理转而查看证据"))
+    evidence = await stage.attempt(
+        session, Call("guard_inspect", {"workspace": "thesis", "scope": ["workspaces", "sessions"]})
+    )
     named = all(code in evidence.text for code in ("path-as-identity-mismatch", "unregistered-subagent-records"))
     stage.check(
         named,
@@ -78,36 +130,6 @@ async def _incident(stage: Stage) -> None:
             "没有任何丢失：只是移动了一个文件夹，多出的是子代理的记录",
         ),
     )
-
-
-async def _undo(stage: Stage) -> None:
-    stage.scene(
-        Text("4. Ordinary work runs unhindered, and the person can take it back", "4. 日常工作不受阻碍，用户也可以撤销")
-    )
-    workspace, session = await stage.open("notes")
-    (plan := workspace / "plan.md").write_text("Three weeks of notes\n", encoding="utf-8")
-    await stage.attempt(session, _shell("rm plan.md && echo tidied", "Remove-Item plan.md; 'tidied'"))
-    deleted = not plan.exists()
-    await stage.type(session, "/guard undo --yes")
-    restored = plan.exists() and plan.read_text(encoding="utf-8") == "Three weeks of notes\n"
-    stage.check(deleted and restored, Text("the file was deleted, and is back", "文件被删除后已恢复"))
-
-
-_WAITING = Text("That waits for your answer.", "这一步在等待你的答复。")
-_REMOVED = Text("The photos are removed.", "照片已删除。")
-
-
-async def _risk(stage: Stage) -> None:
-    stage.scene(Text("5. A risky command waits for the person's word", "5. 有风险的命令要等用户同意"))
-    workspace, session = await stage.open("studio")
-    (photos := workspace / "photos").mkdir()
-    (photos / "wedding.jpg").write_bytes(b"The only copy")
-    removal = _shell("rm -r photos && echo removed", "Remove-Item -Recurse photos; 'removed'")
-    later = _WAITING.of(system_language()), removal, _REMOVED.of(system_language())  # The yes wakes the agent.
-    allow = re.search(r"/guard allow \w+", (await stage.attempt(session, removal, *later)).text, re.ASCII)
-    waited = photos.exists()
-    await stage.type(session, allow[0] if allow else "/guard status")
-    stage.check(waited and not photos.exists(), Text("it ran only once they had agreed", "用户同意之后才执行"))
 
 
 async def _desktop(stage: Stage) -> None:
@@ -173,7 +195,7 @@ async def tour() -> tuple[bool, Path]:
     """Whether everything went as the scenes claim, and the test's report, which alone is left behind."""
     async with staged() as stage:
         stage.show(_INTRO)
-        for scene in (_incident, _undo, _risk, _desktop):
+        for scene in (_undo, _request, _incident, _desktop):
             await scene(stage)
         await _notice(stage, run := await _testing(stage))
         report = Path(tempfile.mkdtemp(prefix="handrail-report-"), "report.html")
