@@ -16,7 +16,7 @@ from handrail.notify.settings import NotifySettings
 from handrail.testing.settings import RunSettings
 
 ROOT = Path(__file__).parents[1]
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
 # Each model with its pages, and what a page leaves off the front of its keys.
 REFERENCE = {
     GuardSettings: {"guard": "", "checkpoints": "checkpoints.", "requests": "requests."},
@@ -68,7 +68,7 @@ def test_every_subcommand_is_documented_with_its_options():
             assert option == "--dsh-home" or any(option in line for line in lines), f"{name} {option}"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_every_link_leads_somewhere(page):
     prose = re.sub("```.*?```|`.*?`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
