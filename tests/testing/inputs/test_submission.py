@@ -32,6 +32,10 @@ def test_cases_are_split_then_filled(write):
     [
         (" ", None, "task is empty"),
         ("find ${x}", None, r"^\$\{x\} needs a value"),
+        ("find ${x}", None, r"characters \$\\\{x\}"),
+        (r"find ${x} and $\{X}", "x\n1", "stands for a value"),
+        (r"find $\{today}", None, "stands for a value"),
+        (r"find $\{secret:PW}", None, "stands for a value"),
         ("type ${secret:PW}", "x\n1", "No placeholder"),
         ("find ${ x }", "x\n1", r'no column for \$\{ x \}.* nearest is "x"'),
     ],
@@ -39,6 +43,19 @@ def test_cases_are_split_then_filled(write):
 def test_refused(write, task, data, said):
     with pytest.raises(UserError, match=said):
         read_batch(task, data and write("d.csv", data))
+
+
+@pytest.mark.parametrize(
+    ("written", "data", "task"),
+    [
+        (r"Type $\{name}", None, "Type ${name}"),
+        ("Type ${7*7} and ${jndi:a}", None, "Type ${7*7} and ${jndi:a}"),
+        (r"Type $\{name} for $${x} in C:\${x}", "x\n1", r"Type ${name} for $1 in C:\1"),
+    ],
+)
+def test_what_only_looks_like_a_placeholder(write, written, data, task):
+    batch = read_batch(write("a.md", f"{written}\n\n- {written}"), data and write("d.csv", data))
+    assert [instance.task for instance in batch.instances()] == [f"{task}\n\n{task}"]
 
 
 def test_a_missing_column_names_both_files(write):

@@ -1,7 +1,9 @@
 """Putting cases and data rows together as a batch."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from handrail.core.errors import UserError
@@ -15,10 +17,20 @@ from handrail.testing.inputs.rows import read_rows
 from handrail.testing.plan.batch import PLACEHOLDER, Batch, Case, column_for
 from handrail.testing.plan.generated import GENERATED
 
+_ESCAPED = re.compile(r"\$\\\{([^{}]*)\}")
+"""Markdown shows `$\\{name}` as `${name}`. A doubled `$` would be a price, and a backslash in front a Windows path."""
+_NAME = re.compile(r"[\w .-]+")
+
 _NO_TASK = Text("The task is empty. Say what to do and what should be true.", "任务为空。请写明要做什么、预期是什么。")
 _NO_DATA = Text(
-    "${{{name}}} needs a value. Give a data file with that column (/test-data), or write the value in its place.",
-    "${{{name}}} 没有取值。请提供含有该列的数据文件（/test-data），或直接写出它的值。",
+    "${{{name}}} needs a value. Give a data file with that column (--data or /test-data), or write the value in its "
+    "place. For a password from the environment write ${{secret:{name}}}, and for these very characters $\\{{{name}}}.",
+    "${{{name}}} 没有取值。请提供含有该列的数据文件（--data 或 /test-data），或直接写出它的值。"
+    "若是环境变量中的密码，请写成 ${{secret:{name}}}；若指的就是这几个字符，请写成 $\\{{{name}}}。",
+)
+_NOT_LITERAL = Text(
+    "$\\{{{name}}} cannot be kept as written, because that name stands for a value in this run. Use another name.",
+    "$\\{{{name}}} 无法按原样保留，因为该名称在本次运行中代表一个值。请换一个名称。",
 )
 _NO_PLACEHOLDER = Text(
     "No placeholder is used, so every row of {data} would run the same test. Write ${{column name}} where a value "
@@ -44,10 +56,12 @@ def read_batch(cases: Path | str, data: Path | None = None) -> Batch:
         columns := Counter({name: n for name, n in uses.items() if not GENERATED.fullmatch(f"${{{name}}}")})
     ) or not data:
         uses = columns
-    if data is None and uses:
-        name = next(iter(uses))
-        raise refusal(path, lines.get(name), _NO_DATA, name=shortened(name))
-    if data is not None:
+    if data is None:
+        # What cannot be a name, such as `${7*7}`, is an input of the test.
+        if name := next(filter(_NAME.fullmatch, uses), None):
+            raise refusal(path, lines.get(name), _NO_DATA, name=shortened(name))
+        uses.clear()
+    else:
         if not uses:
             raise refusal(path, None, _NO_PLACEHOLDER, data=data)
         table = read_document(data, DATA_FILE)
@@ -62,7 +76,23 @@ def read_batch(cases: Path | str, data: Path | None = None) -> Batch:
             table.source.model_copy(update={"separator": header.separator, "header_line": header.line})
         )
     _require_within_limits(batch, uses, data or path)
+    _unescape(batch, path)
     return batch
+
+
+def _unescape(batch: Batch, path: Path | None) -> None:
+    """A placeholder that nothing has a value for stays as it is from here on."""
+
+    def literal(escaped: re.Match[str]) -> str:
+        name, written = escaped[1], f"${{{escaped[1]}}}"
+        is_a_column = batch.rows and column_for(name.partition("|")[0], batch.rows[0].values)
+        if is_a_column or GENERATED.fullmatch(written) or not PLACEHOLDER.fullmatch(written):
+            raise refusal(path, None, _NOT_LITERAL, name=shortened(name))
+        return written
+
+    unescaped = partial(_ESCAPED.sub, literal)
+    batch.background = unescaped(batch.background)
+    batch.cases = [case.reworded(unescaped) if _ESCAPED.search(case.text) else case for case in batch.cases]
 
 
 def _templates(batch: Batch) -> Iterator[str]:

@@ -42,6 +42,18 @@ DOUBTS = {
         ("Speed", "TC-4 Speed"),
         4,
     ),
+    "a section of another kind": (
+        SECTIONS + "## Test 1 Monday\nAll went well",
+        'line 10: "Test 1 Monday" is not written like',
+        ("Test 1 Monday", "Notes"),
+        3,
+    ),
+    "a numbered list beside unlabelled steps": (
+        "## Pay\n1. Open the cart\n2. Click Pay\n3. Expected: paid\n## Refund\n1. Find the order\n2. Undo it",
+        'line 5: "Refund" lies among cases',
+        ("Undo it", "Undo it\n3. Verify the refund"),
+        2,
+    ),
     "a summary with other ids": (
         "## Summary\n| ID | Title | Expected |\n|-|-|-|\n| 1 | a | c |\n" + SECTIONS,
         "line 4: .* stands in a summary",
@@ -109,3 +121,36 @@ def test_a_refusal_names_the_sheet(tmp_path):
     rows = [HEADER, ["", "What", "How", "Why"], *(row.split(",") for row in ROWS.split())]
     with pytest.raises(UserError, match=r"a.xlsx \[Cart\], line 2"):
         read(tmp_path, "a.xlsx", workbook(Cart=rows))
+
+
+def test_a_table_of_descriptions_is_no_case(tmp_path):
+    methods = "## Methods\n| Range | Test name | Description |\n|-|-|-|\n| 1-3 | | the edges |\n"
+    assert [case.id for case in read(tmp_path, "a.md", SECTIONS + methods).cases] == ["TC-1", "TC-2", "TC-3"]
+
+
+def test_numbered_steps_with_their_expectations_below_them(tmp_path):
+    section = "## {}\n1. Enable it\n2. Wait a minute\n   - Expected: it rings\n"
+    cases = read(tmp_path, "a.md", section.format("Water") + section.format("Blink") + section.format("Walk")).cases
+    assert [case.title for case in cases] == ["Water", "Blink", "Walk"]
+
+
+def test_a_header_is_one_whatever_else_it_names(tmp_path):
+    header = "ID;Title;Priority;Section;Steps;Steps_1\n"
+    cases = read(tmp_path, "a.csv", header + "C1;Add;High;Cart;1. a 2. b;\nC10;Pay;Low;Cart;1. c 2. d;").cases
+    assert [(case.id, case.steps) for case in cases] == [("C1", ["a", "b"]), ("C10", ["c", "d"])]
+
+
+def test_a_sheet_that_is_only_a_header_holds_no_case(tmp_path):
+    blank = [["Project", "Shop"], ["ID", "Title", "Module", "Steps", "Expected"]]
+    book = workbook(Blank=blank, Cart=[HEADER, ["C1", "a", "b", "c"]])
+    assert [case.id for case in read(tmp_path, "a.xlsx", book).cases] == ["C1"]
+
+
+def test_a_table_of_expectations_stays_in_its_case(tmp_path):
+    case = "## TC-A0{} Pay\n### Steps\nPay\n### Expected\n| Scenario | Expected |\n|-|-|\n| a | b |\n| c | d |\n"
+    assert [case.id for case in read(tmp_path, "a.md", case.format(1) + case.format(2)).cases] == ["TC-A01", "TC-A02"]
+
+
+def test_an_id_is_not_found_inside_a_longer_one(tmp_path):
+    with pytest.raises(UserError, match=r"line 6: .* belongs to none"):
+        read(tmp_path, "a.md", TABLE.replace("A-2", "A-30") + "\nA-3 leaves the shop")

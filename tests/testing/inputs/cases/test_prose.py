@@ -20,6 +20,8 @@ EACH = {
     "chinese": "#### {id} {title}\n【操作步骤】\n1、{a}\n2、{b}\n【预期结果】{then}\n",
     "traditional chinese": "### {id} {title}\n**測試步驟**：\n1. {a}\n2. {b}\n\n**預期結果**：{then}\n",
     "two languages": "## {id} {title}\n测试步骤 (Steps)：\n1. {a}\n2. {b}\n\n预期结果 / Expected：{then}\n",
+    "german": "## {id} {title}\n### Schritte:\n1. {a}\n2. {b}\n#### Erwartetes Ergebnis\n{then}\n",
+    "spanish": "## {id} {title}\n**Requisitos:**\n1. x\n\n**Pasos**\n1. {a}\n2. {b}\n\nResultado: {then}\n",
     "no label for the steps": "## {id} {title}\n1. {a}\n2. {b}\n\n> Expected: {then}\n",
     "playwright's planner": "#### 1.1. {id} {title}\n\n**Steps:**\n  1. {a}\n  2. {b}\n    - expect: {then}\n",
     "given, when, then": "## {id} {title}\n```gherkin\nWhen {a}\nWhen {b}\nThen {then}\n```\n",
@@ -124,7 +126,7 @@ def test_a_list_that_might_hold_cases_is_named_in_a_note(tmp_path):
     ("content", "said"),
     [
         ("Steps:\n1. a\n\nExpected: b\n\nSteps:\n1. c\n\nExpected: d", "line 1: .* one case or several"),
-        ("## A\n### a\nSteps: b\n## Speed\n- c\n## B\n### d\nSteps: e", 'line 4: "Speed" lies between cases'),
+        ("## A\n### a\nSteps: b\n## Speed\n- c\n## B\n### d\nSteps: e", 'line 4: "Speed" lies among cases'),
         ("- TC-9 leave\n## TC-1 a\nSteps: b", 'line 1: "TC-9 leave" .* belongs to none'),
         ("## TC-1 a\nSteps: b\n## Phones\n" + "- c\n" * 13, "line 4: .* far more of this file lies outside"),
         ("<table><tr><th>Steps</th></tr></table>\n\n- a", "line 1: .* written in HTML"),

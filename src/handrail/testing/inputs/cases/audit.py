@@ -28,6 +28,7 @@ from handrail.testing.inputs.cases.vocabulary import (
     starts_with_an_action,
 )
 from handrail.testing.inputs.refusal import refusal, shortened
+from handrail.testing.plan.quoting import mentions
 
 Doubt = tuple[Line, Text]
 
@@ -119,7 +120,7 @@ def _left_over(reading: Reading) -> Iterator[Doubt]:
         if len({line.role for line in core}) > 1 and len(core) > 3:
             yield core[0], _LEFT_OVER
         for line in [section.heading, *section.body] if section.heading.level == REMARK else section.body:
-            if (id := ids.missed_in(line)) and id not in said:
+            if (id := ids.missed_in(line)) and not mentions(said, id):
                 yield line, _LEFT_OVER
             if line.role == "title" and line.value and not has_titles and len(drafts) > 1:
                 yield line, _TITLE_OF_STEPS
@@ -184,13 +185,16 @@ def _strangers(reading: Reading) -> Iterator[Doubt]:
     headings = [line for line in _background(reading) if line.kind == "heading"]
     groups = {id_and_title(heading.words)[0] for heading in headings}
     summaries = {heading.number for heading in headings if is_about_the_cases(heading.words)}
+    written = {_kind(draft) for draft, own in zip(drafts, parts, strict=True) if own - {"id"}}
     for (above, own), draft in zip(pairwise([usual, *parts]), drafts, strict=True):
         first = next(line for line in draft.lines if line.text.strip())
         if has_headings and first.kind != "heading" and draft.heading in summaries and "steps" not in own:
             yield first, _IN_A_SUMMARY
         if draft.is_mention and is_code(draft.own.id) and draft.own.id in groups:
             yield first, _CASE_OR_GROUP
-        if first.kind == "heading" and is_numbered:
+        if first.kind == "heading" and written and _kind(draft) not in written:
+            is_odd = True
+        elif first.kind == "heading" and is_numbered:
             is_odd = not is_code(draft.own.id) and not own >= {"steps", "expectations"}
         elif not own:
             # A title alone may name a group. With a module or a priority, it is a case that is not yet written.
@@ -219,6 +223,11 @@ class _Ids:
 
 def _labels(draft: Draft) -> Counter[str]:
     return Counter(line.label for line in draft.lines if line.role and not line.nested)
+
+
+def _kind(draft: Draft) -> tuple[int, str]:
+    """The level of its heading, and the first word of its id. "Test run 1" is of another kind than "TC-1"."""
+    return draft.lines[0].level, _series(draft.own.id).rstrip("0123456789")
 
 
 def _series(id: str) -> str:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from handrail.core.language import Text
 from handrail.testing.inputs import limits
 from handrail.testing.inputs.cases.cells import Cells
+from handrail.testing.inputs.cases.labels import learn_labels
 from handrail.testing.inputs.cases.outline import MARKER, Line, plain, read_line
 from handrail.testing.inputs.cases.tables import read_table
 from handrail.testing.inputs.cases.vocabulary import CORE, is_named_as_a_case, role_of, split_expectation
@@ -109,6 +110,7 @@ class Markup:
             elif block.type == "heading_open" and block.level == 0 and not inside[0].text.lstrip().startswith(">"):
                 _mark_heading(inside, int(block.tag[1]))
         _mark_behaviour(lines)
+        learn_labels(lines)
         # In plain text, indentation is a matter of taste.
         for start, end in self.items() if self.document.path.suffix.lower() != ".txt" else ():
             _mark_item(lines[start:end])

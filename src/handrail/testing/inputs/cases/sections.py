@@ -31,10 +31,10 @@ from handrail.testing.inputs.cases.vocabulary import (
 from handrail.testing.inputs.refusal import refusal, shortened
 
 _UNCLEAR_SECTION = Text(
-    '"{heading}" lies between cases and holds a list, but no steps or expected result. If it is a case, write "Steps:" '
-    "above its steps. If all cases share it, move it above the first case.",
-    "“{heading}”位于用例之间且含有列表，却没有步骤或预期结果。若它是用例，请在步骤前写上“步骤：”；若是所有用例共用的内容，"
-    "请移到第一条用例之前。",
+    '"{heading}" lies among cases and holds a list, but no steps or expected result. If it is a case, write "Steps:" '
+    'above its steps. If all cases share it, head it "Setup" or "Notes".',
+    "“{heading}”与用例并列且含有列表，却没有步骤或预期结果。若它是用例，请在步骤前写上“步骤：”；若是所有用例共用的内容，"
+    "请把标题改为“前置条件”或“备注”。",
 )
 _ONE_OR_SEVERAL = Text(
     'It is unclear whether this is one case or several. Give each case a heading of its own, with "Steps:" and '
@@ -115,10 +115,13 @@ def _take_rows(section: Section) -> bool:
     has_steps = any(part.role == "steps" for part in parts)
     has_titles = any(part.role == "title" for part in parts)
     own = {line.role for line in section.lines() if not line.nested and (line.value or line.role in CORE)}
-    is_a_case = section.is_named or bool(own & {"id", "steps"})
+    is_in_a_case = section.is_field and bool(section.parent and section.parent.is_named)
+    is_a_case = section.is_named or is_in_a_case or bool(own & {"id", "steps"})
     stand_alone = has_ids or (has_steps and has_titles) or (rows[0].kind == "entry" and "steps" not in own)
     if (is_a_case or own >= set(CORE)) and not stand_alone:
         section.body = [part for line in section.body for part in line.parts or [line]]
+        for part in parts if is_in_a_case else ():
+            part.role = part.role if part.role in CORE else "detail"  # A row's name starts no other case.
         return False
     section.drafts = [Draft(list(row.parts), is_mention=row.kind == "mention") for row in rows]
     section.body = [line for line in section.body if not line.parts or line.nested]
@@ -183,6 +186,7 @@ def _add_alike(path: Path, root: Section) -> None:
     labels = {label for section in cases for label in _labels(section.drafts[0].lines)}
     numbers = [draft.lines[0].number for draft in root.all_drafts() if not (cases and draft.is_mention)]
     is_strict = bool(cases) and not any(case.is_named or is_code(case.drafts[0].own.id) for case in cases)
+    are_bare = is_strict and not any(line.role == "steps" for case in cases for line in case.drafts[0].lines)
     first, last = min(numbers), max(numbers)
     for section in others:
         if not section.parent or section.parent.is_whole:
@@ -191,14 +195,18 @@ def _add_alike(path: Path, root: Section) -> None:
         is_between = first < section.heading.number < last
         is_sibling = (section.parent, level) in parents
         is_numbered_alike = (level, shape) in shapes and bool(shape) and (is_between or len(shape) > 1)
+        # Where no case labels its steps, nothing but a check tells a numbered list beside them from one.
+        numbered = [line for line in _items(section.body) if are_bare and is_sibling and line.text[0].isdigit()]
         is_made_alike = is_sibling and (
             len(labels & _labels(section.body)) > 1
             or (is_between and _has_list(section.body))
             or is_a_procedure(section)
+            or any(is_a_bare_check(line.words) for line in numbered)
+            or (bool(numbered) and any(line.role == "expected" for line in section.body))
         )
         if (is_numbered_alike and (shape[0] != "#" or is_sibling or is_between)) or is_made_alike or section.is_named:
             section.take_whole()
-        elif is_between and is_strict and _has_list(section.body):
+        elif numbered or (is_between and is_strict and _has_list(section.body)):
             raise refusal(path, section.heading.number, _UNCLEAR_SECTION, heading=shortened(section.heading.words))
 
 
@@ -216,6 +224,12 @@ def is_a_procedure(section: Section) -> bool:
     leading = items[:-1] if lines and lines[0].text[0].isdigit() else items[:-1][:1]
     has_steps = any(is_a_first_step(item) or is_a_bare_step(item) for item in leading)
     leads_to_checks = items[1:] and not states_an_outcome(items[0]) and all(map(is_a_bare_check, items[1:]))
+    # A numbered list says what to expect only after an item that says nothing of it.
+    is_numbered = bool(lines) and lines[0].text[0].isdigit()
+    expected = next((line.number for line in section.body if line.role == "expected"), 0)
+    has_steps |= is_numbered and any(
+        following.number <= expected and not states_an_outcome(line.words) for line, following in pairwise(lines)
+    )
     return bool(has_steps or leads_to_checks) and 2 * sum(map(is_a_whole_case, items)) < len(items)
 
 

@@ -25,6 +25,8 @@ _STARTS_OVER = re.compile(rf"{FIRST_STEP.pattern}|[-*•].*\n\s*[-*•]")
 _STEP_NUMBER = re.compile(r"(?:step|步骤)? ?\d{1,3}(?:\.\d*)?", re.IGNORECASE)
 _OF_A_TEST = re.compile(r"test|case|scenario|tc|check|用例|测试|场景|检查项|验证项", re.IGNORECASE)
 _SAMPLE = 200
+_SURELY_NAMES = 3
+_LONGEST_NAME = 30
 
 _MISALIGNED = Text(
     "This row has an id and nothing else of its own, because its other cells are merged with the case above. Merge "
@@ -56,10 +58,17 @@ def _holds_values(row: Cells) -> bool:
 def _is_header(rows: Sequence[Cells], index: int) -> bool:
     row = rows[index]
     names = [plain(row.values[column]) for column in row.filled]
-    if len(names) < 2 or index + 1 == len(rows) or len(names[0]) > 80:
+    if len(names) < 2 or len(names[0]) > 80:
         return False
     # A step such as "Go to the next step" holds a word that a column's name might.
     exact = list(map(role_of, names))
+    has_core = bool(set(exact) & set(CORE))
+    # No row of values, and no form, has this many names side by side.
+    if has_core and sum(bool(left and right) for left, right in pairwise(exact)) >= _SURELY_NAMES:
+        return True
+    if index + 1 == len(rows):  # That of a table which nobody has filled in.
+        are_short = all(len(name.encode()) < _LONGEST_NAME and not re.search(r"\d", name) for name in names)
+        return has_core and are_short and len(set(filter(None, exact))) > _SURELY_NAMES
     if not any(exact) or (index and len(names) == 2 and not all(exact)):
         return False
     roles = list(map(role_of_column, names))
@@ -121,9 +130,9 @@ class _Table:
         if self._is_of_cases():
             yield from self._cases()
             return
-        roles: list[Role | None] = [
-            "steps" if role == "summary" else role if role in (*CORE, "data") else None for role in self.roles
-        ]
+        # Any table may have a "Description". Only beside an expectation or a step's number is it a step.
+        described: Role | None = "steps" if "expected" in self.roles or self.counter is not None else None
+        roles = [described if role == "summary" else role if role in (*CORE, "data") else None for role in self.roles]
         if not any(role in CORE for role in roles):
             yield from read_form([self.header, *self.rows])
             return
@@ -332,7 +341,11 @@ class _Table:
     def _fullest(self, role: Role) -> int | None:
         """Of a scenario's id and a case's id, the case's has more values."""
         columns = [column for column, its in enumerate(self.roles) if its == role and self._column(column)]
-        return max(columns, key=lambda column: len(set(self._column(column))), default=None)
+
+        def fullness(column: int) -> tuple[int, bool]:
+            return len(set(self._column(column))), bool(re.search("case|用例", self.names[column], re.IGNORECASE))
+
+        return max(columns, key=fullness, default=None)
 
 
 def _joined(upper: str, lower: str) -> str:

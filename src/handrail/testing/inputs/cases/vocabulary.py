@@ -21,7 +21,7 @@ _NAMES: dict[Role, str] = {
     "steps": (
         r"(?:main|detailed|manual|execution|user|repro|reproduction|详细|具体|操作|执行|复现|重现|验证)?"
         r"(?:steps?|actions?|procedures?|步骤)(?:to(?:reproduce|execute|test|perform|follow|beexecuted)|details?|descriptions?"
-        r"|action|performed|描述|说明|详情|内容)?|howtotest|操作(?:描述|说明|过程|流程)?|(?:(?<=测试)|执行)(?:过程|流程|方法)"
+        r"|action|performed|描述|说明|详情|内容)?|howtotest|(?:执行)?操作(?:描述|说明|过程|流程)?|(?:(?<=测试)|执行)(?:过程|流程|方法)"
         r"|(?:(?<=test)|main|basic)flow"
     ),
     "precondition": (
@@ -180,7 +180,8 @@ def id_and_title(heading: str) -> tuple[str, str]:
     if found := _CODE.match(words):
         return found[0], words[found.end() :].lstrip(_GAP)
     if found := _NAMED.match(words):
-        return found["code"] or found[0], words[found.end() :].lstrip(_GAP)
+        is_one_word = not re.search(r"[\s:：#]", found[0]) and found[0].isascii()
+        return found[0] if is_one_word else found["code"] or found[0], words[found.end() :].lstrip(_GAP)
     number = _OUTLINE_NUMBER.match(heading)
     return (number[0], heading[number.end() :].lstrip(_GAP)) if number else ("", heading)
 
