@@ -16,7 +16,6 @@ from handrail.core.requests.holding import race
 from handrail.core.requests.model import Answer, Request
 from handrail.core.requests.store import RequestStore
 from handrail.core.requests.words import entry, scope
-from handrail.core.support.processes import is_alive
 from handrail.core.support.tasks import Background
 
 _POLL_SECONDS = 0.2
@@ -65,6 +64,8 @@ class Person:
 
     async def _watch(self, store: RequestStore, conversation: str) -> None:
         """A request that an earlier host left is not put again: this run may be here to answer it."""
+        from handrail.core.support.processes import is_alive
+
         while True:
             if waiting := [request for request in await _waiting(store, conversation) if is_alive(request.keeper)]:
                 with suppress(UserError):
