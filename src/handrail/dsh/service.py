@@ -133,7 +133,8 @@ class Service:
         from handrail.web.server import Server
 
         views = [view for feature in self._features for view in feature.views()]
-        return partial(Server, Routes(views, self._host, self._host.saw_browser, self._record.saw_page).app)
+        routes = Routes(views, list(self._commands), self._host, self._host.saw_browser, self._record.saw_page)
+        return partial(Server, routes.app)
 
     async def _reply(self, session: Session, work: Awaitable[Reply]) -> Json:
         try:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import secrets
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -30,6 +31,7 @@ class Routes:
     def __init__(
         self,
         views: Sequence[View],
+        commands: Sequence[str],
         host: Host,
         saw_language: Callable[[Language], None],
         saw_seams: Callable[[Mapping[str, bool]], Check | None],
@@ -37,6 +39,9 @@ class Routes:
         places = [view.place for view in views]
         in_order = sorted(views, key=lambda view: (places.index(view.place), view.order))
         self._views = {view.name: view for view in in_order}
+        self._commands = commands
+        self._instance = secrets.token_hex(8)
+        """By this an open page tells that there has been a restart."""
         self._host = host
         self._saw_language = saw_language
         self._saw_seams = saw_seams
@@ -60,7 +65,8 @@ class Routes:
             }
             for view in self._views.values()
         ]
-        return JSONResponse({"css": STYLE, "views": views}, headers=_HEADERS)
+        manifest = {"css": STYLE, "views": views, "commands": self._commands, "instance": self._instance}
+        return JSONResponse(manifest, headers=_HEADERS)
 
     async def _seams(self, request: Request) -> Response:
         """The page says which of its seams it found, and learns what to tell the person about this host."""
