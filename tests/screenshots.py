@@ -80,7 +80,7 @@ def testing(page, model, home, workspace):
     with gitea(home.parent / "gitea") as server:
         send(page, f"/test-data issues.csv Open {server.origin}/tester/demo/issues/${{number}}. {check}.")
         press(page.locator("[data-plan-review-key]"), "Approve")
-        expect(dock).to_contain_text("settled 3 / 6")
+        expect(dock).to_contain_text("steps 3 / 6")
         press(dock, "Steps")
         page.get_by_role("tab", name=re.compile("^Test plan")).get_by_role("button").click()
         expect(view(page, "test-live").locator("img")).to_be_visible()

@@ -23,6 +23,7 @@ def assemble(home: Path, host: Host, events: Events) -> tuple[Analyse, Sequence[
     from handrail.desktop.feature import Desktop, DesktopOff
     from handrail.effects import Analyser
     from handrail.guard.feature import Guard
+    from handrail.guard.judging.rules import in_general
     from handrail.guard.settings import role_giver
     from handrail.notify.feature import Notify
     from handrail.testing.feature import Testing
@@ -47,7 +48,7 @@ def assemble(home: Path, host: Host, events: Events) -> tuple[Analyse, Sequence[
         decide,  # After all that may wait, since it then checks that its allow still stands.
         requests,
         Notify(home, host, events, requests, guard.undoer),
-        Timeline(home, host, guard.undo_points),
+        Timeline(home, host, guard.undo_points, in_general),
     ]
 
 

@@ -127,7 +127,7 @@ def test_signing_in_and_creating_an_issue(dsh, chat, server, language):
     assert seen[0] == title
     assert [issue["title"] for issue in server.get("/repos/tester/demo/issues").json()] == ["gamma", "beta", "alpha"]
     assert records.results["instances"][1]["steps"][4]["checks"][0]["actual"].startswith(f"{title} #")
-    assert ("全部 PASS" if language else "all 2 PASS") in chat.said.text
+    assert ("全部通过" if language else "all 2 PASS") in chat.said.text
     everything = records.text() + json.dumps(list(model.requests), ensure_ascii=False) + dsh.log
     assert SECRET in everything
     assert not [form for form in (PASSWORD, quote(PASSWORD, safe=""), "w0rd") if form in everything]

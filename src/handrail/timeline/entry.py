@@ -5,7 +5,9 @@ from typing import Literal
 
 from handrail.core.language import Text
 
-Kind = Literal["stopped", "waiting", "rejected", "approved", "allowed", "authorised", "cancelled", "noted"]
+Kind = Literal[
+    "stopped", "waiting", "rejected", "approved", "allowed", "authorised", "cancelled", "noted", "passed", "unpassed"
+]
 
 
 @dataclass(frozen=True, slots=True)

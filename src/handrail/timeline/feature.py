@@ -6,6 +6,7 @@ import secrets
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,6 +20,7 @@ from handrail.core.feature import Feature, on
 from handrail.core.host import Host
 from handrail.core.language import Text
 from handrail.core.places import OWN_FOLDER
+from handrail.core.run_statuses import totals_words
 from handrail.core.support.clock import DAY, Clock
 from handrail.core.support.files import remove_older
 from handrail.core.support.jsonl import JsonLog, Record
@@ -39,30 +41,22 @@ _REMEMBERED = 2000
 _LONGEST = 2000
 _SUBJECTS = ("command", "code", "file_path", "path", "source", "keys", "url")
 _TESTED = Text("Test “{name}” finished: {totals}.", "测试“{name}”已结束：{totals}。")
-_STATUSES = {
-    "PASS": "通过",
-    "FLAKY": "不稳定",
-    "FAIL": "失败",
-    "ERROR": "错误",
-    "INCONCLUSIVE": "无法判定",
-    "BLOCKED": "受阻",
-    "CANCELLED": "已取消",
-    "SKIPPED": "已跳过",
-}
 
 
 class Timeline(Feature):
     """A call's command and the reason, which may quote it, are kept in memory only. After a restart they are read
-    from the host's own log."""
+    from the host's own log. That has no reason for a call that nobody was asked about, so `explain` words its rule."""
 
     def __init__(
         self,
         home: Path,
         host: Host,
         undo_points: Callable[[Session], Awaitable[Sequence[UndoPoint]]],
+        explain: Callable[[str], Text | None],
         clock: Clock = time.time,
     ) -> None:
         self._undo_points = undo_points
+        self._explain = explain
         self._folder = home / OWN_FOLDER / "timeline"
         self._host = host
         self._clock = clock
@@ -75,9 +69,8 @@ class Timeline(Feature):
         # A call that is cancelled before it is judged has no verdict of its own.
         is_denied = verdict.decision == "deny" and event.outcome != "cancelled"
         if is_denied or verdict.decision == "ask" or verdict.is_waived:
-            entry = self._add(
-                call.session, {"kind": _kind(event), "tool": call.tool[:100], "rule": verdict.rule, "call": call.id}
-            )
+            fields = {"kind": _kind(event), "tool": call.tool[:100], "rule": verdict.rule, "call": call.id}
+            entry = self._add(call.session, fields | ({"session": call.session.id} if call.session.is_subagent else {}))
             # Masking takes a while, and the gate's answer need not wait for it.
             asyncio.get_running_loop().call_soon(self._remember, entry, verdict.reason, call)
 
@@ -99,19 +92,17 @@ class Timeline(Feature):
 
     @on
     async def run_finished(self, event: RunFinished) -> None:
-        counts = (Text(f"{count} {it}", f"{count} 个{_STATUSES.get(it, it)}") for it, count in event.totals.items())
-        text = _TESTED.format(name=event.name, totals=Text.lines(*counts, separator=", "))
-        self._add(event.session, {"kind": "noted", "text": [_short(text.en), _short(text.zh)], "link": event.address})
+        text = _TESTED.format(name=event.name, totals=totals_words(event.totals))
+        kind: Kind = "passed" if set(event.totals) - {"SKIPPED"} == {"PASS"} else "unpassed"
+        self._add(event.session, {"kind": kind, "text": [_short(text.en), _short(text.zh)], "link": event.address})
 
     async def latest(self, session: Session, most: int) -> list[Entry]:
         """Newest first."""
         reading = self._writer.submit(lambda: list(islice(self._log(session).newest_first(), most)))
         records = await asyncio.wrap_future(reading)
-        calls = (await self._host.transcript(session)).calls
-        for record in records:
-            if record.get("id") not in self._details and (logged := calls.get(record.get("call", ""))):
-                self._details[record["id"]] = _recalled(logged, record), _subject(logged.args)
-        return [self._entry(record) for record in records if record.get("version") == VERSION]
+        records = [record for record in records if record.get("version") == VERSION]
+        await self._recall(session, [record for record in records if "call" in record and record["id"] not in self._details])
+        return list(map(self._entry, records))
 
     def views(self) -> Sequence["View"]:
         from handrail.timeline.views.entries import TimelineView
@@ -132,6 +123,14 @@ class Timeline(Feature):
 
     def _remember(self, entry: str, reason: Text, call: ToolCall) -> None:
         self._details[entry] = Text(_short(reason.en), _short(reason.zh)), _subject(call.args)
+
+    async def _recall(self, session: Session, records: Sequence[Record]) -> None:
+        callers = {record.get("session", session.id) for record in records}
+        logs = {caller: (await self._host.transcript(replace(session, id=caller))).calls for caller in callers}
+        for record in records:
+            logged = logs[record.get("session", session.id)].get(record["call"], LoggedCall())
+            reason = _recalled(logged, record) or self._explain(record["rule"])
+            self._details.setdefault(record["id"], (reason, _subject(logged.args)))
 
     def _write(self, session: Session, record: Record) -> None:
         try:

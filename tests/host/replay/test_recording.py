@@ -68,7 +68,7 @@ def test_one_recording_serves_all_rows_and_a_row_with_another_path_has_its_own(d
         "/find?q=%E7%BB%BF%E8%8C%B6%20%231&limit=1&page=7",
     ]
     assert (records.statuses, records.script.requests, len(dsh.questions)) == (["PASS"] * 3, 0, 1)
-    assert "all 3 PASS" in project.chat.said.text or "3 个实例全部 PASS" in project.chat.said.text
+    assert "all 3 PASS" in project.chat.said.text or "3 个实例全部通过" in project.chat.said.text
 
 
 def test_a_value_that_decided_the_path_is_not_forced_on_other_rows(project, site):

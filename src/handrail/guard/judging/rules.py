@@ -58,6 +58,11 @@ EXCEPTABLE = (
 _TO_TRASH = Text("It would remove {target}, which stays in the trash.", "它会移除 {target}，该内容会保留在回收站中。")
 
 
+def in_general(rule: str) -> Text | None:
+    """What a built-in rule is about, with no target."""
+    return RULES[rule].reason.format(target="…") if rule in RULES else None
+
+
 def found(rule: str, subject: Target | Text | str, effect: Effect | None = None) -> Finding:
     applied = RULES[rule]
     if rule == "destructive-delete" and isinstance(effect, Delete) and effect.to_trash:

@@ -24,8 +24,10 @@ class Protection(View):
     async def draw(self, visit: Visit) -> Fragment:
         setup, warning = await self._standing()
         paths, coverage = setup.settings.protected_paths, None
+        workspace = await self._workspace(visit.conversation)
         if visit.shown.get("coverage"):
-            coverage = await asyncio.to_thread(setup.checkpoints.status, await self._workspace(visit.conversation))
+            coverage = await asyncio.to_thread(setup.checkpoints.status, workspace)
         useless = await asyncio.to_thread(lambda: {path: why for path in paths if (why := one_path(path))})
         values = {"settings": setup.settings, "warning": warning, "useless": useless, "coverage": coverage}
-        return Fragment(values | {"journal_fault": setup.journal.fault}, refresh=3)
+        faults = {"journal_fault": setup.journal.fault, "undo_fault": setup.checkpoints.fault(workspace)}
+        return Fragment(values | faults, refresh=3)

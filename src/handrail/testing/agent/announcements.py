@@ -9,6 +9,7 @@ from typing import get_args
 from handrail.core.calls import Session
 from handrail.core.events import RunFinished
 from handrail.core.language import Language, Text
+from handrail.core.run_statuses import status_words, totals_words
 from handrail.core.views import file_address
 from handrail.testing.engine.run import Run
 from handrail.testing.plan.batch import Instance, Source, fill
@@ -52,7 +53,7 @@ _TOTALS = Text(
     "Test result: {statuses}. Checks: {checksPassed} passed of {checksExecuted} executed.",
     "测试结果：{statuses}。检查：执行 {checksExecuted} 项，通过 {checksPassed} 项。",
 )
-_ALL_PASSED = Text("all {count} PASS", "{count} 个实例全部 PASS")
+_ALL_PASSED = Text("all {count} PASS", "{count} 个实例全部通过")
 _INCOMPLETE = Text("The run is incomplete.", "本次测试未完整结束。")
 _ASSERTED = Text(" ({assertion}; actual {actual})", "（{assertion}；实际 {actual}）")
 _OPERANDS = Text(" (actual {actual}; {comparator} {expected})", "（实际 {actual}；{comparator} {expected}）")
@@ -99,7 +100,7 @@ def plan_text(run: Run, plan: Plan, *, for_review: bool) -> str:
 
 def closing_text(results: Results, report: Path, link: str | None = None) -> str:
     totals = results.totals
-    statuses = ", ".join(f"{count} {status}" for status, count in _by_status(totals).items())
+    statuses = totals_words(_by_status(totals))
     overall = _ALL_PASSED.format(count=totals["instances"]) if results.all_passed else statuses
     lines: list[Text | str] = [_TOTALS.format(statuses=overall, **totals)]
     if not results.complete:
@@ -143,17 +144,17 @@ def report_address(session: Session, run: str, name: str = "report.html") -> str
 def result_lines(instance: InstanceResult, language: Language) -> Iterator[str]:
     yield ""
     title = _one_line(instance.label or instance.name or instance.text)
-    yield f"{instance.place or instance.id} {instance.status}: {title}"
+    yield f"{instance.place or instance.id} {status_words(instance.status).of(language)}: {title}"
     for step in instance.steps if instance.started else ():
         reason = f" ({_one_line(step.reason.of(language))})" if step.reason else ""
         unmet = (check.status for check in step.checks if check.status in ("FAIL", "ERROR", "INCONCLUSIVE"))
         status = next(unmet, step.status) if step.status == "SUCCEEDED" else step.status
-        yield f"  {step.id} {status}: {_one_line(step.text)}{reason}"
+        yield f"  {step.id} {status_words(status).of(language)}: {_one_line(step.text)}{reason}"
         for repair in step.repairs:
             yield f"    {_REPAIRED.of(language)}"
             yield from (f"      {_one_line(line)}" for line in repair.diff.splitlines())
         for check in step.checks:
-            yield f"    {check.status}: {_one_line(check.text)}{_operands(check, language)}"
+            yield f"    {status_words(check.status).of(language)}: {_one_line(check.text)}{_operands(check, language)}"
             if check.reason and check.status in ("INCONCLUSIVE", "ERROR"):
                 yield f"      {_one_line(check.reason.of(language), _LONGEST_REASON)}"
             if check.audit == "missed":

@@ -27,7 +27,7 @@ def views(latest: LatestRun, home: Path) -> list[View]:
     labels = Path(__file__).with_name("settings.toml")
     return [
         Dock(latest),
-        Header(latest),
+        Header(latest, home),
         Detail(latest),
         Live(latest),
         Reports(home),
