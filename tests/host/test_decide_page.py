@@ -86,7 +86,7 @@ def test_a_person_sets_it_up_picks_the_preset_and_sees_what_it_did(tmp_path, pag
         expect(page.get_by_text("All done.")).to_be_visible()
         until_idle(page)
         story = [
-            "Asked: yes.*rm -r logs",
+            "You said yes.*rm -r logs",
             "Stopped.*photos.*did not ask",
             "Allowed by decision mode.*drafts.*p = 0.97",
             "read README.md",

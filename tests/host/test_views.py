@@ -69,7 +69,7 @@ def test_the_sidebar_tells_the_story_and_undoes_a_turn(app, page, workspace, tmp
     timeline, checkpoints, storage = (view(page, name) for name in ("timeline", "checkpoints", "storage"))
     expect(timeline.locator("li")).to_have_text(
         [
-            re.compile(f"Asked: yes.*It would destroy .*{re.escape(MARKUP)}", re.DOTALL),
+            re.compile(f"You said yes.*It would destroy .*{re.escape(MARKUP)}", re.DOTALL),
             re.compile(r"Stopped.*token=\*\*\*", re.DOTALL),
         ]
     )
@@ -108,7 +108,7 @@ def test_the_sidebar_tells_the_story_and_undoes_a_turn(app, page, workspace, tmp
     sidecar_of(app[3]).kill()
     page.reload()
     expect(timeline.locator("article")).to_contain_text(re.compile(f"{re.escape(prompt)}.*Undone", re.DOTALL))
-    story = ["was undone", "Asked: yes.*rm -r '<img.*It would destroy", r"Stopped.*token=\*\*\*.*It would"]
+    story = ["was undone", "You said yes.*rm -r '<img.*It would destroy", r"Stopped.*token=\*\*\*.*It would"]
     expect(timeline.locator("li")).to_have_text([re.compile(words, re.DOTALL) for words in story])
     expect(timeline).not_to_contain_text("Safer route")
     press(timeline, "Redo…")

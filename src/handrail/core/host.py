@@ -79,8 +79,11 @@ class Host(Protocol):
     async def transcript(self, session: Session) -> Transcript:
         """From the host's own log, whether the conversation is running or not."""
 
-    async def entitle(self, session: Session, title: str) -> None:
-        """Name a conversation that has no name. The host names only those that begin with a message."""
+    async def entitle(self, session: Session, title: str, *, will_have_turn: bool) -> None:
+        """Name a conversation that has no name. The host names only those that begin with a message.
+
+        Its page lists none that has had no turn, so one that is not about to have any is given an empty one.
+        """
 
     async def hidden_reply(self, session: Session) -> CommandReply | None:
         """The latest command's, while the conversation has had no turn. Until then the chat page shows none."""

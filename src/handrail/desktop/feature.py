@@ -129,11 +129,11 @@ class Desktop(Feature):
         from handrail.desktop.views.watch import Watch
 
         home = Path(self._authority.places.dsh_home)
-        grants = GrantsView(self._authority, self._devices, partial(self.run_command, source="sidebar"))
+        run_command = partial(self.run_command, source="sidebar")
         return [
-            grants,
+            GrantsView(self._authority, self._devices, run_command),
             TrashView(self._authority),
-            Live(self._devices.private),
+            Live(self._devices.private, self._authority, run_command),
             Watch(self._devices.private),
             *settings_views(home, self.follow_settings, self._devices),
         ]

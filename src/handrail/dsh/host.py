@@ -101,9 +101,10 @@ class DshHost:
                 extend(transcript, news)
         return transcript
 
-    async def entitle(self, session: Session, title: str) -> None:
+    async def entitle(self, session: Session, title: str, *, will_have_turn: bool) -> None:
+        needs_turn = self._of_browser is not None and not will_have_turn
         with suppress(RpcError):  # A bridge that an earlier release installed cannot.
-            await self.peer.call("entitle", session=session.id, title=title)
+            await self.peer.call("entitle", session=session.id, title=title, needsTurn=needs_turn)
 
     async def hidden_reply(self, session: Session) -> CommandReply | None:
         described = await self.peer.call("hidden_reply", session=session.id)

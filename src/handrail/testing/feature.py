@@ -129,7 +129,9 @@ class Testing(Feature):
         run = await asyncio.to_thread(Run, submission, secrets, language, settings, registry)
         write_atomically(run.folder / CONVERSATION_FILE, session.id.encode(), durable=False)
         if is_attended:
-            await self._host.entitle(session, run.vault.hide(submission.command)[:80])
+            await self._host.entitle(
+                session, run.vault.hide(submission.command)[:80], will_have_turn=bool(run.unplanned)
+            )
         return await self.join(session, run, review=review, is_attended=is_attended)
 
     async def join(

@@ -101,7 +101,9 @@ class Timeline(Feature):
         reading = self._writer.submit(lambda: list(islice(self._log(session).newest_first(), most)))
         records = await asyncio.wrap_future(reading)
         records = [record for record in records if record.get("version") == VERSION]
-        await self._recall(session, [record for record in records if "call" in record and record["id"] not in self._details])
+        await self._recall(
+            session, [record for record in records if "call" in record and record["id"] not in self._details]
+        )
         return list(map(self._entry, records))
 
     def views(self) -> Sequence["View"]:

@@ -34,9 +34,15 @@ def views(
         return {key: await host.secret(key) or "" for key in KEY_NAMES.values()}
 
     labels = Path(__file__).with_name("settings.toml")
+    key, key_among_models = (
+        SecretCard(host, place, KEY_NAMES["typesafe"], Text.plain("TypeSafe"), _ABOUT_THE_KEY)
+        for place in (SETTINGS, MODELS)
+    )
+    key.name, key.order = "decide-key", -10
     return [
+        key,
         Dependencies(SETTINGS, lambda found: checks(home, found), keys, partial(probe, home, host)),
         Usage(SETTINGS, home, tally),
         SettingsForm(SETTINGS, DecideSettings, settings_file(home, STORE), labels, AT_ONCE, saved=saved),
-        SecretCard(host, MODELS, KEY_NAMES["typesafe"], Text.plain("TypeSafe"), _ABOUT_THE_KEY),
+        key_among_models,
     ]

@@ -26,11 +26,11 @@ class GrantsView(View):
     async def draw(self, visit: Visit) -> Fragment:
         authority, session = self._authority, visit.conversation
         policy = authority.policy(session)
+        grants = {mode: authority.grants.of(session, mode) for mode in MODES}
         values = {
             "now": authority.clock(),
-            "grants": [
-                (mode, authority.grants.of(session, mode), authority.grants.terms(mode, None, None)) for mode in MODES
-            ],
+            "grants": [(mode, grant, authority.grants.terms(mode, None, None)) for mode, grant in grants.items()],
+            "is_granted": any(grants.values()),
             "stopped": authority.emergency_stop.details if authority.emergency_stop else None,
             "problem": authority.problem,
             "devices": self._devices,

@@ -205,7 +205,7 @@ window.__ModuleLoader__.load({
       const views = [...document.querySelectorAll('[data-handrail-place=dock] > *')]
       const cards = views.flatMap((view) => [...(view.shadowRoot?.querySelectorAll('.dock') ?? [])])
       const tops = cards.filter((card) => card.checkVisibility()).map((card) => card.getBoundingClientRect().top)
-      const [y, gap, chrome] = [70, 12, 78]
+      const [y, gap, chrome] = [70, 12, 80]
       const height = Math.min(Math.max(Math.min(innerHeight - 180, ...tops) - y - gap, 200), 390)
       const width = Math.round((height - chrome) * 1.6)
       return { x: Math.max(innerWidth - width - 40, 0), y, width, height }
@@ -428,7 +428,8 @@ window.__ModuleLoader__.load({
     const OWN_ADDRESS = /(https?:\/\/[^\s/]+\/handrail\/files(?:\/[\w-]+)+\.html)/
 
     function paragraph(lines) {
-      const link = (address) => element('a', { href: address.split('/').slice(3).join('/'), target: '_blank', textContent: address })
+      const from = (address, position) => address.split('/').slice(position).join('/')
+      const link = (address) => element('a', { href: from(address, 3), target: '_blank', textContent: from(address, -2) })
       const node = element('p', { className: 'words' })
       node.append(...lines.join('\n').split(OWN_ADDRESS).map((part, index) => (index % 2 ? link(part) : part)))
       return node

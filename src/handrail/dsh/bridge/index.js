@@ -8,7 +8,7 @@ import { installModes } from './modes.js'
 import { adaptOffers, Offers, warn } from './offers.js'
 import { mountProxy } from './proxy.js'
 import { profileOf, releaseOf, survey } from './seams.js'
-import { describeCall, describeSession, hostServices } from './services.js'
+import { describeCall, describeSession, hostServices, inEmptyTurn } from './services.js'
 import { Sidecar } from './sidecar.js'
 import { Confinements, defineTool } from './tools.js'
 
@@ -27,7 +27,7 @@ export async function attach(ctx, connect, { origin, bootsAhead } = {}) {
   const define = (tool) => defineTool(ctx, sidecar, tool)
   const confinements = new Confinements(ctx, define)
   const modeMethods = installModes(ctx, offers, define, (...request) => sidecar.call(...request))
-  const agents = watchAgents(ctx, (event) => sidecar.notify('event', event))
+  const agents = watchAgents(ctx, (event) => inEmptyTurn.has(event.session?.id) || sidecar.notify('event', event))
   const [release, gate] = [releaseOf(ctx), { isGuarded: false, hasChecked: false }]
   const report = reporter(ctx, release, gate, (found) => sidecar.notify('seams', found))
   const sidecar = connect({
@@ -137,7 +137,7 @@ function forwardEvents(ctx, sidecar, offers, confinements) {
   const event = (type, session, data = {}) => ({ type, session: describeSession(ctx, session), data })
   ctx.on('session/event', (session, { type, data }) => {
     const wanted = confinements.has(session.header.id) ? offers.manifest?.confinedEvents : offers.manifest?.events
-    if (wanted?.includes(type)) sidecar.notify('event', event(type, session, data))
+    if (wanted?.includes(type) && !inEmptyTurn.has(session.header.id)) sidecar.notify('event', event(type, session, data))
   })
   ctx.on('settings/document-updated', () => void sidecar.notify('settings_changed', {}))
   ctx.on('agent/created', ({ agent }) => void sidecar.notify('event', event('agent/created', agent.session)))

@@ -99,9 +99,11 @@ export function hostServices(ctx) {
       return { end: Math.max(start, end), events }
     },
 
-    entitle({ session: id, title }) {
-      const [titles, session] = [ctx.get('sessionTitle'), agentOf(id)?.session]
-      if (session && titles?.rename && !titles.get(session)) titles.rename(session, title)
+    async entitle({ session: id, title, needsTurn }) {
+      const [titles, agent] = [ctx.get('sessionTitle'), agentOf(id)]
+      if (!agent || !titles?.rename || titles.get(agent.session)) return
+      if (needsTurn && agent.status === 'idle') await takeEmptyTurn(ctx, agent, title)
+      titles.rename(agent.session, title)
     },
 
     hidden_reply({ session: id }) {
@@ -149,6 +151,28 @@ function* abridged({ type, time, data, surfaceOp = 'append' }) {
     const texts = Object.entries(JSON.parse(data.arguments)).filter(([, value]) => typeof value === 'string')
     yield { call: data.callId, args: Object.fromEntries(texts.map(([key, text]) => [key, start(text)])) }
   } catch {} // The model's arguments need not be JSON.
+}
+
+/** The sessions that are in such a turn. No feature hears of it. */
+export const inEmptyTurn = new Set()
+
+// The page shows neither the name nor the commands of a conversation that has had no turn. This one asks no model.
+async function takeEmptyTurn(ctx, agent, title) {
+  const opening = message(title)
+  const skip = async (_, next) => {
+    const step = await next()
+    const isOnlyOurs = step.messages?.some(({ id }) => id === opening.id) && !step.messages.some(({ source }) => source.kind === 'user')
+    return isOnlyOurs ? { ...step, messages: [] } : step
+  }
+  const undo = ctx.on('agent/pre-step', skip, { prepend: true })
+  inEmptyTurn.add(agent.id)
+  try {
+    agent.followup(opening)
+    await agent.whenIdle()
+  } finally {
+    inEmptyTurn.delete(agent.id)
+    undo()
+  }
 }
 
 // The chat page hides a plugin's messages, but shows the result of a command.

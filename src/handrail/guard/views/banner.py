@@ -19,7 +19,8 @@ class Banner(View):
             return Fragment({})
         setup, _ = await self._standing()
         is_off, offer = not setup.settings.enabled, self._offers.get(session.id)
-        is_blank = not (await self._host.transcript(session)).turns
+        transcript = await self._host.transcript(session)
+        is_blank = not (transcript.turns or transcript.command)
         return Fragment({"is_off": is_off, "offer": offer} if is_off or offer or is_blank else {}, refresh=2)
 
     async def act(self, visit: Visit, form: Mapping[str, str]) -> None:

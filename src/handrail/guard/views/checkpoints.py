@@ -15,6 +15,10 @@ from handrail.guard.views.comparison import Comparison, compare
 _FILES_TO_A_PAGE = 50
 _LINES, _LINES_OF_A_CHOSEN_FILE, _LINES_TO_A_PAGE = 100, 5000, 2000
 _MOST_LEFT = 200
+_REDO = Text(
+    "To take this back, press Redo under “What happened” in the Handrail tab.",
+    "如需反悔，请在 Handrail 标签页的“发生了什么”中点击“重做”。",
+)
 
 
 class CheckpointsView(View):
@@ -42,10 +46,7 @@ class CheckpointsView(View):
 
 def _without_the_command(report: Text) -> Text:
     """Its last line says what to type in order to take the undo back, for which the page has a button."""
-    redo = Text("To take this back, press Redo in the list of turns.", "如需反悔，请在回合列表中点击“恢复”。")
-    return Text.lines(
-        redo, Text(report.en.rpartition("\n")[0] or report.en, report.zh.rpartition("\n")[0] or report.zh)
-    )
+    return Text.lines(Text(*(said.rpartition("\n")[0] or said for said in (report.en, report.zh))), _REDO)
 
 
 def _preview(checkpoints: Checkpoints, workspace: str, visit: Visit) -> dict[str, object]:

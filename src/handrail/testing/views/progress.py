@@ -22,6 +22,7 @@ LatestRun = Callable[[Session], "Conversation | None"]
 
 PAGE = 1000
 """Steps in a list at a time."""
+_FAULTS = ("FAIL", "ERROR", "INCONCLUSIVE")
 
 
 class Row(NamedTuple):
@@ -67,6 +68,7 @@ class RunProgress:
         self.rows = list(_rows(self.instances))
         self.business = [row for row in self.rows if row.number]
         self.settled = sum(row.step.status not in ("PENDING", "RUNNING") for row in self.business)
+        self.first_fault = next((row.key for row in self.rows if row.status in _FAULTS), "")
         running = (row for row in self.rows if row.step.status == "RUNNING" and not self.is_over)
         self.current = next(running, None)
         self.following = self.current and next((row for row in self.business if row.step.status == "PENDING"), None)
