@@ -32,9 +32,9 @@ def browsing(**options):
 
 
 @contextmanager
-def serving(home, model, env=None):
+def serving(home, model, env=None, port=0):
     """Yields the login address and the host's process."""
-    command = [sys.executable, "-m", "handrail", "web", "--port", "0", "--no-open", "--dsh-home", home]
+    command = [sys.executable, "-m", "handrail", "web", "--port", str(port), "--no-open", "--dsh-home", home]
     env = {**os.environ, **model.env, "HOME": str(home.parent), **(env or {})}
     with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
         try:

@@ -6,8 +6,20 @@ import re
 from playwright.sync_api import expect
 
 from handrail.rehearsal import Call, ScriptedModel
+from tests.host.accessibility import assert_accessible
 from tests.host.deciding import notices, save_settings
-from tests.host.page import open_settings, open_sidebar, open_workspace, press, send, serving, until_idle, view
+from tests.host.harness import sidecar_of
+from tests.host.page import (
+    double_click,
+    open_settings,
+    open_sidebar,
+    open_workspace,
+    press,
+    send,
+    serving,
+    until_idle,
+    view,
+)
 from tests.typesafe import KEY, TypeSafe, noul, score
 from tests.waiting import eventually
 from tests.world import write_files
@@ -21,15 +33,10 @@ def test_a_person_sets_it_up_picks_the_preset_and_sees_what_it_did(tmp_path, pag
     responses = []
     page.on("requestfinished", lambda request: "/handrail/" in request.url and responses.append(request.response()))
 
-    def look(name):
-        for scheme in ("dark", "light"):
-            page.emulate_media(color_scheme=scheme)
-            page.screenshot(path=tmp_path / f"{name}-{scheme}.png")
-
     with (
         ScriptedModel() as model,
         TypeSafe() as server,
-        serving(home, model, server.env | {"TYPESAFE_API_KEY": ""}) as (url, _),
+        serving(home, model, server.env | {"TYPESAFE_API_KEY": ""}) as (url, host),
     ):
         open_workspace(page, url, workspace)
         open_settings(page, "Decision mode")
@@ -39,15 +46,14 @@ def test_a_person_sets_it_up_picks_the_preset_and_sees_what_it_did(tmp_path, pag
         form.get_by_role("combobox", name="With no answer").select_option("deny")
         expect(form).to_contain_text("Saved.")
         assert json.loads((home / "jev.config.json").read_bytes()) == {"onGateFailure": "deny"}
-        look("settings")
         save_settings(home, onGateFailure="deny")
 
         open_settings(page, "Models")
         field, store = card.get_by_label("TypeSafe"), home / ".credentials.yaml"
         expect(card).to_contain_text("Not set")
         field.fill(FIRST_KEY)
-        press(card, "Save")
-        expect(card.locator(".tag")).to_have_text("Set")
+        save = card.get_by_role("button", name="Save")
+        double_click(page, save, lambda: expect(card.locator(".tag")).to_have_text("Set"))
         saved = store.read_text()
         assert FIRST_KEY in saved
         press(card, "Remove")
@@ -63,7 +69,7 @@ def test_a_person_sets_it_up_picks_the_preset_and_sees_what_it_did(tmp_path, pag
         press(card, "Replace")
         expect(card).to_contain_text("Saved.")
         expect(field).to_have_value("")
-        look("key")
+        assert_accessible(page, "typesafe-api-key")
         open_settings(page, "Decision mode")
         server.will(score(1.0, 0.0, 0.0, 0.0))
         press(checks, "Check")
@@ -72,7 +78,6 @@ def test_a_person_sets_it_up_picks_the_preset_and_sees_what_it_did(tmp_path, pag
         page.keyboard.press("Escape")
 
         page.get_by_title("Choose the agent preset").click()
-        look("picker")
         page.get_by_role("menuitem", name="JEV 决策模式 / JEV decision mode").click()
         expect(page.get_by_title("Choose the agent preset")).to_contain_text("JEV")
         server.will(noul(0.97), noul(0.03), noul(0.7))
@@ -92,10 +97,16 @@ def test_a_person_sets_it_up_picks_the_preset_and_sees_what_it_did(tmp_path, pag
             "read README.md",
         ]
         expect(view(page, "timeline").locator("li")).to_have_text([re.compile(line, re.DOTALL) for line in story])
-        look("timeline")
         open_settings(page, "Decision mode")
         expect(view(page, "decide-usage").get_by_role("cell")).to_contain_text(["-", "3", "0", "360"])
-        look("usage")
+        assert_accessible(page, "decide-key", "decide-checks", "decide-usage", "decide-settings")
+
+        sidecar_of(host).kill()
+        page.keyboard.press("Escape")
+        # The probability was in no message, so only the rule's own words are left.
+        expect(view(page, "timeline").locator("li").nth(2)).to_have_text(
+            re.compile("rm -r drafts.*It would destroy …", re.DOTALL)
+        )
 
         assert sorted(path.name for path in workspace.iterdir()) == ["README.md", "photos"]
         assert "Licence: MIT" in notices(script)[0]

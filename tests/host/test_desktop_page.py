@@ -8,9 +8,11 @@ from playwright.sync_api import expect
 
 from handrail.rehearsal import ScriptedModel
 from tests.display import Display
+from tests.host.accessibility import assert_accessible
 from tests.host.desk import audit, code_in, hand, turn
 from tests.host.harness import sidecar_of
 from tests.host.page import (
+    double_click,
     open_settings,
     open_sidebar,
     open_workspace,
@@ -20,6 +22,8 @@ from tests.host.page import (
     session_of,
     view,
 )
+from tests.waiting import eventually
+from tests.world import write_files
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -81,6 +85,19 @@ def test_the_sidebar_shows_what_is_left_of_a_grant_and_stops_it(app, display, pa
     sources = [record["source"] for record in audit(home, session_of(page), "authorization")]
     assert sources == ["sidebar", "slash-command", "slash-command", "sidebar"]
 
+    write_files(workspace, {"old.txt": "kept", f"{MARKUP}/diary.txt": ""})
+    write_files(home, {"desktop-hand.config.json": '{"approval": {"fileMutations": "grant"}}'})
+    turn(page, model, hand("delete_path", path="old.txt"), hand("read_file", file_path=f"{MARKUP}/diary.txt"))
+    (home / "desktop-hand.config.json").unlink()
+    assert not (workspace / "old.txt").exists()
+    expect(timeline.locator("li p").first).to_have_text(re.compile(r"^It would read .* is a no-access zone\.$"))
+    press(trash := view(page, "trash"), "Open")
+    expect(trash).to_contain_text("old.txt")
+    assert_accessible(page, "grants", "trash", "timeline")
+    press(trash, "Restore")
+    expect(trash).to_contain_text("was restored")
+    assert (workspace / "old.txt").read_text() == "kept"
+
 
 def test_the_settings_check_the_screen_and_can_switch_the_desktop_off_and_on(app, page, tmp_path, size):
     home, model, url, host = app
@@ -90,7 +107,7 @@ def test_the_settings_check_the_screen_and_can_switch_the_desktop_off_and_on(app
     file, form, checks = home / "desktop-hand.config.json", view(page, "desktop-settings"), view(page, "desktop-checks")
     press(checks, "Check")
     expect(checks).to_contain_text(re.compile(r"x11, 1 monitor.*Pause stops", re.DOTALL))
-    page.screenshot(path=tmp_path / "settings.png")
+    assert_accessible(page, "desktop-checks", "desktop-settings")
     form.get_by_role("textbox", name="The key that stops").fill("no such key")
     page.keyboard.press("Enter")
     expect(form).to_contain_text("Not saved: give a key")
@@ -119,7 +136,7 @@ def test_the_settings_check_the_screen_and_can_switch_the_desktop_off_and_on(app
 
 
 def test_the_person_watches_the_private_desktop_and_keeps_their_own(app, display, page, tmp_path):
-    _, model, url, _ = app
+    home, model, url, _ = app
     (workspace := tmp_path / "private").mkdir()
     open_workspace(page, url, workspace)
     turn(page, model)
@@ -130,6 +147,12 @@ def test_the_person_watches_the_private_desktop_and_keeps_their_own(app, display
     assert (list(map(code_in, results)), display.xdotool("getmouselocation")) == ([None, None], before)
     picture = view(page, "desktop-live").locator("img")
     expect(picture).to_have_js_property("naturalWidth", 1280)
-    page.screenshot(path=tmp_path / "private.png")
+    assert_accessible(page, "desktop-watch", "desktop-live")
+    live, flag = view(page, "desktop-live"), home / "desktop-hand/emergency-stop.json"
+    double_click(page, live.get_by_role("button", name="Stop"), lambda: expect(live).to_contain_text("Resume"))
+    eventually(flag.exists)
+    assert code_in(*turn(page, model, hand("click", x=640, y=400))) == "halted"
+    press(live, "Resume")
+    eventually(flag.exists, equals=False)
     send(page, "/desktop-hand close")
     expect(picture).to_have_count(0)

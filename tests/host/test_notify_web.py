@@ -4,13 +4,15 @@ import json
 import os
 import re
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from urllib.parse import urlsplit
 
 import psutil
 import pytest
 from playwright.sync_api import expect
 
 from handrail.rehearsal import Call, ScriptedModel
+from tests.host.accessibility import assert_accessible
 from tests.host.harness import has_ended
 from tests.host.page import open_settings, open_workspace, press, send, serving, view
 from tests.lark import APP_ID, APP_SECRET, Lark
@@ -61,6 +63,9 @@ def test_from_the_settings_page_to_an_approval_a_death_and_a_goodbye(home, page,
             lark.wait_for("test notice")
             expect(setup).to_contain_text("2 sent")
             assert APP_SECRET not in settings_file.read_text()
+            assert_accessible(
+                page, "notify-setup", "notify-checks", "notify-settings", "lark-app-secret", "lark-webhook-secret"
+            )
             page.keyboard.press("Escape")
 
             call = Call.bash("touch ran").args | {"sandbox_permissions": "danger-full-access", "justification": "why"}
@@ -94,7 +99,10 @@ def test_from_the_settings_page_to_an_approval_a_death_and_a_goodbye(home, page,
         os.utime(home / "lark-notify/heartbeat", (time.time() - 3600,) * 2)
         lark.wait_for("💀 DSH process died", "No heartbeat for 6")
 
-        with serving(home, model):
+        with ExitStack() as second_host:
+            with page.expect_event("load"):  # The tab has stayed open.
+                second_host.enter_context(serving(home, model, port=urlsplit(url).port))
+            expect(view(page, "opener")).to_have_text("Handrail")
             lark.wait_for("interrupted by a crash", "Workspace: project")
             assert lark.click(left_open, "Deny")["type"] == "success"  # A request outlives its host.
             assert not left_open.buttons

@@ -14,6 +14,7 @@ import httpx
 from playwright.sync_api import expect
 
 from handrail.rehearsal import Call, ScriptedModel
+from tests.host.accessibility import assert_accessible
 from tests.host.harness import handrail
 from tests.host.page import open_workspace, send
 from tests.waiting import TIMEOUT
@@ -86,6 +87,7 @@ def test_the_page_loads_the_gate_holds_and_the_page_and_doctor_say_what_is_missi
         notice = page.locator("#handrail-notice")
         expect(notice).to_contain_text("DSH 0.1.5-rc.1 is older than Handrail supports")
         expect(notice).to_contain_text("sidebar and live view are missing")
+        assert_accessible(page, "#handrail-notice")
 
         script = model.script(Call.bash("rm -r ~/.dsh/profiles/kept"), Call.bash("rm -r drafts"), "All done.")
         send(page, script.prompt)

@@ -32,6 +32,7 @@ def test_a_replay_has_its_review_its_dock_its_stop_button_and_its_card(page, sit
         site.go.set()
         assert Records.latest(folder).statuses == ["CANCELLED"] * 2
         expect(page.get_by_text("2 CANCELLED").first).to_be_visible()
+        expect(page.get_by_role("treeitem", selected=True)).to_contain_text(line)
 
         site.go.clear()
         send(page, line)

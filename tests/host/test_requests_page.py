@@ -5,6 +5,7 @@ import json
 from playwright.sync_api import expect
 
 from handrail.rehearsal import Call
+from tests.host.accessibility import assert_accessible
 from tests.host.page import open_settings, open_workspace, press, send, until_idle, view
 from tests.lark import OWNER, Lark
 from tests.waiting import TIMEOUT, eventually
@@ -36,6 +37,7 @@ def test_what_waits_has_buttons_and_one_scan_sets_lark_up(app, page, tmp_path):
     expect(page.get_by_text("Both wait for you.")).to_be_visible()
     press(view(page, "requests-badge"), "2 waiting")
     expect(sidebar).to_contain_text("rm -r '<b>drafts'")
+    assert_accessible(page, "requests-badge", "requests-dock", "requests")
     press(dock.locator("form", has_text="drafts"), "Deny")
     press(sidebar.locator("form", has_text="scans"), "Allow for this conversation")
     eventually(lambda: [folder.name for folder in workspace.iterdir()], equals=["<b>drafts"])
@@ -50,6 +52,7 @@ def test_what_waits_has_buttons_and_one_scan_sets_lark_up(app, page, tmp_path):
         open_settings(page, "Notifications")
         press(scan := view(page, "notify-scan"), "Show a QR code")
         expect(scan.get_by_role("img", name="QR code for Feishu or Lark")).to_be_visible()
+        assert_accessible(page, "notify-scan")
         lark.scan(scan.get_by_role("link").get_attribute("href"))
         expect(scan).to_contain_text("has sent you a card")
         assert lark.wait_for("notices will come here").to == OWNER

@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 from handrail.rehearsal.testing import act, bind, capture, case, claim, planned, request, step, submit
 from tests.gitea import gitea
+from tests.host.accessibility import assert_accessible
 from tests.host.harness import sidecar_of
 from tests.host.page import Held, open_settings, open_workspace, press, send, until_idle, view
 from tests.host.runs import PATIENT, Records
@@ -47,7 +48,7 @@ def test_a_testers_whole_path_on_gitea(app, page, workspace, tmp_path):
     form.get_by_role("switch", name="Show the test's browser").check()
     form.get_by_role("switch", name="Record a video").check()
     expect(form.locator("#setting-recording")).to_contain_text("Saved.")
-    page.screenshot(path=tmp_path / "settings.png")
+    assert_accessible(page, "testing-checks", "testing-settings")
     page.keyboard.press("Escape")
 
     check, first, second = claim("The heading contains ${title}", "${title}", "contains"), Held(), Held()
@@ -84,7 +85,7 @@ def test_a_testers_whole_path_on_gitea(app, page, workspace, tmp_path):
         expect(live.locator("img")).to_have_js_property("naturalWidth", 1280)
         press(dock, "Steps")
         expect(dock.locator("[aria-current]")).to_contain_text("Read it")
-        page.screenshot(path=tmp_path / "running.png")
+        assert_accessible(page, "test-header", "test-progress", "test-live")
         press(page.locator(WINDOW), "Close")
         expect(dock.get_by_role("button", name="Show live view")).to_be_visible()
 
@@ -128,6 +129,7 @@ def test_a_testers_whole_path_on_gitea(app, page, workspace, tmp_path):
     press(dock, "Details")
     runs = view(page, "runs")
     expect(runs.get_by_role("listitem")).to_contain_text("Passed 2")
+    assert_accessible(page, "test-detail", "runs")
     press(runs, "Rebuild")
     rebuilt = open_report(page, runs.get_by_role("link", name="Rebuilt report"))
     expect(rebuilt.get_by_role("tab", name="Recording")).to_be_visible()
@@ -151,7 +153,8 @@ def test_an_api_run_opens_no_window_and_shows_markup_as_text(app, page, workspac
         assert place.locator("img, b").count() == 0
     assert dock.get_by_role("button", name="live view").count() == 0
     held.release()
-    report = open_report(page, dock.get_by_role("link", name="Open the report"))
+    report = open_report(page, page.locator("[data-handrail-reply]").get_by_role("link"))
+    assert report.url.endswith(f"/{Records.latest(workspace).folder.name}/report.html")
     expect(report.get_by_role("tab", name="Attachments")).to_be_visible()
     assert (report.get_by_role("tab", name="Recording").count(), page.locator(WINDOW).count(), dialogs) == (0, 0, [])
     assert not list(workspace.rglob("*.mp4"))
@@ -218,8 +221,8 @@ def test_a_dead_encoder_changes_no_verdict_and_a_new_tab_is_followed(app, page, 
     assert not list(workspace.rglob("*.mp4"))
 
 
-def test_the_live_view_opens_clear_of_the_docks_buttons_in_a_short_window(app, page, workspace, site):
-    page.set_viewport_size({"width": 1280, "height": 560})
+def test_the_live_view_opens_clear_of_the_dock_in_a_small_window(app, page, workspace, site):
+    page.set_viewport_size({"width": 900, "height": 600})
     held, steps = Held(), [planned(f"Look {letter}", claim("The status is 200", 200)) for letter in "abcdefghijkl"]
     opening = step("s1", act("navigate", url="/"))
     script(app, submit(case("c1", planned("Open it"), *steps)), held.then(opening), Held().then("Never."))
@@ -230,6 +233,13 @@ def test_the_live_view_opens_clear_of_the_docks_buttons_in_a_short_window(app, p
     expect(view(page, "test-live").locator("img")).to_be_visible()
     window = page.locator(WINDOW).bounding_box()
     assert window["y"] + window["height"] <= dock.locator("#controls").bounding_box()["y"]
+    press(page.locator(WINDOW), "Close")
+    press(dock, "Steps")
+    expect(dock.locator("#steps")).to_have_count(0)
+    press(dock, "Show live view")
+    expect(view(page, "test-live").locator("img")).to_be_visible()
+    window = page.locator(WINDOW).bounding_box()
+    assert window["y"] + window["height"] <= dock.locator("section").bounding_box()["y"]
     press(dock, "Stop")
     expect(dock).to_contain_text("Finished")
 
@@ -270,10 +280,13 @@ def test_a_lost_sidecar_freezes_the_clock_and_its_quarantine_is_released_in_sett
     held.release()
     expect(page.locator("[data-handrail-view][data-down]")).to_have_count(0)
 
+    press(view(page, "test-header"), "Test details")
+    expect(view(page, "runs")).to_contain_text(Records.latest(workspace).folder.name)
     form = open_settings(page, "Testing").locator("[data-handrail-view=quarantine]")
     expect(form).to_contain_text(Records.latest(workspace).folder.name)
     press(form, "Release")
     expect(form).to_contain_text("Nothing was released")
+    assert_accessible(page, "quarantine")
     statement = form.get_by_role("textbox")
     statement.press_sequentially("half a na")
     age = form.locator(".tag").inner_text()

@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import httpx
 import pytest
@@ -9,6 +10,7 @@ from playwright.sync_api import expect
 
 from handrail.rehearsal import Call
 from handrail.testing.report.page import policy
+from tests.host.accessibility import assert_accessible
 from tests.host.harness import sidecar_of
 from tests.host.page import (
     double_click,
@@ -45,17 +47,24 @@ def client(app):
 
 def test_a_commands_result_shows_in_a_blank_conversation(app, page, workspace):
     replies = view(page, "replies")
+    assert_accessible(page, "guard-banner")
     send(page, "/guard status")
     expect(replies).to_contain_text("Guard: on")
     send(page, f"/test-run '{MARKUP}.md'")
     expect(replies).to_contain_text(re.compile(f"Error.*There is no file .*{re.escape(MARKUP)}", re.DOTALL))
     assert replies.locator("img").count() == 0
+    assert_accessible(page, "replies")
     send(page, app[1].script("Hello.").prompt)
     expect(replies.locator("section")).to_have_count(0)
     expect(page.locator("[data-chat-flow-kind=command]")).to_have_count(2)
+    open_sidebar(page)
+    error = page.locator("[data-handrail-reply=test-run] p")
+    expect(error).to_contain_text(MARKUP)
+    assert error.evaluate("words => words.scrollWidth <= words.clientWidth && !words.childElementCount")
+    assert_accessible(page, "[data-handrail-reply]")
 
 
-def test_the_sidebar_tells_the_story_and_undoes_a_turn(app, page, workspace, tmp_path):
+def test_the_sidebar_tells_the_story_and_undoes_a_turn(app, page, workspace):
     home, model, *_ = app
     write_files(workspace, {f"{MARKUP}/a.txt": f"{MARKUP}\n"})
     (workspace / "notes.txt").write_bytes(notes := "第一行\n第二行，保持不变的内容。\n".encode("gbk"))
@@ -78,15 +87,15 @@ def test_the_sidebar_tells_the_story_and_undoes_a_turn(app, page, workspace, tmp
     expect(timeline.locator("article")).to_contain_text(re.compile(f"{re.escape(prompt)}.*3 changed", re.DOTALL))
     press(storage, "Inspect")
     expect(storage).to_contain_text(re.compile(r"Session folders: \d+ \(conversations [1-9]"))
-    page.screenshot(path=tmp_path / "sidebar.png")
+    assert_accessible(page, "opener", "protection", "requests", "timeline", "test-overview", "storage")
     timeline.get_by_role("button", name="Review and undo").press("Enter")
     expect(checkpoints.locator(".removed")).to_have_text("-more")
     expect(checkpoints.locator(".added")).to_have_text(f"+{MARKUP}")
     expect(checkpoints).to_contain_text("第二行")
     assert page.locator("[data-handrail-place] img").count() == 0
-    page.screenshot(path=tmp_path / "light.png")
+    assert_accessible(page, "checkpoints")
     page.emulate_media(color_scheme="dark")
-    page.screenshot(path=tmp_path / "dark.png")
+    assert_accessible(page, "checkpoints")
 
     edited = (workspace / "notes.txt").read_bytes()
     (workspace / "notes.txt").write_text("the person's own")
@@ -98,6 +107,7 @@ def test_the_sidebar_tells_the_story_and_undoes_a_turn(app, page, workspace, tmp
     press(view(page, "guard-banner"), "Review and undo")
     press(checkpoints, "Undo")
     expect(checkpoints).to_contain_text("press Redo")
+    expect(checkpoints.get_by_role("heading")).to_have_text("Undone")
     open_sidebar(page)
     expect(timeline.locator("li").first).to_contain_text("was undone")
     assert (workspace / "notes.txt").read_bytes() == notes
@@ -116,7 +126,7 @@ def test_the_sidebar_tells_the_story_and_undoes_a_turn(app, page, workspace, tmp
     eventually((workspace / "notes.txt").read_bytes, equals=edited)
 
 
-def test_settings_save_themselves_lose_nothing_and_are_in_force(app, page, workspace, tmp_path):
+def test_settings_save_themselves_lose_nothing_and_are_in_force(app, page, workspace):
     def holds(**expected):
         eventually(lambda: json.loads(file.read_bytes()), equals=expected)
 
@@ -154,10 +164,11 @@ def test_settings_save_themselves_lose_nothing_and_are_in_force(app, page, works
     expect(rules).to_contain_text("not saved yet")
     press(rules, "Save")
     expect(rules.locator("output[for='examples.match']")).to_contain_text("`ls` does not match")
-    page.screenshot(path=tmp_path / "rule.png")
-    rules.get_by_role("textbox", name="must match").fill("make deploy")
+    assert_accessible(page, "guard-checks", "guard-trial", "guard-settings")
+    rules.get_by_role("textbox", name="must match").clear()
     press(rules, "Save")
     expect(rules.get_by_role("listitem")).to_contain_text(MARKUP)
+    assert json.loads(file.read_bytes())["rules"][0]["examples"] == {"match": ["make deploy"]}
     press(rules, "Remove")
 
     form.get_by_role("combobox", name="How far").select_option(label="Only what is shown")
@@ -183,6 +194,12 @@ def test_every_view_draws_in_both_languages(app, page, workspace, client):
         assert "notice bad" not in en.text, en.text
         assert en.text != zh.text or not en.text or entry["name"] == "opener", entry
         assert client.get(f"/handrail/ui/{entry['name']}").status_code == 200
+
+
+def test_every_view_is_given_to_axe_and_the_keyboard(client):
+    tests = "".join(file.read_text(encoding="utf-8") for file in Path(__file__).parent.glob("test_*.py"))
+    tried = re.findall(r'"([\w-]+)"', "".join(re.findall(r"assert_accessible\([^)]*\)", tests)))
+    assert {entry["name"] for entry in client.get("/handrail/ui/manifest").json()["views"]} - set(tried) == set()
 
 
 def test_routes_need_the_login_and_the_hosts_own_origin(app, page, workspace, client):
@@ -238,6 +255,10 @@ def test_file_routes_stay_in_their_run_folder_and_run_no_foreign_script(app, pag
 
 
 def test_the_page_works_with_the_sidecar_down_and_the_views_come_back(app, page, workspace):
+    child = app[1].script(Call.bash(f"rm -r {app[0]}/profiles"))
+    send(page, app[1].script(Call.subagent(child)).prompt)
+    eventually(lambda: child.results and list(app[0].glob(f"handrail/timeline/{session_of(page)}.jsonl")))
+    until_idle(page)
     (sidecar := sidecar_of(app[3])).suspend()
     page.reload()
     down = page.get_by_text("Handrail is not answering")
@@ -248,3 +269,6 @@ def test_the_page_works_with_the_sidecar_down_and_the_views_come_back(app, page,
     open_sidebar(page)
     expect(view(page, "protection")).to_contain_text("Each tool call is checked")
     expect(down).to_have_count(0)
+    expect(view(page, "timeline").locator("li")).to_have_text(
+        re.compile("Stopped.*rm -r .*It would.*profiles", re.DOTALL)
+    )

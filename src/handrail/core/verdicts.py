@@ -40,6 +40,8 @@ class Verdict:
     """The person can let a denied call run all the same, although they are not asked."""
     is_waived: bool = False
     """It passes although its rule would have stopped it."""
+    summary: Text | None = None
+    """For the person, where the reason is worded for the model. It is stored, so it quotes no command."""
 
 
 PASS = Verdict("pass")

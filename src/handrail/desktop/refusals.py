@@ -1,5 +1,6 @@
 """How the desktop says no: with a code, and in both languages at once."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -14,20 +15,26 @@ _SENT = Text("{text} {count} characters had been sent.", "{text}已发送 {count
 
 
 class Refusal(UserError):
-    def __init__(self, code: str, reason: Text, rule: Record | None = None) -> None:
+    def __init__(self, code: str, reason: Text, rule: Record | None = None, summary: Text | None = None) -> None:
         super().__init__(Text.plain(f"{reason.en}\n{reason.zh} [{code}]"))
         self.code = code
         self.reason = reason
         self.rule = rule
         """The path rule that refused, as the audit records it."""
+        self.summary = summary or _first_sentence(reason)
 
     @property
     def verdict(self) -> Verdict:
-        return Verdict("deny", self.code, Text.plain(f"{self.reason.en}\n{self.reason.zh}"))
+        return Verdict("deny", self.code, Text.plain(f"{self.reason.en}\n{self.reason.zh}"), summary=self.summary)
 
 
-def by_policy(code: str, reason: Text, rule: Record | None = None) -> Refusal:
-    return Refusal(code, Text(f"文件操作被策略拒绝：{reason.en}", reason.zh), rule)
+def by_policy(code: str, reason: Text, rule: Record | None = None, summary: Text | None = None) -> Refusal:
+    return Refusal(code, Text(f"文件操作被策略拒绝：{reason.en}", reason.zh), rule, summary or _first_sentence(reason))
+
+
+def _first_sentence(reason: Text) -> Text:
+    """What follows it tells the model how to go on."""
+    return Text(re.split(r"(?<=\.) (?=[A-Z])", reason.en)[0], re.split("(?<=。)", reason.zh)[0])
 
 
 @contextmanager

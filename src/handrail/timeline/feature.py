@@ -69,10 +69,14 @@ class Timeline(Feature):
         # A call that is cancelled before it is judged has no verdict of its own.
         is_denied = verdict.decision == "deny" and event.outcome != "cancelled"
         if is_denied or verdict.decision == "ask" or verdict.is_waived:
-            fields = {"kind": _kind(event), "tool": call.tool[:100], "rule": verdict.rule, "call": call.id}
-            entry = self._add(call.session, fields | ({"session": call.session.id} if call.session.is_subagent else {}))
+            fields: Record = {"kind": _kind(event), "tool": call.tool[:100], "rule": verdict.rule, "call": call.id}
+            if call.session.is_subagent:
+                fields["session"] = call.session.id
+            if verdict.summary:
+                fields["text"] = [_short(verdict.summary.en), _short(verdict.summary.zh)]
+            entry = self._add(call.session, fields)
             # Masking takes a while, and the gate's answer need not wait for it.
-            asyncio.get_running_loop().call_soon(self._remember, entry, verdict.reason, call)
+            asyncio.get_running_loop().call_soon(self._remember, entry, verdict.summary or verdict.reason, call)
 
     @on
     async def noted(self, event: Noted) -> None:
@@ -131,7 +135,7 @@ class Timeline(Feature):
         logs = {caller: (await self._host.transcript(replace(session, id=caller))).calls for caller in callers}
         for record in records:
             logged = logs[record.get("session", session.id)].get(record["call"], LoggedCall())
-            reason = _recalled(logged, record) or self._explain(record["rule"])
+            reason = _stored(record) or _recalled(logged, record) or self._explain(record["rule"])
             self._details.setdefault(record["id"], (reason, _subject(logged.args)))
 
     def _write(self, session: Session, record: Record) -> None:
@@ -146,7 +150,7 @@ class Timeline(Feature):
         return JsonLog(self._folder / f"{quote(session.conversation, safe='') or 'none'}.jsonl", _MOST_BYTES)
 
     def _entry(self, record: Record) -> Entry:
-        reason, subject = self._details.get(record["id"], (Text(*record["text"]) if "text" in record else None, ""))
+        reason, subject = self._details.get(record["id"], (_stored(record), ""))
         tool, rule = record.get("tool", ""), record.get("rule", "")
         return Entry(record["id"], record["time"], record["kind"], tool, rule, reason, subject, record.get("link", ""))
 
@@ -161,6 +165,10 @@ def _kind(event: CallSettled) -> Kind:
         return "approved"
     # A call that nobody has overruled is waived only by decision mode.
     return "allowed" if event.verdict.can_be_overruled else "authorised"
+
+
+def _stored(record: Record) -> Text | None:
+    return Text(*record["text"]) if "text" in record else None
 
 
 def _recalled(logged: LoggedCall, record: Record) -> Text | None:

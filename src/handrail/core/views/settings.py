@@ -51,6 +51,8 @@ class SettingsForm(View):
     """Each `key/column` that names one file or folder."""
     defaults: Mapping[str, object] = field(default_factory=dict)
     """What holds for the keys whose model leaves that open."""
+    fallbacks: Mapping[str, str] = field(default_factory=dict)
+    """For a column that is left empty, the one whose text it takes."""
     template: Callable[[str, str, Language], Template | None] = field(default=lambda key, text, language: None)
     saved: Callable[[], Awaitable[None]] | None = None
 
@@ -77,7 +79,8 @@ class SettingsForm(View):
         key = form.get("setting", "")
         if key not in self.fields and form.get("do") != "drop":
             return await super().act(visit, form)
-        problems = await asyncio.to_thread(self._save, key, form)
+        taken = {name: form.get(other, "") for name, other in self.fallbacks.items() if not form.get(name, "").strip()}
+        problems = await asyncio.to_thread(self._save, key, {**form, **taken})
         if self.saved:
             await self.saved()
         return _NOT_IN_FORCE if problems else _SAVED

@@ -6,10 +6,12 @@
     key             a line of help
     key=choice      the name of a choice
     key/column      the label of a part of an entry, in order; it too can have `=choice`, and help as `key/column?`
+    key/...         the title of a fold for the parts that are named after it
     prefix*         the title of a fold of its own for the keys that start so
 """
 
 import tomllib
+from itertools import dropwhile
 from pathlib import Path
 
 from handrail.core.language import Text
@@ -35,3 +37,8 @@ class Wording:
     def columns(self, field: Field) -> list[Field]:
         places = {name: place for place, name in enumerate(self.help)}
         return sorted(field.columns, key=lambda column: places.get(f"{field.key}/{column.key}", len(places)))
+
+    def folded(self, field: Field) -> list[Field]:
+        """The columns that few entries need."""
+        names = list(dropwhile(f"{field.key}/...".__ne__, self.help))
+        return [column for column in self.columns(field) if f"{field.key}/{column.key}" in names]

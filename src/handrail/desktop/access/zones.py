@@ -39,6 +39,15 @@ _ABOVE = Text(
     "Name the files or folders beside the zone; desktop_hand_list_dir shows them.",
     '无法{verb} "{path}"：其中包含{kind} "{zone}"{reason}。请逐个指定禁区以外的文件或文件夹。',
 )
+_SUMMARIES = {
+    "readonly-zone": Text(
+        "It would {verb} {path}, and {zone} is a no-access zone{why}.",
+        "它会{verb} {path}，而 {zone} 是禁止访问区{why}。",
+    ),
+    "write-protected": Text(
+        "It would {verb} {path}, and {zone} may not be changed{why}.", "它会{verb} {path}，而 {zone} 不可修改{why}。"
+    ),
+}
 _NO_ACCESS = " Despite its name, that zone allows no access at all."
 
 
@@ -103,7 +112,8 @@ class Zone(Area):
             reason=self._why,
             meaning=_NO_ACCESS if self.code == "readonly-zone" else "",
         )
-        return by_policy(self.code, reason, self.rule)
+        summary = _SUMMARIES[self.code].format(verb=Text(verb, _VERBS[verb]), path=path, zone=self.path, why=self._why)
+        return by_policy(self.code, reason, self.rule, summary)
 
     @property
     def kind(self) -> Text:

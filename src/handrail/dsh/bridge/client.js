@@ -388,6 +388,7 @@ window.__ModuleLoader__.load({
         place.classList.toggle('good', isGood)
         place.classList.toggle('bad', !isGood)
         if (at) form.elements.namedItem(at)?.setCustomValidity(words)
+        if (words && !isGood) for (let fold = place; (fold = fold.parentElement?.closest('details')); ) fold.open = true
         if (words && !(isGood && place !== said)) place.scrollIntoView({ block: 'nearest' })
       }
 
@@ -408,7 +409,6 @@ window.__ModuleLoader__.load({
             if (field.type === 'checkbox') field.checked = draft.values[field.name] === 'true'
             else field.value = draft.values[field.name]
           }
-          for (let fold = form; (fold = fold.parentElement.closest('details')); ) fold.open = true
           this.say(form, draft.refusal ?? this.words.unsaved, false)
         }
       }

@@ -34,5 +34,6 @@ def settings_views(home: Path) -> list[View]:
             AT_ONCE,
             partial(require_sound, home),
             paths=["protectedPaths/value"],
+            fallbacks={"examples.match": "command"},
         ),
     ]
