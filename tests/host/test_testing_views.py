@@ -281,7 +281,7 @@ def test_a_lost_sidecar_freezes_the_clock_and_its_quarantine_is_released_in_sett
     expect(page.locator("[data-handrail-view][data-down]")).to_have_count(0)
 
     press(view(page, "test-header"), "Test details")
-    expect(view(page, "runs")).to_contain_text(Records.latest(workspace).folder.name)
+    expect(view(page, "runs")).to_contain_text(re.compile(r"/test POST.*Not finished", re.DOTALL))
     form = open_settings(page, "Testing").locator("[data-handrail-view=quarantine]")
     expect(form).to_contain_text(Records.latest(workspace).folder.name)
     press(form, "Release")

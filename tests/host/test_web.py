@@ -30,7 +30,7 @@ def test_a_person_chats_is_asked_and_undoes(tmp_path, page):
         send(page, script.prompt)
         card = page.locator("[data-approval-key]")
         expect(card).to_contain_text(f"Handrail [destructive-delete] It would destroy {workspace / 'src'}")
-        page.screenshot(path=tmp_path / "approval.png")
+        assert "src.\n" in card.inner_text()
         assert (workspace / "src").exists()
         card.get_by_role("button", name="Allow once").click()
         expect(page.get_by_text("The folder is gone.")).to_be_visible()

@@ -546,6 +546,9 @@ window.__ModuleLoader__.load({
 
     function mount(page, { css, views, commands }) {
       page.sheet.replaceSync(css)
+      // The host's prompt would run a question's lines together.
+      const style = document.head.appendChild(element('style', { textContent: '[data-approval-key] { white-space: pre-line }' }))
+      page.ctx.effect(() => () => style.remove())
       for (const [place, stack] of Map.groupBy(views, (view) => view.place)) mountPlace(page, place, stack)
       for (const key of ['handrail', ...commands]) page.register('reply', { key }, ({ node }) => h(Reply, { page, node }))
     }

@@ -1,5 +1,6 @@
 """A workspace's runs by name and verdict, read from folders that the agent too can write in."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -8,6 +9,7 @@ from handrail.core.places import RUN_FOLDER
 from handrail.testing.store.encoding import from_json
 
 _LARGEST = 64 * 2**20
+_UNREADABLE = (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,11 +29,16 @@ def run_folders(runs: Path) -> list[Path]:
 def listed(folder: Path) -> Listed:
     file = next((it for name in ("results.json", "results-rebuilt.json") if (it := folder / name).is_file()), folder)
     status = file.lstat()
-    return (
-        _read(file, status.st_mtime)
-        if file != folder and status.st_size <= _LARGEST
-        else Listed(folder.name, status.st_mtime)
-    )
+    if file != folder and status.st_size <= _LARGEST:
+        return _read(file, status.st_mtime)
+    return Listed(folder.name, status.st_mtime, _command(folder / "input.json"))
+
+
+def _command(file: Path) -> str:
+    with suppress(*_UNREADABLE):
+        if file.is_file() and file.stat().st_size <= _LARGEST:
+            return str(from_json(file.read_bytes())["command"])[:200]
+    return ""
 
 
 @lru_cache(1000)
@@ -41,6 +48,6 @@ def _read(file: Path, time: float) -> Listed:
         first = results["instances"][0] if results["instances"] else {}
         name = first.get("label") or first.get("name") or first.get("text") or results["command"]
         totals = tuple((status, int(count)) for status, count in results["totals"].items())
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except _UNREADABLE:
         return Listed(file.parent.name, time)
     return Listed(file.parent.name, time, str(name)[:200], totals)

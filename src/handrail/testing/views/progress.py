@@ -62,7 +62,8 @@ class RunProgress:
         self.results = outcome[0] if isinstance(outcome, tuple) else None
         self.problem = outcome if isinstance(outcome, Text) else None
         self.report = self.results and report_address(lifecycle.session, self.id)
-        self.has_live_view = run.settings.live_view and run.camera is not None and not self.is_over
+        self.is_watchable = run.settings.live_view
+        self.has_live_view = self.is_watchable and run.camera is not None and not self.is_over
 
         self.instances = (self.results or run.results).instances if run.plan else run.drafted
         self.rows = list(_rows(self.instances))
