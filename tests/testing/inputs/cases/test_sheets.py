@@ -202,3 +202,21 @@ def test_refused(tmp_path, name, content, said):
 def test_any_sheet_gives_cases_or_a_message(tmp_path_factory, rows):
     with suppress(UserError):
         assert all(case.text for case in read(tmp_path_factory.mktemp("any"), "a.csv", as_csv(rows)).cases)
+
+
+def test_a_number_is_read_as_its_cell_shows_it(tmp_path):
+    numbers = [
+        *((25, "0.00", "25.00"), (0.15, "0%", "15%"), (7, "000", "007"), (0.125, "0.00_ ", "0.13")),
+        *((1280.5, '"¥"#,##0.00;[Red]\\-"¥"#,##0.00', "¥1,280.50"), (-3, "0\\ [$€-407]", "-3 €")),
+        *((13800138000, "General", "13800138000"), (1.5, "# ?/?", "1.5"), ("tea", "0.00", "tea")),
+    ]
+    book = openpyxl.Workbook()
+    sheet = book.create_sheet("Cart")
+    for column, name in enumerate(HEADER, 26):
+        sheet.cell(2, column, name)
+    for row, (number, code, _) in enumerate(numbers, 3):
+        for column, value in enumerate([f"C{row}", f"Pay {row}", "Pay", number], 26):
+            sheet.cell(row, column, value).number_format = code
+    book.save(saved := io.BytesIO())
+    cases = read(tmp_path, "a.xlsx", saved.getvalue()).cases
+    assert [case.text.rpartition(": ")[2] for case in cases] == [text for *_, text in numbers]

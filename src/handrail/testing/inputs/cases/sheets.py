@@ -3,6 +3,7 @@
 import csv
 import datetime
 import io
+import math
 import re
 import zipfile
 from collections import defaultdict
@@ -16,6 +17,7 @@ from handrail.core.language import Text
 from handrail.testing.inputs import limits
 from handrail.testing.inputs.cases.audit import audit
 from handrail.testing.inputs.cases.cells import Cells
+from handrail.testing.inputs.cases.number_formats import Formats, formats_of, shown
 from handrail.testing.inputs.cases.outline import Draft, Line
 from handrail.testing.inputs.cases.sections import find_cases
 from handrail.testing.inputs.cases.tables import read_table
@@ -185,7 +187,7 @@ def _sheets(path: Path, data: bytes) -> Iterator[tuple[str, list[Cells] | None]]
                 sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=True)
                 limits.SHEET_ROWS.require(rows := rows + sheet.height, path)
                 limits.CELLS.require(cells := cells + sheet.height * sheet.width, path)
-                yield about.name, _rows(sheet)
+                yield about.name, _rows(sheet, formats_of(data, about.name))
     except (CalamineError, zipfile.BadZipFile) as error:
         if "limit exceeded" in str(error):
             limits.CELLS.require(limits.CELLS.most + 1, path)
@@ -199,9 +201,12 @@ def _require_small(path: Path, data: bytes) -> None:
             limits.UNPACKED_BYTES.require(sum(m.file_size for m in archive.infolist() if ".xml" in m.filename), path)
 
 
-def _rows(sheet: "CalamineSheet") -> list[Cells]:
+def _rows(sheet: "CalamineSheet", formats: Formats) -> list[Cells]:
     top, left = sheet.start or (0, 0)
-    grid = [list(map(_text, row)) for row in sheet.to_python()]
+    grid = [
+        [_text(value, formats.get((row, column))) for column, value in enumerate(values, left)]
+        for row, values in enumerate(sheet.to_python(), top)
+    ]
     merged: defaultdict[int, dict[int, str]] = defaultdict(dict)
     for (row, column), (last, _) in sheet.merged_cell_ranges:
         if 0 <= row - top < len(grid) and 0 <= column - left < len(grid[0]):
@@ -210,9 +215,9 @@ def _rows(sheet: "CalamineSheet") -> list[Cells]:
     return [Cells(top + index + 1, values, merged=merged[index]) for index, values in enumerate(grid) if any(values)]
 
 
-def _text(value: object) -> str:
+def _text(value: object, code: str | None) -> str:
     if isinstance(value, float):
-        return f"{value:.15g}"
+        return shown(value, code) if code and math.isfinite(value) else f"{value:.15g}"
     if isinstance(value, datetime.datetime):
         return value.isoformat(" ")
     return str(value).replace("\r\n", "\n").replace("\r", "\n").strip()
