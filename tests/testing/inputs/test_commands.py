@@ -60,6 +60,12 @@ def test_usage_errors(workspace, name, line):
         parse_command(name, line, workspace)
 
 
+@pytest.mark.parametrize("name", ["test", "test-plan", "test-run"])
+def test_the_terminal_s_form_is_answered_with_the_chat_s(workspace, name):
+    with pytest.raises(UserError, match=r"write: /test-data d\.csv --file t\.md$"):
+        parse_command(name, "t.md --data d.csv", workspace)
+
+
 @pytest.mark.parametrize("line", ["../d.csv find ${x}", "d.csv --file ../t.md"])
 def test_both_files_must_be_in_the_workspace(workspace, line):
     with pytest.raises(UserError, match="outside the workspace"):

@@ -21,6 +21,7 @@ _QUOTED = re.compile(
 _BARE = re.compile(r"""(?!["'“”‘’「『＂]|--|\S*://)\S+\.[A-Za-z0-9]+(?!\S)""")
 # Some keyboards turn two hyphens into a dash.
 _FILE_OPTION = re.compile(r"(?:--|[—–])file(?:=|\s+|$|(?=[\"'“‘「『]))")
+_DATA_OPTION = re.compile(r"\s+(?:--|[—–])data(?:=|\s+)")
 
 _USAGE: dict[Command, Text] = {
     "test": Text(
@@ -42,6 +43,10 @@ _USAGE: dict[Command, Text] = {
         "用法：/test-data <csv> <含 ${列名} 占位符的任务>，或 /test-data <csv> --file <路径>。含空格的路径请加引号。",
     ),
 }
+_FOR_THE_TERMINAL = Text(
+    "That is how `handrail test` is written in a terminal. Here, write: /test-data {data} --file {cases}",
+    "这是终端中 `handrail test` 的写法。在这里请写：/test-data {data} --file {cases}",
+)
 
 
 def parse_command(name: Command, line: str, workspace: Path) -> Batch:
@@ -50,6 +55,8 @@ def parse_command(name: Command, line: str, workspace: Path) -> Batch:
     data = None
     if name == "test-data":
         data, rest = _take_path(name, rest)
+    elif (option := _DATA_OPTION.search(rest)) and _is_case_file(rest[: option.start()], workspace):
+        raise UserError(_FOR_THE_TERMINAL.format(cases=rest[: option.start()], data=rest[option.end() :]))
 
     option = _FILE_OPTION.match(rest)
     cases: Path | str
