@@ -22,9 +22,8 @@ class Header(View):
             run = conversation.run
             has_picture = run.settings.live_view and run.camera and run.camera.frame
             return Fragment({"id": run.results.id, "has_picture": has_picture}, refresh=1)
-        if visit.session and await asyncio.to_thread(self._has_runs, Path(visit.session.workspace)):
-            return Fragment({"has_picture": False}, refresh=1)
-        return Fragment({}, refresh=1)
+        has_runs = await asyncio.to_thread(self._has_runs, Path(visit.session.workspace)) if visit.session else False
+        return Fragment({"has_picture": False} if has_runs else {}, refresh=1)
 
     def _has_runs(self, workspace: Path) -> bool:
         with suppress(UserError):  # The sidebar and the settings say what is wrong with the file.
