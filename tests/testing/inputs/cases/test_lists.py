@@ -90,6 +90,12 @@ def test_as_editors_save_it(tmp_path, name, encoding, text, newline):
         ("a.md", "# A\n- a is b\n# B\n- c is d\n# C\nIt should be e", 'line 5: "C" reads as one case'),
         ("a.md", "A plan. " * 300 + "\n\n- Docker\n- Node", "line 3: .* mostly something else"),
         ("a.md", "Tun:\n1. öffnen. senden\n\nSoll:\n- gespeichert", "line 2: .* part of a case"),
+        ("a.txt", "Pay: 1. a, it is b\n2. c, it is d\nQuit: 1. e, it is f\n2. g, it is h", "line 4: .* may be steps"),
+        (
+            "a.md",
+            "1. Open the cart. It shows tea\n2. Click Pay. It says Sure?\n3. Click Yes. It is paid",
+            "line 2: .* may be steps",
+        ),
         ("a.json", "a", "ends in .md, .txt, .xlsx"),
         ("a.ods", "a", "Save a workbook as .xlsx"),
         ("a.txt", b"{\\rtf1 a}", "plain text"),

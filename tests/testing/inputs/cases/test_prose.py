@@ -64,6 +64,8 @@ def test_each_shape_gives_the_same_cases(tmp_path, name, shape):
         "## Sums\n| # | Action | Expected |\n|-|-|-|\n| A1 * | a | un |\n| A2 * | b | deux |",
         "## Scenario A: add\nIt is un\n## Scenario B: pay\nIt is deux",
         "## TC-1\n### Mac\nExpected: un\n### PC\nExpected: one\n## TC-2\n### Mac\nExpected: deux",
+        "Scenario: add\na) go\nb) see un\n\nScenario: pay\na) go\nb) see deux",
+        "| Test Case | Desired Outcome |\n|-|-|\n| Add | un |\n| Pay | deux |",
         "1、It is un\n2、It is deux",
         "**Add**\nSteps: a\nExpected: un\n\n**Pay**\nSteps: b\nExpected: deux",
     ],

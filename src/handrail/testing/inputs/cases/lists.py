@@ -16,12 +16,14 @@ from handrail.testing.inputs.cases.tree import tree_of
 from handrail.testing.inputs.cases.vocabulary import (
     CORE,
     demands_an_outcome,
+    follows_on,
     id_and_title,
     is_a_bare_step,
     is_a_whole_case,
     is_about_the_cases,
     is_code,
     is_named_as_a_case,
+    opens_a_page,
     role_of,
     states_an_outcome,
 )
@@ -78,6 +80,12 @@ _AS_BACKGROUND = Text(
     "{file}: what starts on line {lines} is read as background for every case, and not as cases.",
     "{file}：从第 {lines} 行开始的内容被当作所有用例的背景，而不是用例。",
 )
+_NUMBERED_STEPS = Text(
+    'These numbered lines may be steps that follow on from each other. If so, write a title and "Steps:" above the '
+    'first. If each is a case of its own, start it with "- " and no number.',
+    "这些编号行可能是前后相接的步骤。若是如此，请在第一步之前写上标题和“步骤：”；"
+    "若每行是一条独立的用例，请去掉编号，以“- ”开头。",
+)
 _SEVERAL_IN_ONE = Text(
     "This list item holds several cases. Make it a heading, so that each case is an item of its own.",
     "这个列表项含有多条用例。请把它改成标题，让每条用例各占一个列表项。",
@@ -110,7 +118,10 @@ def by_line(document: Document) -> Batch:
     rules = [case for case in cases if not any(map(str.isalnum, case.text))]
     headings = [case for case in unmarked_lines[len(titles) :] if is_a_list and not states_an_outcome(case.text)]
     _refuse_first(path, (inner if len(inner) > 1 else []) or rules or headings)
-    _refuse_parts(path, cases, [case for case in cases if _SECOND.match(case.text)])
+    seconds = [case for case in cases if _SECOND.match(case.text)]
+    _refuse_parts(path, cases, seconds)
+    if len(seconds) > 1:
+        raise refusal(path, seconds[1].line, _NUMBERED_STEPS)
     notes = [_AS_BACKGROUND.format(file=path.name, lines=titles[0].line)] if titles else []
     return Batch(cases=cases, background="\n".join(title.text for title in titles), notes=notes)
 
@@ -211,6 +222,14 @@ def _refuse_parts(path: Path, cases: Sequence[Case], seconds: Sequence[Case]) ->
     has_steps = 5 * len(steps) >= len(cases)
     is_restarted = len(seconds) > 1 and 3 * len(unchecked) > len(cases)
     _refuse_first(path, steps if has_steps else labels if len(labels) > 1 else unchecked if is_restarted else [])
+    # Steps may each state an outcome. They still differ from cases in that only the first opens the page.
+    lines = {case.line for case in seconds}
+    pairs = zip(cases[1:], pairwise(texts), strict=True)
+    following = [
+        case for case, (above, text) in pairs if case.line in lines and opens_a_page(above) and follows_on(text)
+    ]
+    if following and 2 * len(following) >= len(seconds) and 2 * sum(map(follows_on, texts)) > len(cases):
+        raise refusal(path, following[0].line, _NUMBERED_STEPS)
 
 
 def _refuse_headed_cases(path: Path, lines: list[Line], starts: set[int]) -> None:

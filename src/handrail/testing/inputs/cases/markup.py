@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -111,6 +111,7 @@ class Markup:
                 _mark_heading(inside, int(block.tag[1]))
         _mark_behaviour(lines)
         learn_labels(lines)
+        _mark_titles(lines)
         # In plain text, indentation is a matter of taste.
         for start, end in self.items() if self.document.path.suffix.lower() != ".txt" else ():
             _mark_item(lines[start:end])
@@ -180,6 +181,18 @@ def _mark_behaviour(lines: list[Line]) -> None:
                     step.role = "precondition" if keyword[1] else "steps" if keyword[2] else "expected"
                     step.label, step.value = keyword[0].strip(), step.value[keyword.end() :]
                 opening = []
+
+
+def _mark_titles(lines: list[Line]) -> None:
+    """Where steps have no label, a "Scenario: …" above each list of them is as good as a heading."""
+    filled = (line for line in lines if line.text.strip() and line.kind != "rule")
+    titled = [pair for pair in pairwise(filled) if pair[0].role == "title" and pair[0].kind == "text"]
+    are_headings = all(
+        title.value and not MARKER.match(title.text) and MARKER.match(below.text) for title, below in titled
+    )
+    if len(titled) > 1 and are_headings and not any(line.is_core for line in lines):
+        for title, _ in titled:
+            title.kind, title.level = "heading", 7
 
 
 def _mark_item(lines: list[Line]) -> None:

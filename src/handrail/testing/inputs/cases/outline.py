@@ -11,7 +11,8 @@ from handrail.testing.inputs.cases.vocabulary import CORE, Role, id_and_title, i
 from handrail.testing.plan.batch import Case
 
 MARKER = re.compile(
-    r"\s*(?:[-+*•·●]\s+|\d{1,3}(?:\.\d{1,3})*(?:[.)](?=\D|$)|[、．）])\s*|[(（]\d{1,3}[)）]\s*)(?:\[[ xX]\]\s+)?"
+    r"\s*(?:[-+*•·●]\s+|\d{1,3}(?:\.\d{1,3})*(?:[.)](?=\D|$)|[、．）])\s*|[(（]\d{1,3}[)）]\s*|[a-z]\)\s+)"
+    r"(?:\[[ xX]\]\s+)?"
 )
 FIRST_STEP = re.compile(r"1[.、．)）](?!\d)")
 REMARK = 8

@@ -41,7 +41,8 @@ def read_text(document: Document) -> Batch:
         return text.lstrip().lower().startswith(("|", "then ", "那么")) or read_line(0, text).role in CORE
 
     filled = [text for text in document.text.split("\n") if text.strip()]
-    if any(map(is_structure, filled)) or 1 < sum(map(is_named_as_a_case, filled)) <= len(filled) / 2:
+    names = sum(is_named_as_a_case(text) or read_line(0, text).role == "title" for text in filled)
+    if any(map(is_structure, filled)) or 1 < names <= len(filled) / 2:
         markup = Markup.parse(document)
         if batch := _structured(markup, markup.lines()):
             return batch

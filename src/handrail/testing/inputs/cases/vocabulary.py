@@ -15,6 +15,7 @@ _NAMES: dict[Role, str] = {
     "expected": (
         r"(?:steps?|步骤)?(?:expect(?:ed|s|ations?)?|预期|期望|期待|预计)(?:的|final|system|ui|api)?"
         r"(?:results?|outcomes?|outputs?|behaviou?rs?|responses?|结果|输出|效果|行为|表现|响应|现象)?|expres(?:ults?)?"
+        r"|(?:required|desired|intended|anticipated)(?:results?|outcomes?|outputs?|behaviou?rs?)"
         r"|(?:pass|passfail|acceptance|success)criteria|verif(?:y|ications?)(?:points?|steps)?|validations?|assert(?:ions?)?"
         r"|checkpoints?|验证(?:点|要点|项|结果|标准)?|检查点|校验点|断言|(?:通过|验收|判定|成功)(?:标准|准则|条件)"
     ),
@@ -217,6 +218,15 @@ def is_a_whole_case(sentence: str) -> bool:
 
 def starts_with_an_action(sentence: str) -> bool:
     return bool(_OPENING.match(sentence) or _FOLLOWING_ON.match(sentence))
+
+
+def follows_on(sentence: str) -> bool:
+    """Whether it works on a page that something else opened."""
+    return bool(_FOLLOWING_ON.match(sentence))
+
+
+def opens_a_page(sentence: str) -> bool:
+    return bool(_OPENING.match(sentence))
 
 
 def is_a_first_step(sentence: str) -> bool:
