@@ -85,6 +85,12 @@ DOUBTS = {
         ("```md\n```js\na\n```\n```", "````md\n```js\na\n```\n````"),
         4,
     ),
+    "a last case that runs on": (
+        "# Shop\n" + "**Add**\nSteps: a\nExpected: b\n\n" * 3 + "Open questions\n" + "Who pays for this?\n" * 40,
+        'line 14: .* ends above "Open questions"',
+        ("Open", "# Notes\nOpen"),
+        3,
+    ),
     "steps that start again": (TOP + "C1,a,1. b,c\n,,1. d,e", "line 3: .* start another", ("\n,,", "\nC2,f,"), 2),
     "a title in the last row": ("Title,Steps\nAdd,a\nPay,", "line 3: .* not written like", ("Pay,", "Pay,b"), 2),
     "instructions": (TOP + ",What,How,Why\n" + ROWS, "line 2: .* not written like", (",What,How,Why\n", ""), 8),

@@ -220,3 +220,13 @@ def test_a_number_is_read_as_its_cell_shows_it(tmp_path):
     book.save(saved := io.BytesIO())
     cases = read(tmp_path, "a.xlsx", saved.getvalue()).cases
     assert [case.text.rpartition(": ")[2] for case in cases] == [text for *_, text in numbers]
+
+
+def test_descriptions_start_cases_where_few_have_an_id(tmp_path):
+    rows = "ID,Description,Action,Expected\n,Add,a,b\nP-1,Pay,c,d\n,Leave,e,\n,Return,,f"
+    assert [case.title for case in read(tmp_path, "a.csv", rows).cases] == ["Add", "Pay", "Leave", "Return"]
+
+
+def test_a_sheet_with_nothing_in_the_columns_of_a_case_holds_none(tmp_path):
+    with pytest.raises(UserError, match="No table of cases"):
+        read(tmp_path, "a.csv", "Level,ID,Title,Steps,Expected,Notes\n*,,,,,later\n*,,,,,soon")

@@ -7,11 +7,11 @@ several, and nothing like a case is left in the background.
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice, pairwise
+from itertools import chain, dropwhile, islice, pairwise
 from pathlib import Path
 
 from handrail.core.language import Text
-from handrail.testing.inputs.cases.outline import FIRST_STEP, MARKER, REMARK, Draft, Line, plain, text_of
+from handrail.testing.inputs.cases.outline import FIRST_STEP, MARKER, REMARK, UNMARKED, Draft, Line, plain, text_of
 from handrail.testing.inputs.cases.sections import is_a_procedure
 from handrail.testing.inputs.cases.tree import Reading, Section, tree_of
 from handrail.testing.inputs.cases.vocabulary import (
@@ -35,6 +35,7 @@ Doubt = tuple[Line, Text]
 _FEW_ITEMS = 10
 _FEW_NAMES = 3
 _FEW_CHARACTERS = 2000
+_A_PARAGRAPH = 500
 _PARTS = ("id", "steps", "expectations")
 
 _STRANGER = Text(
@@ -69,6 +70,12 @@ _CASE_OR_GROUP = Text(
     'their first column "Step No". If they are the cases, remove this list.',
     "“{start}”在此处列为一条用例，但同名章节含有多条用例。若那些是它的步骤，请把首列命名为“步骤编号”；若那些才是用例，请删除此清单。",
 )
+_RUNS_ON = Text(
+    'It is unclear whether the last case ends above "{start}", since much more follows than any other case holds. If '
+    'it does, write "# Notes" above this line. If not, start each case with "## ".',
+    "无法确定最后一条用例是否在“{start}”之前结束，因为其后的内容远多于其他任何用例。"
+    "若已结束，请在本行之前写上“# 备注”；若未结束，请让每条用例以“## ”开头。",
+)
 _MOSTLY_ELSE = Text(
     'Starting with "{start}", far more of this file lies outside the cases that were found than inside them. If that '
     'holds cases too, write them as the others are, with "Steps:". If not, put it under a heading "Notes".',
@@ -79,7 +86,9 @@ _MOSTLY_ELSE = Text(
 
 def audit(path: Path, reading: Reading) -> None:
     """Refuses the file at its first doubt."""
-    for line, problem in chain(_left_over(reading), _joined(reading.drafts), _strangers(reading), _outweighed(reading)):
+    drafts = reading.drafts
+    doubts = _left_over(reading), _joined(drafts), _overlong(drafts), _strangers(reading), _outweighed(reading)
+    for line, problem in chain(*doubts):
         raise refusal(path, line.number, problem, start=shortened(line.words.partition("\n")[0], 40))
 
 
@@ -173,6 +182,18 @@ def _joined(drafts: Sequence[Draft]) -> Iterator[Doubt]:
         is_heading = draft.lines[0].kind == "heading"
         if (has_all_parts_again and (is_heading or are_single)) or (is_heading and repeated and again in rows):
             yield [line for line in repeated if line.label == repeated[0].label][1], _SEVERAL
+
+
+def _overlong(drafts: Sequence[Draft]) -> Iterator[Doubt]:
+    """Where only the next case ends a case, the last one takes in whatever else the file goes on to say."""
+    *others, last = drafts
+    core = [index for index, line in enumerate(last.lines) if line.is_core]
+    if not (others and core) or 0 < last.lines[0].level < UNMARKED:
+        return
+    pairs = pairwise(last.lines[core[-1] :])
+    rest = [line for _, line in dropwhile(lambda pair: pair[0].text.strip() or pair[1].role, pairs)]
+    if len(text_of(rest)) > _A_PARAGRAPH + max(len(draft.own.text) for draft in others):
+        yield next(line for line in rest if line.text.strip() and line.kind != "rule"), _RUNS_ON
 
 
 def _strangers(reading: Reading) -> Iterator[Doubt]:

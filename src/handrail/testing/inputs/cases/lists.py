@@ -17,6 +17,7 @@ from handrail.testing.inputs.cases.vocabulary import (
     CORE,
     demands_an_outcome,
     follows_on,
+    heads_notes,
     id_and_title,
     is_a_bare_step,
     is_a_whole_case,
@@ -204,7 +205,8 @@ def _sorted_items(markup: Markup, lines: list[Line]) -> tuple[list[tuple[int, in
         )
         looks_whole = is_a_whole_case if is_preamble else states_an_outcome
         texts = (unmarked(" ".join(markup.source[start:end]).strip()) for start, end in items)
-        if is_scene and 2 * sum(map(looks_whole, texts)) <= len(items) and not any(is_marked(*item) for item in items):
+        is_scene = heads_notes(name) or (is_scene and 2 * sum(map(looks_whole, texts)) <= len(items))
+        if is_scene and not any(is_marked(*item) for item in items):
             scenes.append(items[0][0] + 1)
         else:
             kept += items

@@ -11,7 +11,7 @@ from handrail.core.language import Text
 from handrail.testing.inputs import limits
 from handrail.testing.inputs.cases.cells import Cells
 from handrail.testing.inputs.cases.labels import learn_labels
-from handrail.testing.inputs.cases.outline import MARKER, Line, plain, read_line
+from handrail.testing.inputs.cases.outline import MARKER, UNMARKED, Line, plain, read_line
 from handrail.testing.inputs.cases.tables import read_table
 from handrail.testing.inputs.cases.vocabulary import CORE, is_named_as_a_case, role_of, split_expectation
 from handrail.testing.inputs.document import Document
@@ -135,7 +135,7 @@ class Markup:
                     replace(part, nested=line.nested) for part in read_table(self.document.path, list(_cells(rows)))
                 ]
             elif line.kind == "text" and not line.nested and not line.text.startswith(_INDENTS) and _is_name(line):
-                outline.append(replace(line, kind="heading", level=7))
+                outline.append(replace(line, kind="heading", level=UNMARKED))
             else:
                 outline.append(line)
             index = end
@@ -192,7 +192,7 @@ def _mark_titles(lines: list[Line]) -> None:
     )
     if len(titled) > 1 and are_headings and not any(line.is_core for line in lines):
         for title, _ in titled:
-            title.kind, title.level = "heading", 7
+            title.kind, title.level = "heading", UNMARKED
 
 
 def _mark_item(lines: list[Line]) -> None:

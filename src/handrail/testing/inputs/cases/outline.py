@@ -15,6 +15,8 @@ MARKER = re.compile(
     r"(?:\[[ xX]\]\s+)?"
 )
 FIRST_STEP = re.compile(r"1[.、．)）](?!\d)")
+UNMARKED = 7
+"""The level of a line that serves as a heading without being marked as one."""
 REMARK = 8
 """The level of a table's row that only names a group."""
 

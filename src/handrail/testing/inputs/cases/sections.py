@@ -10,7 +10,7 @@ from pathlib import Path
 from handrail.core.language import Text
 from handrail.testing.inputs import limits
 from handrail.testing.inputs.cases.mentions import join_mentions
-from handrail.testing.inputs.cases.outline import MARKER, Draft, Line
+from handrail.testing.inputs.cases.outline import MARKER, UNMARKED, Draft, Line
 from handrail.testing.inputs.cases.records import split_records
 from handrail.testing.inputs.cases.tree import Reading, Section, reading_of, tree_of
 from handrail.testing.inputs.cases.vocabulary import (
@@ -90,7 +90,7 @@ def _find(path: Path, section: Section) -> None:
             section.drafts, section.body = list(map(Draft, records)), before
     elif _has_core(lines := section.lines()) and not _is_scene(section):
         _take_records(path, section, lines)
-    elif section.is_named and (section.heading.level < 7 or len([line for line in lines if line.text]) > 1):
+    elif section.is_named and (section.heading.level < UNMARKED or len([line for line in lines if line.text]) > 1):
         section.take_whole()
 
 

@@ -141,7 +141,8 @@ def _read_sheet(path: Path, rows: list[Cells]) -> Reading | None:
     outline = list(read_table(path, rows))
     reading = find_cases(path, outline)
     drafts = reading.drafts
-    if not drafts or any(is_a_defect(line.label) for line in drafts[0].lines[:2]):
+    is_blank = not any(draft.own.id or draft.own.title or draft.own.steps or draft.own.expectations for draft in drafts)
+    if is_blank or any(is_a_defect(line.label) for line in drafts[0].lines[:2]):
         return None
     if not any(line.parts for line in outline) and len(drafts) == 1:
         lines = drafts[0].lines

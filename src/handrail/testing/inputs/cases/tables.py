@@ -226,9 +226,9 @@ class _Table:
         if title != first.at(self.title):
             # Where cases have ids, a title with none has mostly run over from the row above.
             runs_over = self.roles[self.title] == "summary" or (
-                self._has_ids and row.filled[0] == self.title and not self._is_complete(row)
+                row.filled[0] == self.title and not self._is_complete(row)
             )
-            return is_next_step or (runs_over and not id and self.id is not None)
+            return is_next_step or (runs_over and not id and self._has_ids)
         return is_next_step or (bool(first.at(self.id)) and not any(map(_STARTS_OVER.match, self._steps(row))))
 
     @cached_property
@@ -239,8 +239,12 @@ class _Table:
 
     @cached_property
     def _has_ids(self) -> bool:
+        """Whether its cases have ids. A description may fill many rows, so there the very first row tells too."""
         titled = [row for row in self.rows if row.at(self.title)]
-        return 2 * sum(bool(row.at(self.id)) for row in titled) > len(titled)
+        is_described = self.title is not None and self.roles[self.title] == "summary"
+        return (is_described and bool(titled[0].at(self.id))) or 2 * sum(bool(row.at(self.id)) for row in titled) > len(
+            titled
+        )
 
     def _is_complete(self, row: Cells) -> bool:
         core = set(CORE).intersection(self.roles)
@@ -343,7 +347,9 @@ class _Table:
         columns = [column for column, its in enumerate(self.roles) if its == role and self._column(column)]
 
         def fullness(column: int) -> tuple[int, bool]:
-            return len(set(self._column(column))), bool(re.search("case|用例", self.names[column], re.IGNORECASE))
+            return len(set(self._column(column))), bool(
+                re.search("case|用例|title|标题", self.names[column], re.IGNORECASE)
+            )
 
         return max(columns, key=fullness, default=None)
 

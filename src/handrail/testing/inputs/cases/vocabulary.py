@@ -152,6 +152,11 @@ def is_about_the_cases(heading: str) -> bool:
     return role_of(heading) in scene or (len(heading) < 50 and bool(_ABOUT_THE_CASES.fullmatch(_key(_bare(heading)))))
 
 
+def heads_notes(heading: str) -> bool:
+    """Refusals offer this heading for whatever is no case."""
+    return bool(re.fullmatch(f"(?:{_OF_THE_FILE})*(?:notes|备注|说明|注意事项)", _key(_bare(heading))))
+
+
 def may_explain_the_file(heading: str) -> bool:
     """As "How to use this list" does, though a case might have such a title too."""
     return bool(re.search(r"template|how to|format|legend|guide|模板|格式|说明|规范", heading, re.IGNORECASE))
