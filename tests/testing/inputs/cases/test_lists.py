@@ -113,7 +113,7 @@ def test_refused(tmp_path, name, content, said):
     [
         ("a.md", "## 测试环境\n- 地址：http://shop\n\n## 购物车\n- a\n- b", 2),
         ("a.md", "Preconditions:\n- The cart is empty\n\nThen these:\n- a\n- b", 2),
-        ("a.md", "## Notes\n- Every failure should be reported\n## Cart\n- a\n- b", 2),
+        ("a.md", "## Notes\n- A report should have\n  - Steps\n## Cart\n- a\n- b", 2),
         ("a.txt", "Cases for the cart:\na\nb", 1),
     ],
 )

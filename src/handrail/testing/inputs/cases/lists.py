@@ -205,8 +205,8 @@ def _sorted_items(markup: Markup, lines: list[Line]) -> tuple[list[tuple[int, in
         )
         looks_whole = is_a_whole_case if is_preamble else states_an_outcome
         texts = (unmarked(" ".join(markup.source[start:end]).strip()) for start, end in items)
-        is_scene = heads_notes(name) or (is_scene and 2 * sum(map(looks_whole, texts)) <= len(items))
-        if is_scene and not any(is_marked(*item) for item in items):
+        are_cases = 2 * sum(map(looks_whole, texts)) > len(items) or any(is_marked(*item) for item in items)
+        if heads_notes(name) or (is_scene and not are_cases):
             scenes.append(items[0][0] + 1)
         else:
             kept += items
