@@ -91,6 +91,18 @@ DOUBTS = {
         ("Open", "# Notes\nOpen"),
         3,
     ),
+    "cases that are named in labels": (
+        "## Cart\nTest 1 Expected: a\nTest 2 Expected: b\n## Pay\nTest 3 Expected: c",
+        "line 2: .* seems to start another",
+        ("Test ", "Step "),
+        2,
+    ),
+    "steps numbered under their case": (
+        "ID,Step,Expected\n1.0,a,b\n1.1,c,d\n2,e,f",
+        "line 3: .* numbered as a part",
+        ("1.1", ""),
+        2,
+    ),
     "steps that start again": (TOP + "C1,a,1. b,c\n,,1. d,e", "line 3: .* start another", ("\n,,", "\nC2,f,"), 2),
     "a title in the last row": ("Title,Steps\nAdd,a\nPay,", "line 3: .* not written like", ("Pay,", "Pay,b"), 2),
     "instructions": (TOP + ",What,How,Why\n" + ROWS, "line 2: .* not written like", (",What,How,Why\n", ""), 8),

@@ -35,6 +35,12 @@ from tests.testing.inputs.cases.reading import read
         ("a.md", "| Input | Expected |\n|-|-|\n| 1 | 2 |\n\n- a", {5: "a"}, "| Input | Expected |\n|-|-|\n| 1 | 2 |"),
         ("a.md", "- When a, b is shown\n- When c", {1: "When a, b is shown", 2: "When c"}, ""),
         ("a.md", "# A\n- a\n  - Expected: b\n# B\n- c", {2: "a\n- Expected: b", 5: "c"}, "# A\n# B"),
+        (
+            "a.md",
+            "Name: A\n- a. It is b\n\nName: C\n- c. It is d",
+            {2: "a. It is b", 5: "c. It is d"},
+            "Name: A\nName: C",
+        ),
         ("a.txt", "TC1: a is b\nTC2: c is d", {1: "TC1: a is b", 2: "TC2: c is d"}, ""),
         (
             "a.txt",
@@ -96,6 +102,7 @@ def test_as_editors_save_it(tmp_path, name, encoding, text, newline):
             "1. Open the cart. It shows tea\n2. Click Pay. It says Sure?\n3. Click Yes. It is paid",
             "line 2: .* may be steps",
         ),
+        ("a.md", "- a is b\n" * 5 + "- Log in\n- Click Pay", "line 7: .* part of a case"),
         ("a.json", "a", "ends in .md, .txt, .xlsx"),
         ("a.ods", "a", "Save a workbook as .xlsx"),
         ("a.txt", b"{\\rtf1 a}", "plain text"),

@@ -36,6 +36,7 @@ _FEW_ITEMS = 10
 _FEW_NAMES = 3
 _FEW_CHARACTERS = 2000
 _A_PARAGRAPH = 500
+_NAMING = (None, "id", "title", *CORE)
 _PARTS = ("id", "steps", "expectations")
 
 _STRANGER = Text(
@@ -70,6 +71,11 @@ _CASE_OR_GROUP = Text(
     'their first column "Step No". If they are the cases, remove this list.',
     "“{start}”在此处列为一条用例，但同名章节含有多条用例。若那些是它的步骤，请把首列命名为“步骤编号”；若那些才是用例，请删除此清单。",
 )
+_STEP_OR_CASE = Text(
+    '"{start}" is numbered as a part of the case above. If such rows are steps, clear their numbers. If they are '
+    "cases, give each a title.",
+    "“{start}”的编号像是上一条用例的一部分。若这些行是步骤，请清除其编号；若是用例，请给每行写上标题。",
+)
 _RUNS_ON = Text(
     'It is unclear whether the last case ends above "{start}", since much more follows than any other case holds. If '
     'it does, write "# Notes" above this line. If not, start each case with "## ".',
@@ -87,8 +93,8 @@ _MOSTLY_ELSE = Text(
 def audit(path: Path, reading: Reading) -> None:
     """Refuses the file at its first doubt."""
     drafts = reading.drafts
-    doubts = _left_over(reading), _joined(drafts), _overlong(drafts), _strangers(reading), _outweighed(reading)
-    for line, problem in chain(*doubts):
+    boundaries = chain(_joined(drafts), _split(drafts), _overlong(drafts))
+    for line, problem in chain(_left_over(reading), boundaries, _strangers(reading), _outweighed(reading)):
         raise refusal(path, line.number, problem, start=shortened(line.words.partition("\n")[0], 40))
 
 
@@ -168,7 +174,7 @@ def _joined(drafts: Sequence[Draft]) -> Iterator[Doubt]:
     rows = {frozenset(_labels(draft)) for draft in drafts if draft.lines[0].kind != "heading"}
     are_single = 3 * sum(max(_labels(draft).values(), default=1) == 1 for draft in drafts) >= 2 * len(drafts)
     for draft in drafts:
-        inner = [line for line in draft.lines[1:] if line.kind != "verbatim" and line.role in (None, "id", "title")]
+        inner = [line for line in draft.lines[1:] if line.kind != "verbatim" and line.role in _NAMING]
         named = {id: line for line in inner if (id := ids.missed_in(line))}
         # Under "TC-7", a "Case 1" and a "Case 2" are its variants.
         if len(named) > 1 and (not is_code(draft.own.id) or _series(draft.own.id) in map(_series, named)):
@@ -182,6 +188,14 @@ def _joined(drafts: Sequence[Draft]) -> Iterator[Doubt]:
         is_heading = draft.lines[0].kind == "heading"
         if (has_all_parts_again and (is_heading or are_single)) or (is_heading and repeated and again in rows):
             yield [line for line in repeated if line.label == repeated[0].label][1], _SEVERAL
+
+
+def _split(drafts: Sequence[Draft]) -> Iterator[Doubt]:
+    """After case 1 comes a 1.1 with no title, as its next step would."""
+    for above, draft in pairwise(drafts):
+        whole, dot, _ = draft.own.id.rpartition(".")
+        if dot and whole == re.sub(r"\.0+$", "", above.own.id) and not draft.own.title:
+            yield draft.lines[0], _STEP_OR_CASE
 
 
 def _overlong(drafts: Sequence[Draft]) -> Iterator[Doubt]:

@@ -221,7 +221,9 @@ def _refuse_parts(path: Path, cases: Sequence[Case], seconds: Sequence[Case]) ->
         case for case in unchecked if is_a_bare_step(_CHECKBOX.sub("", unmarked(case.text))) and case is not cases[0]
     ]
     labels = [case for case in cases if case.text.rstrip("*").endswith((":", "：")) and "\n" not in case.text]
-    has_steps = 5 * len(steps) >= len(cases)
+    # A bare "Log in" may be the title of a case, but beside a bare "Click Save" it is one more step.
+    openings = [case for case in unchecked if opens_a_page(unmarked(case.text)) and case is not cases[0]]
+    has_steps = bool(steps) and 5 * len(steps + openings) >= len(cases)
     is_restarted = len(seconds) > 1 and 3 * len(unchecked) > len(cases)
     _refuse_first(path, steps if has_steps else labels if len(labels) > 1 else unchecked if is_restarted else [])
     # Steps may each state an outcome. They still differ from cases in that only the first opens the page.

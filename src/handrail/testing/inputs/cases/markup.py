@@ -13,7 +13,13 @@ from handrail.testing.inputs.cases.cells import Cells
 from handrail.testing.inputs.cases.labels import learn_labels
 from handrail.testing.inputs.cases.outline import MARKER, UNMARKED, Line, plain, read_line
 from handrail.testing.inputs.cases.tables import read_table
-from handrail.testing.inputs.cases.vocabulary import CORE, is_named_as_a_case, role_of, split_expectation
+from handrail.testing.inputs.cases.vocabulary import (
+    CORE,
+    is_a_whole_case,
+    is_named_as_a_case,
+    role_of,
+    split_expectation,
+)
 from handrail.testing.inputs.document import Document
 from handrail.testing.inputs.refusal import refusal, shortened
 
@@ -190,7 +196,8 @@ def _mark_titles(lines: list[Line]) -> None:
     are_headings = all(
         title.value and not MARKER.match(title.text) and MARKER.match(below.text) for title, below in titled
     )
-    if len(titled) > 1 and are_headings and not any(line.is_core for line in lines):
+    are_groups = 2 * sum(is_a_whole_case(below.words) for _, below in titled) > len(titled)
+    if len(titled) > 1 and are_headings and not are_groups and not any(line.is_core for line in lines):
         for title, _ in titled:
             title.kind, title.level = "heading", UNMARKED
 
