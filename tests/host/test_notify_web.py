@@ -5,6 +5,7 @@ import os
 import re
 import time
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import psutil
@@ -18,6 +19,10 @@ from tests.host.page import open_settings, open_workspace, press, send, serving,
 from tests.lark import APP_ID, APP_SECRET, Lark
 from tests.waiting import eventually
 
+LATE_SECRETS = [
+    {"insert": [{"id": "late", "name": str(Path(__file__).with_name("late.mjs"))}]},
+    {"id": "credentials", "inject": ["late"]},
+]
 WATCHDOG = {"enabled": True, "intervalMs": 200, "staleMs": 20_000}
 
 
@@ -99,9 +104,11 @@ def test_from_the_settings_page_to_an_approval_a_death_and_a_goodbye(home, page,
         os.utime(home / "lark-notify/heartbeat", (time.time() - 3600,) * 2)
         lark.wait_for("💀 DSH process died", "No heartbeat for 6")
 
+        (home / "cordis.patch.yml").write_text(json.dumps(LATE_SECRETS))
         with ExitStack() as second_host:
             with page.expect_event("load"):  # The tab has stayed open.
                 second_host.enter_context(serving(home, model, port=urlsplit(url).port))
+            page.get_by_role("treeitem", name="Rehearsal").click()  # After so slow a start, DSH shows a blank one.
             expect(view(page, "opener")).to_have_text("Handrail")
             lark.wait_for("interrupted by a crash", "Workspace: project")
             assert lark.click(left_open, "Deny")["type"] == "success"  # A request outlives its host.

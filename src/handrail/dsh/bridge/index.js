@@ -7,7 +7,7 @@ import { watchAgents } from './agent-control.js'
 import { installModes } from './modes.js'
 import { adaptOffers, Offers, warn } from './offers.js'
 import { mountProxy } from './proxy.js'
-import { profileOf, releaseOf, survey } from './seams.js'
+import { booted, profileOf, releaseOf, survey } from './seams.js'
 import { describeCall, describeSession, hostServices, inEmptyTurn } from './services.js'
 import { Sidecar } from './sidecar.js'
 import { Confinements, defineTool } from './tools.js'
@@ -64,11 +64,9 @@ export async function attach(ctx, connect, { origin, bootsAhead } = {}) {
 /** Gives a function that tells the sidecar what this host is and has, once it has booted. */
 function reporter(ctx, release, gate, send) {
   const [executable, profile] = [process.execPath, profileOf(ctx)]
-  const ready = ctx.get('appReady')
-  // After a reload the host is ready at once, before it has provided anything.
-  const booted = new Promise((resolve) => (ready ? ready.onReady(() => setTimeout(resolve)) : resolve()))
+  const boot = booted(ctx)
   const found = () => ({ ...release, executable, profile, seams: survey(ctx, gate), has_checked: gate.hasChecked })
-  return () => void booted.then(() => send(found())).catch(() => {})
+  return () => void boot.then(() => send(found())).catch(() => {})
 }
 
 function installGate(ctx, sidecar, offers, origin, tell) {

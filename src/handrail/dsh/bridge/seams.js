@@ -43,6 +43,12 @@ export function releaseOf(ctx) {
   }
 }
 
+/** Settles once the host has provided all that it will. After a reload it calls itself ready at once, before it has. */
+export function booted(ctx) {
+  const ready = ctx.get('appReady')
+  return new Promise((resolve) => (ready ? ready.onReady(() => setTimeout(resolve)) : resolve()))
+}
+
 export const profileOf = (ctx) => ctx.get('profileContext')?.name ?? basename(ctx.baseUrl ?? '')
 
 export const rootOf = (ctx) => ctx[Symbol.for('cordis.root')] ?? ctx.root

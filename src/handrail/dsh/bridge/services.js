@@ -1,7 +1,7 @@
 // What the sidecar may ask of the host, and how the host's objects are described to it.
 import { randomUUID } from 'node:crypto'
 import { access } from 'node:fs/promises'
-import { definitionOf, originOf } from './seams.js'
+import { booted, definitionOf, originOf } from './seams.js'
 
 export function describeSession(ctx, session) {
   if (!session) return { id: '', workspace: process.cwd(), conversation: '' }
@@ -46,6 +46,8 @@ function lastingShell(ctx, agent, name, tool) {
 
 export function hostServices(ctx) {
   const agentOf = (session) => ctx.get('agents')?.get(session)
+  // The sidecar can be up before the host's store is, and would take its secrets for unset.
+  const credentials = async () => ctx.get('credentials') ?? (await booted(ctx), ctx.get('credentials'))
 
   return {
     language() {
@@ -74,7 +76,7 @@ export function hostServices(ctx) {
 
     busy: ({ session }) => agentOf(session).status !== 'idle',
 
-    secret: async ({ name }) => (await ctx.get('credentials')?.resolve(name))?.value ?? process.env[name],
+    secret: async ({ name }) => (await (await credentials())?.resolve(name))?.value ?? process.env[name],
 
     keep_secret: ({ name, value }) => ctx.get('credentials').set(name, value),
 
