@@ -42,6 +42,7 @@ LOSSES = {
     "header": Text("the title bar has no Handrail buttons", "标题栏中没有 Handrail 按钮"),
     "sidebar": Text("Handrail's sidebar and live view are missing", "缺少 Handrail 的侧边栏和实时画面"),
     "settings": Text("the settings forms are missing", "缺少设置表单"),
+    "reply": Text("a command's reply is cut to one line", "命令的回复只显示一行"),
     "models": Text("the Models page has no TypeSafe key", "模型页面中没有 TypeSafe 密钥"),
 }
 """What is lost without each seam. `bridge/seams.js` looks for the server's, and `bridge/client.js` for the page's."""

@@ -565,7 +565,7 @@ window.__ModuleLoader__.load({
     }
 
     async function reportSeams(page, views, signal) {
-      const used = views.map(({ slot }) => slot).filter((slot) => slot !== 'window')
+      const used = [...views.map(({ slot }) => slot).filter((slot) => slot !== 'window'), 'reply']
       const body = JSON.stringify(Object.fromEntries(used.map((slot) => [slot, String(page.filled.has(slot))])))
       const notice = await fetch('handrail/seams', { method: 'POST', body, signal }).then((answer) => answer.json()).catch(() => {})
       announce(notice, page.language(), signal)
