@@ -41,6 +41,8 @@ Enter the password, "Welcome" is shown
 The password is ${secret:PASSWORD}
 Open the password /reset page
 检查有密码输入框
+1. 输入用户名和密码 2. 点击登录
+1、输入密码 2、点击登录
 提示“密码错误”
 """
 

@@ -29,6 +29,7 @@ _SECRET_COLUMN = re.compile(
 )
 # A case's next step, field or paragraph, as opposed to a line that was only wrapped.
 _NEXT_PART = re.compile(r"\n[ \t]*(?:\n|\d{1,2}[-.)、](?!\d)|[-*+|] |[^\n:：]{1,30}[:：]\s)")
+_STEP_NUMBER = re.compile(r"(?<=\s)\d{1,2}[.)、）](?![\d.])")
 _UNLIKE_A_WORD = re.compile(r"[^a-zA-Z/-]|[a-z][A-Z]")
 
 
@@ -83,6 +84,8 @@ def _secret_in(found: re.Match[str], inside: set[int]) -> tuple[int, int] | None
         is_key = found.re is _BEFORE or link or (is_free and "," not in found.string[found.start() : start])
         return (start + 1, end - 1) if is_key else None
     value, start = found["bare"].rstrip(".,;:)"), found.start("bare")
+    if not link and _STEP_NUMBER.match(found.string, start):
+        return None
     if bold := re.fullmatch(r"\*\*(.+)\*\*", value):
         value, start = bold[1], start + 2
     if link == "=":
