@@ -7,6 +7,7 @@ from pathlib import Path
 
 from handrail.core.places import RUN_FOLDER
 from handrail.testing.store.encoding import from_json
+from handrail.testing.store.ledger import LEDGER
 
 _LARGEST = 64 * 2**20
 _UNREADABLE = (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError)
@@ -31,14 +32,17 @@ def listed(folder: Path) -> Listed:
     status = file.lstat()
     if file != folder and status.st_size <= _LARGEST:
         return _read(file, status.st_mtime)
-    return Listed(folder.name, status.st_mtime, _command(folder / "input.json"))
-
-
-def _command(file: Path) -> str:
     with suppress(*_UNREADABLE):
-        if file.is_file() and file.stat().st_size <= _LARGEST:
-            return str(from_json(file.read_bytes())["command"])[:200]
-    return ""
+        if (folder / LEDGER).is_file():
+            return Listed(folder.name, status.st_mtime, _command(folder / LEDGER))
+    return Listed(folder.name, status.st_mtime)
+
+
+@lru_cache(1000)
+def _command(ledger: Path) -> str:
+    """It is in the first event, which never changes."""
+    with ledger.open("rb") as lines:
+        return str(from_json(lines.readline(_LARGEST))["payload"]["command"])[:200]
 
 
 @lru_cache(1000)
