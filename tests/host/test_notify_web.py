@@ -108,13 +108,14 @@ def test_from_the_settings_page_to_an_approval_a_death_and_a_goodbye(home, page,
         with ExitStack() as second_host:
             with page.expect_event("load"):  # The tab has stayed open.
                 second_host.enter_context(serving(home, model, port=urlsplit(url).port))
-            page.get_by_role("treeitem", name="Rehearsal").click()  # After so slow a start, DSH shows a blank one.
-            expect(view(page, "opener")).to_have_text("Handrail")
             lark.wait_for("interrupted by a crash", "Workspace: project")
             assert lark.click(left_open, "Deny")["type"] == "success"  # A request outlives its host.
             assert not left_open.buttons
             eventually(lambda: has_ended(first))
             (second,) = eventually(lambda: watchdogs(home))
+            expect(page.locator("[data-composer-input]")).to_be_editable()
+            open_settings(page, "Notifications")
+            expect(secret.get_by_label("App secret")).to_be_visible()
         lark.wait_for("👋 DSH exited normally")
         eventually(lambda: has_ended(second))
         assert (len(lark.find("💀")), len(lark.find("👋"))) == (1, 1)

@@ -202,7 +202,8 @@ def test_a_yes_for_the_conversation_holds_for_its_targets_until_it_is_withdrawn(
 
     script = obeys(chat.turn(removal("photos")))
     lark.click(chat.card(f"means: [destructive-delete] {chat.workspace / 'photos'}"), "Approve for this conversation")
-    eventually(lambda: runs(chat.workspace), equals={"photos": 1})
+    eventually(lambda: script.results[1:])  # A file that is saved during the call would count as the agent's own.
+    assert runs(chat.workspace) == {"photos": 1}
     assert attempt("rm -r ./photos") is None
     assert attempt("rm -r photos scans") == attempt("chmod -R 777 photos; rm -r scans") == "destructive-delete"
     assert attempt("rm -r photos", chat.dsh.chat(chat.workspace, full_access=True)) == "destructive-delete"
