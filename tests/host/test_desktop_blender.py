@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from handrail.rehearsal import ScriptedModel
@@ -54,6 +55,7 @@ def headed_page(playwright, display):
     return context.new_page()
 
 
+@pytest.mark.long
 def test_a_cube_is_modelled_and_saved_with_its_chords_approved_by_real_clicks(tmp_path):
     home, workspace = tmp_path / ".dsh", tmp_path / "work"
     workspace.mkdir()

@@ -82,8 +82,6 @@ def test_an_installed_package_runs_the_demo_and_replays_the_shop(clone, tmp_path
 @pytest.mark.long
 def test_a_clone_of_the_last_release_is_upgraded_as_the_changelog_says_and_nothing_is_lost(clone, tmp_path):
     """`test_released.py` opens every stored format. Here the release itself runs, in the environment that it made."""
-    if subprocess.run(["git", "-C", ROOT, "cat-file", "-e", RELEASE], check=False).returncode:
-        pytest.skip("This checkout has no history.")
     checkout, home, workspace = tmp_path / "handrail", tmp_path / ".dsh", tmp_path / "茶店 shop"
     git(ROOT, "clone", "-q", ".", checkout)
     git(checkout, "checkout", "-q", RELEASE)
@@ -123,6 +121,7 @@ def test_a_clone_of_the_last_release_is_upgraded_as_the_changelog_says_and_nothi
     assert own_row.partition("\n")[2] in (home / "cordis.patch.yml").read_text()
 
 
+@pytest.mark.long
 def test_a_fresh_clone_starts_with_one_command_under_a_chinese_path_and_a_gbk_locale(clone, tmp_path):
     subprocess.run(
         ["localedef", "-c", "-i", "C", "-f", "GBK", tmp_path / "zh_CN.GBK"], capture_output=True, check=False

@@ -10,6 +10,8 @@ from tests.host.runs import plain_pytest, ref
 from tests.host.verdicts.scenes import GO, MEANINGS, PLACES, STATES, VALUES, cases_of, mirrored, replies, serve
 from tests.host.verdicts.troubles import CONTROLS, GESTURES, READINGS
 
+MORE = STATES, GESTURES, READINGS, CONTROLS
+
 
 def exported_passes(project):
     (project.folder / "test_it.py").write_text(project.suite().export(), encoding="utf-8")
@@ -19,7 +21,7 @@ def exported_passes(project):
 
 @pytest.mark.parametrize(
     "whole",
-    [MEANINGS, VALUES, PLACES, STATES, pytest.param(GESTURES, marks=pytest.mark.long), READINGS, CONTROLS],
+    [MEANINGS, VALUES, PLACES, *(pytest.param(whole, marks=pytest.mark.long) for whole in MORE)],
     ids=["meanings", "values", "places", "states", "gestures", "readings", "controls"],
 )
 def test_the_good_page_passes_and_the_broken_one_does_not(dsh, project, site, size, whole):
