@@ -242,9 +242,8 @@ class _Table:
         """Whether its cases have ids. A description may fill many rows, so there the very first row tells too."""
         titled = [row for row in self.rows if row.at(self.title)]
         is_described = self.title is not None and self.roles[self.title] == "summary"
-        return (is_described and bool(titled[0].at(self.id))) or 2 * sum(bool(row.at(self.id)) for row in titled) > len(
-            titled
-        )
+        has_id = [bool(row.at(self.id)) for row in titled]
+        return (is_described and has_id[0]) or 2 * sum(has_id) > len(titled)
 
     def _is_complete(self, row: Cells) -> bool:
         core = set(CORE).intersection(self.roles)
@@ -347,9 +346,8 @@ class _Table:
         columns = [column for column, its in enumerate(self.roles) if its == role and self._column(column)]
 
         def fullness(column: int) -> tuple[int, bool]:
-            return len(set(self._column(column))), bool(
-                re.search("case|用例|title|标题", self.names[column], re.IGNORECASE)
-            )
+            is_named_so = bool(re.search("case|用例|title|标题", self.names[column], re.IGNORECASE))
+            return len(set(self._column(column))), is_named_so
 
         return max(columns, key=fullness, default=None)
 
