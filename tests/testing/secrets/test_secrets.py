@@ -18,6 +18,8 @@ Use a wrong password, <nope1234>. It fails
 password: <letmein>, then submit
 Type "<abc>" into the password box
 用户名 admin，密码<admin123>，点击登录
+输入密码 <12.abcX> 3. 点击登录
+Sign in with password <7)Hunter>
 密码是“<芝麻开门>”
 在密码框中输入 <Abc!2345>
 GET http://tester:<p@ss>@localhost/x?token=<abc>&page=2

@@ -84,7 +84,7 @@ def _secret_in(found: re.Match[str], inside: set[int]) -> tuple[int, int] | None
         is_key = found.re is _BEFORE or link or (is_free and "," not in found.string[found.start() : start])
         return (start + 1, end - 1) if is_key else None
     value, start = found["bare"].rstrip(".,;:)"), found.start("bare")
-    if not link and _STEP_NUMBER.match(found.string, start):
+    if not link and value.isdigit() and _STEP_NUMBER.match(found.string, start):
         return None
     if bold := re.fullmatch(r"\*\*(.+)\*\*", value):
         value, start = bold[1], start + 2
