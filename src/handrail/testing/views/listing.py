@@ -34,13 +34,13 @@ def listed(folder: Path) -> Listed:
         return _read(file, status.st_mtime)
     with suppress(*_UNREADABLE):
         if (folder / LEDGER).is_file():
-            return Listed(folder.name, status.st_mtime, _command(folder / LEDGER))
+            return Listed(folder.name, status.st_mtime, _command(folder / LEDGER, status.st_mtime))
     return Listed(folder.name, status.st_mtime)
 
 
 @lru_cache(1000)
-def _command(ledger: Path) -> str:
-    """It is in the first event, which never changes."""
+def _command(ledger: Path, time: float) -> str:
+    """It is in the first event. Scrubbing replaces the ledger, which gives its folder another `time`."""
     with ledger.open("rb") as lines:
         return str(from_json(lines.readline(_LARGEST))["payload"]["command"])[:200]
 
