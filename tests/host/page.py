@@ -10,6 +10,7 @@ from contextlib import contextmanager
 import psutil
 from playwright.sync_api import expect, sync_playwright
 
+from handrail.testing.browser.chromium import SWITCH
 from handrail.testing.browser.installed import find_browser
 from tests.waiting import TIMEOUT
 
@@ -21,7 +22,7 @@ _WITH_A_CONVERSATION = set()
 def browsing(**options):
     """Yields a page in a new Chromium."""
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_browser(None), args=["--disable-gpu"])
+        browser = playwright.chromium.launch(executable_path=find_browser(None), args=["--disable-gpu", SWITCH])
         context = browser.new_context(locale="en-US", viewport={"width": 1280, "height": 800}, **options)
         # With only loopback up, Chromium calls itself offline and the app never connects.
         context.add_init_script("Object.defineProperty(Navigator.prototype, 'onLine', {get: () => true})")

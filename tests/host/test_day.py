@@ -130,6 +130,7 @@ def undo_a_bad_change(day):
     open_sidebar(day.page)
 
 
+@pytest.mark.long
 def test_an_unattended_day(day, tmp_path):
     edit_and_test(day)
     open_sidebar(day.page)

@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from handrail.rehearsal import Call, ScriptedModel
@@ -27,6 +28,7 @@ from tests.world import write_files
 FIRST_KEY = "ts-first-0b7e5d1c9a3f"
 
 
+@pytest.mark.long
 def test_a_person_sets_it_up_picks_the_preset_and_sees_what_it_did(tmp_path, page):
     home, workspace = tmp_path / ".dsh", tmp_path / "project"
     write_files(workspace, dict.fromkeys(["README.md", "drafts/a", "photos/a", "logs/a"], "Licence: MIT\n"))

@@ -48,6 +48,7 @@ def displays(dsh):
     return [child for child in dsh.sidecar.children(recursive=True) if child.name() == "Xvfb"]
 
 
+@pytest.mark.long
 def test_a_model_that_cannot_see_does_a_chore_in_two_applications_with_one_prompt(dsh):
     chat, saved = granted(dsh), dsh.user_home / "Documents/总计.txt"
     write_files(dsh.user_home, {"Documents/order.html": PAGE})

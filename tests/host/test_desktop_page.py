@@ -135,6 +135,7 @@ def test_the_settings_check_the_screen_and_can_switch_the_desktop_off_and_on(app
     sidecar_of(host).kill()
 
 
+@pytest.mark.long
 def test_the_person_watches_the_private_desktop_and_keeps_their_own(app, display, page, tmp_path):
     home, model, url, _ = app
     (workspace := tmp_path / "private").mkdir()

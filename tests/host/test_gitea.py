@@ -242,6 +242,7 @@ def test_a_replayed_clean_up_deletes_nothing_that_the_test_did_not_make(server, 
     assert [issue["title"] for issue in server.get("/repos/tester/demo/issues").json()] == ["gamma", "beta", "alpha"]
 
 
+@pytest.mark.long
 def test_the_exported_examples_pass_under_plain_pytest(server, tmp_path):
     copy_examples(EXAMPLES, tmp_path, USUAL, server.origin)
     for name, *files in [("browser", "browser.zh.md"), ("api", "api.md"), ("pages", "pages.txt", "pages.csv")]:

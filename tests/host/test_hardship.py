@@ -145,6 +145,7 @@ def test_a_mount_that_hangs_stalls_only_the_calls_that_touch_it(request, tmp_pat
         require_gated(dsh.home, chat)
 
 
+@pytest.mark.long
 def test_a_clock_that_jumps(around, tmp_path):
     def jump(seconds):
         write_atomically(offset, str(seconds).encode())
@@ -190,6 +191,7 @@ def test_a_clock_that_jumps(around, tmp_path):
         assert "Traceback" not in dsh.log
 
 
+@pytest.mark.long
 def test_kill_9_at_random_points(around, size):
     """Each host loses its sidecar a few times while three conversations work, and is then killed too."""
     chance, chats, earlier = random.Random(9), [], {}

@@ -60,6 +60,7 @@ def require_every_record(home, chats, rounds):
     require_sound(home)
 
 
+@pytest.mark.long
 def test_twenty_conversations_at_once(dsh, size):
     chats, sidecar, rounds = [worker(dsh) for _ in range(CONVERSATIONS)], dsh.sidecar, size(2, 50)
 

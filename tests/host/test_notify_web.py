@@ -41,6 +41,7 @@ def home(tmp_path):
         left.kill()
 
 
+@pytest.mark.long
 def test_from_the_settings_page_to_an_approval_a_death_and_a_goodbye(home, page, tmp_path):
     (workspace := tmp_path / "project").mkdir()
     settings_file = home / "lark-notify.config.json"

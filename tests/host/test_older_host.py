@@ -11,6 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import httpx
+import pytest
 from playwright.sync_api import expect
 
 from handrail.rehearsal import Call, ScriptedModel
@@ -76,6 +77,7 @@ def started(home, env):
             host.terminate()
 
 
+@pytest.mark.long
 def test_the_page_loads_the_gate_holds_and_the_page_and_doctor_say_what_is_missing(tmp_path, page):
     home, workspace = tmp_path / ".dsh", tmp_path / "project"
     write_files(tmp_path, {"project/drafts/a.txt": "a", ".dsh/profiles/kept/a.txt": "a"})

@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from handrail.rehearsal import ScriptedModel
@@ -13,6 +14,7 @@ from tests.site import Reply
 from tests.testing.replay.rig import squares
 
 
+@pytest.mark.long
 def test_a_replay_has_its_review_its_dock_its_stop_button_and_its_card(page, site, tmp_path):
     (folder := tmp_path / "project").mkdir()
     workspace, home, line = squares(folder, site), tmp_path / ".dsh", "/test-data cases.csv --file cases.txt"

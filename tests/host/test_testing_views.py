@@ -41,6 +41,7 @@ def open_report(page, link):
     return opened.value
 
 
+@pytest.mark.long
 def test_a_testers_whole_path_on_gitea(app, page, workspace, tmp_path):
     write_files(workspace, {"issues.csv": "number,title\n1,alpha\n2,beta\n"})
     write_files(app[0], {"testing.config.json": json.dumps(PATIENT)})
@@ -194,6 +195,7 @@ def test_a_thousand_steps_keep_their_scroll_and_focus_and_the_dock_stops_the_run
     assert Records.latest(workspace).statuses == ["CANCELLED"] * 200
 
 
+@pytest.mark.long
 def test_a_dead_encoder_changes_no_verdict_and_a_new_tab_is_followed(app, page, workspace, site):
     site.pages["/"] = '<body style="background: red"><a href="/blue" target="_blank">Next</a>'
     site.pages["/blue"] = '<body style="background: blue"><p>Blue</p>'
@@ -221,6 +223,7 @@ def test_a_dead_encoder_changes_no_verdict_and_a_new_tab_is_followed(app, page, 
     assert not list(workspace.rglob("*.mp4"))
 
 
+@pytest.mark.long
 def test_the_live_view_opens_clear_of_the_dock_in_a_small_window(app, page, workspace, site):
     page.set_viewport_size({"width": 900, "height": 600})
     held, steps = Held(), [planned(f"Look {letter}", claim("The status is 200", 200)) for letter in "abcdefghijkl"]
@@ -261,6 +264,7 @@ def colour_of(picture):
     return "red" if red > 200 > blue else "blue" if blue > 200 > red else (red, blue)
 
 
+@pytest.mark.long
 def test_a_lost_sidecar_freezes_the_clock_and_its_quarantine_is_released_in_settings(app, page, workspace, site):
     held = Held()
     write = step("s1", bind(1, "r.status"), request("r", "/item", "POST"))

@@ -45,6 +45,7 @@ def client(app):
         yield client
 
 
+@pytest.mark.long
 def test_a_commands_result_shows_in_a_blank_conversation(app, page, workspace):
     replies = view(page, "replies")
     assert_accessible(page, "guard-banner")
@@ -254,6 +255,7 @@ def test_file_routes_stay_in_their_run_folder_and_run_no_foreign_script(app, pag
     assert page.title() == "quiet"
 
 
+@pytest.mark.long
 def test_the_page_works_with_the_sidecar_down_and_the_views_come_back(app, page, workspace):
     child = app[1].script(Call.bash(f"rm -r {app[0]}/profiles"))
     send(page, app[1].script(Call.subagent(child)).prompt)

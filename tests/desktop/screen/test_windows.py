@@ -10,6 +10,7 @@ pytestmark = pytest.mark.heavy
 SUITE = ["--confcutdir=tests/desktop/screen", "tests/desktop/screen/on_windows.py"]
 
 
+@pytest.mark.long
 def test_the_windows_provider_keeps_the_contract_under_wine(tmp_path, size):
     with Display(tmp_path) as display:
         wine = Wine(tmp_path, display)

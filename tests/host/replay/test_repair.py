@@ -24,6 +24,7 @@ def task_of(site, name):
     return f"Look at {site.origin} ({name}). {CHECKS[name][0]}."
 
 
+@pytest.mark.long
 def test_no_planted_fault_passes_in_a_replay_a_repair_or_an_export(dsh, project, site, run_settings, size):
     project.write(*(task_of(site, name) for name in CHECKS))
     plans = (case(f"c{n}", planned(f"Look ({name})", CHECKS[name][0])) for n, name in enumerate(CHECKS, 1))
@@ -126,6 +127,7 @@ def test_the_command_line_starts_a_host_only_for_the_repair(dsh, ordering, site)
     assert ordering.replay() == ["PASS"]
 
 
+@pytest.mark.long
 def test_pytest_repairs_only_when_it_is_told_to(dsh, ordering, site):
     site.pages["/pay"] = "<main><h1>Done</h1><p>Total:</p><div class=sum>12</div>"
     prompts, env = repairs_with(dsh, r'.*"12"'), dsh.env | {"DSH_HOME": str(dsh.home)}

@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from handrail.rehearsal.testing import (
     FINISH,
     act,
@@ -26,6 +28,7 @@ TOTAL = claim("the total is ${total}", "${total}", subject="the total")
 PRICE = claim("the price is ${price}", "${price}", subject="the price")
 
 
+@pytest.mark.long
 def test_the_shop_example_is_a_real_recording_and_replays_with_no_key(dsh, project, run_settings):
     examples, usual = Path(__file__).parents[3] / "examples/shop", "http://127.0.0.1:8123"
     command = "test", "orders.md", "--data", "orders.csv"

@@ -3,6 +3,8 @@
 import json
 import zipfile
 
+import pytest
+
 from handrail.api import Suite
 from handrail.rehearsal.model import ScriptedModel
 from handrail.rehearsal.testing import FINISH, act, bind, case, claim, planned, read, request, step, submit
@@ -11,6 +13,7 @@ from tests.host.replay.office import FORM, PASSWORDS, Office, heading, reading, 
 from tests.host.replay.project import STATUS, get, getting, repairs_with
 
 
+@pytest.mark.long
 def test_each_role_signs_in_once_and_again_when_its_session_has_ended(dsh, project, site, run_settings):
     office, noted = Office(site), claim('The notes are "bob"', "bob")
     cases = [

@@ -21,7 +21,7 @@ def exported_passes(project):
 
 @pytest.mark.parametrize(
     "whole",
-    [MEANINGS, VALUES, PLACES, *(pytest.param(whole, marks=pytest.mark.long) for whole in MORE)],
+    [MEANINGS, *(pytest.param(whole, marks=pytest.mark.long) for whole in (VALUES, PLACES, *MORE))],
     ids=["meanings", "values", "places", "states", "gestures", "readings", "controls"],
 )
 def test_the_good_page_passes_and_the_broken_one_does_not(dsh, project, site, size, whole):

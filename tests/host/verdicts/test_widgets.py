@@ -41,7 +41,8 @@ def nth(model, line, number):
     return {"ref": int([parts[0] for parts in lines if parts[-1].startswith(line)][number])}
 
 
-@pytest.mark.parametrize("library", ["element", pytest.param("antd", marks=pytest.mark.long)])
+@pytest.mark.long
+@pytest.mark.parametrize("library", ["element", "antd"])
 def test_a_form_of_widgets_is_filled_in_and_replayed(dsh, project, site, size, run_settings, library):
     run_settings()
     form, model = FORMS[library], dsh.model

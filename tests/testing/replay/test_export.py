@@ -68,6 +68,7 @@ CASES = {
 }
 
 
+@pytest.mark.long
 @pytest.mark.heavy
 def test_a_changed_page_gives_both_the_same_verdict(tmp_path, site):
     checks, calls, healthy, changed, passes = zip(*CASES.values(), strict=True)

@@ -146,6 +146,7 @@ def started(*command):
             process.kill()
 
 
+@pytest.mark.long
 def test_replays_under_load_all_pass(greeting, site, size):
     count = size(4, 50)
     greeting.write_rows("name\n" + "".join(f"guest {n}\n" for n in range(count)))

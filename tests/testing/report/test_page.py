@@ -8,6 +8,7 @@ from importlib.resources import files
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from handrail.testing.browser.chromium import SWITCH
 from handrail.testing.report import attachments
 from handrail.testing.report.writing import write_reports
 from handrail.testing.store.results import Element
@@ -21,7 +22,7 @@ TABS = ["actual", "planned", "checks", "attachments"]
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[SWITCH])
 
 
 @pytest.fixture(scope="module")
