@@ -23,6 +23,8 @@ WORDS = "drop table truncate delete from update set where a b , ; ( ) ' \" $$ --
         ("drop keyspace a", True),
         ("create table if not exists a (b int); drop table a", True),
         ("drop table a; create table a (b int)", True),
+        ("create or replace table a (b int)", True),
+        ("create or replace table a as select b from c", False),
         ("create table a (b int); drop table a", False),
         ("drop policy if exists p on a; create policy p on a for delete using (true)", False),
         ("insert into a values (1) on conflict (b) do update set c = 1", False),

@@ -13,12 +13,12 @@ if TYPE_CHECKING:
 SqlDialect = Literal["postgres", "mysql", "sqlite", "tsql"]
 
 _DIALECTS: tuple[SqlDialect, ...] = ("postgres", "mysql", "tsql")
-_KEYWORDS = re.compile(r"(?i)\b(drop|truncate|delete|update)\b")
+_KEYWORDS = re.compile(r"(?i)\b(drop|truncate|delete|update|replace\s+table)\b")
 _CLIENT_LINES = re.compile(r"(?im)^[ \t]*(go[ \t]*$|[\\.][a-z].*|#[ !].*)")
 _STATEMENT = re.compile(
     r"(?is)\s*(?:(?:--[^\n]*\n|/\*.*?\*/)\s*)*+(?:drop\s+(?:table|database|schema|keyspace|view|index|user|role)\b"
-    r"|truncate\s+table\b|(?-i:TRUNCATE)\s|delete\s+from\b|update\s.*\sset\s|alter\s+table\b|(?:select|with|begin|use|set"
-    r"|create|insert)\b.*;)"
+    r"|truncate\s+table\b|(?-i:TRUNCATE)\s|delete\s+from\b|update\s.*\sset\s|alter\s+table\b|create\s+or\s+replace\b"
+    r"|(?:select|with|begin|use|set|create|insert)\b.*;)"
 )
 # For a statement of a dialect that the parser lacks, with its strings and comments gone.
 _UNPARSED = re.compile(
@@ -144,6 +144,8 @@ def _destroys(statement: _Statement) -> bool:
         return destroys_data(analysed[1])
     if statement.tree is None:
         return bool(_UNPARSED.match(statement.outline))
+    if statement.outline.startswith("CREATE OR REPLACE TABLE "):
+        return not statement.tree.find(exp.Query)  # With a query it is a rebuild, and without one it is left empty.
     if isinstance(statement.tree, exp.Describe | exp.Create):
         return False
     for node in statement.tree.find_all(exp.Drop, exp.DropPartition, exp.TruncateTable, exp.Delete, exp.Update):
