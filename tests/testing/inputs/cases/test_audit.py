@@ -172,3 +172,17 @@ def test_a_table_of_expectations_stays_in_its_case(tmp_path):
 def test_an_id_is_not_found_inside_a_longer_one(tmp_path):
     with pytest.raises(UserError, match=r"line 6: .* belongs to none"):
         read(tmp_path, "a.md", TABLE.replace("A-2", "A-30") + "\nA-3 leaves the shop")
+
+
+def test_a_list_item_that_groups_titled_cases_is_refused(tmp_path):
+    case = "  - Test case: {}\n    - Input: a\n    - Expected: b\n"
+    content = "- Coupons\n" + case.format("old") + "- Vouchers\n" + case.format("spent") + case.format("new")
+    with pytest.raises(UserError, match="line 5: This list item holds several cases"):
+        read(tmp_path, "a.md", content)
+    headed = content.replace("- Coupons", "## Coupons").replace("- Vouchers", "## Vouchers")
+    assert [case.title for case in read(tmp_path, "a.md", headed).cases] == ["old", "spent", "new"]
+
+
+def test_names_in_a_list_item_s_data_start_no_case(tmp_path):
+    item = "- Rename\n  - Name: Ann\n  - Steps: edit it\n  - Name: Bo\n  - Expected: saved\n"
+    assert len(read(tmp_path, "a.md", item * 2).cases) == 2

@@ -163,6 +163,9 @@ def _case(path: Path, text: str, lines: Sequence[Line]) -> Case:
 def require_one_case(path: Path, item: Sequence[Line]) -> None:
     labels = Counter(line.label for line in item if line.role == "steps" and line.label.endswith(("s", "骤")))
     named = [line for line in item[1:] if line.kind != "verbatim" and is_named_as_a_case(line.words)]
+    # A "Name" may be test data, so it starts a case only where the same part follows it again.
+    fields = [line for line in item if line.role in ("id", "title", *CORE)]
+    labels.update(f"{a.label}/{b.label}" for a, b in pairwise(fields) if a.role not in CORE and b.role in CORE)
     if len(named) > 1 or any(count > 1 for count in labels.values()):
         raise refusal(path, item[0].number, _SEVERAL_IN_ONE)
 
