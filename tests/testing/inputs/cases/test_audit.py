@@ -10,6 +10,7 @@ SECTIONS = "".join(f"## TC-{number} a\nSteps: b\nExpected: c\n" for number in (1
 ROWS = "".join(f"C{number},a{number},b,c\n" for number in range(1, 9))
 TOP = "ID,Title,Steps,Expected\n"
 TABLE = "| ID | Steps | Expected |\n|-|-|-|\n| A-1 | a | b |\n| A-2 | c | d |\n"
+GROUP = "## Coupon tests\n| Step | Action | Expected |\n|-|-|-|\n| 1 | a | b |\n| 2 | c | d |\n"
 DOUBTS = {
     "cases in a list": (
         SECTIONS + "## More\n- Pay twice, it should refuse\n- Pay late, it should warn",
@@ -97,6 +98,13 @@ DOUBTS = {
         ("Test ", "Step "),
         2,
     ),
+    "steps under the name of a group, which are cases": (
+        GROUP,
+        'line 1: "Coupon tests" names several',
+        ("Step", "ID"),
+        2,
+    ),
+    "steps under the name of a group": (GROUP, "line 1: .* names several", ("## ", "## TC-1 "), 1),
     "steps numbered under their case": (
         "ID,Step,Expected\n1.0,a,b\n1.1,c,d\n2,e,f",
         "line 3: .* numbered as a part",

@@ -24,6 +24,7 @@ from handrail.testing.inputs.cases.vocabulary import (
     is_about_the_cases,
     is_code,
     is_named_as_a_case,
+    names_several_cases,
     normal_id,
     starts_with_an_action,
 )
@@ -75,6 +76,12 @@ _STEP_OR_CASE = Text(
     '"{start}" is numbered as a part of the case above. If such rows are steps, clear their numbers. If they are '
     "cases, give each a title.",
     "“{start}”的编号像是上一条用例的一部分。若这些行是步骤，请清除其编号；若是用例，请给每行写上标题。",
+)
+_GROUP_OF_STEPS = Text(
+    '"{start}" names several cases, but what it holds is written as the steps of one. If they are cases, give each a '
+    'heading, or number the rows in a column named "ID". If they are steps, start this heading with an id such as TC-1.',
+    "“{start}”指的是多条用例，但其内容写成了一条用例的各个步骤。若它们是用例，请给每条加标题，或把行号所在的列命名为“编号”；"
+    "若是步骤，请在此标题开头写上 TC-1 这样的编号。",
 )
 _RUNS_ON = Text(
     'It is unclear whether the last case ends above "{start}", since much more follows than any other case holds. If '
@@ -186,6 +193,9 @@ def _joined(drafts: Sequence[Draft]) -> Iterator[Doubt]:
         repeated = [line for line in draft.lines if line.label in again and not line.nested]
         has_all_parts_again = {line.role for line in repeated} >= {"precondition", *CORE}
         is_heading = draft.lines[0].kind == "heading"
+        is_a_group = is_heading and names_several_cases(draft.lines[0].words) and not is_code(draft.own.id)
+        if is_a_group and any(line.role == "expected" for line in repeated):
+            yield draft.lines[0], _GROUP_OF_STEPS
         if (has_all_parts_again and (is_heading or are_single)) or (is_heading and repeated and again in rows):
             yield [line for line in repeated if line.label == repeated[0].label][1], _SEVERAL
 

@@ -181,6 +181,11 @@ def is_named_as_a_case(heading: str) -> bool:
     return bool(_NAMED.match(words) or ((code := _CODE.match(words)) and _TEST_CODE.search(code[0])))
 
 
+def names_several_cases(heading: str) -> bool:
+    """As "Negative tests" does. Chinese has no plural to tell by."""
+    return bool(re.search(r"(?:\b|test)(?:tests|cases|scenarios)\W*$", _bare(heading), re.IGNORECASE))
+
+
 def id_and_title(heading: str) -> tuple[str, str]:
     words = _unnumbered(heading)
     if found := _CODE.match(words):
