@@ -105,6 +105,12 @@ DOUBTS = {
         2,
     ),
     "steps under the name of a group": (GROUP, "line 1: .* names several", ("## ", "## TC-1 "), 1),
+    "steps that would be taken for titles": (
+        "# Fares\n\n1、Pick a seat\n\n2、Pay by card\n\n预期：a\n\n1、Pick a berth\n\n2、Pay in cash\n\n预期：b",
+        'line 5: "Pay by card" is numbered as if it went on',
+        ("1、", "## Fare\nSteps:\n1、"),
+        2,
+    ),
     "steps numbered under their case": (
         "ID,Step,Expected\n1.0,a,b\n1.1,c,d\n2,e,f",
         "line 3: .* numbered as a part",

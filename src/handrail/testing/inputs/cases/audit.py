@@ -37,6 +37,7 @@ _FEW_ITEMS = 10
 _FEW_NAMES = 3
 _FEW_CHARACTERS = 2000
 _A_PARAGRAPH = 500
+_NUMBERED = re.compile(r"(\d{1,3})[.、．)）](?!\d)")
 _NAMING = (None, "id", "title", *CORE)
 _PARTS = ("id", "steps", "expectations")
 
@@ -77,6 +78,11 @@ _STEP_OR_CASE = Text(
     "cases, give each a title.",
     "“{start}”的编号像是上一条用例的一部分。若这些行是步骤，请清除其编号；若是用例，请给每行写上标题。",
 )
+_MID_LIST = Text(
+    '"{start}" is numbered as if it went on from a step above, so it is unclear where its case starts. Give each case '
+    'a heading of its own, with "Steps:" below it.',
+    "“{start}”的序号像是接着上面的步骤，无法确定这条用例从哪里开始。请给每条用例加一个标题，并在其下写“步骤：”。",
+)
 _GROUP_OF_STEPS = Text(
     '"{start}" names several cases, but what it holds is written as the steps of one. If they are cases, give each a '
     'heading, or number the rows in a column named "ID". If they are steps, start this heading with an id such as TC-1.',
@@ -100,7 +106,7 @@ _MOSTLY_ELSE = Text(
 def audit(path: Path, reading: Reading) -> None:
     """Refuses the file at its first doubt."""
     drafts = reading.drafts
-    boundaries = chain(_joined(drafts), _split(drafts), _overlong(drafts))
+    boundaries = chain(_joined(drafts), _split(drafts), _mid_list(drafts), _overlong(drafts))
     for line, problem in chain(_left_over(reading), boundaries, _strangers(reading), _outweighed(reading)):
         raise refusal(path, line.number, problem, start=shortened(line.words.partition("\n")[0], 40))
 
@@ -206,6 +212,17 @@ def _split(drafts: Sequence[Draft]) -> Iterator[Doubt]:
         whole, dot, _ = draft.own.id.rpartition(".")
         if dot and whole == re.sub(r"\.0+$", "", above.own.id) and not draft.own.title:
             yield draft.lines[0], _STEP_OR_CASE
+
+
+def _mid_list(drafts: Sequence[Draft]) -> Iterator[Doubt]:
+    """Numbered titles count up from 1. A case with no steps that starts at another number was cut from its steps."""
+    above = 0
+    for draft in drafts:
+        first = next(line for line in draft.lines if line.text.strip())
+        number = int(found[1]) if (found := _NUMBERED.match(first.text)) else 0
+        if number > 1 and not 0 < above < number and not (draft.own.steps or is_code(draft.own.id)):
+            yield first, _MID_LIST
+        above = number
 
 
 def _overlong(drafts: Sequence[Draft]) -> Iterator[Doubt]:
