@@ -18,6 +18,7 @@ EACH = {
     "all headings on one level": "## {id} {title}\n## Steps\n1. {a}\n2. {b}\n## Expected\n{then}\n",
     "steps as headings": "## {id} {title}\n### Step 1: {a}\n### Step 2: {b}\nExpected: {then}\n",
     "chinese": "#### {id} {title}\n【操作步骤】\n1、{a}\n2、{b}\n【预期结果】{then}\n",
+    "no space in headings": "##{id} {title}\n###步骤\n1. {a}\n2. {b}\n###预期\n{then}\n",
     "traditional chinese": "### {id} {title}\n**測試步驟**：\n1. {a}\n2. {b}\n\n**預期結果**：{then}\n",
     "two languages": "## {id} {title}\n测试步骤 (Steps)：\n1. {a}\n2. {b}\n\n预期结果 / Expected：{then}\n",
     "german": "## {id} {title}\n### Schritte:\n1. {a}\n2. {b}\n#### Erwartetes Ergebnis\n{then}\n",

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 _DEEPEST = 100
 _INDENTS = ("\t", "  ")
 _QUOTE = re.compile(r"^( *)>", re.MULTILINE)
+_TIGHT_HEADING = re.compile(r"^#{2,6}(?=\w)", re.MULTILINE)
+"""Many editors show "##Title" as a heading. One "#" may start a number or a tag."""
 _FRONT_MATTER = re.compile(r"---\n[a-z_-]+:.*\n(?:.+\n)*?---$", re.MULTILINE)
 _RULE = re.compile(r"\s*([-=_*─━═~#])\1{2,}\s*")
 _DELIMITER_ROW = re.compile(r"(?=.*\|)(?=.*-)[\s|:-]+")
@@ -75,7 +77,7 @@ class Markup:
         # Only the lines of each block matter. The rule for quotes can take quadratic time, and a heading, which also
         # ends a paragraph and holds no case, can stand in for a quoted line.
         parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST}).disable(["inline", "reference", "blockquote"])
-        blocks = parser.parse(_QUOTE.sub(r"\1# >", text) + "\n")
+        blocks = parser.parse(_QUOTE.sub(r"\1# >", _TIGHT_HEADING.sub(r"\g<0> ", text)) + "\n")
         code: set[int] = set()
         for block in blocks:
             start, end = block.map or (0, 0)
