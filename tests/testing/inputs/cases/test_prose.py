@@ -152,3 +152,10 @@ def test_no_word_is_lost(tmp_path_factory, lines, name):
     with suppress(UserError):
         said = "\n".join(tasks(read(tmp_path_factory.mktemp("any"), name, content)))
         assert [word for word in words if word in content and word not in said] == []
+
+
+def test_a_file_with_one_id_is_one_case_whatever_its_other_sections(tmp_path):
+    content = "# Pay\n## Facts\n- ID: TC-7\n## Devices\n- A phone\n## Steps\n1. a\n## Expected\nb\n## Owners\n- Ann"
+    assert parts(read(tmp_path, "a.md", content)) == [("TC-7", "Pay", ["a"], ["b"])]
+    with pytest.raises(UserError, match="one case or several"):
+        read(tmp_path, "a.md", content.replace("ID: TC-7", "Old"))

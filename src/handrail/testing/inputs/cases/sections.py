@@ -140,7 +140,9 @@ def _take_records(path: Path, section: Section, lines: list[Line]) -> None:
             return  # Its sections hold the cases, and the expectation is about all of them.
         labels = Counter(line.label for line in lines if line.role == "steps" and line.label.endswith(("s", "骤")))
         is_repeated = any(line.role == "steps" and labels[line.label] > 1 and not line.value for line in lines)
-        if is_repeated or sum(part.parent is section for part in others) > 1:
+        # A file that gives one case's id is that case, whatever other sections it has.
+        has_one_id = [is_named_as_a_case(line.value) for line in lines if line.role == "id"] == [True]
+        if is_repeated or (sum(part.parent is section for part in others) > 1 and not has_one_id):
             raise refusal(path, next(line.number for line in lines if line.is_core), _ONE_OR_SEVERAL)
     section.take_whole()
 
