@@ -200,3 +200,11 @@ def test_a_list_item_that_groups_titled_cases_is_refused(tmp_path):
 def test_names_in_a_list_item_s_data_start_no_case(tmp_path):
     item = "- Rename\n  - Name: Ann\n  - Steps: edit it\n  - Name: Bo\n  - Expected: saved\n"
     assert len(read(tmp_path, "a.md", item * 2).cases) == 2
+
+
+def test_a_table_that_counts_the_cases_by_tag_holds_none(tmp_path):
+    tally = "## Spread\n| Rank | Total | Meaning |\n|-|-|-|\n| P1 (top) | 2 | Money, must pass |\n"
+    content = SECTIONS.replace("Steps", "Tags: P1, P2\nSteps") + tally + "| P2 | ~1 | Looks, should pass |"
+    assert len(read(tmp_path, "a.md", content).cases) == 3
+    with pytest.raises(UserError, match="belongs to none"):
+        read(tmp_path, "a.md", content.replace("| P", "| Pay "))

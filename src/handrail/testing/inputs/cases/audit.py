@@ -38,6 +38,7 @@ _FEW_NAMES = 3
 _FEW_CHARACTERS = 2000
 _A_PARAGRAPH = 500
 _NUMBERED = re.compile(r"(\d{1,3})[.、．)）](?!\d)")
+_TALLY = re.compile(r"\|([^|(（]+)(?:[(（][^|]*)?\|[^\w|]*\d+[^\w|]*\|")
 _NAMING = (None, "id", "title", *CORE)
 _PARTS = ("id", "steps", "expectations")
 
@@ -137,6 +138,7 @@ def _left_over(reading: Reading) -> Iterator[Doubt]:
     said = "\n".join(draft.own.text for draft in drafts)
     ids = _Ids(drafts)
     groups = {draft.heading for draft in drafts}
+    tags = {tag for draft in drafts for tag in draft.own.tags}
     columns = {line.label for draft in drafts for line in draft.lines if line.role in ("id", "title", *CORE)} - {""}
     has_titles = any(draft.own.title or is_code(draft.own.id) for draft in drafts)
     for heading in _background(reading):
@@ -162,12 +164,19 @@ def _left_over(reading: Reading) -> Iterator[Doubt]:
                 yield row, _LEFT_OVER
         if section.heading.number > drafts[0].own.line:
             entries = [line for line in section.body if not line.role and (MARKER.match(line.text) or "|" in line.text)]
+            entries = [line for line in entries if not _counts_a_tag(line, tags)]
             whole = [line for line in entries if is_a_whole_case(line.words) and demands_an_outcome(line.words)]
             if len(whole) > 1 and 2 * len(whole) >= len(entries):
                 yield whole[0], _LEFT_OVER
             starts_as_steps = entries and starts_with_an_action(entries[0].words)
             if starts_as_steps and section.heading.number not in groups and is_a_procedure(section):
                 yield section.heading, _LEFT_OVER
+
+
+def _counts_a_tag(row: Line, tags: set[str]) -> bool:
+    """As "| P1 | 12 | Must pass |" does, which is about the cases."""
+    found = _TALLY.match(row.words)
+    return bool(found and found[1].strip() in tags)
 
 
 def _outweighed(reading: Reading) -> Iterator[Doubt]:
