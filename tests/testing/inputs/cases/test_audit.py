@@ -208,3 +208,10 @@ def test_a_table_that_counts_the_cases_by_tag_holds_none(tmp_path):
     assert len(read(tmp_path, "a.md", content).cases) == 3
     with pytest.raises(UserError, match="belongs to none"):
         read(tmp_path, "a.md", content.replace("| P", "| Pay "))
+
+
+def test_numbered_titles_are_cases_only_if_none_goes_without_an_expectation(tmp_path):
+    titles = "## 借书\n\n一、借一本\n预期：a\n\n二、借十本\n预期：b\n"
+    assert len(read(tmp_path, "a.md", titles).cases) == 2
+    with pytest.raises(UserError, match=r"line 10: .* went on from a step above"):
+        read(tmp_path, "a.md", titles + "## 还书\n一、先借一本\n二、归还\n预期：c")

@@ -7,7 +7,7 @@ several, and nothing like a case is left in the background.
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, dropwhile, islice, pairwise
+from itertools import chain, dropwhile, islice, pairwise, takewhile
 from pathlib import Path
 
 from handrail.core.language import Text
@@ -37,7 +37,8 @@ _FEW_ITEMS = 10
 _FEW_NAMES = 3
 _FEW_CHARACTERS = 2000
 _A_PARAGRAPH = 500
-_NUMBERED = re.compile(r"(\d{1,3})[.、．)）](?!\d)")
+_NUMERALS = "一二三四五六七八九十"
+_NUMBERED = re.compile(rf" ?(\d{{1,3}}|[{_NUMERALS}])[.、．)）](?!\d)")
 _TALLY = re.compile(r"\|([^|(（]+)(?:[(（][^|]*)?\|[^\w|]*\d+[^\w|]*\|")
 _NAMING = (None, "id", "title", *CORE)
 _PARTS = ("id", "steps", "expectations")
@@ -86,7 +87,7 @@ _MID_LIST = Text(
 )
 _GROUP_OF_STEPS = Text(
     '"{start}" names several cases, but what it holds is written as the steps of one. If they are cases, give each a '
-    'heading, or number the rows in a column named "ID". If they are steps, start this heading with an id such as TC-1.',
+    'heading, or number the rows in a column named "ID". If they are steps, start this heading with an id like TC-1.',
     "“{start}”指的是多条用例，但其内容写成了一条用例的各个步骤。若它们是用例，请给每条加标题，或把行号所在的列命名为“编号”；"
     "若是步骤，请在此标题开头写上 TC-1 这样的编号。",
 )
@@ -224,14 +225,16 @@ def _split(drafts: Sequence[Draft]) -> Iterator[Doubt]:
 
 
 def _mid_list(drafts: Sequence[Draft]) -> Iterator[Doubt]:
-    """Numbered titles count up from 1. A case with no steps that starts at another number was cut from its steps."""
-    above = 0
-    for draft in drafts:
-        first = next(line for line in draft.lines if line.text.strip())
-        number = int(found[1]) if (found := _NUMBERED.match(first.text)) else 0
-        if number > 1 and not 0 < above < number and not (draft.own.steps or is_code(draft.own.id)):
-            yield first, _MID_LIST
-        above = number
+    """Numbered titles count up from 1. Where they do not, they are steps, each above its own expectation."""
+    stepless = [draft for draft in drafts if not (draft.own.steps or is_code(draft.own.id))]
+    openings = [
+        [line for line in takewhile(lambda line: not line.role, draft.lines) if line.text.strip()] for draft in stepless
+    ]
+    if any(opening and _ordinal(opening[0]) for opening in openings):
+        titles = [line for opening in openings for line in list(filter(_ordinal, opening))[-1:]]
+        for above, title in zip([0, *map(_ordinal, titles)], titles, strict=False):
+            if _ordinal(title) > 1 and not 0 < above < _ordinal(title):
+                yield title, _MID_LIST
 
 
 def _overlong(drafts: Sequence[Draft]) -> Iterator[Doubt]:
@@ -311,3 +314,9 @@ def _stem(id: str) -> str:
 
 def _number(draft: Draft) -> str:
     return "".join(re.findall(r"[1-9]\d*", draft.own.id)[-1:])
+
+
+def _ordinal(line: Line) -> int:
+    """Of "3." or "三、". Above ten, a Chinese number counts as none."""
+    number = found[1] if (found := _NUMBERED.match(line.text)) else "0"
+    return int(number) if number.isdigit() else _NUMERALS.index(number) + 1
