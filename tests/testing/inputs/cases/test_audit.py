@@ -215,3 +215,10 @@ def test_numbered_titles_are_cases_only_if_none_goes_without_an_expectation(tmp_
     assert len(read(tmp_path, "a.md", titles).cases) == 2
     with pytest.raises(UserError, match=r"line 10: .* went on from a step above"):
         read(tmp_path, "a.md", titles + "## 还书\n一、先借一本\n二、归还\n预期：c")
+
+
+def test_an_input_and_its_expectation_are_not_two_cases_of_a_list(tmp_path):
+    whole = "- Test case: {}\n  - Input: a\n  - Expected: b\n"
+    content = "## Coupons\n" + "".join(map(whole.format, "xyz")) + "## Gifts\n- Input: c\n- Expected: d"
+    with pytest.raises(UserError, match=r'line 12: "Input: c" looks like a part'):
+        read(tmp_path, "a.md", content)

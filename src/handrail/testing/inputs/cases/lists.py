@@ -143,6 +143,8 @@ def by_list_item(markup: Markup, lines: list[Line]) -> Batch:
     if not cases:
         raise refusal(path, None, _NO_ITEMS)
     _refuse_parts(path, cases, [case for case in cases if _SECOND.match(source[case.line - 1])])
+    roles = pairwise(lines[case.line - 1].role for case in cases)
+    _refuse_first(path, [case for case, pair in zip(cases, roles, strict=False) if pair == ("data", "expected")])
     _refuse_headed_cases(path, lines, {case.line for case in cases})
     _refuse_labelled_parts(path, lines, cases)
     shared = _trimmed(background + source[taken:])
