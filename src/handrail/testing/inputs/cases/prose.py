@@ -6,6 +6,7 @@ from dataclasses import replace
 from handrail.core.language import Text
 from handrail.testing.inputs.cases.audit import audit, unexplained
 from handrail.testing.inputs.cases.lists import by_line, by_list_item, require_one_case
+from handrail.testing.inputs.cases.lone import lone_case
 from handrail.testing.inputs.cases.markup import Markup
 from handrail.testing.inputs.cases.outline import Line, read_line
 from handrail.testing.inputs.cases.sections import find_cases
@@ -18,6 +19,10 @@ from handrail.testing.plan.batch import Batch
 _OTHER_MARKER = re.compile(r"^(?:\d{1,3}[、．）](?!\d)|[•·●]) *", re.MULTILINE)
 """Markdown does not know these. In a file with no other list they can only be its cases."""
 
+_ONE_CASE = Text(
+    "{file} is read as one case. If it holds several, give each a heading.",
+    "{file} 被当作一条用例。若其中有多条，请给每条加标题。",
+)
 _SHARED_LISTS = Text(
     "{file}: the lists under {headings} are read as background. If one holds cases, give each a heading "
     'with "Steps:" below it.',
@@ -30,6 +35,8 @@ def read_markdown(document: Document) -> Batch:
     lines = markup.lines()
     if batch := _structured(markup, lines):
         return batch
+    if draft := lone_case(lines):
+        return Batch(cases=[draft.case()], notes=[_ONE_CASE.format(file=document.path.name)])
     if not any(markup.items()):
         markup = Markup.parse(replace(document, text=_OTHER_MARKER.sub("- ", document.text)))
         lines = markup.lines()
