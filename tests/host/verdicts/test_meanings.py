@@ -87,6 +87,43 @@ def test_a_row_is_known_by_its_name_in_a_scope_in_its_own_value_and_with_hidden_
     assert project.replay() == ["FAIL"]
 
 
+def test_a_name_is_sought_in_its_own_list_and_may_name_the_row_of_a_value_that_holds_it(dsh, project, site):
+    def show(names, *roles):
+        cards = "".join(f"<div class=card><a href=/{name}>{name}</a> <i>member</i></div>" for name in names)
+        rows = "".join(f"<tr><td>{name}<td>{role}" for name, role in roles)
+        site.pages["/"] = f"<nav><a href=/me title=Me>mei</a></nav><div id=all>{cards}</div><table>{rows}</table>"
+
+    show(["bo", "mei"], ("admin", "Site Admin"), ("cy", "Guest"))
+    project.write(f'At {site.origin}: mei is among the members. The role of admin is "Site Admin".')
+    checks = claim("mei is among the members", "mei", "shown"), claim('The role of admin is "Site Admin"', "Site Admin")
+    project.record(
+        submit(case("c1", planned("Look", *checks))),
+        [define("s1"), act("navigate", url="/")],
+        lambda: [
+            read(1, {"ref": ref(dsh.model, 'link "bo"')["ref"] + 2}),
+            read(2, ref(dsh.model, 'cell "Site Admin')),
+            FINISH,
+        ],
+    )
+    show(["mei", "bo"], ("cy", "Guest"), ("admin", "Site Admin"))
+    assert project.replay() == ["PASS"]
+    show(["bo", "cy"], ("cy", "Site Admin"), ("admin", "Guest"))
+    project.replay()
+    assert [check.status for check in next(project.outcome.instances()).checks] == ["FAIL", "FAIL"]
+
+
+def test_a_check_that_proves_nothing_does_not_hide_a_later_failure(project, site):
+    site.pages["/"] = "<ul><li>5<li>5</ul><p>Sum: 11"
+    project.write(f"At {site.origin}: The prices go up. The sum is 10.")
+    rising, total = claim("The prices go up", "ascending", "sorted", readAs="number"), claim("The sum is 10", 10)
+    records = project.say(
+        submit(case("c1", planned("Look", rising), planned("Look again", total))),
+        step("s1", act("navigate", url="/"), read(1, {"role": "listitem"})),
+        step("s2", read(1, {"css": "p"})),
+    )
+    assert records.statuses == ["FAIL"]
+
+
 def test_a_box_with_an_empty_type_is_a_text_box(project, site):
     site.pages["/"] = '<input id=box type="">'
     project.write(f"At {site.origin}: the box has the type text.")

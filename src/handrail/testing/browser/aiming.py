@@ -165,10 +165,22 @@ class Aim:
             named = named or [name for name in names if mentions(self._recorder.words.casefold(), name.casefold())]
         beside = max(named, key=len, default="")
         if is_wanted and seen.role not in ("generic", "row") and part.search(seen.name):
-            return Target(role=seen.role, name=text, partial=seen.name != text, beside=beside)
+            return await self._in_its_place(
+                Target(role=seen.role, name=text, partial=seen.name != text, beside=beside), target
+            )
         if in_row is None and seen.role not in _TABLES:
             return Target(text=text, partial=True, within=target.ref)
         return Target(text=text, partial=True, within=(await self.peers_of(target)).within, beside=beside)
+
+    async def _in_its_place(self, alike: Target, pointed_at: Target) -> Target:
+        """A name that the menu shows too must not stand in for the one in the list."""
+        if (everywhere := await self._finder.count(alike)) < 2:
+            return alike
+        with suppress(Failed):
+            in_its_list = alike.model_copy(update={"within": (await self.peers_of(pointed_at)).within})
+            if 0 < await self._finder.count(in_its_list) < everywhere:
+                return in_its_list
+        return Target(text=alike.name, partial=True, within=pointed_at.ref, beside=alike.beside)
 
     async def _anywhere(self, text: str, comparator: str, within: int | str | None) -> dict[str, Any]:
         whole, part = (Target(text=text, within=within, partial=is_part) for is_part in (False, True))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -182,7 +183,13 @@ class SelectorChooser:
         return len(text) > 1 and mentions(self._about, text.casefold())
 
     def _is_usable(self, text: str) -> bool:
-        return len(text) <= _LONGEST and any(map(str.isalnum, text)) and self._holds_no_value(text)
+        is_no_value = self._holds_no_value(text) or self._is_named_apart(text)
+        return len(text) <= _LONGEST and any(map(str.isalnum, text)) and is_no_value
+
+    def _is_named_apart(self, text: str) -> bool:
+        """As "admin" is in "admin's role is Project Admin", although the value holds it too."""
+        rest = reduce(lambda about, value: about.replace(value, " "), self._values, self._about)
+        return len(text) > 1 and mentions(rest, text.casefold())
 
     def _holds_no_value(self, spelled: str) -> bool:
         """A target that held the value would take a wrong value for a missing element."""

@@ -224,7 +224,7 @@ class Checking:
             check.status, check.reason = (
                 ("FAIL", _CONTRARY) if outcome.status == "PASS" else ("INCONCLUSIVE", outcome.reason)
             )
-        self.has_failed |= check.required and check.status != "PASS"
+        self.has_failed |= check.required and check.status not in ("PASS", "INCONCLUSIVE")
         if (doubt := _planned(check).doubt) and check.status in ("PASS", "FAIL"):
             check.status, check.reason = "INCONCLUSIVE", doubt
         if self.run.settings.audit and check.status == "PASS":
