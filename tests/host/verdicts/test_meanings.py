@@ -112,6 +112,19 @@ def test_a_name_is_sought_in_its_own_list_and_may_name_the_row_of_a_value_that_h
     assert [check.status for check in next(project.outcome.instances()).checks] == ["FAIL", "FAIL"]
 
 
+def test_a_row_may_be_named_by_one_digit(dsh, project, site):
+    table = "<table><tr><td>{}<td>Open<tr><td>{}<td>Paid</table>"
+    site.pages["/"] = table.format(6, 7)
+    project.write(f'At {site.origin}: Order 7 is "Paid".')
+    project.record(
+        submit(case("c1", planned("Look", claim('Order 7 is "Paid"', "Paid")))),
+        [define("s1"), act("navigate", url="/")],
+        lambda: [read(1, ref(dsh.model, 'cell "Paid')), FINISH],
+    )
+    site.pages["/"] = table.format(7, 8)
+    assert project.replay() == ["FAIL"]
+
+
 def test_a_check_that_proves_nothing_does_not_hide_a_later_failure(project, site):
     site.pages["/"] = "<ul><li>5<li>5</ul><p>Sum: 11"
     project.write(f"At {site.origin}: The prices go up. The sum is 10.")

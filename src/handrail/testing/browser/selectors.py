@@ -55,7 +55,9 @@ class SelectorChooser:
         self._about = about.casefold()
         self._finder, self._words, self._hidden_too = finder, words.casefold(), hidden_too
         self._is_read = values is not None
-        self._values = [" ".join(value.casefold().split()) for value in values or () if len(value.strip()) > 1]
+        spellings = [" ".join(value.casefold().split()) for value in values or () if value.strip()]
+        self._values = [value for value in spellings if len(value) > 1]
+        self._about_the_row = reduce(lambda words, value: words.replace(value, " "), spellings, self._about)
 
     async def choose(self, found: Found, given: Target) -> StableSelector:
         traits, handle = await found.locator.evaluate(_TRAITS), await found.locator.element_handle()
@@ -126,6 +128,7 @@ class SelectorChooser:
         """It is the only match, or the only one beside something that the task names."""
         if match.count > 1:
             said = sorted(filter(self._is_said, match.texts), key=lambda text: text.casefold() not in self._about)
+            said += filter(self._is_named_apart, match.texts)
             return _beside(base, said[0]) if said else None
         if base.css.isalpha():
             return None
@@ -187,9 +190,8 @@ class SelectorChooser:
         return len(text) <= _LONGEST and any(map(str.isalnum, text)) and is_no_value
 
     def _is_named_apart(self, text: str) -> bool:
-        """As "admin" is in "admin's role is Project Admin", although the value holds it too."""
-        rest = reduce(lambda about, value: about.replace(value, " "), self._values, self._about)
-        return len(text) > 1 and mentions(rest, text.casefold())
+        """Beside the value, as "admin" is in "admin's role is Site Admin", and "7" in "order 7 is paid"."""
+        return (len(text) > 1 or text.isdigit()) and mentions(self._about_the_row, text.casefold())
 
     def _holds_no_value(self, spelled: str) -> bool:
         """A target that held the value would take a wrong value for a missing element."""
