@@ -143,6 +143,22 @@ def test_decisions(world, command, expected):
     assert outcome(world, command) == expected
 
 
+@pytest.mark.parametrize(
+    ("command", "protected", "expected"),
+    [
+        ("git clean -fd", "src/draft.py", "deny delete-protected"),
+        ("git clean -fdx", "build/app.js", "deny delete-protected"),
+        ("git clean -fd", "docs", "ask history-rewrite"),
+        ("git reset --hard", "src", "ask protected-write"),
+        ("git stash -u", "src/draft.py", "ask protected-write"),
+        ("git stash", "src/main.py", "ask protected-write"),
+        ("git stash", "src/draft.py", "pass"),
+    ],
+)
+def test_git_is_no_way_round_a_protected_path(world, command, protected, expected):
+    assert outcome(world, command, protectedPaths=[str(world.project / protected)]) == expected
+
+
 def test_a_discard_of_nothing_passes(own_world):
     git(own_world.project, "add", ".")
     git(own_world.project, "commit", "-qm", "All")

@@ -28,6 +28,7 @@ from handrail.core.verdicts import PASS, STRICTNESS, Verdict
 from handrail.guard.checkpoints import Fate, Kept
 from handrail.guard.judging import custom, processes
 from handrail.guard.judging.discards import discards
+from handrail.guard.judging.git_changes import protected_changes
 from handrail.guard.judging.hard import hard_rules
 from handrail.guard.judging.path_classes import PathClasses
 from handrail.guard.judging.prospects import doomed, prospect
@@ -176,7 +177,7 @@ class Policy:
         findings = list(processes.plugin_changes(call))
         if kept and kept.is_unfinished:
             findings.append(found("no-checkpoint", classes.workspace))
-        findings += Protection(classes, effects, self._stopped).findings()
+        findings += Protection(classes, [*effects, *protected_changes(classes, present)], self._stopped).findings()
         covered = {id(finding.effect) for finding in findings}
         read = {effect.target.path for effect in present if isinstance(effect, Read)}
         for top, ordinary in _by_checkout(classes, [effect for effect in changes if id(effect) not in covered]).items():

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 
 from handrail.core.effects import Delete, Effect, Link, Move, Opaque, Target, Write, changed_targets, happens_now
+from handrail.core.language import Text
 from handrail.core.support.paths import is_link
 from handrail.core.support.threads import cached_property
 from handrail.guard.judging.hard import takes_contents
@@ -12,6 +13,11 @@ from handrail.guard.judging.path_classes import PathClasses, Zone
 from handrail.guard.judging.rules import RULES, Finding, found
 from handrail.guard.judging.walking import within_limit
 from handrail.guard.storage.registry import registry_file
+
+_PERSONS_OWN = Text(
+    "leave it as it is, since the person has listed it as protected, and work on a copy.",
+    "用户已把它列为受保护的路径，请保持原样，在副本上操作。",
+)
 
 
 class Protection:
@@ -60,7 +66,8 @@ class Protection:
             rule = "link-protected"
         else:
             rule = "core-data-write" if zone.is_core else "protected-write"
-        return Finding(RULES[rule], subject, effect, backup=(path if within else zone.path,), sealed=zone.is_sealed)
+        applied = RULES[rule] if zone.is_core else dataclasses.replace(RULES[rule], advice=_PERSONS_OWN)
+        return Finding(applied, subject, effect, backup=(path if within else zone.path,), sealed=zone.is_sealed)
 
     def _has_stopped(self, path: str) -> bool:
         if self._proven_stopped is None:  # One probe serves the whole call.
