@@ -267,7 +267,7 @@ class TestTheCardAtTheEnd:
         configure(chat, lark, graceMs=0, debounceMs=0, categories={"complete": {"idleGraceMs": 0}})
         calls = "echo After > notes.md; touch new.md", "echo key >> ~/.ssh/authorized_keys", "rm -r photos"
         chat.script = chat.turn(*map(Call.bash, calls), "That is all for now.")
-        return lark.wait_for("task complete", "That is all for now.", chat.session)
+        return lark.wait_for("all but what waits", "That is all for now.", chat.session)
 
     def test_it_says_what_happened_and_undoes_only_what_its_preview_showed(self, chat, lark, card):
         def preview():
@@ -300,7 +300,7 @@ class TestTheCardAtTheEnd:
         lark.write("Words from last night", to=card, age=7200)
         for _ in range(2):  # Lark may deliver a message twice.
             lark.write(f"@_user_1 {script.prompt}", to=card, name=f"om_{chat.session}")
-        lark.wait_for("task complete", "Replied.", chat.session)
+        lark.wait_for("all but what waits", "Replied.", chat.session)
         lark.wait_for("did not get your reply", chat.session)
         sent = json.dumps(script.last_request["messages"])
         assert (sent.count("Now the rest."), "ords " in sent, "stranger" in sent) == (1, False, False)

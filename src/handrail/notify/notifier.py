@@ -316,7 +316,7 @@ class Notifier:
         with self._contained(), suppress(UserError, OSError):
             async with asyncio.timeout(_RECAP_SECONDS_AT_EXIT if self._leaving or self._is_closing else _RECAP_SECONDS):
                 changes = await self._undoer.changes(session)
-        values = {**notice.values, "summary": notice.recap.told(changes.paths, waiting)}
+        values = {**notice.values, "summary": notice.recap.told(changes.paths, waiting), "waits": bool(waiting)}
         return replace(notice, values=values, checkpoint=changes.checkpoint)
 
     async def _controls(self, notice: Notice, message: Message) -> tuple[str | None, list[Json]]:

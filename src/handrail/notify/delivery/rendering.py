@@ -66,6 +66,7 @@ class Renderer:
             details = [fill("{detail}", it) for it in items]
             is_whole = all(len(question.text) + len(question.detail) <= LONGEST for question in request.questions)
         kind = "reminder" if notice.category == "stall" and name != "stall" else name
+        kind = "unfinished" if kind == "complete" and notice.values.get("waits") else kind
         headline = _built_in(kind, "headline", language)
         if kind == "reminder" or not template:
             template = f"{headline}\n{template or _layout(name, notice, address, language)}"

@@ -27,7 +27,7 @@ class Recap:
     stopped: list[Text] = field(default_factory=list)
     """The first few."""
     stops: int = 0
-    tests: list[str] = field(default_factory=list)
+    tests: list[Text] = field(default_factory=list)
     jobs: int = 0
 
     def add_stop(self, event: CallSettled) -> None:

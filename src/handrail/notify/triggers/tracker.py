@@ -28,6 +28,7 @@ from handrail.core.events import (
 )
 from handrail.core.language import Language, Text
 from handrail.core.requests.model import Request
+from handrail.core.run_statuses import totals_words
 from handrail.core.support.clock import Clock
 from handrail.core.support.masking import mask
 from handrail.notify.notices import About, Notice, Prompt, request_id
@@ -124,11 +125,11 @@ class Tracker:
                 self._postpone(session)
             case RunFinished(session, run, name, totals, report):
                 (state := self._state_of(session)).is_testing = True
-                counts = ", ".join(f"{count} {status}" for status, count in totals.items())
+                counts = totals_words(totals)
                 values: dict[str, object] = {"runId": run, "name": name, "totals": counts, "report": report}
                 values["passed"] = set(totals) == {"PASS"}
                 notice = Notice("test", state.about, run, values, recap=self._recap(state))
-                state.recap.tests = [*state.recap.tests, f"{name}: {counts}"]
+                state.recap.tests = [*state.recap.tests, Text.lines(name, counts, separator=": ")]
                 return [notice]
         return self._hear_of_prompts(event)
 
