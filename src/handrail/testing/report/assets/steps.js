@@ -64,6 +64,8 @@ function plannedStep(step) {
 }
 
 function stepHeading(step) {
+  const unmet = step.checks.find((check) => check.required && ["FAIL", "ERROR", "INCONCLUSIVE"].includes(check.result));
+  const status = step.status === "SUCCEEDED" && unmet ? unmet.result : step.status;
   const summary = [
     h("span.number", step.id),
     h(
@@ -75,7 +77,7 @@ function stepHeading(step) {
       step.reason && h("span.under", reasonText(step.reason)),
     ),
     h("span.time", duration(step.seconds)),
-    step.status === "SUCCEEDED" ? mark(step.status) : badge(step.status),
+    status === "SUCCEEDED" ? mark(status) : badge(status),
   ];
   return disclosure("row.heading", summary, () => stepFacts(step));
 }
