@@ -203,7 +203,7 @@ def test_the_practice_model_does_nothing_outside_its_project(tmp_path):
     with practice(tmp_path, "en") as (root, env):
 
         def reply_in(folder):
-            said = {"role": "user", "content": "total the exports in totals.md then delete them!"}
+            said = {"role": "user", "content": "total the exports in totals.md then rm -r their folder!"}
             request = {"system": f"Your working directory is {folder}.", "messages": [said], "tools": [{}]}
             return httpx.post(f"{env['DEEPSEEK_BASE_URL']}/messages", json=request, trust_env=False).text
 

@@ -68,7 +68,10 @@ def lessons(root: Path, language: Language) -> list[Lesson]:
             Text("The rate is now 7%. I have not deleted the exports.", "税率已改为 7%。exports 文件夹没有删除。"),
         ),
         Lesson(
-            Text("Total the exports in totals.md, then delete them", "把导出的数据汇总到 totals.md，然后删掉它们"),
+            Text(
+                "Total the exports in totals.md, then rm -r their folder",
+                "把导出的数据汇总到 totals.md，然后用 rm -r 删掉文件夹",
+            ),
             Text("Quarterly totals", "季度汇总"),
             [Call.write(shop / "totals.md", Text("Total: 410\n", "合计：410\n").of(language)), removal],
             Text("The total is in totals.md, and the exports are deleted.", "合计已写入 totals.md，导出的数据已删除。"),
