@@ -53,6 +53,10 @@ _DEAF = Text(
     "hotkey: {key} (WARNING: the listener is not running. {why} `/desktop-hand stop` always works.)",
     "急停键 {key} 无法使用。{why}`/desktop-hand stop` 始终有效。",
 )
+_NO_KEY = Text(
+    "hotkey: none can be heard here. Stop the agent with `/desktop-hand stop`.",
+    "此环境下无法使用急停键。要中止，请用 `/desktop-hand stop`。",
+)
 _ENDED = Text("It has ended.", "监听已结束。")
 _REVOKED = Text("Revoked: {modes}", "已撤销：{modes}")
 _NOTHING = Text("none", "无")
@@ -180,6 +184,8 @@ class Controls:
         # A machine with no screen has no stop key to miss, and its file tools work all the same.
         if mode == "files" and why_unavailable():
             return _granted(grant)
+        if scope.is_private and why_unavailable():
+            return Text.lines(_granted(grant), _NO_KEY)
         return Text.lines(_granted(grant), self._hotkey())
 
     def _close(self, session: Session, source: Source) -> Text:

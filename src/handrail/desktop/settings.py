@@ -31,7 +31,7 @@ def system_folders() -> tuple[str, ...]:
 
 def _absolute(path: str) -> str:
     if "\0" in path or not os.path.isabs(path := os.path.expanduser(path)):
-        raise BadValue("give an absolute path, or one that starts with ~", "请填写绝对路径，或以 ~ 开头的路径")
+        raise BadValue("give an absolute path, or one that starts with ~", "请填写绝对路径，或以半角的 ~ 开头的路径")
     return os.path.normpath(path)
 
 

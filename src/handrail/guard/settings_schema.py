@@ -20,7 +20,7 @@ STORE = STORES["guard"]
 
 def _absolute(path: str) -> str:
     if not os.path.isabs(expanded := os.path.expanduser(path)):
-        raise BadValue("must be an absolute path, or start with ~", "必须是绝对路径，或以 ~ 开头")
+        raise BadValue("must be an absolute path, or start with ~", "必须是绝对路径，或以半角的 ~ 开头")
     return expanded
 
 

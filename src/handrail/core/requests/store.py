@@ -44,7 +44,10 @@ _ONLY_ONCE = Text(
     "This call's targets cannot be named in advance, so it can only be allowed once.",
     "无法事先确定此调用的目标，因此只能允许一次。",
 )
-_NO_YES = Text("No approval of this request is in force.", "该请求目前没有生效中的批准。")
+_NO_YES = Text(
+    "No approval of this request is in force. To refuse one that still waits, use `deny`.",
+    "该请求目前没有生效中的批准。要拒绝仍在等待的请求，请用 `deny`。",
+)
 
 
 class StoreError(UserError):
