@@ -38,7 +38,7 @@ class Dsh:
         self._names = itertools.count(1)
 
     def wait(self, work):
-        return self._loop.submit(work).result(TIMEOUT)
+        return self._loop.submit(work).result(3 * TIMEOUT)  # It may be a test run of 50 rows.
 
     def chat(self, workspace=None, *, full_access=False, preset="standard"):
         """A fresh conversation, in a fresh workspace unless one is given."""
