@@ -91,7 +91,7 @@ def test_a_name_is_sought_in_its_own_list_and_may_name_the_row_of_a_value_that_h
     def show(names, *roles):
         cards = "".join(f"<div class=card><a href=/{name}>{name}</a> <i>member</i></div>" for name in names)
         rows = "".join(f"<tr><td>{name}<td>{role}" for name, role in roles)
-        site.pages["/"] = f"<nav><a href=/me title=Me>mei</a></nav><div id=all>{cards}</div><table>{rows}</table>"
+        site.pages["/"] = f"<nav><a href=/me>★ mei</a></nav><div id=all>{cards}</div><table>{rows}</table>"
 
     show(["bo", "mei"], ("admin", "Site Admin"), ("cy", "Guest"))
     project.write(f'At {site.origin}: mei is among the members. The role of admin is "Site Admin".')
@@ -105,6 +105,7 @@ def test_a_name_is_sought_in_its_own_list_and_may_name_the_row_of_a_value_that_h
             FINISH,
         ],
     )
+    assert '"within": "div#all"' in project.file.read_text()
     show(["mei", "bo"], ("cy", "Guest"), ("admin", "Site Admin"))
     assert project.replay() == ["PASS"]
     show(["bo", "cy"], ("cy", "Site Admin"), ("admin", "Guest"))
@@ -122,6 +123,22 @@ def test_a_row_may_be_named_by_one_digit(dsh, project, site):
         lambda: [read(1, ref(dsh.model, 'cell "Paid')), FINISH],
     )
     site.pages["/"] = table.format(7, 8)
+    assert project.replay() == ["FAIL"]
+
+
+def test_the_header_of_a_table_with_no_roles_is_no_item(dsh, project, site):
+    def show(*names):
+        rows = "".join(f"<div class='row item'><div>{name}</div><div>4 posts</div></div>" for name in names)
+        site.pages["/"] = f"<div id=all><div class=row><div>Name</div><div>Posts</div></div>{rows}</div>"
+
+    show("Ann", "Bob")
+    project.write(f"At {site.origin}: There are 2 members.")
+    project.record(
+        submit(case("c1", planned("Look", claim("There are 2 members", 2, aspect="count")))),
+        [define("s1"), act("navigate", url="/")],
+        lambda: [read(1, ref(dsh.model, '"Ann"')), FINISH],
+    )
+    show("Ann")
     assert project.replay() == ["FAIL"]
 
 

@@ -56,8 +56,16 @@
     return { up: line.indexOf(marked.parentElement.closest(LIST)), css: `[role=${marked.role}]${descent(marked)}` }
   }
   const item = marked ?? line.find((node) => node.classList[0] && repeats(node)) ?? line.find(repeats)
+  // A table drawn with no roles has a header row too. It is styled unlike the others, and has no figures where they all do.
+  const isBelowAHeader = (row) => {
+    const [first, ...rest] = [...row.parentElement.children].filter((other) => kind(other) === kind(row))
+    const hasFigures = (node) => /\d/.test(node.innerText)
+    const isUnlike = (other) => other.className !== first.className && other.childElementCount === first.childElementCount
+    return rest.includes(row) && first.childElementCount > 1 && !hasFigures(first) && rest.every(hasFigures) && rest.every(isUnlike)
+  }
   if (item?.parentElement) {
-    return { up: line.indexOf(item) + 1, css: `:scope > ${marked ? item.localName : kind(item)}${descent(item)}` }
+    const own = marked ? item.localName : kind(item)
+    return { up: line.indexOf(item) + 1, css: `:scope > ${isBelowAHeader(item) ? `${kind(item)} ~ ` : ''}${own}${descent(item)}` }
   }
   // A list of one, which only its looks can tell.
   return element.classList[0] ? { up: line.length, css: kind(element) } : null
