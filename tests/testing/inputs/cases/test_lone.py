@@ -9,7 +9,7 @@ from tests.testing.inputs.cases.reading import read
         "# 改昵称\n\n登录后在设置里把昵称改成“小雨”。\n\n预期：页头显示“小雨”。",
         "# Basket\n\nPut two teas in the basket.\n\nExpected:\n- the badge says 2\n- the total is 12",
         "# Refund\n\n1. Open order 7\n2. Press Refund\n   - Expected: a dialog\n3. Confirm\n   - Expected: Refunded",
-        "# Buscar\n\nPasos:\n1. Abrir la tienda\n2. Buscar té\n\nResultado esperado:\n- Aparecen tres productos",
+        "# Buscar\n\nPasos:\n1. Abrir la tienda\n2. Buscar té\n\nResultado esperado:\n- Dice «3 are shown»",
     ],
 )
 def test_a_title_with_unlabelled_steps_is_one_case(tmp_path, content):

@@ -50,7 +50,8 @@ def _is_two_labelled_lists(body: Sequence[Line]) -> bool:
     if len(openings) != 2 or body[0].kind == "item" or not FIRST_STEP.match(openings[0][1].text):
         return False
     are_labelled = all(label.words.endswith((":", "：")) for label, _ in openings)
-    return are_labelled and not any(states_an_outcome(line.words) for line in body if line.kind == "item")
+    steps = [line for line in body if line.kind == "item" and line.number < openings[1][0].number]
+    return are_labelled and 2 * sum(states_an_outcome(step.words) for step in steps) < len(steps)
 
 
 def _is_outside_lists(line: Line) -> bool:
