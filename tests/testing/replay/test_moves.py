@@ -1,11 +1,15 @@
 """Every kind of action and capture, recorded, replayed and exported."""
 
+import re
+
 import pytest
 
 from handrail.rehearsal.testing import act, bind, capture, case, claim, planned, request, step
+from handrail.testing.browser import session
 from tests.host.runs import plain_pytest
 from tests.site import Reply
 from tests.testing.replay.rig import Workspace
+from tests.waiting import TIMEOUT
 
 pytestmark = pytest.mark.heavy
 
@@ -92,3 +96,16 @@ def test_each_survives_recording_replay_and_export(tmp_path, site):
     assert outcome.passed, outcome.summary
     (tmp_path / "test_it.py").write_text(workspace.suite().export(), encoding="utf-8")
     assert "1 passed" in (done := plain_pytest(tmp_path)).stdout, done.stdout
+
+
+def test_a_replay_waits_where_the_page_sent_a_late_request(tmp_path, site, monkeypatch):
+    monkeypatch.setattr(session, "_LATE_SECONDS", -TIMEOUT)  # However soon it comes.
+    site.pages |= {"/": "<button onclick=\"fetch('/item')\">Load</button><p>Ready</p>", "/item": {}}
+    check, load = claim('It says "Ready"', "Ready"), act("click", {"role": "button", "name": "Load"})
+    moves = act("navigate", url="/"), load, load, bind(1, "it"), capture("it", "text", {"css": "p"})
+    workspace = Workspace(tmp_path, f"Load twice at {site.origin}. {check}.")
+    workspace.record([case("c1", planned("Load twice", check))], step("s1", *moves))
+    assert re.findall(r'"action": "(navigate|click|wait)"', workspace.file.read_text(encoding="utf-8")) == [
+        "navigate", "click", "wait", "click",
+    ]  # fmt: skip
+    assert workspace.suite().run().passed

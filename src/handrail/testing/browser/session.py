@@ -34,7 +34,9 @@ from handrail.testing.store.results import Call, Operation
 _NOTICES_TOLD = 3
 _ITEMS_TOLD = 30
 _REACTION_SECONDS = 2
+_LATE_SECONDS = 0.2
 
+_LATE = Text("Wait for what the page loads late", "等待页面延迟加载的内容")
 _PARTIAL = Text(
     "The list draws only the rows in view, and the others could change the result. Narrow it with a filter, or check "
     "a total that the page states.",
@@ -46,7 +48,7 @@ class BrowserSession:
     def __init__(self, tabs: Tabs, instance_run: InstanceRun) -> None:
         self.tabs, self._instance_run = tabs, instance_run
         self._vault = instance_run.run.vault
-        self._last_action = 0.0
+        self._last_action = self._last_settled = 0.0
         self._has_only_arrived = False
         self._view = View(tabs, self._vault)
         self.finder = Finder(tabs, self._view, self._vault, instance_run.reveal)
@@ -62,6 +64,7 @@ class BrowserSession:
             instance_run.note(action)
             return
         self._require_whole_value(action.text)
+        self._note_late_request()
         url = address(instance_run, action.url) if action.action == "navigate" else ""
         files = [upload(instance_run, name) for name in action.files]
         fields = {"action": action.action, "description": action.description, "writes": action.writes}
@@ -96,6 +99,7 @@ class BrowserSession:
                 else:
                     await tabs.settle()
             finally:
+                self._last_settled = time.monotonic()
                 tabs.dialog_answer, operation.outcome = (None, ""), tabs.take_remarks()
             if tabs.status >= 500 and action.action != "wait" and tabs.status not in instance_run.error_statuses:
                 raise Failed(f"The page came with the status {tabs.status}.")
@@ -182,6 +186,13 @@ class BrowserSession:
     def _toasts(self) -> list[str]:
         """A dialog is part of the page that is shown with them."""
         return [*dict.fromkeys(notice.text for notice in self.tabs.noticed if notice.role != "dialog")][-_NOTICES_TOLD:]
+
+    def _note_late_request(self) -> None:
+        """The page has loaded more while the model was thinking. A replay would be there too early."""
+        if _LATE_SECONDS < self.tabs.last_request - self._last_settled < _REACTION_SECONDS:
+            description = _LATE.of(self._instance_run.run.results.language)
+            self._instance_run.note(Action(action="wait", description=description, seconds=_REACTION_SECONDS))
+            self._last_settled = time.monotonic()
 
     async def _pops_up(self, action: Action) -> bool:
         if action.action != "click" or not action.target:

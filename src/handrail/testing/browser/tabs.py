@@ -44,6 +44,8 @@ class Tabs:
         self.answers = Answers()
         self.worker_scripts: set[str] = set()
         """The request for a shared worker's script is never reported as ended."""
+        self.last_request = -math.inf
+        """When a script last asked its server for something."""
         self._by_last_use: list[Page] = []
         self._news: dict[str, None] = {}
         self._remarks: list[str] = []
@@ -228,6 +230,8 @@ class Tabs:
         self.tell(f"A download started: {download.suggested_filename}")
 
     def _requested(self, request: Request) -> None:
+        if request.resource_type in ("xhr", "fetch"):
+            self.last_request = time.monotonic()
         if request.resource_type in _SHAPES_THE_PAGE:
             self._requests[request] = time.monotonic()
             if not request.is_navigation_request():
