@@ -99,6 +99,10 @@ class Capturer:
         if any(outcome.status != "PASS" for outcome in self._outcomes(inferred, reading)):
             return {}
         for snapshot in reversed(snapshots.kept):
+            if snapshot.opens and read.kind == "url":  # A redirect may lead back to where the browser was.
+                asked = Reading(address_of(snapshot.opens, read), None, reading.language)
+                if all(outcome.status != "PASS" for outcome in self._outcomes(inferred, asked)):
+                    return {"appeared_after": snapshot.action}
             earlier = await self._read_earlier(self._widened(read), snapshot, snapshots, reading.language)
             if not earlier or all(outcome.status != "PASS" for outcome in self._outcomes(inferred, earlier)):
                 return {"appeared_after": snapshot.action}

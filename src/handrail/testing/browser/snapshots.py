@@ -28,6 +28,8 @@ class Snapshot:
     url: str
     title: str
     documents: list[str]
+    opens: str = ""
+    """The address that the action asked for, if it is a navigation."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +59,7 @@ class Snapshots:
         if instance_run.awaits_inference:
             # A sign-in may have led to the very page that the case begins by opening.
             is_start = action.action == "navigate" and instance_run.has_only_signed_in
-            await self._take(instance_run.step.id, action.description, writes=action.writes, is_blank=is_start)
+            await self._take(instance_run.step.id, action, is_blank=is_start)
         due = (check.planned for check in instance_run.instance.checks if check.status == "NOT_RUN")
         if names := [
             instance_run.reveal(as_text(check.expected)) for check in due if check and check.names_an_addition
@@ -92,17 +94,17 @@ class Snapshots:
             return "\n".join([text for frame in frames for text in await frame.locator("css=body").all_inner_texts()])
         return ""
 
-    async def _take(self, step: str, action: str, *, writes: bool, is_blank: bool) -> None:
-        tabs = self._tabs
+    async def _take(self, step: str, action: Action, *, is_blank: bool) -> None:
+        tabs, said, writes = self._tabs, action.description, action.writes
         if step != self._step or (writes and not any(snapshot.writes for snapshot in self.kept)):
             self._step, self.kept = step, []
         if is_blank:
-            self.kept = [Snapshot(action, writes, "about:blank", "", [])]
+            self.kept = [Snapshot(said, writes, "about:blank", "", [])]
             return
         # One that cannot be taken proves nothing to be new.
         with suppress(Error, Failed):
             documents = [await frame.evaluate(_TAKE) for frame in tabs.frames()] if tabs.origin else []
-            self.kept.append(Snapshot(action, writes, tabs.page.url, await tabs.page.title(), documents))
+            self.kept.append(Snapshot(said, writes, tabs.page.url, await tabs.page.title(), documents, action.url))
         del self.kept[1:-_MOST_KEPT]
 
     @asynccontextmanager
