@@ -186,6 +186,7 @@ VALUES = {
         styled(""),
         '.*"Wrong',
     ),
+    "bold": Scene(claim("The name is bold", True, aspect="bold"), styled("font-weight: bold"), styled(""), '.*"Wrong'),
     "cut off": Scene(
         claim("The name is not cut off", False, aspect="cut_off"),
         styled("overflow: hidden"),
@@ -262,6 +263,12 @@ STATES = {
         "<a href=/add style='pointer-events: none'>Add</a>",
         "<div style='pointer-events: none'><a href=/add>Add</a></div>",
         more={"target": {"role": "link"}},
+    ),
+    "a chosen chip": Scene(
+        claim("Tea is selected", True, aspect="checked"),
+        "<p><span class='chip chip--active'><b>Tea</b></span><span class=chip><b>Rice</b></span>",
+        "<p><span class=chip><b>Tea</b></span><span class='chip chip--active'><b>Rice</b></span>",
+        more={"target": {"text": "Tea"}},
     ),
     "every box": Scene(
         claim("All are unticked", False, aspect="checked", every=True),

@@ -135,6 +135,25 @@ def test_a_refusal_may_come_with_an_error_status(project, site):
     assert (records.refusals, records.statuses) == ([], ["PASS"])
 
 
+def test_a_redirect_back_to_the_same_page_is_evidence(project, site):
+    site.pages["/admin"] = Reply(status=302, headers={"Location": "/"})
+    evidence = read(1, kind="url", path_only=True, evidence={"comparator": "eq", "expected": "/"})
+    check, opening = claim("It leads to the home page", None, "inferred"), act("navigate", url="/admin")
+    page = "<button>Go</button>"
+    records, _ = run(project, site, page, check, [GO, act("reload"), opening, evidence, FINISH])
+    assert (records.refusals, records.statuses) == ([], ["PASS"])
+    site.pages["/admin"] = "<h1>Users</h1>"
+    assert project.replay() == ["FAIL"]
+
+
+def test_an_icon_of_a_font_is_named_and_can_be_clicked_under_its_ripple(project, site):
+    ripple = "<div style='position: absolute; inset: 0' onclick=\"out.innerText = 'Ready'\"></div>"
+    page = "<div><div><i class=fa-lock>&#xf023;</i></div><h2>Tents</h2></div>"
+    page += f"<div style='position: relative'><i id=box>☐</i>{ripple}</div><p id=out>"
+    records, (opened, *_) = run(project, site, page, READY, [act("click", {"css": "#box"}), read(1), FINISH])
+    assert ('(icon "fa-lock")' in opened, records.refusals, records.statuses) == (True, [], ["PASS"])
+
+
 def test_a_password_that_the_case_does_not_mark_is_in_no_file_or_picture(project, site):
     page = "<input type=password oninput='echo.innerText = value'><p>Ready</p>"
     page += "<p id=echo style='position: fixed; inset: 0; top: 50%'>"

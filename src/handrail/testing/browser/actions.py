@@ -11,6 +11,7 @@ from typing import Any
 from playwright.async_api import Error, Locator
 
 from handrail.testing.browser.shared import gestures
+from handrail.testing.browser.shared.spelling import letters
 from handrail.testing.browser.tabs import Tabs
 from handrail.testing.browser.targets import Found
 from handrail.testing.engine.arguments import Action
@@ -70,6 +71,7 @@ async def _click(ready: Ready, **how: Any) -> None:
     assert ready.found
     if (
         ready.action.at
+        or not letters(ready.found.name)
         or ready.found.role in _FIELDS
         or ready.found.input_type in ("text", "search", "checkbox", "radio")
     ):

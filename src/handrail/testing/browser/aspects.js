@@ -28,6 +28,13 @@
     const channels = color.match(/\w\w/g).map((part) => parseInt(part, 16))
     return Math.max(...channels) - Math.min(...channels)
   }
+  // A chip, a tab or a pager's item may have only a class to say so. Without one, only a marked neighbour shows that it is not.
+  const isMarkedAsChosen = () => {
+    const isMarked = (node) => [...node.classList].some((name) => /(?<!not-)(^|[-_])(active|selected|checked|current)$/.test(name))
+    const own = upwards(element).slice(0, 3).filter((node) => node.textContent.trim() === element.textContent.trim())
+    if (own.some(isMarked)) return true
+    return [...own.at(-1).parentNode.children].some((other) => [other, ...other.children].some(isMarked)) ? false : null
+  }
   const aspects = {
     // The colour that a person would call it: the strongest of its text, its box and its icon.
     tint: () => {
@@ -58,6 +65,8 @@
     },
     decoration: () =>
       upwards(writer).map((node) => getComputedStyle(node).textDecorationLine).find((line) => line !== 'none') ?? 'none',
+    bold: () => getComputedStyle(writer).fontWeight >= 600,
+    italic: () => getComputedStyle(writer).fontStyle !== 'normal',
     left: () => Math.round(box().left + scrollX),
     top: () => Math.round(box().top + scrollY),
     width: () => Math.round(box().width),
@@ -71,7 +80,7 @@
     checked: () => {
       const inside = element.querySelectorAll(BOX)
       const state = element.matches(BOX) ? element : (element.control ?? (inside.length === 1 ? inside[0] : element.closest(BOX)))
-      if (!state) return null
+      if (!state) return isMarkedAsChosen()
       return state.checked ?? (state.ariaChecked ?? state.ariaSelected ?? state.ariaPressed ?? state.ariaCurrent) !== 'false'
     },
     selected: () => {

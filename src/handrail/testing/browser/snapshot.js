@@ -1,6 +1,6 @@
 // A document's elements with the state and the styles that a capture can read, and nothing that runs or loads.
 () => {
-  const STYLES = ['display', 'visibility', 'opacity', 'pointer-events', 'white-space', 'text-transform', 'color', 'background-color', 'text-decoration-line', 'border-bottom']
+  const STYLES = ['display', 'visibility', 'opacity', 'pointer-events', 'white-space', 'text-transform', 'color', 'background-color', 'text-decoration-line', 'font-weight', 'font-style', 'border-bottom']
   const LEFT_OUT = /^(script|style|link|meta|base|noscript|template|iframe|frame|object|embed)$/
   const copy = (node) => {
     if (node.nodeType === Node.TEXT_NODE) return node.data

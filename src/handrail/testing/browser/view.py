@@ -26,6 +26,7 @@ _MOST_GONE = 8
 _MOST_OPTIONS = 15
 _MOST_ICONS = 40
 _ICON = Path(__file__).with_name("icon.js").read_text(encoding="utf-8")
+_ICON_FONT = re.compile("[\ue000-\uf8ff\U000f0000-\U000ffffd]")
 _LAST_LINES = 40
 _PARTS_AT_ONCE = 5
 _GROUPS = {
@@ -269,7 +270,9 @@ def _lend_refs(nodes: list[Node]) -> None:
 
 def _is_blank(node: dict[str, Any]) -> bool:
     is_pressed = node["role"] in ("button", "link") or (node["role"] == "generic" and node.get("cursor") == "pointer")
-    return is_pressed and "ref" in node and not letters(f"{node.get('name', '')}{node.get('text', '')}{_text_of(node)}")
+    said = f"{node.get('name', '')}{node.get('text', '')}{_text_of(node)}"
+    is_a_glyph = bool(_ICON_FONT.search(node.get("text", "")))
+    return (is_pressed or is_a_glyph) and "ref" in node and not letters(said)
 
 
 def _text_of(node: Node) -> str:

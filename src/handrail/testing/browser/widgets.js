@@ -12,7 +12,7 @@
 
   return {
     isDrawnOver: () => {
-      if (!element.matches('input, [role=combobox]')) return false
+      if (!element.matches('input, [role=combobox], i, svg')) return false
       element.scrollIntoView({ block: 'nearest', behavior: 'instant' })
       const { left, top, width, height } = element.getBoundingClientRect()
       const front = element.getRootNode().elementFromPoint(left + width / 2, top + height / 2)

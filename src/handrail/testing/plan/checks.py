@@ -13,14 +13,14 @@ from handrail.testing.store.storable import Data, Prose, Reason, Storable
 
 Presence = Literal["shown", "absent", "gone"]
 Property = Literal[
-    "enabled", "checked", "focused", "covered", "cut_off", "tint", "color", "background", "border", "decoration",
-    "left", "top", "width", "height",
+    "enabled", "checked", "focused", "covered", "cut_off", "bold", "italic", "tint", "color", "background", "border",
+    "decoration", "left", "top", "width", "height",
 ]  # fmt: skip
 """What an element has besides its content. Each is also a kind of capture."""
 Aspect = Literal["value", "count", Property]
 ReadAs = Literal["number", "date", "text"]
 
-STATES = ("enabled", "checked", "focused", "covered", "cut_off")
+STATES = ("enabled", "checked", "focused", "covered", "cut_off", "bold", "italic")
 COLORS = ("tint", "color", "background", "border")
 
 

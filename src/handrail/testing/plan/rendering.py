@@ -45,6 +45,8 @@ _ASPECTS = {
     "focused": Text("{it} is {no}focused", "{it} {no}处于焦点"),
     "covered": Text("{it} is {no}overlapped", "{it} {no}被遮挡"),
     "cut_off": Text("{it} is {no}cut off", "{it} {no}被截断"),
+    "bold": Text("{it} is {no}bold", "{it} {no}加粗"),
+    "italic": Text("{it} is {no}italic", "{it} {no}用斜体"),
 }
 _WORDS = {
     "ascending": Text("ascending", "升序"),
