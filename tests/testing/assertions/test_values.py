@@ -94,3 +94,4 @@ def test_a_colour_has_its_everyday_name_and_not_the_others():
     named = {code: [name for name in COLORS if is_color(code, name)] for code in " ".join(COLORS.values()).split()}
     assert named == {code: [name] for name, codes in COLORS.items() for code in codes.split()}
     assert (is_color("#ff0000", "#F00"), is_color("#ff0000", "rgb(254, 0, 0)")) == (True, False)
+    assert [is_color(code, "dark") for code in ("#121212", "#0d47a1", "#ffeb3b")] == [True, True, False]

@@ -10,11 +10,14 @@ _HUES = {
     "red": (340, 378), "orange": (14, 46), "yellow": (36, 68), "green": (68, 175), "cyan": (165, 200),
     "blue": (190, 255), "purple": (250, 315), "pink": (305, 350), "brown": (10, 45),
 }  # fmt: skip
-COLOR_NAMES = (*_HUES, "black", "white", "gray", "grey")
+COLOR_NAMES = (*_HUES, "black", "white", "gray", "grey", "dark", "light")
 
 
 def is_color(actual: str, wanted: str) -> bool:
     """`wanted` is an everyday name, or an exact colour."""
+    if wanted.lower() in ("dark", "light"):
+        red, green, blue = channels_of(actual)
+        return (0.299 * red + 0.587 * green + 0.114 * blue < 128) == (wanted.lower() == "dark")
     if wanted.lower() in COLOR_NAMES:
         return wanted.lower() in _names_of(channels_of(actual))
     return channels_of(actual) == channels_of(wanted)

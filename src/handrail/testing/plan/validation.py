@@ -155,7 +155,8 @@ def _value_faults(check: PlannedCheck, words: str) -> Iterator[str]:
     if check.comparator in ("sorted", "matches") or (len(literal) > 1 and literal[0] in "[{" and literal in words):
         return
     if check.aspect in COLORS:
-        if check.expected is not None and literal.lower() not in COLOR_NAMES and not mentions(words, literal):
+        is_a_code = mentions(words, literal) and not literal.replace(" ", "").isalpha()
+        if check.expected is not None and literal.lower() not in COLOR_NAMES and not is_a_code:
             yield f"give the colour as the case's own code, or as one of: {', '.join(COLOR_NAMES)}."
     elif check.aspect == "decoration":
         if check.expected not in (*_DECORATIONS, None):
