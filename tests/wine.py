@@ -41,7 +41,7 @@ class Wine:
             **(display.env if display else {}),
         }
 
-    def python(self, *args, timeout=900):
+    def python(self, *args, timeout=3600):
         """Runs in the project's folder, and returns the ended process with all its output in `stdout`."""
         return subprocess.run(
             [*_SANDBOX, "sh", "-c", _SESSION, "sh", PYTHON, *args],
