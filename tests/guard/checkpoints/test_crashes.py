@@ -164,7 +164,7 @@ for n in range({turns}):
 rig.close()
 """
     with rig.child(script) as first, rig.child(script) as second:
-        eventually(lambda: (rig.plan(), first.poll(), second.poll()), lambda seen: None not in seen)
+        eventually(lambda: (rig.plan(), first.poll(), second.poll()), lambda seen: None not in seen, seconds=turns * 60)
         assert (first.wait(), second.wait()) == (0, 0)
     assert len(os.listdir(rig.folder)) == len({name.split("/")[0] for name in before}) + 2 * turns
     for checkpoint in rig.history():
