@@ -12,6 +12,7 @@ from pathlib import Path
 from handrail.cli.demo.lessons import shell_call
 from handrail.cli.demo.stage import Stage, staged
 from handrail.core.language import Text, system_language
+from handrail.core.run_statuses import totals_words
 from handrail.guard.storage.registry import registry_file, space_name
 from handrail.rehearsal import Call
 from handrail.rehearsal.testing import bind, case, claim, planned, request, step, submit
@@ -188,7 +189,8 @@ async def _notice(stage: Stage, run: Path) -> None:
         texts = [card["header"]["title"], *(part["text"] for part in card["body"]["elements"] if "text" in part)]
         words = "\n".join(text["content"] for text in texts)
     stage.show(words, indent=4)
-    stage.check("1 FAIL" in words, Text("the card carries the totals", "卡片带有结果统计"))
+    totals = totals_words({"FAIL": 1})
+    stage.check(totals.en in words or totals.zh in words, Text("the card carries the totals", "卡片带有结果统计"))
 
 
 async def tour() -> tuple[bool, Path]:
