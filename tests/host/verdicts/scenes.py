@@ -186,7 +186,12 @@ VALUES = {
         styled(""),
         '.*"Wrong',
     ),
-    "bold": Scene(claim("The name is bold", True, aspect="bold"), styled("font-weight: bold"), styled(""), '.*"Wrong'),
+    "bold": Scene(
+        claim("The name is bold", True, aspect="bold"),
+        styled(""),
+        styled("").replace("<b>", "<b style='font-weight: normal'>"),
+        '.*"Wrong',
+    ),
     "cut off": Scene(
         claim("The name is not cut off", False, aspect="cut_off"),
         styled("overflow: hidden"),
