@@ -174,11 +174,11 @@ class Aim:
 
     async def _in_its_place(self, alike: Target, pointed_at: Target) -> Target:
         """A name that the menu shows too must not stand in for the one in the list."""
-        if (everywhere := await self._finder.count(alike.model_copy(update={"partial": True}))) < 2:
+        if await self._finder.count(alike.model_copy(update={"partial": True})) < 2:
             return alike
         with suppress(Failed):
             in_its_list = alike.model_copy(update={"within": (await self.peers_of(pointed_at)).within})
-            if 0 < await self._finder.count(in_its_list) < everywhere:
+            if in_its_list.within != "body" and await self._finder.count(in_its_list):
                 return in_its_list
         return Target(text=alike.name, partial=True, within=pointed_at.ref, beside=alike.beside)
 
