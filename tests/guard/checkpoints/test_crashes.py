@@ -137,6 +137,7 @@ def test_kills_at_random_moments_lose_nothing(rig, size):
     before, chance = rig.picture(), random.Random(1)
     script = """
 rig.begin(); rig.end(); print(flush=True)
+os.dup2(1, 2)  # So that its shell holds the pipe too.
 while True:
     with rig.turn():
         rig.shell("rm -r d0000; for f in d0001/*; do echo x >> $f; done; mkdir new; echo x > new/x")
