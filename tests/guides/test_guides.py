@@ -34,8 +34,9 @@ def following(name, plain=None):
 
 
 @pytest.fixture
-def reader(request, tmp_path):
-    (home := tmp_path.resolve() / "用户 home").mkdir()
+def reader(request, tmp_path_factory):
+    # A short name, since Chromium does not start if its socket in the temp folder has a long path.
+    (home := tmp_path_factory.mktemp("guide").resolve() / "用户 home").mkdir()
     with Reader(*request.param, home) as reader:
         yield reader
     if reader.misses:
