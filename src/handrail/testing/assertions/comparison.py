@@ -17,9 +17,9 @@ from handrail.testing.assertions.values import Incomparable, Unproven, Unreadabl
 class Judgement:
     holds: bool
     expected: Any
-    """As it was compared."""
+    """The expected value, after it was converted for the comparison."""
     types: tuple[str, str] | None = None
-    """Those of the operands, if they cannot be equal for that reason alone."""
+    """The operands' JSON types, if they differ and so rule out equality."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +72,9 @@ class Comparison:
             return Judgement(is_color(as_text(actual), as_text(expected)) != (self.comparator in NEGATIVE), expected)
         if self.read_as == "date":
             return Judgement(self._holds_for_dates(actual, expected), expected)
-        left, right = self._readings(actual, expected) if self._is_observed else self._with_a_literal(actual, expected)
+        left, right = (
+            self._with_an_observation(actual, expected) if self._is_observed else self._with_a_literal(actual, expected)
+        )
         types = json_type(left), json_type(right)
         if types[0] == "number" and self._is_in_another_currency(actual, expected):
             return Judgement(self.comparator in NEGATIVE, f"{self.unit} {as_text(expected)}".strip())
@@ -97,7 +99,7 @@ class Comparison:
         if self.medium == "rendered" and comparator != "matches":
             if comparator == "has_item" and isinstance(left, list):  # A row's text holds more than the item's name.
                 left = [part for item in left for part in (item, *re.split(r"[\t\n]", as_text(item)))]
-            left, right = _as_laid_out(left), _as_laid_out(right)
+            left, right = _evenly_spaced(left), _evenly_spaced(right)
             if comparator == "not_contains" or self.any_case:
                 left, right = _folded(left), _folded(right)
         if comparator == "contains" and isinstance(left, str) and self._is_a_number(right):
@@ -121,8 +123,8 @@ class Comparison:
         comparator = {"contains": "eq", "not_contains": "neq"}.get(self.comparator, self.comparator)
         return COMPARE[comparator](left, right if isinstance(expected, list) else right[0])
 
-    def _readings(self, actual: Any, other: Any) -> tuple[Any, Any]:
-        """As with a page's "3" against an API's 3."""
+    def _with_an_observation(self, actual: Any, other: Any) -> tuple[Any, Any]:
+        """Two observed values, made numbers if either is one or the check needs them, as for "3" against 3."""
         is_numeric = self.comparator in OF_NUMBERS or self.plus or self.read_as == "number"
         if self.comparator in OF_TEXT:
             return actual, as_text(other) if json_type(other) == "number" else other
@@ -156,7 +158,7 @@ class Comparison:
         return actual, value
 
     def _text_and_number(self, text: str, literal: str) -> tuple[Any, Any]:
-        """ "Total: $0.00" is 0. A data row's value may also be meant as text, as a code is."""
+        """The text "Total: $0.00" is 0. A data row's value may also be meant as text, as a code is."""
         if self.source != "row":
             return self._number(text, self.medium), as_json(literal)
         with suppress(Unreadable):
@@ -179,8 +181,8 @@ def _folded(value: Any) -> Any:
     return list(map(_folded, value)) if isinstance(value, list) else value
 
 
-def _as_laid_out(value: Any) -> Any:
+def _evenly_spaced(value: Any) -> Any:
     """With one space for any run of them, and none beside a Chinese character, where pages add it for looks."""
     if isinstance(value, str):
         return re.sub(" ?([\u3000-\u9fff\uff00-\uffef]) ?", r"\1", " ".join(value.split()))
-    return list(map(_as_laid_out, value)) if isinstance(value, list) else value
+    return list(map(_evenly_spaced, value)) if isinstance(value, list) else value

@@ -59,7 +59,7 @@ class Expectation:
     actual: Reference
     other: Reference | None = None
     source: Literal["quoted", "bare", "row"] = "bare"
-    """Of its literal."""
+    """Where the expected literal comes from: quoted in the case, unquoted, or a data row."""
     inference: Literal["", "new", "unchanged", "contrary"] = ""
     """What the evidence must be, if the check is inferred."""
     any_case: bool = False
@@ -97,10 +97,10 @@ class Expectation:
         return bool(is_number or claim.read_as or self.other or claim.comparator in (*OF_NUMBERS, "sorted"))
 
     def comparison(self, kinds: Mapping[tuple[str, str], str]) -> tuple[Comparison, JsonValue]:
-        """What the claim comes to for these kinds of capture, with its literal."""
+        """How the claim is compared, given the kind of each capture, and the literal that it is compared with."""
         claim, kind = self.claim, kinds[self.actual.key]
         comparator, expected = (
-            self._for_presence(kind) if claim.is_about_presence else (claim.comparator, claim.expected)
+            self._presence_comparator(kind) if claim.is_about_presence else (claim.comparator, claim.expected)
         )
         items: Any = "every" if claim.every else "count" if claim.aspect == "count" else ""
         if kind in ("texts", "notice") and not (items or self.actual.path):
@@ -134,7 +134,7 @@ class Expectation:
             return Outcome("INCONCLUSIVE", _MISSING.format(reference=missing), None, stated)
         comparison, expected = self._comparison(observations)
         if comparison.comparator == "exists":
-            return self._presence(observations[self.actual.key], as_json(as_text(expected)))
+            return self._existence(observations[self.actual.key], as_json(as_text(expected)))
         values = []
         for reference in self.references:
             try:
@@ -144,7 +144,7 @@ class Expectation:
         return _outcome(comparison, values[0], values[1] if self.other else expected)
 
     def can_fail(self, observations: Observations) -> bool:
-        """For one that has passed."""
+        """Whether some other value would have failed this check, which has passed."""
         (comparison, expected), seen = self._comparison(observations), observations[self.actual.key]
         if comparison.comparator == "exists":
             return bool(self.actual.path) or seen.capture.kind == "visible"
@@ -161,7 +161,7 @@ class Expectation:
         language = observations[self.actual.key].language
         return replace(comparison, language=language) if language else comparison, expected
 
-    def _for_presence(self, kind: str) -> tuple[str, JsonValue]:
+    def _presence_comparator(self, kind: str) -> tuple[str, JsonValue]:
         text, is_wanted = self.claim.expected, self.claim.comparator == "shown"
         if kind == "visible":
             return "eq", is_wanted
@@ -171,7 +171,7 @@ class Expectation:
             return "exists", is_wanted
         return "neq" if is_wanted else "eq", [] if kind in ("texts", "notice", "errors") else ""
 
-    def _presence(self, observation: Observation, wanted: JsonValue) -> Outcome:
+    def _existence(self, observation: Observation, wanted: JsonValue) -> Outcome:
         """A field is absent only from an object that was found, and that does not hold it further down."""
         (*above, name), same = self.actual.path or ("",), Comparison("eq")
         if observation.capture.kind == "visible":

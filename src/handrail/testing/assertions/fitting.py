@@ -28,7 +28,7 @@ def usual_kind(claim: PlannedCheck) -> Kind:
 
 
 def with_its_text(read: Read, claims: Sequence[PlannedCheck]) -> Read:
-    """A recorded read that looks for a text, with that of this instance's check in place of the one that it had."""
+    """Make a recorded read look for the text of this instance's check, instead of the text that was recorded."""
     texts = [claim.expected for claim in claims if claim.is_about_presence and claim.expected is not None]
     if not (texts and read.kind == "visible" and (target := read.target)):
         return read
@@ -39,7 +39,7 @@ def with_its_text(read: Read, claims: Sequence[PlannedCheck]) -> Read:
 
 
 def ends_needed(read: Read, judges: Sequence[Expectation], statuses: Sequence[CheckStatus]) -> set[str]:
-    """Of a list, those at which an item that was not read could overturn one of these verdicts."""
+    """The ends of a list that must have been read, because an unread item there could overturn a verdict."""
     if not read.target or read.notices == "only":
         return set()
     if read.target.index is not None and any(judge.claim.position for judge in judges):
@@ -50,7 +50,7 @@ def ends_needed(read: Read, judges: Sequence[Expectation], statuses: Sequence[Ch
 
 
 def require_fitting(expectation: Expectation, read: Read | None) -> None:
-    """`read` is its capture, once that is known."""
+    """Refuse a capture that cannot decide the check. `read` is None until the capture is known."""
     _require_a_path(expectation, read)
     claim = expectation.claim
     if read is None or read.kind == "http":

@@ -42,7 +42,7 @@ class Amount:
 
     @property
     def sign(self) -> str:
-        """Of its currency, before or after it."""
+        """The currency sign or code, whether it stands before or after the number."""
         return next((sign for sign in (self.currency, self.unit) if _currencies(sign)), "")
 
     def is_foreign_to(self, sign: str) -> bool:
@@ -51,7 +51,7 @@ class Amount:
         return bool(ours and theirs) and ours.isdisjoint(theirs)
 
     def in_unit(self, unit: str) -> Number:
-        """As it is written, unless both units measure the same thing."""
+        """The number converted to `unit`. It is left as written unless one table of `_MEASURES` has both units."""
         ours, theirs = self.unit.casefold(), unit.casefold()
         sizes = next((sizes for sizes in _MEASURES if ours in sizes and theirs in sizes), None)
         return _exact(Decimal(str(self.number)) * sizes[ours] / sizes[theirs]) if sizes else self.number

@@ -56,7 +56,7 @@ def has_nothing_to_clean(instance: InstanceResult, observations: Sequence[Observ
 
 
 def _real_operations(step: Step) -> list[Operation]:
-    """Waiting puts nothing right."""
+    """Without the successful waits, which must not count as putting an earlier failure right."""
     return [operation for operation in step.operations if operation.action != "wait" or operation.state != "succeeded"]
 
 

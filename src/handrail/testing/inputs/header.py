@@ -93,7 +93,7 @@ def find_header(document: Document, placeholders: Mapping[str, Text]) -> Header:
 
 
 def separators(document: Document) -> tuple[str, int]:
-    """The possible ones with the usual one first, and the number of lines that declaring one takes."""
+    """The separators to try, the likeliest first, and how many lines a `sep=` declaration takes at the top."""
     if declared := _DECLARATION.match(document.text):
         return declared[2], declared[0].count("\n") + 1
     return "\t,;" if document.path.suffix.lower() == ".tsv" else ",;\t", 0

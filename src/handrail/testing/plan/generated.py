@@ -29,7 +29,7 @@ class Generated:
         return self._values[name]
 
     def generalise(self, text: str) -> str:
-        """With their placeholders, for values that were copied from the page."""
+        """Put the placeholders back where the text, copied from a page, holds generated values."""
         for name, value in self._values.items():
             if len(value) >= _SURELY_GENERATED:
                 text = text.replace(value, f"${{{name}}}")

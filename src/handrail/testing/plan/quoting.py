@@ -37,7 +37,7 @@ def quotations(text: str) -> list[str]:
 
 
 def currency_in(quote: str, expected: object) -> str:
-    """The one in which the quote gives the expected amount, if it does."""
+    """The currency sign that the quote writes with the expected amount, or ""."""
     wanted = list(map(as_text, expected if isinstance(expected, list) else [expected]))
     with suppress(Unreadable):
         amounts = [amount for amount in amounts_in(URL.sub(" ", quote)) if amount.number in map(as_json, wanted)]
@@ -47,7 +47,7 @@ def currency_in(quote: str, expected: object) -> str:
 
 
 def numbers_in(text: str) -> set[Number]:
-    """Those in digits, with either decimal mark and without their signs. Those in addresses do not count."""
+    """The numbers written in digits outside URLs, without their signs, and read with either decimal mark."""
     numbers: set[Number] = set()
     for figures in re.findall(r"\d[\d.,]*(?: \d{3}\b)*[.,]?\d*\S?", URL.sub(" ", text)):
         for piece in (figures, *re.findall(r"[\d.]+", figures)):

@@ -1,4 +1,4 @@
-"""Taking a password out of what a run wrote down before it was known for one."""
+"""Removing a password from the files that a run wrote before it knew that the value was a password."""
 
 import json
 from pathlib import Path
@@ -34,7 +34,7 @@ def scrub(folder: Path, ledger: Ledger, batch: Batch, vault: Vault) -> None:
 
 
 def _scrubbed(vault: Vault, kind: str, payload: Stored) -> Stored:
-    """Only a model knows which of its fields are words, and a password may be `PASS`."""
+    """Redact through the pydantic classes, which mark their free text, so a password `PASS` spoils no status."""
 
     def again(model: type[Storable], stored: Stored) -> Stored:
         anew = model.model_validate(stored).stored(vault)

@@ -50,7 +50,7 @@ class Vault:
         self._forms: dict[str, str] = {}
         """Each spelling of a secret with what replaces it."""
         self._lengths: dict[str, set[int]] = {}
-        """Of the spellings that start with these characters. Thousands of tokens may, in only a few lengths."""
+        """The spellings' lengths, by their first characters. Thousands of tokens may share a few lengths."""
         self._hidden: dict[str, str] = {}
         """The latest short texts with what they become. Most are met over and over."""
         self.add(secrets)
@@ -61,7 +61,7 @@ class Vault:
             self.learn(value, reference(name))
 
     def add_typed(self, password: str) -> None:
-        """It is known for a password only because it goes, or once went, into a password field."""
+        """Add a value that is known to be a password only because it goes, or once went, into a password field."""
         if password not in self._forms:
             self.add({f"{TYPED}{len(self._values) + 1}": password})
 

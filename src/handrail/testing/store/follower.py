@@ -14,7 +14,7 @@ from handrail.testing.store.results import Results
 
 _SECONDS_BEHIND = 0.1
 _WORTH_A_PROCESS = 300
-"""Instances. A thread would take turns with the run, which needs about as much of the processor."""
+"""From this many instances on, the follower is a process, since a thread would compete with the run for the GIL."""
 
 
 class Follower:
@@ -46,7 +46,7 @@ class Follower:
             self.abandon()
 
 
-class _Apart(Follower):
+class _ProcessFollower(Follower):
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._process = subprocess.Popen(
@@ -68,7 +68,7 @@ class _Apart(Follower):
 
 
 def follow(folder: Path, instances: int) -> Follower:
-    return (Follower if instances < _WORTH_A_PROCESS else _Apart)(folder)
+    return (Follower if instances < _WORTH_A_PROCESS else _ProcessFollower)(folder)
 
 
 if __name__ == "__main__":

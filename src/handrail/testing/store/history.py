@@ -38,7 +38,7 @@ Part = TypeVar("Part", Call, Operation, Capture, Check)
 STEP_PARTS = {"checks", "calls", "operations", "captures", "diagnosis"}
 """These have events of their own, so that no event repeats a whole step."""
 
-_FEW = 10
+_KEPT_OF_EACH_SORT = 10
 _OF_AN_INSTANCE = re.compile(rb'\{[^{]{0,300}"instance": ?"')
 
 _DIED = Finding(status="ERROR", reason=Text("The process ended while this was running.", "运行期间进程已终止。"))
@@ -65,7 +65,7 @@ def publish_instances(
         for instance in instances:
             sort = instance.status, bool(instance.unrecorded), any(step.repairs for step in instance.steps)
             sorts[sort] += 1
-            if whole or sorts[sort] <= _FEW:
+            if whole or sorts[sort] <= _KEPT_OF_EACH_SORT:
                 results.instances.append(instance)
             else:
                 results.omitted.update(instance.tally)

@@ -43,7 +43,7 @@ _TALLY = re.compile(r"\|([^|(（]+)(?:[(（][^|]*)?\|[^\w|]*\d+[^\w|]*\|")
 _NAMING = (None, "id", "title", *CORE)
 _PARTS = ("id", "steps", "expectations")
 
-_STRANGER = Text(
+_UNLIKE_THE_OTHERS = Text(
     '"{start}" is not written like the other cases, so it may be a remark or a part of the case above. If it is a '
     "case, give it an id, steps and an expected result as they have. If not, remove it or join it to its case.",
     "“{start}”的写法与其他用例不同，可能是说明文字或上一条用例的一部分。若它是用例，请像其他用例一样写上编号、步骤和预期结果；"
@@ -108,8 +108,8 @@ _MOSTLY_ELSE = Text(
 def audit(path: Path, reading: Reading) -> None:
     """Refuses the file at its first doubt."""
     drafts = reading.drafts
-    boundaries = chain(_joined(drafts), _split(drafts), _mid_list(drafts), _overlong(drafts))
-    for line, problem in chain(_left_over(reading), boundaries, _strangers(reading), _outweighed(reading)):
+    boundaries = chain(_several_in_one(drafts), _steps_as_cases(drafts), _mid_list(drafts), _overlong(drafts))
+    for line, problem in chain(_left_over(reading), boundaries, _unlike_the_others(reading), _outweighed(reading)):
         raise refusal(path, line.number, problem, start=shortened(line.words.partition("\n")[0], 40))
 
 
@@ -145,7 +145,7 @@ def _left_over(reading: Reading) -> Iterator[Doubt]:
     for heading in _background(reading):
         # A title alone in its row names a group only if cases follow.
         if heading.level == REMARK and heading.label and heading.number > drafts[-1].own.line:
-            yield heading, _STRANGER
+            yield heading, _UNLIKE_THE_OTHERS
     for section in sections:
         core = [line for line in section.body if line.is_core]
         if len({line.role for line in core}) > 1 and len(core) > 3:
@@ -175,7 +175,7 @@ def _left_over(reading: Reading) -> Iterator[Doubt]:
 
 
 def _counts_a_tag(row: Line, tags: set[str]) -> bool:
-    """As "| P1 | 12 | Must pass |" does, which is about the cases."""
+    """Whether the row counts the cases that have a tag, as "| P1 | 12 | Must pass |" does."""
     found = _TALLY.match(row.words)
     return bool(found and found[1].strip() in tags)
 
@@ -191,7 +191,7 @@ def _outweighed(reading: Reading) -> Iterator[Doubt]:
         yield next(line for line in lines if line.text.strip()), _MOSTLY_ELSE
 
 
-def _joined(drafts: Sequence[Draft]) -> Iterator[Doubt]:
+def _several_in_one(drafts: Sequence[Draft]) -> Iterator[Doubt]:
     """A case names others that exist nowhere else, or repeats the fields that make one case."""
     ids = _Ids(drafts)
     rows = {frozenset(_labels(draft)) for draft in drafts if draft.lines[0].kind != "heading"}
@@ -216,7 +216,7 @@ def _joined(drafts: Sequence[Draft]) -> Iterator[Doubt]:
             yield [line for line in repeated if line.label == repeated[0].label][1], _SEVERAL
 
 
-def _split(drafts: Sequence[Draft]) -> Iterator[Doubt]:
+def _steps_as_cases(drafts: Sequence[Draft]) -> Iterator[Doubt]:
     """After case 1 comes a 1.1 with no title, as its next step would."""
     for above, draft in pairwise(drafts):
         whole, dot, _ = draft.own.id.rpartition(".")
@@ -249,8 +249,8 @@ def _overlong(drafts: Sequence[Draft]) -> Iterator[Doubt]:
         yield next(line for line in rest if line.text.strip() and line.kind != "rule"), _RUNS_ON
 
 
-def _strangers(reading: Reading) -> Iterator[Doubt]:
-    """A case has no id, and there is a second sign that it is none. Or it stands in a summary of the others."""
+def _unlike_the_others(reading: Reading) -> Iterator[Doubt]:
+    """A case lacks an id and differs from the others in a second way too, or it stands in a summary of them."""
     drafts = reading.drafts
     parts = [{name for name in _PARTS if getattr(draft.own, name)} for draft in drafts]
     usual = {name for name, count in Counter(chain(*parts)).items() if 8 * count >= 7 * len(drafts)}
@@ -279,7 +279,7 @@ def _strangers(reading: Reading) -> Iterator[Doubt]:
                 not usual - {"id"} <= own & above or (draft is drafts[0] and _number(drafts[1]) == "1")
             )
         if is_odd:
-            yield first, _STRANGER
+            yield first, _UNLIKE_THE_OTHERS
 
 
 class _Ids:

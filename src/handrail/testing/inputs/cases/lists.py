@@ -133,7 +133,7 @@ def by_list_item(markup: Markup, lines: list[Line]) -> Batch:
     cases: list[Case] = []
     background: list[str] = []
     taken = 0
-    items, scenes = _sorted_items(markup, lines)
+    items, scenes = _cases_and_scenes(markup, lines)
     for start, end in items:
         background += source[taken:start]
         taken = end
@@ -177,7 +177,7 @@ def _code_of(text: str) -> str:
     return id if is_code(id) else ""
 
 
-def _sorted_items(markup: Markup, lines: list[Line]) -> tuple[list[tuple[int, int]], list[int]]:
+def _cases_and_scenes(markup: Markup, lines: list[Line]) -> tuple[list[tuple[int, int]], list[int]]:
     """The items that are cases, and the first line of each list that only sets the scene.
 
     Such a list is known by its heading, or because it has no ids or fields and stands above cases that do.

@@ -23,13 +23,13 @@ def lone_case(lines: Sequence[Line]) -> Draft | None:
         # In English or Chinese, headings that are no known labels name groups of cases.
         is_one = any(_OTHER_LANGUAGE.search(line.text) for line in body) and _is_two_labelled_lists(body)
     else:
-        is_one = _is_told(body) or _has_checks_among_steps(body) or _is_two_labelled_lists(body)
+        is_one = _is_in_sentences(body) or _has_checks_among_steps(body) or _is_two_labelled_lists(body)
     if is_one:
         return Draft([replace(line, nested=False) for line in lines])
     return None
 
 
-def _is_told(body: Sequence[Line]) -> bool:
+def _is_in_sentences(body: Sequence[Line]) -> bool:
     """Sentences say what to do. Then comes "Expected", and any list is the one that it labels."""
     labels = [at for at, line in enumerate(body) if line.role == "expected"]
     if len(labels) != 1 or body[labels[0]].nested:

@@ -63,7 +63,7 @@ def _is_mention_of(draft: Draft, whole: Draft) -> bool:
 
 
 def _id(draft: Draft) -> str:
-    """Only one with letters, since plain numbers start again in each group."""
+    """Its normalised id, or "" if that has no letters, since plain numbers start again in each group."""
     id = draft.own.id
     return normal_id(id) if any(map(str.isalpha, id)) else ""
 

@@ -21,7 +21,7 @@ _PLACE = re.compile(r"([A-Z]+)(\d+)")
 
 
 def formats_of(data: bytes, sheet: str) -> Formats:
-    """Those of plain numbers, percentages and amounts. An .xls has none that can be read."""
+    """The formats of a sheet's plain numbers, percentages and amounts. Those of an .xls cannot be read."""
     unreadable = (zipfile.BadZipFile, KeyError, StopIteration, ElementTree.ParseError)
     with suppress(*unreadable), zipfile.ZipFile(io.BytesIO(data)) as archive:
         if styles := _styles(archive):

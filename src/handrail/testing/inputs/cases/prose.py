@@ -95,5 +95,5 @@ def _is_a_list(reading: Reading, lines: list[Line]) -> bool:
 
 
 def _items(section: Section) -> int:
-    """How many it has, unless it is the file's opening."""
+    """How many list items it has. Those in the file's opening section do not count."""
     return sum(line.kind == "item" for line in section.body) if section.heading.level > 1 else 0

@@ -106,7 +106,7 @@ def _is_scene(section: Section) -> bool:
 
 
 def _take_rows(section: Section) -> bool:
-    """Unless they are the steps or the data of the case that the section is."""
+    """Make each row a case, and say whether it did. Rows that are the section's own steps or data stay in it."""
     rows = [line for line in section.body if line.parts and not line.nested]
     if not rows:
         return False
@@ -173,14 +173,14 @@ def _add_alike(path: Path, root: Section) -> None:
         counts = Counter(label for section in others for label in _labels(section.body))
         listed = {section for section in others if len(_items(section.body)) > 1}
         are_steps = 2 * sum(map(is_a_procedure, listed)) > max(len(listed), 2)
-        told = [section for section in others if not section.children]
+        leaves = [section for section in others if not section.children]
         has_lists = any(_items(section.body) for section in sections)
-        are_told = not has_lists and 2 * sum(map(_is_told, told)) > max(len(told), 2)
+        are_in_sentences = not has_lists and 2 * sum(map(_is_in_sentences, leaves)) > max(len(leaves), 2)
         for section in others:
             is_a_form = sum(counts[label] > 1 for label in _labels(section.body)) > 1 and _has_labelled_list(
                 section.body
             )
-            if is_a_form or (are_steps and section in listed) or (are_told and not section.children):
+            if is_a_form or (are_steps and section in listed) or (are_in_sentences and not section.children):
                 section.take_whole()
         return
     shapes = {_shape(section) for section in cases}
@@ -235,7 +235,7 @@ def is_a_procedure(section: Section) -> bool:
     return bool(has_steps or leads_to_checks) and 2 * sum(map(is_a_whole_case, items)) < len(items)
 
 
-def _is_told(section: Section) -> bool:
+def _is_in_sentences(section: Section) -> bool:
     """Whether its sentences say what to do, and then what should be true."""
     words = " ".join(line.words for line in section.body if line.kind == "text").strip()
     return is_a_whole_case(words) and starts_with_an_action(words)

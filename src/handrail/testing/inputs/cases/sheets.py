@@ -133,7 +133,7 @@ def _indexes(readings: dict[str, Reading]) -> list[str]:
 
 
 def _sheet(path: Path, name: str) -> Path:
-    """What a message calls it."""
+    """The name by which a message refers to the sheet."""
     return Path(f"{path} [{name}]")
 
 

@@ -233,7 +233,7 @@ class _Table:
 
     @cached_property
     def _has_a_row_for_each_case(self) -> bool:
-        """Then a row that repeats an id or a title was copied, and is no further step."""
+        """If nearly every row has a new id or title, one that repeats them is a copied case, not a further step."""
         keys = [(row.at(self.id), row.at(self.title)) for row in self.rows if row.filled]
         return 5 * sum(any(key) and key != above for above, key in pairwise([(), *keys])) > 4 * len(keys)
 

@@ -6,10 +6,7 @@ from pathlib import Path
 
 from handrail.testing.inputs import limits
 from handrail.testing.inputs.cases.outline import Draft, Line, text_of
-from handrail.testing.inputs.cases.vocabulary import (
-    CORE,
-    is_named_as_a_case,
-)
+from handrail.testing.inputs.cases.vocabulary import CORE, is_named_as_a_case
 from handrail.testing.plan.batch import Batch
 
 
@@ -59,8 +56,8 @@ class Reading:
     """What belongs to no case, and so to all of them."""
 
     def batch(self, path: Path) -> Batch:
-        sizes = {id(draft.context): draft.context for draft in self.drafts}
-        lengths = {key: sum(len(line.text) + 1 for line in context) for key, context in sizes.items()}
+        contexts = {id(draft.context): draft.context for draft in self.drafts}
+        lengths = {key: sum(len(line.text) + 1 for line in context) for key, context in contexts.items()}
         limits.CASE_TEXT.require(sum(lengths[id(draft.context)] for draft in self.drafts), path)
         return Batch(cases=[draft.case() for draft in self.drafts], background=text_of(self.shared))
 

@@ -153,7 +153,7 @@ def is_about_the_cases(heading: str) -> bool:
 
 
 def heads_notes(heading: str) -> bool:
-    """Refusals offer this heading for whatever is no case."""
+    """Whether it is a "Notes" heading. Our refusals tell people to put whatever is no case under one."""
     return bool(re.fullmatch(f"(?:{_OF_THE_FILE})*(?:notes|备注|说明|注意事项)", _key(_bare(heading))))
 
 
@@ -167,7 +167,7 @@ def is_a_template(heading: str) -> bool:
 
 
 def is_a_defect(name: str) -> bool:
-    """A report of one has steps and an expected result too."""
+    """Whether it names a bug report, which has steps and an expected result too but is no case."""
     return bool(_DEFECT.match(_unnumbered(name)))
 
 
