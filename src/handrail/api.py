@@ -104,7 +104,7 @@ class Suite:
     viewport: str | None = None
     device: str | None = None
     locale: str | None = None
-    """From `replay` on, these replace the settings of the same names."""
+    """Each field from `replay` to `locale` overrides the saved setting of that name, unless it is None."""
     model: str | None = None
     """`PROVIDER/MODEL`, in place of DSH's default."""
     workspace: Place | None = None
@@ -175,7 +175,7 @@ class Suite:
 
     @cached_property
     def _batches(self) -> list[Batch]:
-        """Those with a chosen case. Every file is read first, so that a fault in one is known before any has run."""
+        """The files that have a selected case. All are read first, so that a fault in one shows before any has run."""
         read = [read_batch(cases, data) for cases, data in self._files()]
         if self._selection:
             self._selection.require_in(read)

@@ -45,7 +45,7 @@ def assemble(home: Path, host: Host, events: Events) -> tuple[Analyse, Sequence[
         guard,
         Testing(home, host, events),
         desktop if desktop.is_enabled else DesktopOff(home, desktop),
-        decide,  # After all that may wait, since it then checks that its allow still stands.
+        decide,  # After the features whose `admit` can be slow, since its own checks that its allow still stands.
         requests,
         Notify(home, host, events, requests, guard.undoer),
         Timeline(home, host, guard.undo_points, in_general),

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from handrail.unattended import Unattended
 
 _SUFFIXES = (".md", ".markdown", ".txt", ".xlsx", ".xlsm", ".xls", ".csv", ".tsv", ".feature", ".yaml", ".yml")
+_SUFFIXES_IF_NAMED = (".md", ".markdown", ".xlsx", ".xlsm", ".xls")
+"""Naming such a file on the command line is enough. Other plugins collect text, YAML and feature files."""
 _REPLAYS = pytest.StashKey["Replays"]()
 _RUNS = pytest.StashKey[list[tuple[str, str]]]()
 
@@ -37,10 +39,7 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "CaseFile | None":
     if file_path.suffix.lower() not in _SUFFIXES:
         return None
-    # Other plugins collect text, YAML and feature files.
-    is_named = file_path.suffix.lower() in (".md", ".markdown", ".xlsx", ".xlsm", ".xls") and parent.session.isinitpath(
-        file_path
-    )
+    is_named = file_path.suffix.lower() in _SUFFIXES_IF_NAMED and parent.session.isinitpath(file_path)
     is_listed = any(map(file_path.match, parent.config.getini("handrail_cases")))
     if is_named or is_listed or file_path.with_name(file_path.name + REPLAY_SUFFIX).exists():
         return CaseFile.from_parent(parent, path=file_path)

@@ -42,8 +42,8 @@ _BAD_MODEL = Text(
 _HOST_GONE = Text("DSH ended before the run did.", "测试尚未结束，DSH 就已退出。")
 
 
-def _choosing(model: str) -> dict[str, Any]:
-    """The host's row for it. A model's own name may hold a slash."""
+def _model_row(model: str) -> dict[str, Any]:
+    """The patch row that makes it the host's default model. A model's own name may hold a slash."""
     provider, name = model.split("/", 1) if "/" in model else ("deepseek-official", model)
     if not (provider.strip() and name.strip()):
         raise UserError(_BAD_MODEL)
@@ -56,7 +56,7 @@ class Unattended:
             raise UserError(OFF)
         self._home, self._submission, self._settings = home, submission, settings
         self._registry = RunRegistry(home / STORE)
-        self._model_rows = [_choosing(model)] if model is not None else []
+        self._model_rows = [_model_row(model)] if model is not None else []
         self._needed = submission.secrets_under(settings)
         self._secrets = {name: value for name in self._needed if (value := os.environ.get(name))}
         self._stoppers: list[Callable[[], None]] = []
@@ -80,7 +80,7 @@ class Unattended:
         # A video is finished after its instance, so a run with videos is published at its end.
         follower = None if self._settings.recording else follow(run.folder, run.count)
         try:
-            async with self._recording_faults(), self._open:
+            async with self._reporting_write_errors(), self._open:
                 players = [self._new_player(run) for _ in range(workers)]
                 for worker in self.workers:
                     worker.begin()
@@ -96,7 +96,7 @@ class Unattended:
         self._player = self._player or self._new_player(run)
         run.require_going_on()
         instance = run.demand(name)
-        async with self._recording_faults():
+        async with self._reporting_write_errors():
             self.workers[-1].begin()
             await self._player.play()
         return instance
@@ -108,7 +108,7 @@ class Unattended:
 
     async def seal(self, follower: Follower | None = None) -> tuple[Results, Path]:
         assert self.run
-        async with self._recording_faults():
+        async with self._reporting_write_errors():
             await self.rest()
             return await asyncio.to_thread(self.run.seal, follower)
 
@@ -156,7 +156,7 @@ class Unattended:
             return None
 
     @asynccontextmanager
-    async def _recording_faults(self) -> AsyncIterator[None]:
+    async def _reporting_write_errors(self) -> AsyncIterator[None]:
         try:
             yield
         except (LedgerFailed, OSError) as error:

@@ -114,7 +114,7 @@ def _answer_lines(judge: Check) -> None:
 
 
 def _as_the_host_spells(tool: str) -> str:
-    """`Bash` is `bash`, while the capital in `deleteRecord` parts its words."""
+    """`Bash` is `bash`, but `deleteRecord` is left alone, since its capital marks a new word."""
     return tool.lower() if tool.istitle() or tool.isupper() else tool
 
 

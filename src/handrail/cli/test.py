@@ -183,6 +183,7 @@ def _conclude(outcome: "Outcome", as_json: bool, *, is_a_verdict: bool = True) -
     if as_json:
         where = json.dumps(_places(outcome), ensure_ascii=False)
         with outcome.results_file.open(encoding="utf-8") as results:
+            # The results can be large, so they are copied unparsed, with our keys put after their opening brace.
             print(f"{where[:-1]},", end=results.read(1).removeprefix("{"))
             shutil.copyfileobj(results, sys.stdout)
     say("" if as_json else outcome.summary)

@@ -27,7 +27,7 @@ _PLANNING = Text("Planning", "规划中")
 
 
 async def run_at_the_terminal(suite: Callable[[], "Suite"], cases: Path, workers: int) -> "Outcome":
-    """`suite` loads the engine, which the browser need not wait for."""
+    """Calling `suite` imports the engine, which is slow, so Playwright's driver is started before that."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # Playwright's driver must outlive the terminal for the clean-up's sake, and has no option for that.
     loop = asyncio.get_running_loop()

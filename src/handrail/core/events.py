@@ -254,7 +254,7 @@ class RunFinished:
 
 @dataclass(frozen=True, slots=True)
 class Noted:
-    """An event for something that is no call and belongs in the story: a grant, an undo. The text is stored."""
+    """Something for the timeline that is not a call, such as a grant or an undo. The text is stored."""
 
     session: Session
     text: Text

@@ -1,4 +1,4 @@
-"""The host's own tools by name, and the kind of call that each makes. Nothing past this edge knows these names."""
+"""The host's own tools by name, and the kind of call that each makes. Rules go by the kind, not the name."""
 
 import re
 from collections.abc import Mapping

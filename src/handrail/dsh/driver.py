@@ -93,7 +93,7 @@ async def drive(
     async def answer(question: str, detail: str) -> str | bool | None:
         return await answerer(question, detail)
 
-    process = _start(launch, stderr, is_sidecar=assemble is not None)
+    process = _start(launch, stderr, serves_features=assemble is not None)
     assert process.stdin and process.stdout  # noqa: PT018
     peer, service = Peer(process.stdout, process.stdin), None
     if assemble:
@@ -113,10 +113,10 @@ async def drive(
             await service.close()
 
 
-def _start(launch: Launch, stderr: IO[bytes] | None, *, is_sidecar: bool) -> subprocess.Popen[bytes]:
-    driver = {"id": "handrail-driver", "name": str(PLUGINS / "driver.mjs"), "config": {"isSidecar": is_sidecar}}
+def _start(launch: Launch, stderr: IO[bytes] | None, *, serves_features: bool) -> subprocess.Popen[bytes]:
+    driver = {"id": "handrail-driver", "name": str(PLUGINS / "driver.mjs"), "config": {"isSidecar": serves_features}}
     rows: list[Row] = [{"insert": [driver]}]
-    if is_sidecar:
+    if serves_features:
         rows.append({"id": LAUNCHED_ID, "disabled": True})
     if launch.profile == "headless":
         # Newer hosts have no sandbox without the row that reads the command line, so that gets a task to read.

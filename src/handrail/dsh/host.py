@@ -21,7 +21,7 @@ from handrail.dsh.translation import Json, describe_tool
 
 _ANSWERS: dict[str, Answer] = {"allowed-once": "approved", "rejected": "rejected", "cancelled": "rejected"}
 _APPROVE = "Approve"
-_WIDER = {"read-only": ("workspace-write", "danger-full-access"), "workspace-write": ("danger-full-access",)}
+_WIDER_MODES = {"read-only": ("workspace-write", "danger-full-access"), "workspace-write": ("danger-full-access",)}
 """The sandbox's modes that confine a call, each with those that the call may ask for."""
 _REMEMBERED_TRANSCRIPTS = 16
 _REMEMBERED_CONVERSATIONS = 1000
@@ -36,8 +36,8 @@ class DshHost:
     """Those of each confined session."""
     _spoken: LRUCache[str, Language] = field(default_factory=lambda: LRUCache(_REMEMBERED_CONVERSATIONS))
     _transcripts: LRUCache[str, Transcript] = field(default_factory=lambda: LRUCache(_REMEMBERED_TRANSCRIPTS))
-    _saved: str | None = None
-    _of_browser: Language | None = None
+    _saved_language: str | None = None
+    _browser_language: Language | None = None
 
     @property
     def conversations(self) -> DshConversations:
@@ -48,10 +48,10 @@ class DshHost:
         return DshAgentControl(self.peer, self.session_tools)
 
     def forget_settings(self) -> None:
-        self._saved = None
+        self._saved_language = None
 
     def saw_browser(self, language: Language) -> None:
-        self._of_browser = language
+        self._browser_language = language
 
     async def hear(self, event: PersonSpoke) -> None:
         self._spoken[event.session.id] = language_of_message(event.text)
@@ -60,13 +60,13 @@ class DshHost:
         self._spoken.setdefault(session.conversation, language)
 
     async def language(self, session: Session, words: str = "") -> Language:
-        if self._saved is None:  # The host is slow to describe its settings.
-            self._saved = await self.peer.call("language") or ""
-        if self._saved:
-            return language_of_tag(self._saved)
-        # Many who write Chinese have an English browser, while a command's English words say nothing.
-        if self._of_browser and language_of_message(words) != "zh":
-            return self._of_browser
+        if self._saved_language is None:  # The host is slow to describe its settings.
+            self._saved_language = await self.peer.call("language") or ""
+        if self._saved_language:
+            return language_of_tag(self._saved_language)
+        # Chinese words outrank the browser, which is often English. English ones do not: commands are English for all.
+        if self._browser_language and language_of_message(words) != "zh":
+            return self._browser_language
         return language_of_message(words) if words else self._spoken.get(session.conversation) or system_language()
 
     async def secret(self, name: str) -> str | None:
@@ -102,7 +102,7 @@ class DshHost:
         return transcript
 
     async def entitle(self, session: Session, title: str, *, will_have_turn: bool) -> None:
-        needs_turn = self._of_browser is not None and not will_have_turn
+        needs_turn = self._browser_language is not None and not will_have_turn
         with suppress(RpcError):  # A bridge that an earlier release installed cannot.
             await self.peer.call("entitle", session=session.id, title=title, needsTurn=needs_turn)
 
@@ -112,14 +112,16 @@ class DshHost:
 
     async def attendance(self, call: ToolCall) -> Attendance:
         found = await self._attendance(call)
-        return Attendance(bool(found.get("canPrompt")), bool(found.get("hasPage")), found.get("sandbox") in _WIDER)
+        return Attendance(
+            bool(found.get("canPrompt")), bool(found.get("hasPage")), found.get("sandbox") in _WIDER_MODES
+        )
 
     async def reason_to_leave_sandbox(self, call: ToolCall) -> str | None:
         wanted, reason = call.args.get("sandbox_permissions"), call.args.get("justification")
         if not (wanted and isinstance(reason, str)) or call.kind in ("other", "unfamiliar"):
             return None
         found = await self._attendance(call)
-        return reason if found.get("asks") and wanted in _WIDER.get(found.get("sandbox", ""), ()) else None
+        return reason if found.get("asks") and wanted in _WIDER_MODES.get(found.get("sandbox", ""), ()) else None
 
     async def let_leave_sandbox(self, call: ToolCall) -> None:
         await self.peer.call("approve_escalation", session=call.session.id, callId=call.id)

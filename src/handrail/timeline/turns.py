@@ -18,7 +18,8 @@ class Turn:
 
 def turns_of(logged: Sequence[LoggedTurn], entries: Sequence[Entry], points: Sequence[UndoPoint]) -> list[Turn]:
     """Newest first. What came before the first turn has one of its own, at time 0."""
-    turns = [Turn(0), *(Turn(it.time, it.message or it.command) for it in sorted(logged, key=lambda it: it.time))]
+    in_order = sorted(logged, key=lambda turn: turn.time)
+    turns = [Turn(0), *(Turn(turn.time, turn.message or turn.command) for turn in in_order)]
 
     def at(time: float) -> Turn:
         return turns[max(bisect(turns, time, key=lambda turn: turn.time) - 1, 0)]

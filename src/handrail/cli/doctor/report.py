@@ -71,7 +71,7 @@ def _as_address(place: str) -> str:
 
 
 def _row(part: str, check: Check, places: Mapping[str, str]) -> dict[str, object]:
-    """What other checks say can name a bot, a colleague or a test case, so those give only their outcome."""
+    """Only checks of the machine keep their detail. Any other could name a bot, a colleague or a test case."""
     row: dict[str, object] = {"feature": part, "name": check.name, "ok": check.ok}
     if part in _ABOUT_THE_MACHINE or ((part, check.name) in _WITHOUT_PEOPLE and not check.ok):
         row["detail"] = redact(check.detail.en, places, _names())
@@ -79,7 +79,10 @@ def _row(part: str, check: Check, places: Mapping[str, str]) -> dict[str, object
 
 
 def _places(home: Path) -> dict[str, str]:
-    """Those below which no name is the person's own. Their home becomes a plain path, which then goes whole."""
+    """A label for each folder whose file names are safe to report.
+
+    The person's home is not one of those. Its label is itself a path, so `redact` removes it and all that follows.
+    """
     labels = {
         "/home/someone": Path.home(),
         "<dsh-home>": home,

@@ -75,7 +75,7 @@ class Request:
     terms: frozenset[str]
     """A digest of each thing that a yes agrees to."""
     is_asked: bool
-    """False for a denial that the person may overrule, about which nobody is called."""
+    """False for a denial that the person may overrule, of which nobody is notified."""
     created: float
     expires: float
     state: State = "open"

@@ -18,7 +18,7 @@ _MOST_SUBJECTS = 20
 _LONGEST_SUBJECT = 500
 _QUESTION = Text("Handrail [{rule}] {reason}", "Handrail [{rule}] {reason}")
 # Controls, surrogates and direction marks, which could hide or reorder part of a command.
-_UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
+_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
 _CODE = ("command", "code")
 _TYPING = ("desktop_hand_type_text", "desktop_hand_batch")
 """Their prompt lists each gesture, and leaves out text that is bound for a sign-in window."""
@@ -46,7 +46,7 @@ def repeat_of(call: ToolCall, language: Language) -> Repeat:
 
 
 def escaped(text: str) -> str:
-    return _UNSEEN.sub(lambda found: found[0].encode("unicode_escape").decode(), text.replace("\r\n", "\n"))
+    return _INVISIBLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text.replace("\r\n", "\n"))
 
 
 def preview(call: ToolCall) -> tuple[str, bool]:
@@ -71,7 +71,7 @@ def _parts(call: ToolCall) -> Iterator[tuple[str, str]]:
         yield "", f"cwd: {call.cwd}"
     if call.tool in _TYPING:
         return
-    args = {key: it if isinstance(it, str) else json.dumps(it, ensure_ascii=False) for key, it in call.args.items()}
+    args = {key: arg if isinstance(arg, str) else json.dumps(arg, ensure_ascii=False) for key, arg in call.args.items()}
     if any(key in args for key in _CODE):
         args.pop("description", None)
     if call.runs_code and args.get("workdir") == call.cwd:

@@ -77,7 +77,7 @@ class Requests(Feature):
         self._interrupted: dict[str, Request] = {}
         """Those whose call is held or was cancelled. How its turn ends decides whether they stay open."""
         self._deferred = LRUCache[str, str](_REMEMBERED)
-        """The conversation of each request that has had its wait since the person last spoke."""
+        """By code, the conversation of each request left unanswered. None is held again until the person speaks."""
         self._running: dict[tuple[str, str], Request] = {}
         """The request that has let each call through."""
         self._retries = TTLCache[str, frozenset[str]](_REMEMBERED, _RETRY_SECONDS, clock)
@@ -233,7 +233,9 @@ class Requests(Feature):
 
     async def _hold(self, call: ToolCall, request: Request, attendance: Attendance) -> None:
         at_a_terminal = bool(os.environ.get(TERMINAL))
-        is_attended = at_a_terminal or attendance.has_page or any([await it(call.session) for it in self.attendants])
+        is_attended = (
+            at_a_terminal or attendance.has_page or any([await attends(call.session) for attends in self.attendants])
+        )
         prompts = attendance.can_prompt and not at_a_terminal
         if (seconds := self._settings().wait_ms / 1000) and (is_attended or prompts):
             await self._events.publish(RequestOpened(await self.store.hold(request, seconds, self._keeper), call.id))
@@ -241,8 +243,8 @@ class Requests(Feature):
             await hold(self.store, request, seconds, prompt, is_attended=is_attended)
 
     async def _conclude(self, case: _Case, request: Request) -> Consent:
-        """A test run's tools go with the run, so no later yes could bring one of its calls back."""
         request = await self.store.hold(request, 0, self._keeper)
+        # A test run's tools end with the run, so a later yes could not make one of its calls again.
         can_wait = all(stop.can_wait for stop in case.stops) and not self._host.agents.is_confined(request.session)
         if request.state == "open" and can_wait:
             self._deferred[request.code] = request.session.conversation
@@ -273,7 +275,7 @@ class Requests(Feature):
 
 
 def _is_about(request: Request, case: _Case, terms: frozenset[str]) -> bool:
-    """An open denial cannot stand in for a question, since nobody has been called about it."""
+    """Whether the request covers the case. An open denial never covers a question, since nobody was notified of it."""
     is_unasked = request.state == "open" and not request.is_asked and all(stop.decision == "ask" for stop in case.stops)
     return terms <= request.terms and not is_unasked
 

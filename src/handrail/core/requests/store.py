@@ -30,7 +30,7 @@ _SECONDS_TO_ACT = 600
 """A yes that comes at the last moment lasts at least this long."""
 _CLOCK_SKEW = 300
 _IN_TIME = f"(created - {_CLOCK_SKEW} <= ?1 AND ?1 < expires)"
-"""A request from the future says that the clock was set back, and then nobody knows its age."""
+"""A request that is dated in the future counts as expired: the clock was set back, so its age is unknown."""
 _STANDS = f"(is_standing AND created - {_CLOCK_SKEW} <= ?1 AND ?1 < created + {STANDING_DAYS * DAY})"
 _STATES: dict[Answer, State] = {"once": "allowed", "conversation": "allowed", "deny": "denied", "stop": "stopped"}
 
@@ -127,7 +127,7 @@ class RequestStore:
         return replace(draft, code=code) if await self._run(sql, *row, draft.keeper) else None
 
     async def hold(self, request: Request, seconds: float, keeper: str) -> Request:
-        """Say for how long the call waits."""
+        """Record how long the call is held from now, and by which process. 0 ends the hold."""
         changes = "held_until = ?3, keeper = ?4"
         return await self._update(request, changes, "1", seconds and self.clock() + seconds, keeper) or request
 
@@ -137,7 +137,7 @@ class RequestStore:
         return bool(await self._update(request, "state = 'used', is_due = 0", is_yes, durably=True))
 
     async def refund(self, request: Request) -> None:
-        """Its call failed without doing anything."""
+        """Make a used yes valid again, since its call failed without changing anything."""
         await self._update(request, "state = 'allowed'", "state = 'used'")
 
     async def close_as(self, request: Request, state: State) -> Request | None:
@@ -152,7 +152,7 @@ class RequestStore:
         await self._update(request, "is_due = 0", "1")
 
     async def prune(self) -> None:
-        """What has run out stays so, wherever the clock goes next."""
+        """Record what has expired, so that setting the clock back cannot revive it, and delete old requests."""
         if self._exists:
             late = f"state IN ('open', 'allowed') AND NOT {_IN_TIME}"
             await self._run(f"UPDATE requests SET state = 'expired', is_due = 0 WHERE {late}")

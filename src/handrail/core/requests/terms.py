@@ -14,19 +14,24 @@ from handrail.core.effects import Effect, Write, changed_targets, happens_now
 from handrail.core.verdicts import Subject, Verdict
 
 MOST_ENTRIES = 50_000
-"""Of one folder, when it is compared with what the person agreed to lose."""
+"""How many of a folder's entries are compared with what the person agreed to lose."""
 
 _READ_BYTES = 2**20
-"""Of one target. Files past this are compared by size and time."""
+"""How much of one target is hashed. Files past this are compared by size and time."""
 _DATABASE = ".sqlite"
 """Never opened, since closing the file would drop this process's locks on one of Handrail's own."""
 _EXPANSION = re.compile(r"[$`]|%\w+%")
-_COMMENTARY = ("description", "justification", "timeoutMs", "sandbox_permissions")
-"""Leaving the sandbox is a term of its own. In another plugin's tool these names can mean anything."""
+_IGNORED_ARGUMENTS = ("description", "justification", "timeoutMs", "sandbox_permissions")
+"""Arguments that may differ when the agent repeats a call. Leaving the sandbox is agreed to separately.
+
+They are ignored only for known tools, since in another plugin's tool these names can mean anything.
+"""
 
 
 def key_of(call: ToolCall) -> str:
-    args = {name: value for name, value in call.args.items() if call.kind == "unfamiliar" or name not in _COMMENTARY}
+    args = {
+        name: value for name, value in call.args.items() if call.kind == "unfamiliar" or name not in _IGNORED_ARGUMENTS
+    }
     return _digest(call.session.conversation, call.cwd, call.tool, args)
 
 
@@ -61,7 +66,7 @@ def losses(effects: Iterable[Effect]) -> list[str]:
 
 
 def _entries(path: str) -> Iterator[tuple[object, ...]]:
-    """Not by ctime, which a checkpoint's hard link moves."""
+    """The state of the path and all below it. It leaves out ctime, which a checkpoint's hard link changes."""
     pending, unread = [path], _READ_BYTES
     while pending:
         try:

@@ -11,8 +11,8 @@ def decode(data: bytes) -> tuple[str, str] | None:
     import chardet
 
     # Lines of ASCII say nothing about the encoding, and a hundred of them outvote two words of GBK.
-    telling = b"".join(line for line in data.splitlines(keepends=True) if not line.isascii())
-    sample = data if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else telling
+    non_ascii = b"".join(line for line in data.splitlines(keepends=True) if not line.isascii())
+    sample = data if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else non_ascii
     encoding = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
     try:
         text = data.decode(encoding or "utf-8")

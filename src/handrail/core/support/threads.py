@@ -22,7 +22,7 @@ async def on_a_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -
 
 
 class Lookups(Generic[T]):
-    """Looks at paths that a call does not name itself, and so must not wait for."""
+    """Reads paths with a time limit, so that a call is not held up by a stuck mount that it does not even name."""
 
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
@@ -46,7 +46,7 @@ if TYPE_CHECKING:
 else:
 
     class cached_property:
-        """Python 3.11's holds one lock for all instances, so a call that is stuck in it would hold up every other."""
+        """Without a lock. Python 3.11's has one for all instances, so one stuck call would hold up every other."""
 
         def __init__(self, compute):
             self._compute = compute

@@ -10,11 +10,11 @@ from handrail.core.views.view import Fragment, Place, View, Visit
 Secrets = Mapping[str, str]
 
 
-async def _none() -> Secrets:
+async def _no_secrets() -> Secrets:
     return {}
 
 
-async def _nothing() -> Iterable[Check]:
+async def _no_probe() -> Iterable[Check]:
     return ()
 
 
@@ -25,8 +25,8 @@ class Dependencies(View):
         self,
         place: Place,
         checks: Callable[[Secrets], Iterable[Check]],
-        secrets: Callable[[], Awaitable[Secrets]] = _none,
-        probe: Callable[[], Awaitable[Iterable[Check]]] = _nothing,
+        secrets: Callable[[], Awaitable[Secrets]] = _no_secrets,
+        probe: Callable[[], Awaitable[Iterable[Check]]] = _no_probe,
     ) -> None:
         """`secrets` fetches those that only the host can see, for `checks`. `probe` asks a service itself."""
         self.name, self.place = f"{place.name}-checks", place

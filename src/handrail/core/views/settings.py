@@ -92,7 +92,9 @@ class SettingsForm(View):
         """The objections to a value, each with the name of its control."""
         setting = self.fields[key]
         cells = [
-            (f"{key}/{it.key}", it.key, it.stored_in(row)) for row in setting.rows(value) for it in setting.columns
+            (f"{key}/{column.key}", column.key, column.stored_in(row))
+            for row in setting.rows(value)
+            for column in setting.columns
         ]
         for name, control, cell in [(key, key, value), *cells]:
             if cell is not None and name in self.objections and (objection := self.objections[name](cell)):
@@ -139,7 +141,7 @@ def _lies_in(problem: Problem, key: str) -> bool:
 
 
 def _is_caused(problem: Problem, key: str, change: Change, before: Sequence[Problem]) -> bool:
-    """An old problem stands in the way of no other change, or a file with two could never be repaired."""
+    """Whether this change caused the problem. If older ones blocked it, a file with two could never be repaired."""
     if not _lies_in(problem, key):
         # Rules that span settings are tried only once each setting is valid, so a repair can bring one to light.
         return problem not in before and not any(_lies_in(old, key) for old in before)

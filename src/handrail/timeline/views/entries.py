@@ -30,7 +30,8 @@ class TimelineView(View):
         most_turns, most_entries = (_MOST, _MOST) if shows_all else (_FIRST_TURNS, _FIRST_ENTRIES)
         entries = await self._latest(session, most_entries + 1)
         try:
-            points, problem = [it for it in await self._undo_points(session) if it.changed or it.kind == "call"], None
+            points = [point for point in await self._undo_points(session) if point.changed or point.kind == "call"]
+            problem = None
         except UserError as error:
             points, problem = [], error.text
         own = [point for point in points if point.conversation in (session.conversation, "")]
