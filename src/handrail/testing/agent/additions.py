@@ -10,7 +10,7 @@ from handrail.testing.store.results import Addition, InstanceResult
 
 
 async def add_check(run: Run, proposal: Proposal, reading: PlanReading) -> None:
-    """It becomes a step of its own, which can only read."""
+    """The check becomes a step of its own, which can only read."""
     if run.revisions >= run.settings.max_revisions:
         raise Refused(f"A run takes at most {run.settings.max_revisions} added checks.")
     chosen = [instance for instance in run.unplanned if {instance.id, f"c{instance.case}"} & set(proposal.instances)]

@@ -75,7 +75,7 @@ def state(instance_run: InstanceRun) -> str:
 def observed(run: Run, value: JsonValue, *, only_shape: bool) -> str:
     if isinstance(value, dict) and isinstance(headers := value.get("headers"), dict):
         value = {**value, "headers": {name: header for name, header in headers.items() if name not in _DULL_HEADERS}}
-    value = run.vault.redact(_beginning(value))
+    value = run.vault.redact(_with_lists_cut(value))
     text = _json(_shape(value) if only_shape else value)
     return f"{text[:_LONGEST_VALUE]}… (cut)" if len(text) > _LONGEST_VALUE else text
 
@@ -83,8 +83,10 @@ def observed(run: Run, value: JsonValue, *, only_shape: bool) -> str:
 def outcome(run: Run, instance: InstanceResult, step: Step) -> str:
     lines = [f"{step.id} is {'done' if step.status == 'SUCCEEDED' else step.status}."]
     for check in step.checks:
-        operands = f" (actual {_json(check.actual)[:200]}; {check.reason.en})" if check.reason else ""
-        lines.append(f"Check {check.id}: {check.status}{operands * (check.status != 'PASS')}")
+        line = f"Check {check.id}: {check.status}"
+        if check.reason and check.status != "PASS":
+            line += f" (actual {_json(check.actual)[:200]}; {check.reason.en})"
+        lines.append(line)
     if instance.ended:
         lines.append(f"Instance {instance.id}: {instance.status}.")
     return run.vault.hide(" ".join(lines))
@@ -106,11 +108,11 @@ def _check(check: Check) -> str:
     return f"{check.assertion.en}{earlier}"
 
 
-def _beginning(value: JsonValue) -> JsonValue:
-    """Without the items of long lists, which could never be shown."""
+def _with_lists_cut(value: JsonValue) -> JsonValue:
+    """Drops the items that lie beyond what is shown, so that they need not be redacted."""
     if isinstance(value, dict):
-        return {key: _beginning(item) for key, item in value.items()}
-    return list(map(_beginning, value[: _LONGEST_VALUE // 2])) if isinstance(value, list) else value
+        return {key: _with_lists_cut(item) for key, item in value.items()}
+    return list(map(_with_lists_cut, value[: _LONGEST_VALUE // 2])) if isinstance(value, list) else value
 
 
 def _shape(value: JsonValue) -> JsonValue:

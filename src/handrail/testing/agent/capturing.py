@@ -35,7 +35,7 @@ def _usual_path(asked: Capturing, claim: Evidence | PlannedCheck | None) -> str:
 
 
 def read_of(asked: Capturing, instance_run: InstanceRun) -> Read:
-    """Once its check is bound."""
+    """Call this after binding the capture's check, since that check decides the kind of read."""
     output = _output(asked, instance_run)
     claim = next((expectation.claim for expectation in instance_run.judges_of(output)), None)
     return Read(

@@ -55,9 +55,9 @@ class Lifecycle:
         self.budget = Budget()
         self.phase: Phase = "planning"
         self.is_attended = is_attended
-        """Otherwise nobody reads the model's summary, so none is asked for."""
+        """A person is watching. If not, the model is not asked for a closing summary."""
         self.has_model = bool(run.unplanned)
-        """Otherwise there is no turn, and the command itself waits for the result."""
+        """A model takes part. If not, no turn is started, and the command itself waits for the result."""
         self.is_abandoned = False
         """The command that was waiting for the result has gone."""
         self.outcome: tuple[Results, Path] | Text | None = None
@@ -86,7 +86,7 @@ class Lifecycle:
         return self.has_model and not self.replay_driver.is_on
 
     async def _ask_aside(self, guidance: str, prompt: str, most_tokens: int) -> Completion | None:
-        """The second reader's time is not the driver's."""
+        """Ask the second reader. The wait does not count against the driving model's time limit."""
         with self.budget.paused():
             return await self.host.conversations.complete(self.session, guidance, prompt, most_tokens)
 
@@ -160,6 +160,6 @@ class Lifecycle:
         self.closing = result
         if self.is_attended:
             await self.host.notice(self.session, result)
-            # The last word is not the model's.
+            # Shown after the turn, so that the conversation ends on Handrail's result and not the model's summary.
             if self.has_model or self.is_abandoned:
                 await self.host.show(self.session, result, after_turn=True)

@@ -39,7 +39,7 @@ class ActionRecorder:
         return action.model_copy(update=changes)
 
     async def read(self, read: Read) -> tuple[Read, str]:
-        """With the role of its element."""
+        """The read with a stable target, and the role of its element."""
         if not read.target or read.notices == "only":
             return read, ""
         selector = await self._stable_or_given(read.target, read)
@@ -69,7 +69,7 @@ class ActionRecorder:
         raise Failed("That part of the page cannot be found again. Give a `role` or `css` instead.")
 
     async def _stable_or_given(self, target: Target, move: Action | Read) -> StableSelector:
-        """A fault in recording changes no verdict."""
+        """Falls back on the given target, since a failure to record must not fail the test."""
         with suppress(Failed):
             return await self.stable_selector(target, move)
         return StableSelector(target, "")

@@ -213,7 +213,7 @@ class Aim:
         return bool(await (await self._finder.one(target)).evaluate("node => node.localName === 'select'"))
 
     async def _for_an_element(self, target: Target, claim: PlannedCheck | None) -> dict[str, Any]:
-        """A ref would always find its element, so it is turned into what the element is."""
+        """A check by ref could never fail, so the ref is replaced by the element's role, name or text."""
         comparator = claim.comparator if claim else ""
         if target.ref is None:
             return {"notices": "too"} if target.text and target.within is None and comparator != "gone" else {}
@@ -273,5 +273,5 @@ def _is_any_error(target: Target | None) -> bool:
 
 
 def _is_part(text: str, notice: str) -> bool:
-    """Icons and a closing cross aside."""
+    """Whether the notice contains the text. Only letters and digits count, so icons and a closing cross do not."""
     return bool(letters(text)) and letters(text) in letters(notice)

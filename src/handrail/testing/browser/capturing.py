@@ -32,7 +32,7 @@ from handrail.testing.store.results import Capture
 _WHOLE_PAGE, _UNDRAWN = (
     Path(__file__).with_name(f"{name}.js").read_text("utf-8") for name in ("whole_page", "undrawn")
 )
-_AFRESH = ("notice", "dialog", "download")
+_ALWAYS_NEW = ("notice", "dialog", "download")
 """These hold only what the last action caused."""
 
 _NO_EVIDENCE = (
@@ -94,7 +94,7 @@ class Capturer:
         await self._require_no_leftover(read, reading, snapshots)
         wanted = ("new",) if self.instance_run.step.replayed else ("new", "unchanged")
         inferred = [judge for judge in self._judges if judge.inference in wanted]
-        if not inferred or read.kind in _AFRESH or read.notices == "only":
+        if not inferred or read.kind in _ALWAYS_NEW or read.notices == "only":
             return {}
         if any(outcome.status != "PASS" for outcome in self._outcomes(inferred, reading)):
             return {}
@@ -143,7 +143,7 @@ class Capturer:
         return any(expectation.is_negative for expectation in self._expectations)
 
     def _widened(self, read: Read) -> Read:
-        """Anything like it counts against its absence."""
+        """A check for absence matches names and texts in part too, so that a longer text cannot slip past it."""
         is_wanted = any(judge.claim.comparator == "shown" for judge in self._judges)
         if read.target and read.kind in MAY_FIND_NOTHING and self._is_negative and not is_wanted:
             return read.model_copy(update={"target": read.target.model_copy(update={"partial": True})})
@@ -210,7 +210,7 @@ class Capturer:
                 )
 
     async def _require_a_basis_for_absence(self, read: Read) -> None:
-        """Nothing is there on an error page, or for a misspelt target."""
+        """An error page or a misspelt target would pass any check for absence, so both are refused."""
         excuse = excuse_for(read.kind, is_checked=bool(self._judges))
         status, source = max((self.tabs.status, "the page"), self.tabs.answers.failure(excuse))
         # A refusal often comes with a status such as 403 or 422, which no plan could foresee.

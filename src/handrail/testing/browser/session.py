@@ -184,7 +184,7 @@ class BrowserSession:
 
     @property
     def _toasts(self) -> list[str]:
-        """A dialog is part of the page that is shown with them."""
+        """The latest notices. Dialogs are left out, since the page view shows them already."""
         return [*dict.fromkeys(notice.text for notice in self.tabs.noticed if notice.role != "dialog")][-_NOTICES_TOLD:]
 
     def _note_late_request(self) -> None:

@@ -29,7 +29,7 @@ _SECONDS_BETWEEN_PINGS = 2
 
 _FROZEN = "The page's script has not responded for {seconds:g} s, so its tab was closed."
 
-_IN_CHARGE: "WeakKeyDictionary[BrowserContext, ref[Tabs]]" = WeakKeyDictionary()
+_TABS_BY_CONTEXT: "WeakKeyDictionary[BrowserContext, ref[Tabs]]" = WeakKeyDictionary()
 
 
 class Tabs:
@@ -61,7 +61,7 @@ class Tabs:
         self._listeners: list[tuple[Any, str, Callable[..., object]]] = []
         self._listen(context, page=self._opened, dialog=self._answer, request=self._requested)
         self._listen(context, response=self._responded, requestfinished=self._finished, requestfailed=self._dropped)
-        _IN_CHARGE[context] = ref(self)
+        _TABS_BY_CONTEXT[context] = ref(self)
         for page in context.pages:
             self._opened(page)
 
@@ -180,7 +180,7 @@ class Tabs:
             self.tell("A new tab opened, and is now in front.")
         self._by_last_use.append(page)
         self._watchdogs[page] = asyncio.create_task(self._close_if_frozen(page))
-        self._listen(page, download=self._downloading, close=self._left, domcontentloaded=self._left)
+        self._listen(page, download=self._downloading, close=self._document_gone, domcontentloaded=self._document_gone)
 
     def _listen(self, source: Any, **listeners: Callable[..., object]) -> None:
         for event, listener in listeners.items():
@@ -204,7 +204,7 @@ class Tabs:
                     with suppress(Error):
                         await page.close(reason=_FROZEN.format(seconds=self._action_seconds))
 
-    def _left(self, page: Page) -> None:
+    def _document_gone(self, page: Page) -> None:
         """The requests of a document that is gone are never reported as ended."""
         arrival = self._arrivals.get(page, 0)
         if page.is_closed() and (watchdog := self._watchdogs.pop(page, None)):
@@ -259,7 +259,7 @@ class Tabs:
 
 
 def _report(source: dict[str, Any], reported: object) -> None:
-    if tabs := _IN_CHARGE[source["context"]]():
+    if tabs := _TABS_BY_CONTEXT[source["context"]]():
         tabs.note(notice_from(reported))
 
 

@@ -76,7 +76,7 @@ class View:
         return self._seen[number]
 
     def ever(self, number: int) -> Seen | None:
-        """As it was last seen, be it gone by now."""
+        """The element as it was last seen, even if it has left the page since."""
         return self._ever.get(number)
 
     def named(self, name: str) -> Seen | None:
@@ -95,7 +95,7 @@ class View:
         return any((role, text) in self._ever_said for role in ("cell", "gridcell", "link", "listitem"))
 
     def has_shown(self, role: str, text: str) -> bool:
-        """Either may be empty, for any."""
+        """Whether the page has ever had that role with that text. An empty role or text matches any."""
         role, part = re.sub(r"^h\d$", "heading", role), as_a_part(text) if text else re.compile("")
         return any(role in ("", its_role) and part.search(said) for its_role, said in self._ever_said)
 
@@ -141,7 +141,7 @@ class View:
         return f"{self._heading}\n{text[: MAX_VIEW * _PARTS_AT_ONCE]}"
 
     def _is_gone(self, line: str) -> bool:
-        """Rather than changed, in which case its new line is shown."""
+        """Whether the line's element has left the page. One that has only changed is shown by its new line."""
         first = line.split(maxsplit=1)[0]
         return int(first) not in self._seen if first.isdecimal() else first.startswith('"')
 
@@ -259,7 +259,7 @@ def _walk(nodes: list[Node]) -> Iterator[dict[str, Any]]:
 
 
 def _lend_refs(nodes: list[Node]) -> None:
-    """A component library hides a box's real input, which so has no ref. What it is drawn in stands for it."""
+    """Component libraries hide a check box's real input, so it has no ref. It gets that of its visible wrapper."""
     for node in _walk(nodes):
         children = node.get("children", [])
         controls = [child for child in children if isinstance(child, dict) and child["role"] in _CONTROLS]
@@ -296,6 +296,8 @@ def _parts(lines: list[str]) -> list[list[str]]:
 
 def _cut(lines: list[str], part: int) -> str:
     parts = _parts(lines)
-    shown = parts[min(part, len(parts)) - 1]
-    more = [f"(Part {min(part, len(parts))} of {len(parts)}. test_page can search, or show another part.)"]
-    return "\n".join(shown + more * (len(parts) > 1))
+    number = min(part, len(parts))
+    shown = parts[number - 1]
+    if len(parts) > 1:
+        shown.append(f"(Part {number} of {len(parts)}. test_page can search, or show another part.)")
+    return "\n".join(shown)

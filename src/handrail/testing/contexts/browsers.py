@@ -55,7 +55,7 @@ class Browsers:
         self._chromium: Chromium | None = None
         self._now = _Instance()
         self._sessions: dict[str, sessions.Session | None] = {}
-        """By sign-in, with None for one that cannot be shared. Another worker's case might sign out of a common one."""
+        """By sign-in; None if it cannot be shared. Each worker has its own, as another worker's case might sign out."""
 
     @property
     def front(self) -> BrowserSession | None:
@@ -70,7 +70,7 @@ class Browsers:
         return bool(self._now.roles)
 
     def turn_to(self, instance_run: InstanceRun) -> bool:
-        """To the current step's role, which may have no browser yet. Whether that is a change."""
+        """Put the browser of the current step's role in front, if it has one. Returns whether the front changed."""
         now = self._now
         before, now.front = now.front, now.roles.get(instance_run.role.casefold())
         if now.front and now.front is not before:
@@ -240,7 +240,7 @@ class Browsers:
 
 
 async def _is_still_there(session: BrowserSession, instance_run: InstanceRun, sign_in: RecordedStep) -> bool:
-    """The sign-in's own form, as opposed to another with a password box."""
+    """Whether the page still shows the sign-in's own form, and not merely some other password box."""
     moves = [move | instance_run.repaired.get((sign_in.id, at), {}) for at, move in enumerate(sign_in.moves)]
     targets = [filled(move, instance_run.instance.params)["target"] for move in moves if "target" in move]
     return all([await session.finder.is_there(Target(**target)) for target in targets[-2:]])

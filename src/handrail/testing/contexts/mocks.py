@@ -31,7 +31,7 @@ def fits(pattern: str, url: str) -> bool:
 
 
 async def install(context: BrowserContext, mock: Mock, used: list[Mock]) -> None:
-    """A later one comes before an earlier one."""
+    """If several mocks fit a request, the one that was installed last answers it."""
 
     async def reply(route: Route) -> None:
         if mock.method.upper() not in ("", route.request.method):
@@ -49,7 +49,7 @@ async def install(context: BrowserContext, mock: Mock, used: list[Mock]) -> None
 
 
 def unused(instance_run: InstanceRun, used: list[Mock]) -> Iterator[Finding]:
-    """The real server has then answered, and a pass would say nothing about what the case asks."""
+    """A finding for each mock that no request used, since the case was then tested against the real server."""
     for step in instance_run.planned.values():
         for mock in (for_row(mock, instance_run.instance.params) for mock in step.mocks):
             if mock not in used:

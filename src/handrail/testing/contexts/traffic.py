@@ -30,9 +30,9 @@ class Traffic:
             "request": self._requested,
             "response": self._responded,
             "requestfailed": self._failed,
-            "page": self._lasts,
-            "serviceworker": self._lasts,
-            "download": self._lasts,
+            "page": self._note_lasting_effect,
+            "serviceworker": self._note_lasting_effect,
+            "download": self._note_lasting_effect,
         }
         for event, listener in self._listeners.items():
             context.on(event, listener)
@@ -77,7 +77,7 @@ class Traffic:
         if request.failure != "net::ERR_ABORTED":  # The page no longer wanted it.
             self.failures.append(_line(request, request.failure))
 
-    def _lasts(self, _: object) -> None:
+    def _note_lasting_effect(self, _: object) -> None:
         self.has_lasting_effects = True
 
 

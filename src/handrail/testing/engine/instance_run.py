@@ -42,16 +42,16 @@ from handrail.testing.store.results import (
 from handrail.testing.store.statuses import is_optional, status_of
 from handrail.testing.store.storable import Storable
 
-_QUICKLY_KEPT = 10_000
+_MOST_STORED_INLINE = 10_000
 """Bytes that take less time to store than a trip to another thread."""
 
 _INTENTIONS = frozenset(
     ["step.defined", "call.registered", "call.dispatched", "operation.registered", "capture.configured", "check.bound"]
 )
-"""A replay has these in its recording, and a later event repeats all that they hold."""
+"""Events that a replayed step leaves out of the ledger, since a later event repeats all that they hold."""
 
 _LEADING_KEYS = ("output", "kind", "why")
-"""Of a capture in a recording, for people to read."""
+"""These come first in a recorded capture, which makes the replay file easier to read."""
 
 _NOTHING_SENT = Text("Nothing had been sent, so there is nothing to clean up.", "尚未发送任何操作，无需清理。")
 
@@ -128,7 +128,7 @@ class InstanceRun:
 
     @property
     def role(self) -> str:
-        """The one that was named last."""
+        """The role of the latest started step that names one."""
         steps = (self.planned.get(step.id) for step in reversed(self.instance.steps) if step.started)
         names = (step.sign_in or step.role for step in steps if step)
         return fill(next(filter(None, names), ""), self.instance.params)
@@ -146,7 +146,7 @@ class InstanceRun:
 
     @property
     def hides_replies(self) -> bool:
-        """A model that saw their values could pick whichever field passes."""
+        """Until the checks are bound, a model sees only a reply's shape. Else it could pick a field that passes."""
         return any(not check.inferred for check in self.unbound_checks)
 
     @property
@@ -348,7 +348,7 @@ class InstanceRun:
         self, capture: Capture, value: JsonValue, picture: bytes | None = None, language: str = ""
     ) -> None:
         keep = partial(evidence.keep, self.run.folder, self.run.vault, value, picture)
-        is_large = picture or len(to_json(value)) > _QUICKLY_KEPT
+        is_large = picture or len(to_json(value)) > _MOST_STORED_INLINE
         capture.evidence = await asyncio.to_thread(keep) if is_large else keep()
         capture.state = "observed"
         if self.current:
@@ -358,7 +358,7 @@ class InstanceRun:
         return self._checking.of(output)
 
     def judges_of(self, output: str) -> list[Expectation]:
-        """Those of them that have it as their actual value."""
+        """The expectations whose actual value is this output."""
         key = self.step.id, output
         return [expectation for expectation in self._checking.of(output) if expectation.actual.key == key]
 

@@ -71,10 +71,10 @@ class Substitution:
             value = self.observations[reference.key].at(reference.path)
         except (KeyError, Missing):
             raise Refused(f"{reference} has not been observed in this instance.") from None
-        self._require_at_home(reference, value)
+        self._require_allowed_destination(reference, value)
         return value
 
-    def _require_at_home(self, reference: Reference, value: JsonValue) -> None:
+    def _require_allowed_destination(self, reference: Reference, value: JsonValue) -> None:
         request = self.observations[reference.key].capture.source
         home = origin_or_none(self.vault.reveal(str(request.get("url")))) if isinstance(request, dict) else None
         name = reference.path[-1] if reference.path else ""

@@ -65,7 +65,7 @@ class Worker:
     # One method for each thing that a driver can do
 
     async def define(self, define: Define) -> None:
-        await self._use("test_define_step", lambda instance_run, _: instance_run.define(define))
+        await self._call_sync("test_define_step", lambda instance_run, _: instance_run.define(define))
         await self.prepare()
 
     async def prepare(self) -> None:
@@ -73,7 +73,7 @@ class Worker:
         step, planned = self.active.step, self.active.planned_step
         self.turn_to_role()
         if step.kind == "browser" and planned and (planned.mocks or planned.viewport):
-            await self._use_slowly("prepare", self._browser)
+            await self._call("prepare", self._browser)
 
     def turn_to_role(self) -> bool:
         """Whether the current step is for another role than the last, whose browser is now the one in front."""
@@ -83,26 +83,26 @@ class Worker:
         """Whether an earlier sign-in's session still holds, so that this one is done."""
         if not ((browsers := self._browsers) and browsers.has_session(self.active, sign_in)):
             return False
-        return await self._use_slowly("resume", lambda instance_run, call: browsers.resume(instance_run, call, sign_in))
+        return await self._call("resume", lambda instance_run, call: browsers.resume(instance_run, call, sign_in))
 
     async def save_session(self, sign_in: RecordedStep) -> None:
         if browsers := self._browsers:
-            await self._use_slowly("save_session", lambda instance_run, _: browsers.save(instance_run, sign_in))
+            await self._call("save_session", lambda instance_run, _: browsers.save(instance_run, sign_in))
 
     async def bind(self, bind: Bind) -> None:
-        await self._use("test_bind_check", lambda instance_run, call: instance_run.bind(call, bind))
+        await self._call_sync("test_bind_check", lambda instance_run, call: instance_run.bind(call, bind))
 
     async def finish_step(self) -> None:
         instance_run, recordings = self.active, self.run.recordings
         sign_in = instance_run.signs_in and recordings.sign_in_of(closing.trace_of(instance_run), instance_run.step)
         if sign_in:
             await self.save_session(sign_in)
-        await self._use("test_finish_step", lambda instance_run, _: instance_run.finish())
+        await self._call_sync("test_finish_step", lambda instance_run, _: instance_run.finish())
         if sign_in:
             recordings.share(instance_run.instance, sign_in)
 
     async def give_up(self, give_up: GiveUp) -> None:
-        await self._use("test_fail_step", lambda instance_run, _: instance_run.give_up(give_up))
+        await self._call_sync("test_fail_step", lambda instance_run, _: instance_run.give_up(give_up))
 
     async def act(self, action: Action) -> None:
         async def work(instance_run: InstanceRun, call: Call) -> None:
@@ -110,7 +110,7 @@ class Worker:
                 raise Refused("An added check can only read.")
             await (await self._browser(instance_run, call)).act(call, action)
 
-        await self._use_slowly("test_act", work)
+        await self._call("test_act", work)
 
     async def capture(self, read: Read) -> JsonValue:
         async def work(instance_run: InstanceRun, call: Call) -> JsonValue:
@@ -118,7 +118,7 @@ class Worker:
                 return await self._request(instance_run, call, read)
             return await (await self._browser(instance_run, call)).capture(call, read)
 
-        return await self._use_slowly("test_capture", work)
+        return await self._call("test_capture", work)
 
     # Ending early
 
@@ -150,7 +150,7 @@ class Worker:
             self._call_task.add_done_callback(lambda _: asyncio.ensure_future(http.close()))
         elif self._http:
             await self._http.close()
-        if self._browsers and not await self._closes(self._browsers.close()):
+        if self._browsers and not await self._closes_in_time(self._browsers.close()):
             self.run.quarantine(_STUCK)
 
     async def _settle(self) -> bool:
@@ -178,13 +178,13 @@ class Worker:
 
     # The machinery
 
-    async def _use(self, tool: str, work: Callable[[InstanceRun, Call], None]) -> None:
+    async def _call_sync(self, tool: str, work: Callable[[InstanceRun, Call], None]) -> None:
         async def at_once(instance_run: InstanceRun, call: Call) -> None:
             work(instance_run, call)
 
-        await self._use_slowly(tool, at_once)
+        await self._call(tool, at_once)
 
-    async def _use_slowly(self, tool: str, work: Callable[[InstanceRun, Call], Awaitable[T]]) -> T:
+    async def _call(self, tool: str, work: Callable[[InstanceRun, Call], Awaitable[T]]) -> T:
         async def recorded_work(instance_run: InstanceRun) -> T:
             with instance_run.calling(tool) as call:
                 try:
@@ -240,13 +240,13 @@ class Worker:
             await browsers.save_traces(instance_run)
             if has_passed:
                 await browsers.recycle()
-            if not await self._closes(browsers.leave()):
+            if not await self._closes_in_time(browsers.leave()):
                 self.run.quarantine(_STUCK)
                 findings.append(Finding(status="ERROR", reason=_STUCK))
         return findings
 
-    async def _closes(self, closing: Awaitable[None]) -> bool:
-        task = asyncio.ensure_future(closing)
+    async def _closes_in_time(self, close: Awaitable[None]) -> bool:
+        task = asyncio.ensure_future(close)
         # An error means that it is gone already.
         task.add_done_callback(lambda done: done.cancelled() or done.exception())
         return bool((await asyncio.wait([task], timeout=self.run.settings.grace_seconds))[0])

@@ -75,12 +75,12 @@ class PlanReading:
         return json.dumps([self._setting(), question])
 
     def _setting(self) -> Question:
-        return _filled({"background": self._run.batch.background, "the_person_added": self._run.amendments})
+        return _without_empty({"background": self._run.batch.background, "the_person_added": self._run.amendments})
 
     def _question(self, plan: CasePlan, instances: list[Instance]) -> Question:
         first = instances[0]
         steps = [
-            _filled(
+            _without_empty(
                 {
                     "phase": phase if phase != "business" else "",
                     "action": step.action,
@@ -96,7 +96,7 @@ class PlanReading:
         rows = [instance.params for instance in instances[:_ROWS_SHOWN] if instance.params]
         case = self._run.batch.cases[first.case - 1].text
         conditions = plan.model_dump(by_alias=False, include={"error_statuses", "environment"}, exclude_defaults=True)
-        return _filled({"id": first.id, "case": case, "data_rows": rows, "steps": steps, **conditions})
+        return _without_empty({"id": first.id, "case": case, "data_rows": rows, "steps": steps, **conditions})
 
     def _with_doubts(self, plan: CasePlan, instances: list[Instance], answers: Answers | None) -> CasePlan:
         plan, first = plan.model_copy(deep=True), instances[0]
@@ -136,12 +136,12 @@ def _ids(question: Question) -> list[str]:
 
 
 def _shown(name: str, check: PlannedCheck, *, is_optional: bool) -> Question:
-    return _filled({"id": name, "quote": check.quote, "assertion": rendered(check).en, "optional": is_optional})
+    return _without_empty({"id": name, "quote": check.quote, "assertion": rendered(check).en, "optional": is_optional})
 
 
 def _disputed(check: PlannedCheck, answer: Answer) -> Text:
     return _DISPUTED.format(assertion=rendered(check), reading=answer.reading)
 
 
-def _filled(fields: Question) -> Question:
+def _without_empty(fields: Question) -> Question:
     return {name: value for name, value in fields.items() if value}

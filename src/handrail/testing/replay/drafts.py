@@ -14,7 +14,7 @@ class Draft:
     recording: RecordedCase
     plan: CasePlan
     pinned: Mapping[str, str]
-    """The values for which it has no placeholder, so that they may have decided the path."""
+    """It serves only rows with these values. They have no placeholder, so the moves may depend on them."""
 
 
 class Drafts:

@@ -33,7 +33,7 @@ class NewRecording:
     row: dict[str, str]
     """The values that the case uses."""
     pinned: dict[str, str]
-    """Those for which it has no placeholder, so that they may have decided the path."""
+    """It serves only rows with these values. They have no placeholder, so the moves may depend on them."""
     repairs: RecordedCase | None = None
 
 

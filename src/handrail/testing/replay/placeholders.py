@@ -34,7 +34,7 @@ _FIXED = (
     "expected_from",
 )
 _ALPHABETS = {"a": string.ascii_lowercase, "A": string.ascii_uppercase, "9": string.digits, "!": "!#%+-=?@_"}
-_SURELY_NO_CHANCE = 4
+_SHORTEST_DISTINCTIVE = 4
 """A value of this length does not turn up in a move by coincidence."""
 
 _SPELLINGS: dict[str, Callable[[str], Any]] = {
@@ -122,7 +122,7 @@ class Generaliser:
             return self._binding(move, [checks[move["check"] - 1], step])
         said = as_text(changed(without_prose(move), lambda key, value: "" if key in _FIXED else value))
         doubtful = {
-            value for value in self._values if len(value) < _SURELY_NO_CHANCE and self._is_too_often(value, said)
+            value for value in self._values if len(value) < _SHORTEST_DISTINCTIVE and self._is_too_often(value, said)
         }
         general: Move = {}
         for key, value in move.items():
@@ -184,10 +184,12 @@ class Generaliser:
             if found[0] not in forms:
                 return found[0]
             value, spelling = forms[found[0]]
-            origins = self._origins(value, text[: found.start()], text[found.end() :], sources, value in doubtful)
-            if len(origins) > 1:
-                self.unsure.update(filter(None, origins))
-            column = origins.pop() if len(origins) == 1 else None
+            columns = self._candidate_columns(
+                value, text[: found.start()], text[found.end() :], sources, value in doubtful
+            )
+            if len(columns) > 1:
+                self.unsure.update(filter(None, columns))
+            column = columns.pop() if len(columns) == 1 else None
             return f"${{{column}{'|' if spelling else ''}{spelling}}}" if column else found[0]
 
         patterns = [*map(_as_a_word, sorted(forms, key=len, reverse=True)), r"\$\{[^{}]*\}", r"%[\dA-F]{2}"]
@@ -198,7 +200,9 @@ class Generaliser:
         words = (word for word in self._task.split() if re.search(r"[/?][^\u3000-\uffff]*\$\{", word))
         return any(self._params[candidate] == value for word in words for candidate in columns_in(word, self._params))
 
-    def _origins(self, value: str, before: str, after: str, sources: list[str], is_doubtful: bool) -> set[str | None]:
+    def _candidate_columns(
+        self, value: str, before: str, after: str, sources: list[str], is_doubtful: bool
+    ) -> set[str | None]:
         """The columns that it may have come from. None stands for the person's own words, or the model's."""
         is_whole = not (before or after)
         for source in sources if is_whole or len(sources) == 1 else ["\n".join(sources)]:

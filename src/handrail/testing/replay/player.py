@@ -87,7 +87,8 @@ class Player:
             self._step.cancel()
 
     def _is_stopped(self, instance_run: InstanceRun) -> bool:
-        return self._stops > (instance_run.step.phase == "cleanup")
+        stops_needed = 2 if instance_run.step.phase == "cleanup" else 1
+        return self._stops >= stops_needed
 
     async def _supervise(self, instance_run: InstanceRun, recorded: RecordedStep) -> None:
         step = instance_run.step
@@ -144,7 +145,7 @@ class Player:
                 instance_run.end_step("ERROR", _UNFIT.format(error=error) if is_unfit else Text.plain(str(error)))
 
     def _give_way(self, instance_run: InstanceRun, error: Exception) -> None:
-        """To another row's recording, or else to the model."""
+        """Hand the instance over to another row's recording, or else to the model."""
         assert instance_run.recording
         self._tried.append(instance_run.recording)
         takeover.withdraw(instance_run)

@@ -41,7 +41,7 @@ class RecordingStore:
         ]
         self._of_case = {number: file for file in self._files for number in file.words.texts}
         self.file = self._files[0].file
-        """The first."""
+        """The replay file of the first case file."""
         self._new_sign_ins: list[list[Move]] = []
 
     def _words(self) -> Iterator[tuple[int, CaseWords]]:

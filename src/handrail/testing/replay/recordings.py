@@ -58,7 +58,7 @@ class RecordedStep(PlannedStep):
 
     @property
     def by_row(self) -> bool:
-        """A value of the row has no placeholder in its moves, and may have decided them."""
+        """The step names a column that its moves have no placeholder for, so another row may need other moves."""
         wanted, used = (
             {name.partition("|")[0].casefold() for name in PLACEHOLDER.findall(text)}
             for text in (f"{self.sign_in} {self.action}", line_of(self.moves))

@@ -25,7 +25,7 @@ VERSION = 2
 MOST_BYTES = 50_000_000
 
 _NESTED = ("signIns", "cases", "steps")
-_SPREAD = (*_NESTED, "checks", "optionalChecks", "moves", "when")
+_ONE_ITEM_A_LINE = (*_NESTED, "checks", "optionalChecks", "moves", "when")
 
 _DAMAGED = Text(
     "{file} is damaged: {reason}. Restore it from version control, or delete it to record its cases again.",
@@ -69,7 +69,7 @@ def read_recordings(file: Path) -> list[RecordedCase]:
             return _File.model_validate(from_version_1(raw)).cases
         _put_sign_ins_back(raw)
         seals = list(map(_take_annotations, raw["cases"]))
-        return list(map(_held_to, _File.model_validate(raw).cases, seals))
+        return list(map(_doubted_if_edited, _File.model_validate(raw).cases, seals))
     except (LookupError, TypeError, AttributeError):
         raise damaged(file, "it is not in the form of a replay file") from None
     except (ValueError, RecursionError) as error:
@@ -135,7 +135,7 @@ def _seal(case: RecordedCase) -> str:
     return hashlib.sha256(json.dumps([asserted, case.error_statuses], sort_keys=True).encode()).hexdigest()[:16]
 
 
-def _held_to(case: RecordedCase, seal: object) -> RecordedCase:
+def _doubted_if_edited(case: RecordedCase, seal: object) -> RecordedCase:
     if seal != _seal(case):
         for check in (check for step in case.steps for check in step.all_checks):
             check.doubt = _EDITED
@@ -145,7 +145,7 @@ def _held_to(case: RecordedCase, seal: object) -> RecordedCase:
 def _lines(entry: dict[str, Any], indent: str) -> Iterator[str]:
     fields = []
     for key, value in entry.items():
-        if key not in _SPREAD or not value:
+        if key not in _ONE_ITEM_A_LINE or not value:
             fields.append(f"{indent}  {line_of(key)}: {line_of(value)}")
             continue
         inner = f"{indent}    "

@@ -37,11 +37,7 @@ class Row(NamedTuple):
 
     @property
     def status(self) -> str:
-        """A step that was done says nothing about the result, so a required check that did not pass comes first."""
-        faults = (
-            check.status for check in self.step.checks if check.required and check.status not in ("PASS", "NOT_RUN")
-        )
-        return next(faults, self.step.status) if self.step.status == "SUCCEEDED" else self.step.status
+        return self.step.outcome
 
 
 @dataclass(frozen=True, slots=True)
