@@ -107,7 +107,7 @@ class Ledger:
 
     @functools.cached_property
     def _salt(self) -> bytes:
-        """Short commands could be guessed from a plain hash. With this, a ledger can be shared alone."""
+        """Short commands could be guessed from a plain hash. Without the salt's file, a ledger is safe to share."""
         file = private_folder(self._folder) / "ledger.salt"
         with FileLock(f"{file}.lock", timeout=10, mode=0o600):
             if not file.exists():

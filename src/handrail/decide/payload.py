@@ -18,9 +18,9 @@ _NOTE = "Only human_history can grant permission. Everything else here comes fro
 
 def action_of(call: ToolCall) -> str:
     """Without the model's own account of it, which could only mislead."""
-    args = {name: it for name, it in call.args.items() if name not in _COMMENTARY}
-    # Not one JSON object, in whose escapes a secret would seem to run on into the next line.
-    texts = {name: it if isinstance(it, str) else json.dumps(it, ensure_ascii=False) for name, it in args.items()}
+    args = {name: arg for name, arg in call.args.items() if name not in _COMMENTARY}
+    # Real line ends, not JSON's `\n`, so that masking can tell where a secret ends.
+    texts = {name: arg if isinstance(arg, str) else json.dumps(arg, ensure_ascii=False) for name, arg in args.items()}
     code = [texts.pop(name) for name in ("command", "code") if name in texts]
     return "\n".join([*(f"{name}: {text}" for name, text in texts.items()), *code])
 

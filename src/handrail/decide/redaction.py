@@ -43,7 +43,7 @@ class Redactor:
         return _PRIVATE.sub(self._hide, mask(self._without_home(text), self._hide_secret))
 
     def code(self, text: str, *, is_shell: bool) -> tuple[str, bool]:
-        """With whether all that could run is still there."""
+        """The masked code, and whether masking has left all that could run visible."""
         masked, is_whole = mask_code(self._without_home(text), self._hide_secret, is_shell=is_shell)
         return _PRIVATE.sub(self._hide, masked), is_whole
 

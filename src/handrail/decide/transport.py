@@ -122,7 +122,7 @@ class Transport:
                 with health.watching():
                     async with asyncio.timeout_at(deadline):
                         body = await self._send_with_retries(
-                            health, session, question, _without(backend, state), outcome, deadline
+                            health, session, question, _without_key(backend, state), outcome, deadline
                         )
                     _read(body, question, outcome)
             finally:
@@ -169,12 +169,12 @@ class Transport:
             await asyncio.sleep(wait)
 
 
-def _without(backend: Backend, state: Any) -> Any:
+def _without_key(backend: Backend, state: Any) -> Any:
     """The person may have pasted the very key, which masking knows only now that it has been looked up."""
     if isinstance(state, dict):
-        return {name: _without(backend, value) for name, value in state.items()}
+        return {name: _without_key(backend, value) for name, value in state.items()}
     if isinstance(state, list):
-        return [_without(backend, value) for value in state]
+        return [_without_key(backend, value) for value in state]
     return state.replace(backend.key, mask(backend.key, lambda _: "<key>")) if isinstance(state, str) else state
 
 

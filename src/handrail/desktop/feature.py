@@ -152,9 +152,9 @@ class Desktop(Feature):
             return STOPPED
         await self.follow_settings()
         await self._reveal(session)
-        # The model sees no commands, so it is told of those that change something.
         with as_refusals():
             reply = await asyncio.to_thread(self._controls.run_command, session, line, source)
+        # The model sees no commands, so it is told of those that change something.
         if line.split()[:1] in (["authorize"], ["revoke"], ["tighten"], ["resume"], ["close"]):
             await self._host.notice(
                 session, Text.plain(_TOLD.format(line=line, reply=reply.en.partition("\nhotkey")[0]))
@@ -195,9 +195,8 @@ class Desktop(Feature):
     async def _enforce_zones(self, call: ToolCall, effects: Sequence[Effect]) -> Verdict:
         try:
             verdict = await on_a_thread(zone_enforcement.judge, self._authority.policy(call.session), call, effects)
-            if (sends_input := zone_enforcement.judge_input(effects)) is not PASS or zone_enforcement.drives_a_screen(
-                call
-            ):
+            input_verdict = zone_enforcement.judge_input(effects)
+            if input_verdict is not PASS or zone_enforcement.drives_a_screen(call):
                 self._authority.emergency_stop.require_clear()
             if (
                 zone_enforcement.is_hosts_computer_use(call)
@@ -209,15 +208,15 @@ class Desktop(Feature):
             return refusal.verdict
         if (problem := self._authority.problem) and (effects or call.kind == "list"):
             return Verdict("ask", "invalid-settings", _ZONES_UNKNOWN.format(problem=problem))
-        return strictest([sends_input, verdict])
+        return strictest([input_verdict, verdict])
 
     @on
     async def session_opened(self, event: SessionOpened) -> None:
         if not event.session.is_subagent:
             self._pipeline.in_the_background(lambda: retention.prune(self._authority, event.session.workspace))
-            self._background.start(self._resume(event.session))
+            self._background.start(self._reveal_if_used_before(event.session))
 
-    async def _resume(self, session: Session) -> None:
+    async def _reveal_if_used_before(self, session: Session) -> None:
         """A conversation that has used the desktop before keeps its tools."""
         if await on_a_thread(self._authority.audit.knows, session):
             await self._reveal(session)

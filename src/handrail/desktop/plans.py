@@ -18,7 +18,7 @@ class Plan:
     question: Text | None = None
     """What the person must approve first."""
     rule: str = ""
-    """The approval setting that asks."""
+    """Names the reason for the question. The verdict's rule is `desktop-` and this."""
 
 
 def quoted(words: str, limit: int = 200) -> str:

@@ -32,7 +32,7 @@ _DISABLED = Text(
     "set `enabled` to true in lark-notify.config.json", "在 lark-notify.config.json 中把 `enabled` 设为 true"
 )
 _NO_WORKSPACE = Text("This conversation has no workspace to bind.", "当前对话没有可绑定的工作区。")
-_NOT_LASTING = Text(
+_NEEDS_WEB_HOST = Text(
     "Pairing needs DSH to go on running. Use this command in `handrail web`.",
     "配对期间 DSH 需要保持运行。请在 `handrail web` 中使用此命令。",
 )
@@ -84,7 +84,7 @@ async def pair(notifier: Notifier, purpose: Purpose, language: Language, path: s
         if not channels.app:
             raise Fault("stop", NO_APP, SET_APP)
         if not await notifier.host.web_address():
-            raise UserError(_NOT_LASTING)
+            raise UserError(_NEEDS_WEB_HOST)
         bot = await bot_name(channels.app)
     except Fault as fault:
         raise UserError(fault.text) from None

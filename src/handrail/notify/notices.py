@@ -58,7 +58,7 @@ class Notice:
     values: Mapping[str, object] = field(default_factory=dict)
     request: Prompt | None = None
     series: str = ""
-    """The repeat limit holds only within one."""
+    """The repeat limit applies only among notices of the same series."""
     says_goodbye: bool = False
     """A host that was started for one task sends one card, not two."""
     suppressed: Text | None = None

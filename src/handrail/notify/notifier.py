@@ -66,7 +66,7 @@ _NEVER_DEBOUNCED = (
     "not undone",
     "undelivered",
 )
-"""Each of these is about something else than the one before."""
+"""Two of these in quick succession are about different things, so both are sent."""
 
 _SWITCHED_OFF = Text("it is switched off", "已关闭")
 _NO_GOODBYE = {
@@ -229,7 +229,7 @@ class Notifier:
                 await self._sweep()
 
     async def _report_storage_error(self) -> None:
-        """Past the outbox, since that is what has failed."""
+        """Sent directly, since the outbox is what has failed."""
         error, self._storage_error = self._storage_error, ""
         if error and self.channels.settings.enabled:
             notice = Notice("unstored", About(language=self._language), str(self.clock()), {"error": error})
@@ -312,7 +312,8 @@ class Notifier:
             return notice
         session, changes, waiting = notice.about.session, Changes(), []
         with suppress(StoreError):
-            waiting = [it for it in await self._requests.waiting() if it.session.conversation == session.conversation]
+            requests = await self._requests.waiting()
+            waiting = [request for request in requests if request.session.conversation == session.conversation]
         with self._contained(), suppress(UserError, OSError):
             async with asyncio.timeout(_RECAP_SECONDS_AT_EXIT if self._leaving or self._is_closing else _RECAP_SECONDS):
                 changes = await self._undoer.changes(session)

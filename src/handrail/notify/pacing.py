@@ -13,7 +13,7 @@ def loop_time() -> float:
 
 
 class RateLimiter:
-    """At most `count` requests in any `seconds`. A request counts from its end, the latest that it can have arrived."""
+    """At most `count` requests in any `seconds`. Each counts from its end, by when the server has seen it."""
 
     def __init__(self, count: int, seconds: float) -> None:
         self._seconds = seconds

@@ -55,7 +55,7 @@ class Audit:
         self._lock = threading.Lock()
 
     def write(self, actor: Actor, kind: str, action: str, **fields: object) -> None:
-        """Never fails, since what it records has happened. A record that finds no room waits for the next."""
+        """Never fails, since what it records has happened. An unwritten record is retried with the next."""
         call, session = actor if isinstance(actor, ToolCall) else None, session_of(actor) if actor else None
         record = {
             "version": VERSION,

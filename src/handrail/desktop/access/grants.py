@@ -203,7 +203,7 @@ class Grants:
 
     @contextmanager
     def reserving(self, session: Session, mode: Mode, count: int) -> Iterator[tuple[Grant, Callable[[], None]]]:
-        """Sets the actions aside for one call. The function gives one up, once it is charged."""
+        """Sets the actions aside for one call. Call the yielded function as each is charged, to end its reservation."""
         with self.lock:
             grant = self.require(session, mode, count)
             grant.reserved += count

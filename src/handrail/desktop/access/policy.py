@@ -24,7 +24,7 @@ _PROTECTED: Final = "write-protected"
 
 _LONGEST_PATH = 4096
 _VERBATIM = re.compile(r"^\\\\\?\\(?=[A-Za-z]:|UNC\\)", re.IGNORECASE)
-_SETTINGS = re.compile(r"[\\/](\.|(AppData|Library|bin)[\\/])", re.IGNORECASE)
+_PROGRAM_SETTINGS = re.compile(r"[\\/](\.|(AppData|Library|bin)[\\/])", re.IGNORECASE)
 _NOT_A_FILE = re.compile(
     r"^\\\\[.?]\\|(?<!^[A-Z]):|(^|[\\:])(con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³]|conin\$|conout\$) *(\.[^\\]*)?(\\|$)",
     re.IGNORECASE,
@@ -151,11 +151,11 @@ class Policy:
             raise by_policy(_PROTECTED, _VITAL.format(path=place.given))
 
     def reaches_settings(self, written: Iterable[str], workspace: str) -> bool:
-        """Programs run what they find in their settings, and no undo takes that back."""
+        """Whether a path lies where programs keep settings. They run what they find, and no undo takes that back."""
         workspace = self.paths.resolve(workspace)
         in_project = workspace != self._home.real
         outside = (path for path in written if not (in_project and self.paths.contains(workspace, path)))
-        return any(_SETTINGS.search(path.removeprefix(self._home.real)) for path in outside)
+        return any(_PROGRAM_SETTINGS.search(path.removeprefix(self._home.real)) for path in outside)
 
     def deletion(self, place: Place) -> Deletion:
         """How the path may be deleted, if it may. Zones are the caller's to check first."""

@@ -120,7 +120,7 @@ def _touches(policy: Policy, call: ToolCall, effects: Sequence[Effect]) -> Itera
     if call.kind == "list":
         yield _Touch("list", Target(_glob_root(call, policy.paths)), "yes")
     elif policy.readonly and isinstance(call.code, str):
-        yield from (_Touch("read", Target(zone.path)) for zone in policy.readonly if _names(call.code, zone))
+        yield from (_Touch("read", Target(zone.path)) for zone in policy.readonly if _is_named_in(call.code, zone))
 
 
 def _of_effect(effect: Effect, paths: PathRules) -> Iterator[_Touch]:
@@ -170,7 +170,7 @@ def _glob_root(call: ToolCall, paths: PathRules) -> str:
     return paths.resolve(fixed[0] if fixed else ".", call.cwd)
 
 
-def _names(code: str, zone: Zone) -> bool:
+def _is_named_in(code: str, zone: Zone) -> bool:
     """Whether the code spells the zone's path out."""
     spellings = (r"[\\/]+".join(map(re.escape, re.split(r"[\\/]", root))) for root in zone.roots)
     whole = rf"(?<![\w.-])(?<![\w.-][\\/])(?:{'|'.join(spellings)})(?![\w.-])"

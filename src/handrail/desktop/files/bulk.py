@@ -100,7 +100,8 @@ def _conflicts(changes: Sequence[Change], paths: PathRules) -> Iterator[Refusal]
     for change in changes:
         source, destination = (path and paths.key(path) for path in (change.source, change.destination))
         is_copy = change.action == "copy_path"
-        read.update([source] if source and is_copy else [])
+        if source and is_copy:
+            read.add(source)
         changed.update({path for path in (destination, None if is_copy else source) if path})
     for path in (*changed, *read):
         is_reused = changed[path] + (path in read) > 1

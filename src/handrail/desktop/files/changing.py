@@ -113,9 +113,8 @@ class FileChanger:
         if paths.same(source.real, destination.real) and paths.same(name, new_name) and name != new_name:
             # Only the case changes, and resolving has put the old one back.
             destination = Place(destination.given, paths.join(paths.parent(source.real), new_name))
-        elif paths.contains(source.real, destination.real) or paths.contains(destination.real, source.real):
-            raise Refusal("invalid-argument", _NESTED)
         else:
+            self._require_apart(source, destination)
             replaced = self._replaced(destination, overwrite=args.overwrite)
 
         return self._transfer("move_path", _MOVE, moving.move, source, destination, replaced)
@@ -123,10 +122,9 @@ class FileChanger:
     def copy_path(self, args: MovePath) -> Change:
         source = locate(args.source, self._call.cwd, self._authority.places, follow=False)
         self._policy.require_readable("copy", source, whole=True)
-        destination, paths = self._writable("copy", args.destination), self._policy.paths
+        destination = self._writable("copy", args.destination)
         _require_present(source)
-        if paths.contains(source.real, destination.real) or paths.contains(destination.real, source.real):
-            raise Refusal("invalid-argument", _NESTED)
+        self._require_apart(source, destination)
         replaced = self._replaced(destination, overwrite=args.overwrite)
         return self._transfer("copy_path", _COPY, moving.copy, source, destination, replaced)
 
@@ -206,6 +204,11 @@ class FileChanger:
         place = locate(path, self._call.cwd, self._authority.places, follow=follow)
         self._policy.require_writable(verb, place, whole=verb != "write")
         return place
+
+    def _require_apart(self, source: Place, destination: Place) -> None:
+        paths = self._policy.paths
+        if paths.contains(source.real, destination.real) or paths.contains(destination.real, source.real):
+            raise Refusal("invalid-argument", _NESTED)
 
     def _replaced(self, place: Place, *, overwrite: bool) -> Deletion | None:
         """An overwrite is a deletion of the old content."""

@@ -24,7 +24,7 @@ MAX_ENTRIES = 1000
 _SAMPLE, _MOST_SAMPLES = 1 << 16, 1000
 _NOT_ASCII = bytes(range(0x80, 0x100))
 _LISTED = ("id", "originalPath", "deletedAt", "size", "type", "mode", "reason", "restoredAt")
-# The first mark starts with the third.
+# UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",

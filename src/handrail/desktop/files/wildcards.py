@@ -78,8 +78,10 @@ class Expansions:
             sources = [source]
             if is_match := source in patterns:
                 sources = [path for path in self._matches(call, source) if path not in taken and path not in filled]
-                taken.update(() if isinstance(args, CopyPaths) else sources)
-                unmatched += [] if sources else [item.source]
+                if not isinstance(args, CopyPaths):
+                    taken.update(sources)
+                if not sources:
+                    unmatched.append(item.source)
             if len(items) + len(sources) > MAX_ITEMS:
                 raise Refusal("invalid-argument", _TOO_MANY.format(limit=MAX_ITEMS))
             items += [

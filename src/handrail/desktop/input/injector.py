@@ -63,7 +63,7 @@ class Injector:
         self, authority: Authority, devices: Devices, observer: Observer, launcher: Launcher, windows: ProtectedWindows
     ) -> None:
         self.open_prompts: dict[str, str] = {}
-        """The session of each."""
+        """The session's id, by the id or code of each prompt that is open."""
         self._authority = authority
         self._devices = devices
         self._observer = observer
@@ -213,7 +213,8 @@ class Injector:
             self._authority.audit.write(call, "observe", "wait", **where)
             return
         self._authority.charge(call, grant)
-        where |= {"private": True} if grant.scope.is_private else {}
+        if grant.scope.is_private:
+            where["private"] = True
         fields = gesture.fields | _redacted(target) | where | {"sensitiveWindow": target.is_sensitive}
         self._authority.audit.write(call, "input", gesture.action, **fields)
 
@@ -227,7 +228,7 @@ class Injector:
         return refusal
 
     def _look(self, call: ToolCall, detector: ChangeDetector, result: Record, stop: Stop, *, linger: bool) -> Result:
-        """The input has been sent, so a failure here must not read as one of the call."""
+        """The input has been sent, so a failure to look must not make the call seem to have failed."""
         try:
             with as_refusals():
                 changed, settled = detector.outcome(stop, linger=linger)

@@ -120,7 +120,7 @@ def _when_ready(screen: Screen, window: Window, stop: Stop) -> Window:
 
 
 def _seconds_worked(window: Window) -> float:
-    """By its process and those below it."""
+    """The processor time of the window's process and its descendants."""
     total = 0.0
     with suppress(psutil.Error, OSError):
         owners = [psutil.Process(window.pid)] if window.pid else []

@@ -64,7 +64,7 @@ class Readout:
             elements = [element for element in elements if picture.area.overlap(element.area)]
         if with_ocr or (ocr.is_installed() and (is_blind or is_bare)):
             area = (picture and picture.area.overlap(window.area)) or window.area
-            elements += [line for line in ocr.read(screen.capture(area)) if not _is_told(line, elements)]
+            elements += [line for line in ocr.read(screen.capture(area)) if not _is_left_out(line, elements)]
         if is_bare and not any("editable" in element.states for element in elements):
             remedy = "" if ocr.is_installed() else _NO_OCR if is_blind else "Use a screenshot."
             head.setdefault("note", _NO_CONTROLS.format(remedy=remedy).strip())
@@ -78,7 +78,7 @@ def _repeats(element: Element, parent: Element | None) -> bool:
     return bool(parent and is_inside and element.role == "static" and element.name in (parent.name, parent.value))
 
 
-def _is_told(line: Element, elements: list[Element]) -> bool:
+def _is_left_out(line: Element, elements: list[Element]) -> bool:
     """Whether the tree has this text or withholds it as a password, or it is only an icon that looks like letters."""
     words = set(line.name.casefold().split())
     around = [element for element in elements if element.area.overlap(line.area)]

@@ -57,10 +57,8 @@ def wait(screen: Screen, args: Wait, protected: ProtectedWindows, stop: Stop) ->
         return has_element and (not args.text or _shows(screen, front, args.text, protected))
 
     if not until(args.timeout_ms / 1000, lambda: is_there() != args.gone):
-        seconds, title = (
-            f"{args.timeout_ms / 1000:g}",
-            quoted(front.title or "") if (front := screen.foreground()) else "-",
-        )
+        seconds = f"{args.timeout_ms / 1000:g}"
+        title = quoted(front.title or "") if (front := screen.foreground()) else "-"
         raise Refusal(
             "timed-out", _TIMED_OUT.format(seconds=seconds, what=awaited(args), state=_STATES[args.gone], front=title)
         )

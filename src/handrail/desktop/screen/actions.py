@@ -22,7 +22,7 @@ MAX_ELEMENTS = 500
 
 _STEP_SECONDS = 0.01
 _STILL_SECONDS = 0.1
-_DIGEST_SECONDS = 0.4
+_AFTER_TYPING_SECONDS = 0.4
 """A field checks its text once the typing pauses. GTK's file chooser drops an Enter or a click that comes sooner."""
 
 _INTERRUPTED = Text("The input was interrupted.", "输入已被中断。")
@@ -83,7 +83,7 @@ def _anywhere(window: Window | None) -> bool:
     return True
 
 
-def _bare(name: str) -> str:
+def _normalised(name: str) -> str:
     return name.casefold().strip(" .…:：")
 
 
@@ -144,7 +144,7 @@ class Screen:
     def elements_called(self, name: str) -> list[Element]:
         """By id, else by name. A control comes before the caption that shares its name."""
         elements = self.elements()
-        named = [element for element in elements if _bare(element.name) == _bare(name) != ""]
+        named = [element for element in elements if _normalised(element.name) == _normalised(name) != ""]
         controls = [element for element in named if element.role not in _CAPTIONS or "editable" in element.states]
         return [element for element in elements if element.id == name] or controls or named
 
@@ -242,10 +242,10 @@ class Screen:
 
     def click(self, point: Point, button: Button = "left", count: int = 1, stop: Stop = _never) -> None:
         with self._exclusive(stop):
-            self._let_digest(stop)
+            self._pause_after_typing(stop)
             self._point_at(point, stop)
             for _ in range(count):
-                with self._holding(button):
+                with self._holding_button(button):
                     pass
 
     def drag(
@@ -255,7 +255,7 @@ class Screen:
             self.require_visible(end)
             self._point_at(start, stop)
             steps = max(4, round(seconds / _STEP_SECONDS))  # Toolkits take a single jump for a click.
-            with self._holding(button):
+            with self._holding_button(button):
                 for step in range(1, steps + 1):
                     provider.move(Point(*(a + (b - a) * step // steps for a, b in zip(start, end, strict=True))))
                     self._pause(_STEP_SECONDS, stop)
@@ -269,7 +269,7 @@ class Screen:
     def press(self, chord: Chord, stop: Stop = _never, target: Target = _anywhere) -> None:
         with self._exclusive(stop) as provider:
             if chord[-1].endswith("enter"):
-                self._let_digest(stop)
+                self._pause_after_typing(stop)
             try:
                 self._send(provider.press(chord), 1, stop, target)
             except ScreenError as error:
@@ -286,7 +286,7 @@ class Screen:
                     yield from provider.write(body)
                     self._typed_at = self.timer.monotonic()
                 if body != text:
-                    self._let_digest(stop)
+                    self._pause_after_typing(stop)
                     yield 0  # The window is checked again.
                     yield from provider.write("\n")
 
@@ -335,7 +335,7 @@ class Screen:
             self.require_going(stop)
 
     @contextmanager
-    def _holding(self, button: Button) -> Iterator[None]:
+    def _holding_button(self, button: Button) -> Iterator[None]:
         try:
             self._provider.button(button, True)
             yield
@@ -347,9 +347,9 @@ class Screen:
             self._provider.require_reachable(window)
         self.move(point, stop)
 
-    def _let_digest(self, stop: Stop) -> None:
+    def _pause_after_typing(self, stop: Stop) -> None:
         typed_at, self._typed_at = self._typed_at, None
-        if typed_at is not None and (left := typed_at + _DIGEST_SECONDS - self.timer.monotonic()) > 0:
+        if typed_at is not None and (left := typed_at + _AFTER_TYPING_SECONDS - self.timer.monotonic()) > 0:
             self._pause(left, stop)
             self._catch_up(self.timer.monotonic() + 15, stop)
 

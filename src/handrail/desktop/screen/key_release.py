@@ -26,7 +26,7 @@ class KeyRelease:
         self._process: subprocess.Popen[bytes] | None = None
 
     def another(self) -> "KeyRelease":
-        """One for the same desktop, which is closed by itself."""
+        """A second one for the same desktop, which stays open when this one is closed."""
         return KeyRelease(self._provider, self._env)
 
     def record(self, **held: list[Any]) -> None:

@@ -1,4 +1,4 @@
-"""The title bar's way to the private desktop, which opens by itself the first time."""
+"""The title bar's button for watching the private desktop. Its window opens by itself the first time."""
 
 from handrail.core.views import HEADER, Fragment, View, Visit
 from handrail.desktop.input.private_desktops import PrivateDesktops

@@ -34,7 +34,7 @@ _ANSWERED = Text("✅ Answered in DSH.", "✅ 已在 DSH 中回答。")
 _TURN_OVER = Text("This turn has ended.", "该轮次已结束。")
 
 
-def _with(outcome: Text, answer: str) -> Text:
+def _with_answer(outcome: Text, answer: str) -> Text:
     return Text.lines(outcome, cut(clean(answer), 500)) if answer else outcome
 
 
@@ -60,7 +60,7 @@ class OpenPrompts:
             case ApprovalClosed(_, request, outcome):
                 await self._close(request, _BY_HOST.get(outcome, EXPIRED))
             case QuestionsClosed(_, request, chosen):
-                await self._close(request, EXPIRED if chosen is None else _with(_ANSWERED, ", ".join(chosen)))
+                await self._close(request, EXPIRED if chosen is None else _with_answer(_ANSWERED, ", ".join(chosen)))
             case TurnEnded(session, turn=turn):
                 await self._close(request_id(TurnStarted(session, turn)), _TURN_OVER)
 
@@ -88,7 +88,7 @@ class OpenPrompts:
                 if not (said := [text for choice in given for text in (*choice.labels, choice.words) if text]):
                     return _EMPTY
                 if await self._agents.answer(questions.id, given):
-                    return _with(_BY_CARD["answer"], ", ".join(said))
+                    return _with_answer(_BY_CARD["answer"], ", ".join(said))
         return EXPIRED
 
     async def _close(self, request: str, outcome: Text, *, by_click: bool = False) -> None:

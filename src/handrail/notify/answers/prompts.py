@@ -41,7 +41,7 @@ class Prompts:
         return {row[0] for row in await self._db.run(sql, self._host)}
 
     async def close(self, request: str, outcome: Text, *, by_click: bool = False) -> bool:
-        """The first outcome stands. An update that overtook the reply to a click could be undone by it."""
+        """The first outcome stands. After a click the card's update waits, or the click's reply could overwrite it."""
         sql = """UPDATE prompts SET outcome = ?, update_at = ? WHERE request = ? AND host = ? AND outcome IS NULL
                  RETURNING token"""
         update_at = self._db.clock() + (3 if by_click else 0)

@@ -1,6 +1,5 @@
 """Undo from the card at the end of a turn: one press sends a preview, and a press on that carries it out."""
 
-import logging
 import secrets
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
@@ -12,8 +11,6 @@ from handrail.core.undoer import Undoer
 from handrail.notify.answers.prompts import EXPIRED, UNDO, Prompts
 from handrail.notify.database import Database
 from handrail.notify.notices import Message, Notice
-
-log = logging.getLogger(__name__)
 
 _COMING = Text("The preview is on its way.", "预览即将发出。")
 _CONFIRMED = Text("↩️ Confirmed from Lark. The result follows.", "↩️ 已在飞书中确认，结果随后发出。")

@@ -112,7 +112,7 @@ class Channels:
 
 
 def _uuid(key: str, content: Json) -> str:
-    """Lark shows one message for each, so the text that replaces a refused card needs its own."""
+    """Lark shows one message for each uuid, so the text that replaces a refused card needs its own."""
     return f"{key}t" if "text" in content else key
 
 

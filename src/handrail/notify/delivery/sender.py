@@ -36,7 +36,7 @@ class Sender:
         self._paused_until: dict[str, float] = {}
         self._is_last_round = False
         self._unrecorded: dict[int, str] = {}
-        """The messages of entries that went out, until the outbox says so. A full disk must not send them again."""
+        """Lark's id for each entry that is sent but not yet marked so. A full disk must not make it go out again."""
 
     async def run(self) -> None:
         await self._outbox.try_again()

@@ -31,7 +31,7 @@ from handrail.core.requests.model import Request
 from handrail.core.run_statuses import totals_words
 from handrail.core.support.clock import Clock
 from handrail.core.support.masking import mask
-from handrail.notify.notices import About, Notice, Prompt, request_id
+from handrail.notify.notices import About, Notice, Prompt, asked, request_id
 from handrail.notify.settings import NotifySettings
 from handrail.notify.triggers.recap import Recap, is_stop
 
@@ -92,7 +92,7 @@ class Tracker:
         self._states: OrderedDict[str, _SessionState] = OrderedDict()
         self._open_requests: dict[str, _OpenRequest] = {}
         self._jobs: dict[str, str] = {}
-        """The conversation of each that is running."""
+        """The conversation of each running job, by the job's id."""
 
     def hear(self, event: object) -> list[Notice]:
         """The notices that the event raises at once, and those that it suppresses."""
@@ -319,7 +319,7 @@ class Tracker:
         about = self.about(request.session)
         if isinstance(request, Request | ApprovalOpened):
             return Notice("permission", about, request_id(request), request=request)
-        why = None if any(question.text.strip() for question in request.questions) else _NO_QUESTION
+        why = None if asked(request) else _NO_QUESTION
         return Notice("question", about, request.id, request=request, suppressed=why)
 
 

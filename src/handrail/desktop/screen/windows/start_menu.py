@@ -34,7 +34,8 @@ def installed() -> Iterator[Application]:
     for id, (name, *others) in _ACCESSORIES.items():
         system = Path(os.environ["SYSTEMROOT"])
         if program := next(filter(Path.is_file, (system / "System32" / f"{id}.exe", system / f"{id}.exe")), None):
-            found[id] = Application(id, name, (str(program),), tuple(others), ("text/plain",) * (id == "notepad"))
+            opens = ("text/plain",) if id == "notepad" else ()
+            found[id] = Application(id, name, (str(program),), tuple(others), opens)
     for root in filter(None, map(os.environ.get, ("APPDATA", "PROGRAMDATA"))):
         for link in sorted(Path(root, "Microsoft/Windows/Start Menu/Programs").glob("**/*.lnk")):
             if (argv := _command_of(link)) and _has_a_window(argv[0]):

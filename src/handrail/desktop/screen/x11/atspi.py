@@ -52,7 +52,7 @@ def elements(window: Window, limit: int, env: Environment) -> list[Element]:
 
 
 def switch(env: Environment, is_on: bool) -> bool:
-    """Accessibility, for the whole session. Returns whether it was the other way before."""
+    """Turn accessibility on or off for the whole session. Returns whether that changed it."""
     with suppress(*_FAULTS), open_dbus_connection(env["DBUS_SESSION_BUS_ADDRESS"], auth_timeout=_SECONDS) as session:
         bus, properties = _Bus(session), "org.freedesktop.DBus.Properties"
         if bus.ask([_BUS], properties, "Get", "ss", _STATUS, "IsEnabled") == [("b", not is_on)]:
@@ -132,7 +132,7 @@ class _Bus:
         middle = window.area.centre
         left, top = (middle.x - whole.width * scale // 2, middle.y - whole.height * scale // 2) if is_gtk4 else (0, 0)
         found: dict[tuple[int, ...], Element] = {}
-        level: dict[Node, tuple[int, ...]] = {top: (index,) for index, top in enumerate(frames)}
+        level: dict[Node, tuple[int, ...]] = {node: (index,) for index, node in enumerate(frames)}
         seen = set(frames)
         while level and len(found) < limit and len(seen) < _MAX_NODES:
             states = dict(zip(level, self._states(list(level)), strict=True))
@@ -147,14 +147,11 @@ class _Bus:
             values = self._values(readable)
             for node, role, name, area in zip(nodes, roles, names, self._areas(nodes, origin), strict=True):
                 value = self._choice(node) if role == "combo box" else values.get(node, "")
-                value = (
-                    ""
-                    if " ".join(value.split()) == plain(name or "") and not states[node] >> _STATES["editable"] & 1
-                    else value
-                )
+                if " ".join(value.split()) == plain(name or "") and not states[node] >> _STATES["editable"] & 1:
+                    value = ""
                 if role and (name or role not in _LAYOUT_ROLES) and area.width > 0 and area.height > 0:
                     place = Rect(left + area.x * scale, top + area.y * scale, area.width * scale, area.height * scale)
-                    said = _said(states[node], role)
+                    said = _state_names(states[node], role)
                     found[level[node]] = Element(element_id(node), role, plain(name or ""), place, said, value)
             counts = self._property(nodes, "ChildCount")
             parents = [node for node, count in zip(nodes, counts, strict=True) if 0 < (count or 0) <= _MAX_CHILDREN]
@@ -220,7 +217,7 @@ class _Bus:
         return [variant and variant[1] for variant in answers]
 
 
-def _said(state: int, role: str) -> tuple[str, ...]:
+def _state_names(state: int, role: str) -> tuple[str, ...]:
     states = {name: state >> bit & 1 for name, bit in _STATES.items()}
     states |= {"disabled": not state >> _SENSITIVE & 1, "password": role == "password text"}
     return tuple(name for name, holds in states.items() if holds)

@@ -26,7 +26,7 @@ _SIZE = "1280x800x24"
 _SECONDS = 60
 _LOCAL, _BY_USER = 256, 5
 # Each would lead an application back to the person's session.
-_THEIRS = (
+_SESSION_VARIABLES = (
     "WAYLAND_",
     "DBUS_",
     "AT_SPI_",
@@ -54,7 +54,7 @@ def require_programs() -> None:
 class PrivateDesktop:
     def __init__(self) -> None:
         require_programs()
-        env = {name: value for name, value in without_secrets().items() if not name.startswith(_THEIRS)}
+        env = {name: value for name, value in without_secrets().items() if not name.startswith(_SESSION_VARIABLES)}
         pipe = subprocess.PIPE
         self._keeper = subprocess.Popen(
             [*PYTHON, "-m", __name__],
@@ -99,11 +99,11 @@ def _start(folder: Path, stack: ExitStack) -> dict[str, str]:
     env = {"XDG_CONFIG_HOME": f"{folder}/config", "XDG_RUNTIME_DIR": str(folder), "XAUTHORITY": f"{folder}/Xauthority"}
     env |= {"XDG_SESSION_TYPE": "x11", "GDK_BACKEND": "x11", "QT_QPA_PLATFORM": "xcb", "MOZ_NO_REMOTE": "1"}
     cookie, authority = secrets.token_bytes(16), Path(env["XAUTHORITY"])
-    authority.write_bytes(_entry("", cookie))
+    authority.write_bytes(_xauthority_entry("", cookie))
     options = ["-screen", "0", _SIZE, "-nolisten", "tcp", "-noreset", "-auth", str(authority)]
     server = run("Xvfb", "-displayfd", "1", *options)
     env["DISPLAY"] = f":{(number := first_line(server))}"
-    authority.write_bytes(_entry(number, cookie))
+    authority.write_bytes(_xauthority_entry(number, cookie))
     os.environ.update(env)
     bus = run("dbus-daemon", "--session", "--nofork", "--print-address", f"--address=unix:dir={tempfile.gettempdir()}")
     env["DBUS_SESSION_BUS_ADDRESS"] = os.environ["DBUS_SESSION_BUS_ADDRESS"] = first_line(bus)
@@ -113,7 +113,7 @@ def _start(folder: Path, stack: ExitStack) -> dict[str, str]:
     return env
 
 
-def _entry(number: str, cookie: bytes) -> bytes:
+def _xauthority_entry(number: str, cookie: bytes) -> bytes:
     fields = (socket.gethostname().encode(), number.encode(), b"MIT-MAGIC-COOKIE-1", cookie)
     return _LOCAL.to_bytes(2) + b"".join(len(field).to_bytes(2) + field for field in fields)
 
@@ -142,7 +142,7 @@ def _keep() -> None:
             print(json.dumps(str(error)), flush=True)
         signal.alarm(0)
         sys.stdin.read()
-    os.killpg(0, signal.SIGKILL)  # What the bus started by itself.
+    os.killpg(0, signal.SIGKILL)  # Ends the services that the bus started on demand.
 
 
 if __name__ == "__main__":
