@@ -23,7 +23,7 @@ class Analyser:
         self._terminals = Terminals()
         self._cells = Cells()
         self._noting: dict[str, Future[None]] = {}
-        """By session, the call to a terminal that is still being noted. The next one starts where it ends."""
+        """By session, the unfinished update of a terminal's state. The next call to a terminal waits for it."""
 
     def __call__(self, call: ToolCall) -> tuple[Effect, ...]:
         """The call's own effects in order, then those of the scripts that it writes."""

@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 Language = Literal["bash", "powershell", "cmd", "python", "javascript"]
+"""Each is a package here with `interpret(process, source, args, stdin) -> Lines`."""
 Dialect = Language | Literal["other"]
 """`other` has no front end, and is searched by pattern."""
 

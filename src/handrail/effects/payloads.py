@@ -16,7 +16,7 @@ MONGO_DESTROYS = r"\.\s*((drop|dropDatabase|deleteMany|remove|dropAllUsers)\s*\(
 _MOST_VALUES = 10_000
 _STRINGS = re.compile(r"""'[^'\n]*'|"[^"\n]*"|//.*""")
 _OTHER_QUERIES = re.compile(
-    # MongoDB's, Cypher and Redis's.
+    # MongoDB's shell, Cypher and Redis commands.
     rf"\bdb\b[\w.()\[\]]*{MONGO_DESTROYS}"
     r"|(?i:^\s*match\s*\([^{]*?\b(?:detach )?delete\s+\w+\s*;?\s*$|^\s*flush(?:all|db)(?:\s+a?sync)?\s*$)"
 )

@@ -33,8 +33,6 @@ from handrail.effects.globbing import Search
 from handrail.effects.limits import MAX_NESTING, MAX_SOURCE, MAX_STEPS, LimitExceeded
 from handrail.effects.values import Entries, Lines, Unknown, Value, concat, either, options, spelling
 
-"""Each is a package here with `interpret(process, source, args, stdin) -> Lines`."""
-
 _STREAMS = re.compile(r"/dev/(null|zero|std\w+|tty|fd/\d+|(tcp|udp)/.*)|(?i:nul|con):?")
 _DISKS = re.compile(
     r"/dev/((sd|hd|vd|xvd)[a-z]|nvme\d|mmcblk\d|r?disk[\d/]|md\d|dm-|mapper/)|(?i:\\\\\.\\physicaldrive)"

@@ -11,9 +11,9 @@ from handrail.effects.process import Process, Trace, digest
 from handrail.effects.skim import skim
 from handrail.effects.values import MORE_ARGUMENTS, options, spelling
 
-# What a person would start by hand or by a click.
 _LAUNCHERS = ("desktop", "service")
 """Files of settings, in which some values are command lines."""
+# What a person would start by hand or by a click.
 _LAUNCHED = ("sh", "bash", "zsh", "command", "bat", "cmd", "ps1", "vbs", "py", "js", "mjs", "cjs", *_LAUNCHERS)
 _EXEC_LINE = re.compile(r"(?m)^[ \t]*(Exec\w*|Path|WorkingDirectory)[ \t]*=[-@+!: \t]*(.*)")
 # Python and JavaScript cannot change a file without naming one of these, and most source files name none.

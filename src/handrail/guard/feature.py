@@ -272,7 +272,7 @@ class Guard(Feature):
         await self.setup.checkpoints.close()
 
     async def _rule(self, setup: Setup, call: ToolCall, effects: Sequence[Effect]) -> Ruling:
-        """First by what would be kept, and then, if that turns out otherwise, by what really is."""
+        """Judge by what checkpoints would hold. Then set that aside, and judge again if the ruling may not stand."""
 
         def foresee() -> tuple[Ruling, dict[str, Fate] | None]:
             ruling = setup.policy.rule(call, effects)
@@ -289,7 +289,7 @@ class Guard(Feature):
         return ruling
 
     async def _keep(self, call: ToolCall, effects: Sequence[Effect]) -> Verdict | None:
-        """For a call that had to wait, or was not judged. A refusal, if less is held than the person was told."""
+        """Set aside for a call that had to wait or was not judged. Refuse it if less is held than was promised."""
         ruling = self._decisions.ruling_on(call) or Ruling()
         stakes = await on_a_thread(self.setup.policy.stakes, call, effects, ruling)
         is_warned = any(finding.rule.id == "no-checkpoint" for finding in ruling.stops)
@@ -325,7 +325,7 @@ class Guard(Feature):
         return self.setup
 
     async def _in_force(self) -> tuple[Setup, Text | None]:
-        """With what is wrong with the settings file, and what holds meanwhile."""
+        """The setup, with a warning if the settings file is faulty that says which rules apply meanwhile."""
         setup, problem = await self.current(), self._settings.problem
         return setup, problem and (_KEPT if self._has_rules else _ASKING).format(problem=problem)
 

@@ -19,7 +19,11 @@ def verdict_of(call: ToolCall, ruling: Ruling) -> Verdict:
         return ruling.verdict
     stopped = [finding.effect for finding in ruling.stops if finding.effect]
     # The ruling has worked out which files a search selects. The rest of that folder may change freely.
-    named = (it for it in stopped if not (ruling.doomed and any(target.selection for target in changed_targets(it))))
+    named = (
+        effect
+        for effect in stopped
+        if not (ruling.doomed and any(target.selection for target in changed_targets(effect)))
+    )
     return dataclasses.replace(
         ruling.verdict,
         subjects=tuple(dict.fromkeys(_subject(call, finding) for finding in ruling.stops)),

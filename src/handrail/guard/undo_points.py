@@ -25,14 +25,23 @@ class UndoPoints:
         checkpoints, workspace = await self._checkpoints(), await self._workspace(session)
         points: list[UndoPoint] = []
         last_undo = ""
-        for it in await asyncio.to_thread(checkpoints.history, workspace):
-            key = workspace, it.id, last_undo
-            if last_undo and it.changed and it.kind != "call" and key not in self._undone:
-                plan = await asyncio.to_thread(checkpoints.plan_undo, workspace, it.id)
+        for checkpoint in await asyncio.to_thread(checkpoints.history, workspace):
+            key = workspace, checkpoint.id, last_undo
+            if last_undo and checkpoint.changed and checkpoint.kind != "call" and key not in self._undone:
+                plan = await asyncio.to_thread(checkpoints.plan_undo, workspace, checkpoint.id)
                 self._undone[key] = plan.is_empty and not plan.left
-            conversation, message = (it.turn.session, it.turn.message) if it.turn else ("", "")
+            conversation, message = (checkpoint.turn.session, checkpoint.turn.message) if checkpoint.turn else ("", "")
+            is_undone = self._undone.get(key, False)
             points.append(
-                UndoPoint(it.id, it.time, it.kind, it.changed, conversation, message, self._undone.get(key, False))
+                UndoPoint(
+                    checkpoint.id,
+                    checkpoint.time,
+                    checkpoint.kind,
+                    checkpoint.changed,
+                    conversation,
+                    message,
+                    is_undone,
+                )
             )
-            last_undo = last_undo or (it.id if it.kind == "undo" else "")
+            last_undo = last_undo or (checkpoint.id if checkpoint.kind == "undo" else "")
         return points

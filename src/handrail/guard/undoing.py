@@ -74,7 +74,7 @@ class Undoing:
         self._began = clock()
         self._turns = LRUCache[str, float](_REMEMBERED_CONVERSATIONS)
         self._prompted = LRUCache[str, float](_REMEMBERED_CONVERSATIONS)
-        """When the turn began in which the person last wrote."""
+        """For each conversation, the start of the turn in which the person last wrote."""
 
     def turn_started(self, session: Session) -> None:
         if not session.is_subagent:

@@ -184,9 +184,9 @@ def _any_of(values: Lines) -> Value:
     """One value that stands for them all, and keeps the folder that they share."""
     patterns = [pattern(value) for value in values]
     folder = patterns[0].rpartition("/")[0]
-    while folder and not all(pattern.startswith(folder + "/") for pattern in patterns):
+    while folder and not all(path.startswith(folder + "/") for path in patterns):
         folder = folder.rpartition("/")[0]
-    below = [pattern[len(folder) + 1 :] for pattern in patterns]
+    below = [path[len(folder) + 1 :] for path in patterns]
     if not folder or any(".." in rest for rest in below):
         return Unknown("...")
     return Unknown(f"{folder}/...", f"{folder}/*/*" if any("/" in rest for rest in below) else f"{folder}/*")

@@ -33,7 +33,7 @@ class Test:
     @classmethod
     def of(cls, attribute: str, operator: str, value: Object) -> "Test":
         values = texts(value)
-        known = values and all(isinstance(value, str) for value in values) and operator in _OPPOSITES
+        known = values and all(isinstance(item, str) for item in values) and operator in _OPPOSITES
         return cls(attribute, operator, tuple(map(spelling, values))) if known else cls()
 
     def negated(self) -> "Test":
@@ -118,7 +118,7 @@ def _plain(shell: Shell, node: syntax.Node) -> Object:
             return shell.evaluate(node)
         case syntax.Array(parts) | syntax.Group(parts):
             values = [texts(_plain(shell, part)) for part in parts]
-            return [wildcard for value in values for wildcard in value] if all(values) else None
+            return [item for value in values for item in value] if all(values) else None
     return None
 
 

@@ -137,7 +137,7 @@ class Variables:
             return local[name]
         if definitions := [self.overrides[name]] if name in self.overrides else self.definitions.get(name):
             first, *others = dict.fromkeys(self.expand(definition, local) for definition in definitions)
-            if others and any(" " in argument or STAND_IN.search(argument) for argument in (first, *others)):
+            if others and any(" " in value or STAND_IN.search(value) for value in (first, *others)):
                 return UNKNOWN
             return self.text(either([first, *others]))
         is_unset = self.complete and re.fullmatch(r"\w[\w.-]*", name)
@@ -162,7 +162,7 @@ class Variables:
                 return self._value(given["0"].strip(), {**local, **given})
             case "info" | "warning" | "error" | "eval", _:
                 self.complete &= name != "eval"
-                return UNKNOWN * (name == "error")
+                return UNKNOWN if name == "error" else ""
         return self._compute(name, [self.expand(argument, local) for argument in split_arguments(text)])
 
     def _compute(self, name: str, arguments: list[str]) -> str:

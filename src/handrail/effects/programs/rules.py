@@ -19,7 +19,7 @@ _MOST_WORDS = 200
 
 
 def entries() -> Iterator[dict[str, Any]]:
-    """A rule has the `id` of its hazard. An exception has none, and keeps the shared grammar from a command."""
+    """A rule has the `id` of its hazard. An exception has none: it stops `judge_words` from guessing one."""
     for file in sorted(Path(__file__).with_name("knowledge").glob("*.toml")):
         knowledge = tomllib.loads(file.read_text(encoding="utf-8"))
         yield from (*knowledge.get("exceptions", ()), *knowledge["rules"])

@@ -67,7 +67,7 @@ def _role(call: ToolCall, key: str, name: list[str]) -> ArgumentRole:
         if has_noun(nouns, words[-1:]):
             return "sql" if role in ("query", "code") and "sql" in words else role
     described = words_of(call.declared.parameters.get(key, ""))[:5]
-    if role_ := next((_DESCRIBED[word] for word in described if word in _DESCRIBED), None):
-        return role_
+    if declared_role := next((_DESCRIBED[word] for word in described if word in _DESCRIBED), None):
+        return declared_role
     is_sole = sum(isinstance(value, str) for value in call.args.values()) == 1 and key in call.args
     return "command" if is_sole and has_noun(RUNS - {"run", "process", "eval", "evaluate"}, name) else "query"

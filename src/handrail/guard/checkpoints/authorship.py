@@ -32,7 +32,7 @@ class Work:
     """The paths that someone else changed between two of the calls."""
     named: set[str] = field(default_factory=set)
     inodes: set[bytes | None] = field(default_factory=set)
-    """Those of the files that were there before, which a move takes along."""
+    """The inodes of the files that were there before. A file that was moved is recognised by its inode."""
     outside_scope: set[str] = field(default_factory=set)
     """The paths that the calls changed too, and that are left out here."""
 
@@ -53,7 +53,7 @@ def work_of(archive: Archive, records: Iterable[Record]) -> Work:
                 work.changes[path] = change._replace(before=earlier.before)
             elif earlier:
                 work.interleaved.add(path)
-    # What is unknown at both ends was touched in between.
+    # A path that is unknown at both ends compares equal, but it was touched in between, so it stays.
     work.changes = {
         path: change
         for path, change in work.changes.items()

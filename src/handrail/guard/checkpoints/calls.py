@@ -24,7 +24,7 @@ class Call:
 
 @dataclass(frozen=True)
 class Kept:
-    """All paths are absolute."""
+    """What was set aside before a call. All paths are absolute."""
 
     held: frozenset[str] = frozenset()
     """The call's paths that were looked at."""
@@ -40,13 +40,14 @@ class Kept:
     def holds(self, path: str) -> bool:
         """Whether all of it would come back."""
         lineage = _lineage(path)
-        return path not in self._spoiled and self.unheld.isdisjoint(lineage) and not self.held.isdisjoint(lineage)
+        return path not in self._incomplete and self.unheld.isdisjoint(lineage) and not self.held.isdisjoint(lineage)
 
     def is_own(self, path: str) -> bool:
         return bool(self.own) and not self.own.isdisjoint(_lineage(path))
 
     @cached_property
-    def _spoiled(self) -> set[str]:
+    def _incomplete(self) -> set[str]:
+        """The unheld paths and the folders above them."""
         return {folder for path in self.unheld for folder in _lineage(path)}
 
 

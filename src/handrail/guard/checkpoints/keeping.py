@@ -46,6 +46,7 @@ IN_CASE = 256 * MIB
 """How much is copied before one call only in case it is needed."""
 
 _MOST_IN_CASE = 500
+"""How many large files are considered for such a copy."""
 _UNSWEPT = (Kind.OUTPUT, Kind.CROWDED, Kind.NO_ROOM)
 _LOSING_NOTHING = (Kind.REGENERABLE, Kind.GIT_STATE)
 

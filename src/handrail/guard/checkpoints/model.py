@@ -66,7 +66,7 @@ class State(NamedTuple):
 
     @property
     def likeness(self) -> "State":
-        """The same for a copy, which has another inode."""
+        """The state without its inode, so that a copy compares equal to the original."""
         if self.kind is Kind.UNHASHED:
             return self._replace(digest=self.digest[:-8])
         return State(self.kind) if self.kind is Kind.REPOSITORY else self
@@ -152,7 +152,7 @@ class Turn(NamedTuple):
     changed: int | None
     """How many paths it changed, once its end is recorded."""
     title: str
-    """The conversation's."""
+    """The conversation's title."""
     message: str
     """The start of what the person said."""
     activity: Activity
@@ -163,11 +163,11 @@ class Turn(NamedTuple):
     outward: list[str]
     """What its calls did that no undo takes back, such as a push."""
     is_timed: bool
-    """Format 1 told changes apart by time alone."""
+    """Recorded in format 1, which put every change down to each turn that was open at the time."""
 
 
 class Fate(IntEnum):
-    """What a call may do to a path, which decides how it is set aside. Of two, the later one counts."""
+    """What a call may do to a path, which decides how it is set aside. If two apply, the higher one counts."""
 
     TOUCHED = 0
     """Made, moved, added to or unpacked over. It is copied if that is cheap."""

@@ -87,7 +87,7 @@ class Recorder:
                 if len(pending) == 1:
                     self._count_and_prune()
             if not pending:
-                self._let_go()
+                self._abandon_sweep()
         if not pending:
             self.archive.database.shrink()
         elif not is_wanted():
@@ -131,7 +131,7 @@ class Recorder:
     def _work_on(self, record: Record, deadline: float, is_wanted: Callable[[], bool]) -> bool:
         """Returns whether it is finished."""
         if self._running and self._running[0].record.id != record.id:
-            self._let_go()
+            self._abandon_sweep()
         if record.occasion is Occasion.KEEP:
             finish_keep(self.archive, record)
         else:
@@ -143,12 +143,14 @@ class Recorder:
                 return False
             self._running = None
         self._ledger.finish(record.id)
-        is_telling = record.cutoff and not self._ledger.authors(record.id)
-        if record.occasion in (Occasion.LOOK, Occasion.KEEP) and not (is_telling or self._index.has_changes(record.id)):
+        # Undo learns from such a checkpoint, even an empty one, that a call ran before it had finished.
+        shows_overrun = record.cutoff and not self._ledger.authors(record.id)
+        is_unlisted = record.occasion in (Occasion.LOOK, Occasion.KEEP)
+        if is_unlisted and not (shows_overrun or self._index.has_changes(record.id)):
             self._ledger.remove(record.id)
         return True
 
-    def _let_go(self) -> None:
+    def _abandon_sweep(self) -> None:
         """Another process finished the sweep, and what the watcher had handed over was not all visited."""
         if self._running:
             self._running = None

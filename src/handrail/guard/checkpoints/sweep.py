@@ -198,16 +198,16 @@ class Sweep:
         except OSError:
             return None
         if status:
-            self._mind_hard_link(path, status)
+            self._note_hard_link(path, status)
         return status if status and stamp(status) == stamped else None
 
-    def _mind_hard_link(self, path: str, status: os.stat_result) -> None:
+    def _note_hard_link(self, path: str, status: os.stat_result) -> None:
         if status.st_nlink > 1 and self._is_whole:
             self._met_hard_link = True
             self._watcher.note_hard_link(path)
 
     def _judge_absence(self, path: str, known: State) -> State:
-        """A deletion leaves no time but its folder's. In doubt it is the turn's: undoing it harms nothing."""
+        """Only its folder's time dates a deletion. In doubt it is put down to the turn, since undoing it is safe."""
         if not self._is_authored and self.record.cutoff and path != ROOT and known != ABSENT:
             folder = self._tree.status(parent(path))
             if folder is None or self._is_late(touched(folder)):
@@ -238,7 +238,7 @@ class Sweep:
         return (state, names) if len(names) <= room else (State(Kind.CROWDED), [])
 
     def _judge_file(self, path: str, status: os.stat_result, known: Entry) -> State:
-        self._mind_hard_link(path, status)
+        self._note_hard_link(path, status)
         if known.state == (by_status := unhashed(stamp(status))):
             return by_status
         is_new_here = not (self._is_authored or known.state.has_content) and self._is_whole
@@ -311,12 +311,12 @@ class Sweep:
 
     def _log(self, path: str, known: Entry, after: State) -> None:
         before = known.state
-        is_told = not (Kind.OFF_LIMITS in (before.kind, after.kind) or within_any(self._kept, path))
-        if is_told and self._is_authored:
+        is_logged = not (Kind.OFF_LIMITS in (before.kind, after.kind) or within_any(self._kept, path))
+        if is_logged and self._is_authored:
             self._index.log(self.record.id, Change(path, before, after), inode_in(known.stamp))
             return
         # What others change is only listed, so no version of it is kept.
-        if is_told and not self._is_first:
+        if is_logged and not self._is_first:
             self._index.log(self.record.id, Change(path, State(before.kind), State(after.kind)))
         if before.digest:
             self._archive.release([before])

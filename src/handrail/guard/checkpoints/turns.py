@@ -18,7 +18,7 @@ from handrail.guard.checkpoints.undo.restore import clear_drafts
 
 _ADOPTABLE = 600 * SECOND
 _MOST_OUTWARD = 10
-_LEAD = TICK if sys.platform == "win32" else 0
+_CLOCK_LEAD = TICK if sys.platform == "win32" else 0
 """How far a file's time can be ahead of the clock that Python reads."""
 
 
@@ -97,13 +97,13 @@ class Turns:
             if not call.is_confined:
                 self._ledger.add_author_to_pending(turn.id)
             own = made_by(self._archive, call.session, stakes) if call.is_grave else set()
-            self._mark(call, turn, stakes)
+            self._add_save_point(call, turn, stakes)
             keeping = Keeping(self._archive, self.recorder.quota, deadline)
             keeping.keep(stakes, turn.id)
             is_whole = call.is_confined or keeping.top_up()
             swept = [path for path in inside if is_swept(self._archive, path) and path != ROOT]
             self._running[call.id] = _Running(call, turn.id, stakes, swept, keeping)
-            self._show_activity(turn.id)
+            self._record_activity(turn.id)
         held = frozenset(() if unfinished else call.stakes)
         return Kept(held, frozenset(map(tree.absolute, keeping.unheld)), frozenset(map(tree.absolute, own)), is_whole)
 
@@ -127,7 +127,7 @@ class Turns:
                 self._settle(running, when, replace(running, is_job=True))
 
     def _settle(self, running: _Running, when: int, sequel: _Running | None) -> None:
-        cutoff, ledger = when + _LEAD, self._ledger
+        cutoff, ledger = when + _CLOCK_LEAD, self._ledger
         if running.swept and not running.is_job and (running.call.is_confined or not sequel):
             ledger.add(Occasion.LOOK, authors=[running.turn], scope=running.swept, cutoff=cutoff)
         if not running.call.is_confined:
@@ -140,7 +140,7 @@ class Turns:
         else:
             del self._running[running.call.id]
             self._stop_keeping(running.keeping, cutoff)
-        self._show_activity(running.turn)
+        self._record_activity(running.turn)
 
     def _stop_keeping(self, keeping: Keeping, cutoff: int) -> None:
         if keeping.record:
@@ -159,7 +159,7 @@ class Turns:
             self._ledger.update_turn(sequel, activity=Activity.JOB)
             self._ledger.add_author_to_pending(sequel, since=sequel)
             for job in jobs:
-                self._stop_keeping(job.keeping, when + _LEAD)
+                self._stop_keeping(job.keeping, when + _CLOCK_LEAD)
                 keeping = Keeping(self._archive, self.recorder.quota, float("inf"))
                 keeping.keep(job.stakes, sequel)
                 self._running[job.call.id] = replace(job, turn=sequel, keeping=keeping)
@@ -172,7 +172,7 @@ class Turns:
         else:
             self.recorder.end_turn(sequel)
 
-    def _show_activity(self, turn: int) -> None:
+    def _record_activity(self, turn: int) -> None:
         own = [running for running in self._running.values() if running.turn == turn]
         activity = max((running.activity for running in own), default=Activity.IDLE)
         claims = [path for running in own if running.call.is_confined for path in running.swept]
@@ -187,9 +187,11 @@ class Turns:
             stakes |= {path: max(fate, stakes.get(path, fate)) for path in paths}
         return stakes
 
-    def _mark(self, call: Call, turn: Turn, stakes: dict[str, Fate]) -> None:
-        """A checkpoint to go back to, if the call may destroy what this turn has made."""
-        doomed = [path for path, fate in stakes.items() if fate is not Fate.TOUCHED] or [ROOT] * call.is_grave
+    def _add_save_point(self, call: Call, turn: Turn, stakes: dict[str, Fate]) -> None:
+        """Add a checkpoint to go back to, if the call may destroy what this turn has made."""
+        doomed = [path for path, fate in stakes.items() if fate is not Fate.TOUCHED]
+        if not doomed and call.is_grave:
+            doomed = [ROOT]
         if any(self._archive.index.has_changed(turn.id, path) for path in doomed):
             latest = self._ledger.latest()
             if (latest.occasion, latest.turn) == (Occasion.SAVE, turn.id):  # Its call was asked about, or refused.

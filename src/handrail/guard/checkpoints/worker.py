@@ -62,7 +62,7 @@ class Worker:
         await asyncio.wait([self._sweep_after(lambda turns: turns.end(session, now))], timeout=self._wait_seconds)
 
     async def open(self, call: Call, *, regardless: bool) -> Kept:
-        """A recorder that fails holds nothing."""
+        """If the recorder fails, nothing counts as held."""
         self._running |= {call.session, call.id}
         deadline = time.monotonic() + PATIENCE
         answer = self._submit(lambda turns: turns.open(call, deadline - time.monotonic(), regardless=regardless))

@@ -50,7 +50,7 @@ def _emptied_root(classes: PathClasses, delete: Delete) -> str | None:
 def _alters_content(effect: Effect, target: Target) -> bool:
     if isinstance(effect, Write) and effect.mode in ("attributes", "folder", "merge"):
         return False
-    # A first key replaces nothing.
+    # Generating a key where there is none replaces nothing.
     if effect.origin.argv[:1] == ("ssh-keygen",) and not os.path.lexists(target.path or ""):
         return False
     return target.path is not None and not target.spelling

@@ -21,9 +21,9 @@ from handrail.guard.settings_schema import GuardSettings
 from handrail.guard.storage.registry import read_registry
 
 _ALL_WORKSPACES = Lookups[list[str]](seconds=0.5)
-"""In one go, since a thread for each would cost more than the looks themselves."""
+"""Resolves all of them on one thread, since a thread for each would cost more than the lookups themselves."""
 _EACH_WORKSPACE = Lookups[str](seconds=3)
-"""One on a mount that hangs is protected under its registered name alone."""
+"""The fallback. A workspace on a mount that hangs is protected under its registered name alone."""
 
 Region = Literal["workspace", "scratch", "outside"]
 

@@ -68,7 +68,7 @@ class Recoverability:
         certain = remade | set(filter(self._is_named_like_litter, paths))
         # Git does not report a folder as ignored if it holds a tracked file.
         ignored = self.ignored([path for path in paths if path in certain or self._looks_made(path)])
-        output = {path for path in ignored - certain if not self._holds_treasure(path)}
+        output = {path for path in ignored - certain if not self._holds_precious(path)}
         output |= certain - self._tracked(certain - ignored)
         return {path for path in output if path in remade or not os.path.lexists(path) or self.rely_on(path, fate)}
 
@@ -154,14 +154,14 @@ class Recoverability:
             return True
         return any(regenerable.OUTPUT_FOLDERS.match(name) for _, name in self._lineage(path))
 
-    def _holds_treasure(self, path: str) -> bool:
+    def _holds_precious(self, path: str) -> bool:
         """Folders such as `tmp` and `vendor` are also where people park a database, a key or a repository."""
         inside: Iterable[str] = (entry.path for entry in entries(path))
         if any(regenerable.PARKING_FOLDERS.match(name) for _, name in self._lineage(path)):
             inside = selected(self._paths, path, Selection(), whole=False, prune=regenerable.TOOL_FOLDERS.match)
-        return any(self._is_treasure(path, entry) for entry in chain([path], inside))
+        return any(self._is_precious(path, entry) for entry in chain([path], inside))
 
-    def _is_treasure(self, folder: str, entry: str) -> bool:
+    def _is_precious(self, folder: str, entry: str) -> bool:
         names = self._paths.names_below(folder, entry)
         above = self._paths.join(folder, *names[: names.index(".git")]) if ".git" in names else None
         if above is None and not regenerable.PRECIOUS_FILES.match(self._paths.name(entry)):

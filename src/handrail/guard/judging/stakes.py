@@ -10,7 +10,9 @@ from handrail.guard.judging.path_classes import PathClasses
 from handrail.guard.judging.walking import TooManyEntries, entries, selected
 from handrail.guard.regenerable import TOOL_FOLDERS
 
-_PLAIN = "rm rmdir unlink find git rimraf mv del erase rd move ren rename remove-item move-item rename-item".split()  # noqa: SIM905
+_NAME_CHANGERS = """
+    rm rmdir unlink find git rimraf mv del erase rd move ren rename remove-item move-item rename-item
+""".split()  # noqa: SIM905
 """These only change names. Any other program gets a copy: `shred` overwrites, and `gzip` refuses a linked file."""
 
 
@@ -25,8 +27,9 @@ def stakes(classes: PathClasses, effects: Sequence[Effect]) -> dict[str, Fate]:
 
 def removal(effect: Effect) -> Fate:
     """The fate of what the effect deletes, or puts something else in the place of."""
-    is_plain = not isinstance(effect, Write) and (not effect.origin.argv or effect.origin.argv[0] in _PLAIN)
-    return Fate.UNLINKED if is_plain else Fate.REWRITTEN
+    argv = effect.origin.argv
+    changes_only_names = not isinstance(effect, Write) and (not argv or argv[0] in _NAME_CHANGERS)
+    return Fate.UNLINKED if changes_only_names else Fate.REWRITTEN
 
 
 def _fates(effect: Effect) -> Iterator[tuple[Target, Fate]]:

@@ -63,7 +63,7 @@ class Journal:
             if record is None:
                 unparsable += 1
                 continue
-            if not records and self._log.earlier.exists():  # What came before has had its time.
+            if not records and self._log.earlier.exists():  # Older records were rotated away.
                 previous = record.get("prevHash", GENESIS)
             records += 1
             claimed = record.pop("hash", None)

@@ -18,7 +18,7 @@ _NAME = re.compile(r"(\d{8}-\d{6})(?:-(\d+))?")
 def new_stamped_folder(parent: Path, now: float) -> Iterator[Path]:
     """`<YYYYMMDD-HHMMSS>` in UTC, with a counter if that second is taken.
 
-    It goes again if the block fails, or it would take the place of a whole one among those that are kept.
+    It is removed if the block fails, so that an unfinished folder never pushes a finished one out of those kept.
     """
     stamp = datetime.fromtimestamp(now, UTC).strftime(_FORMAT)
     private_folder(parent)

@@ -35,7 +35,7 @@ class CheckpointsView(View):
         self._undoer = undoer
 
     async def draw(self, visit: Visit) -> Fragment:
-        """It stands still while it is read."""
+        """The page does not refresh by itself, so that it stays as it is while the person reads it."""
         checkpoints, workspace = await self._checkpoints(), await self._workspace(visit.conversation)
         return Fragment(await asyncio.to_thread(_preview, checkpoints, workspace, visit))
 

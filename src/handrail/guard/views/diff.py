@@ -52,8 +52,8 @@ def rows(old: Sequence[str], new: Sequence[str], changed: Sequence[Block], most:
         gone, come = ([lines[at] for at in side] for lines, side in ((old, block.old), (new, block.new)))
         pairs = zip(gone[:most], come[:most], strict=True) if len(gone) == len(come) else ()
         marks = [_marks(*pair) for pair in pairs] or [((0, 0), (0, 0))] * most
-        removed = [Row("removed", at + 1, 0, old[at], it[0]) for at, it in zip(block.old, marks, strict=False)]
-        added = [Row("added", 0, at + 1, new[at], it[1]) for at, it in zip(block.new, marks, strict=False)]
+        removed = [Row("removed", at + 1, 0, old[at], mark[0]) for at, mark in zip(block.old, marks, strict=False)]
+        added = [Row("added", 0, at + 1, new[at], mark[1]) for at, mark in zip(block.new, marks, strict=False)]
         for kind, found, count in (("removed", removed, len(gone)), ("added", added, len(come))):
             yield from (shown := found[: room[kind]])
             room[kind] -= len(shown)

@@ -10,7 +10,7 @@ from handrail.core.views.paths import one_path
 from handrail.guard.setup import Setup
 
 Standing = tuple[Setup, Text | None]
-"""With a warning, if the settings file is not valid."""
+"""The setup in force, with a warning if the settings file is not valid."""
 
 
 class Protection(View):

@@ -1,4 +1,4 @@
-"""Which files make sense only together."""
+"""Recognising the files of a database, which make sense only together."""
 
 import os
 import re

@@ -17,7 +17,7 @@ class _Listing(NamedTuple):
 
 
 class QuietFolders:
-    """Each was found to match the index. While it and its files keep their status, it still does."""
+    """Folders that matched the index. Each still does for as long as it and its files keep their status."""
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree

@@ -72,7 +72,7 @@ def unhashed(stamped: bytes) -> State:
 
 
 def identity(folder: str) -> bytes:
-    """It follows a folder through a move. Outside Windows, an inode alone would be used again for the next folder."""
+    """What stays the same when a folder is moved. Outside Windows inodes are reused, so the birth time is added."""
     birth = None if NATIVE.windows else born(folder)
     return struct.pack(">Qq", os.lstat(folder).st_ino & _64_BITS, birth or 0)
 

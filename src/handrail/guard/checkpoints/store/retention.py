@@ -12,7 +12,7 @@ from handrail.guard.checkpoints.store.archive import Archive
 from handrail.guard.checkpoints.store.index import Logged
 
 _MARGIN = 100 * MIB
-"""More than the database grows between two measurements by what nobody asks room for."""
+"""Covers what the database can grow between two measurements through writes that ask the quota for no room."""
 _LOW_DISK = 5 * shelf.DISK_RESERVE
 
 
@@ -117,7 +117,7 @@ def _drop(archive: Archive, turn: Turn) -> None:
 
 
 def _unmark(archive: Archive, save: int) -> None:
-    """One of format 1 has changes of its own, which its turn still needs."""
+    """Take a `SAVE` off the list. It is not removed, since one from format 1 has changes that its turn needs."""
     archive.database.execute("UPDATE checkpoints SET occasion = 'look' WHERE id = ?", (save,))
 
 

@@ -71,8 +71,8 @@ def _plan_turn(archive: Archive, turn: Turn, start: Record) -> UndoPlan:
     ledger, is_whole = archive.ledger, start.id == turn.id
     records = [record for record in ledger.authored_by(turn.id) if is_whole or record.id > start.id]
     work = _within(start.scope, work_of(archive, records))
-    waited_for = (record for record in ledger.by_others_during(turn) if record.cutoff)
-    overran = any(record.id == turn.id or not ledger.authors(record.id) for record in waited_for)
+    not_waited_for = (record for record in ledger.by_others_during(turn) if record.cutoff)
+    overran = any(record.id == turn.id or not ledger.authors(record.id) for record in not_waited_for)
     circumstances = Circumstances(
         ended=turn.alive if turn.end else time.time_ns(),
         began=None if turn.is_timed else turn.began,

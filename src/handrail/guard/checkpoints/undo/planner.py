@@ -43,7 +43,7 @@ class Circumstances:
     ended: int
     """When the changes were over, in nanoseconds."""
     began: int | None = None
-    """Set where a new file that is older than this can be told to have come from elsewhere."""
+    """When the turn began, if that can be relied on. A new file that is older than this came from elsewhere."""
     by_others: Collection[str] = ()
     may_remove: bool = True
 
@@ -261,7 +261,7 @@ def _is_loss(change: Change) -> bool:
 
 
 def _half_done(archive: Archive) -> set[str]:
-    """What takes an undo several steps, and so may have been caught between two of them by one that was broken off."""
+    """The paths that take several steps to restore, and that an interrupted undo may have left between two."""
     broken_off = takewhile(lambda undo: undo.cutoff, reversed(archive.ledger.records(Occasion.UNDO)))
     steps = (step for undo in broken_off for step in archive.index.changes_of(undo.id))
     return {

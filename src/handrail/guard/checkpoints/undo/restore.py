@@ -165,7 +165,7 @@ class _Restore:
         )
 
     def _leave(self, path: str, why: Text) -> None:
-        """With all that depends on it."""
+        """Leave the path alone, with the rest of its unit and the other end of its move."""
         for member, reason in together(self._unit_of.get(path, ()), path, why).items():
             if member in self._steps and member not in self.left:
                 self.left[member] = reason

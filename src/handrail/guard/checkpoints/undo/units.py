@@ -30,7 +30,7 @@ class Units:
         self._in_use = in_use(archive, neighbours)
         self._marked |= self._servers_folders()
         self.all = [unit for unit in self._group(folders) if len(unit) > 1]
-        """Each with its members on the disk that the turn did not change."""
+        """The units. Each also lists its members on the disk that the turn did not change."""
         self._in_use |= in_use(archive, {path for unit in self.all for path in unit if parent(path) not in folders})
 
     def held_back(self, steps: Collection[str], obstacle: Callable[[str], Text | None]) -> dict[str, Text]:
