@@ -112,20 +112,23 @@ class Link(_Effect):
     overwrite: bool = False
 
 
+GitWork = Literal["unstaged", "uncommitted", "untracked", "ignored", "stash", "branch", "remote branch"]
+
+
 @dataclass(frozen=True, slots=True)
 class Discard(_Effect):
     """Git throws work away, if there is any of that kind."""
 
     folder: str | None
     """Where git runs."""
-    what: Literal["unstaged", "uncommitted", "untracked", "ignored", "stash", "branch", "remote branch"]
+    what: GitWork
     """`uncommitted` is staged and unstaged changes. `git clean -x` is both `untracked` and `ignored`."""
     names: tuple[str, ...] = ()
     """Pathspecs relative to `folder` (none means the whole repository), or branch names, as `origin/a` if remote."""
     rule: Literal["work-discard", "history-rewrite"] = "work-discard"
 
 
-GitStepKind = Literal["clone", "add", "commit", "uncommit", "stash", "stash all", "stash untracked", "unstash"]
+GitStepKind = Literal["clone", "add", "commit", "uncommit", "stash", "stash all", "unstash"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,9 +138,11 @@ class GitStep(_Effect):
     folder: str | None
     """Where git runs, or for a clone the new repository."""
     kind: GitStepKind
-    """`stash all` leaves no change to a tracked file behind, and `stash untracked` no untracked file either."""
+    """`stash all` leaves none of the work that it takes behind."""
     names: tuple[str, ...] = ()
-    """The pathspecs that are added."""
+    """The pathspecs that are added or stashed."""
+    takes: tuple[GitWork, ...] = ()
+    """The kinds of work that a stash takes out of the folder."""
 
 
 @dataclass(frozen=True, slots=True)

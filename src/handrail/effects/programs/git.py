@@ -3,9 +3,8 @@
 import dataclasses
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import Literal
 
-from handrail.core.effects import Discard, GitStep, GitStepKind, Run, Selection
+from handrail.core.effects import Discard, GitStep, GitStepKind, GitWork, Run, Selection
 from handrail.effects.process import Process
 from handrail.effects.programs import files
 from handrail.effects.programs.code import run_shell
@@ -14,7 +13,6 @@ from handrail.effects.programs.inputs import nearest
 from handrail.effects.programs.table import Model, program
 from handrail.effects.values import Entries, Lines, Value, pattern, spelling
 
-_Work = Literal["unstaged", "uncommitted", "untracked", "ignored", "stash", "branch", "remote branch"]
 _GLOBALS = "-C= -c= --git-dir= --work-tree= --namespace= --config-env="
 _SUBMODULE_PATH = re.compile(r'^\s*path\s*=\s*"?(.+?)"?\s*$', re.MULTILINE)
 _SUBCOMMANDS: dict[str, tuple[Model, str]] = {}
@@ -44,16 +42,16 @@ def git(command: Command) -> Lines | None:
     return None if inner.has("--help", "-h") else model(inner)
 
 
-def discard(process: Process, what: _Work, names: Sequence[Value] = (), *, rewrites: bool = False) -> None:
+def discard(process: Process, what: GitWork, names: Sequence[Value] = (), *, rewrites: bool = False) -> None:
     for folder in _folders(process):
         process.emit(
             Discard(folder, what, _all_pathspecs(process, names), "history-rewrite" if rewrites else "work-discard")
         )
 
 
-def _step(process: Process, kind: GitStepKind, names: Sequence[Value] = ()) -> None:
+def _step(process: Process, kind: GitStepKind, names: Sequence[Value] = (), takes: Sequence[GitWork] = ()) -> None:
     for folder in _folders(process):
-        process.emit(GitStep(folder, kind, _all_pathspecs(process, names)))
+        process.emit(GitStep(folder, kind, _all_pathspecs(process, names), tuple(takes)))
 
 
 def _folders(process: Process) -> list[str | None]:
@@ -196,16 +194,18 @@ def clean(command: Command) -> None:
         discard(command.process, "ignored", paths, rewrites=True)
 
 
-@_subcommand("stash", "-m|--message= -p|--patch|-k|--keep-index|-S|--staged -u|--include-untracked|-a|--all")
+@_subcommand("stash", "-m|--message= -p|--patch|-k|--keep-index|-S|--staged -u|--include-untracked -a|--all")
 def stash(command: Command) -> None:
     if command.word(0) in ("drop", "clear"):
         discard(command.process, "stash")
     elif command.word(0) in ("pop", "apply", "branch"):
         _step(command.process, "unstash")
     elif command.word(0) not in ("list", "show", "create", "store"):
-        has_paths = command.word(0) != "save" and command.operands not in ([], ["push"])
-        in_part = has_paths or command.has("-p", "--pathspec-from-file")
-        _step(command.process, "stash" if in_part else "stash untracked" if command.has("-u") else "stash all")
+        paths = [] if command.word(0) == "save" else command.operands[command.word(0) == "push" :]
+        takes: list[GitWork] = ["uncommitted"]
+        takes += ["untracked", "ignored"] if command.has("-a") else ["untracked"] if command.has("-u") else []
+        in_part = paths or command.has("-p", "--pathspec-from-file")
+        _step(command.process, "stash" if in_part else "stash all", paths, takes)
 
 
 @_subcommand("branch", "-d|--delete -f|--force -r|--remotes -m|--move|-M|-c|--copy|-C --format= --sort=")

@@ -44,8 +44,8 @@ class _Earlier:
                 self.put_away, self.has_more_changes = (), True
             case "stash":
                 self.stashed = True
-            case "stash all" | "stash untracked":
-                self.put_away = (*_CHANGES, "untracked") if step.kind == "stash untracked" else _CHANGES
+            case "stash all":
+                self.put_away = ("unstaged", *step.takes)
                 self.stashed, self.has_more_changes, self.added = True, False, []
 
 
