@@ -8,7 +8,7 @@ import pytest
 from handrail.testing.assertions.colors import is_color
 from handrail.testing.assertions.comparison import Comparison
 from handrail.testing.assertions.ordering import is_sorted
-from handrail.testing.assertions.values import Incomparable, Unproven
+from handrail.testing.assertions.values import Incomparable, Unproven, Unreadable
 
 
 @pytest.mark.parametrize(
@@ -60,6 +60,13 @@ def test_what_has_no_order_gets_no_verdict(read_as, items, error):
         (Comparison("eq", read_as="date"), "2024-10-01", "2024年10月1日 09:30", "Oct 2, 2024"),
         (Comparison("lt", read_as="date"), "2024-10-01 09:00", "2024/10/1 8:59", "2024/10/1 10:00"),
         (Comparison("lt", unit="MB"), 2, "900 KB", "1.1 GB"),
+        (Comparison("lt", unit="min"), 30, "90 seconds", "2 hours"),
+        (Comparison("lt", unit="ms"), 500, "0.3 secs", "3 seconds"),
+        (Comparison("lt", unit="小时"), 2, "30分钟前", "1天前"),
+        (Comparison("lt", unit="Minuten", language="de"), 30, "20 Sekunden", "2 Stunden"),
+        (Comparison("eq", unit="kg"), 5, "5千克装", "5 lb"),
+        (Comparison("eq", unit="items"), 3, "3 products", "4 products"),
+        (Comparison("contains", "rendered", unit="kg"), "5", "2 bags of 5000 g", "2 bags of 5 g"),
         (Comparison("eq"), 128, "实付：￥128.00", "￥1,280"),
         (Comparison("eq", "rendered", "quoted"), "确定", "确 定", "不确定"),
         (Comparison("eq", unit="元"), 128, "￥128", "HK 128 €"),
@@ -70,6 +77,12 @@ def test_what_has_no_order_gets_no_verdict(read_as, items, error):
 )
 def test_comparisons(comparison, expected, holds, fails):
     assert [comparison.judge(actual, expected).holds for actual in (holds, fails)] == [True, False]
+
+
+@pytest.mark.parametrize(("unit", "actual"), [("kg", "5 stone"), ("kg", "5 km"), ("days", "5 months")])
+def test_a_unit_that_does_not_convert_gives_no_verdict(unit, actual):
+    with pytest.raises(Unreadable):
+        Comparison("eq", unit=unit).judge(actual, 5)
 
 
 @pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "Pacific/Pago_Pago"])

@@ -109,9 +109,10 @@ class Comparison:
     def _shows(self, text: str, number: str) -> bool:
         """Neither 15 nor -5 shows 5, and $1,200.00 shows 1200."""
         with suppress(Unreadable):
-            amounts = [amount for amount in amounts_in(text, self.language) if amount.number == as_json(number)]
-            if amounts:
-                return not all(amount.is_foreign_to(self.unit) for amount in amounts)
+            amounts, wanted = amounts_in(text, self.language), as_json(number)
+            equal = [amount for amount in amounts if amount.in_unit(self.unit, self.language) == wanted]
+            if equal or any(amount.number == wanted for amount in amounts):
+                return not all(amount.is_foreign_to(self.unit) for amount in equal)
         return bool(re.search(rf"(?<![\d.,])(?<!(?<![a-zA-Z\d])[-−]){re.escape(number)}(?![.,]?\d)", text))
 
     def _holds_for_dates(self, actual: Any, expected: Any) -> bool:
@@ -172,7 +173,11 @@ class Comparison:
         return isinstance(value, str) and (medium != "json" or self.read_as == "number")
 
     def _number(self, value: Any, medium: str) -> Any:
-        return amount_of(value, self.language).in_unit(self.unit) if self._is_prose(value, medium) else value
+        if not self._is_prose(value, medium):
+            return value
+        if (number := amount_of(value, self.language).in_unit(self.unit, self.language)) is None:
+            raise Unreadable(value, "number")
+        return number
 
 
 def _folded(value: Any) -> Any:

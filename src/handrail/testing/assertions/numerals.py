@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
 
+from handrail.testing.assertions.units import conversion, is_measure
 from handrail.testing.assertions.values import Unreadable
 
 Number = int | float
@@ -25,12 +26,6 @@ _NUMERAL = re.compile(
     r"(?P<digits>(?:\d+|(?<![.\w])(?=\.\d))(?:[.,']\d+| \d{3}(?!\d))*)"
 )
 _MAGNITUDES = {"k": 10**3, "K": 10**3, "M": 10**6, "千": 10**3, "万": 10**4, "亿": 10**8}
-_MEASURES: tuple[dict[str, int], ...] = (
-    {"b": 1, "bytes": 1} | {f"{prefix}{i}b": 1024**n for n, prefix in enumerate("kmgt", 1) for i in ("", "i")},
-    {"mg": 1, "g": 10**3, "克": 10**3, "kg": 10**6, "千克": 10**6, "公斤": 10**6},
-    {"mm": 1, "cm": 10, "m": 10**3, "米": 10**3, "km": 10**6, "千米": 10**6, "公里": 10**6},
-    {"ms": 1, "毫秒": 1, "s": 1000, "秒": 1000, "min": 60_000, "分钟": 60_000, "h": 3_600_000, "小时": 3_600_000},
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,11 +45,13 @@ class Amount:
         ours, theirs = _currencies(self.sign), _currencies(unicodedata.normalize("NFKC", sign))
         return bool(ours and theirs) and ours.isdisjoint(theirs)
 
-    def in_unit(self, unit: str) -> Number:
-        """The number converted to `unit`. It is left as written unless one table of `_MEASURES` has both units."""
-        ours, theirs = self.unit.casefold(), unit.casefold()
-        sizes = next((sizes for sizes in _MEASURES if ours in sizes and theirs in sizes), None)
-        return _exact(Decimal(str(self.number)) * sizes[ours] / sizes[theirs]) if sizes else self.number
+    def in_unit(self, unit: str, language: str) -> Number | None:
+        """None if `unit` is a measure, such as kg, and the number is followed by a word that does not convert to it."""
+        if not (unit and self.unit[:1].isalpha()) or self.unit.casefold() == unit.casefold():
+            return self.number
+        if sizes := conversion(self.unit, unit, language):
+            return _exact(Decimal(str(self.number)) * sizes[0] / sizes[1])
+        return None if is_measure(unit, language) else self.number
 
 
 def total(left: Number, right: Number) -> Number:
@@ -73,7 +70,7 @@ def amounts_in(text: str, language: str = "", *, decimal_comma: bool = False) ->
             raise Unreadable(text, "number")
         unit = re.split(r"[\s\d/,.;:()]", plain[found.end() :].lstrip(), maxsplit=1)[0]
         magnitude = unit[:1] if unit[1:2] in ("", "+") or not unit.isascii() else ""
-        if magnitude in _MAGNITUDES and not any(unit in sizes for sizes in _MEASURES):
+        if magnitude in _MAGNITUDES and (magnitude.isascii() or not is_measure(unit, language)):
             number, unit = number * _MAGNITUDES[magnitude], unit[1:]
         sign = -1 if found["sign"] or found["inner_sign"] else 1
         amounts.append(Amount(_exact(number.copy_sign(sign)), (found["currency"] or "").strip(), unit))
@@ -91,12 +88,15 @@ def amount_of(text: str, language: str = "", *, which: int = 0, decimal_comma: b
 def in_one_unit(texts: list[str], language: str) -> list[Number]:
     """Neither 900 g and 2 boxes nor $5 and €5 have an order."""
     amounts = [amount_of(text, language) for text in texts]
+    numbers = []
     for text, amount in zip(texts, amounts, strict=True):
-        units = {amount.unit.casefold(), amounts[0].unit.casefold()}
-        is_alike = len({unit.removesuffix("s") for unit in units}) == 1
-        if amount.currency != amounts[0].currency or not (is_alike or any(units <= set(sizes) for sizes in _MEASURES)):
+        unit = amounts[0].unit
+        is_alike = amount.unit.casefold().removesuffix("s") == unit.casefold().removesuffix("s")
+        is_comparable = amount.currency == amounts[0].currency and (is_alike or conversion(amount.unit, unit, language))
+        if not is_comparable or (number := amount.in_unit(unit, language)) is None:
             raise Unreadable(text, "number")
-    return [amount.in_unit(amounts[0].unit) for amount in amounts]
+        numbers.append(number)
+    return numbers
 
 
 def _currencies(sign: str) -> set[str]:

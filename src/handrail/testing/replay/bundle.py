@@ -9,7 +9,7 @@ from handrail.testing.browser.installed import find_browser
 from handrail.testing.settings import RunSettings
 
 _PACKAGE = Path(__file__).parents[1]
-_RULES = ("values", "numerals", "dates", "colors", "ordering", "comparators", "comparison", "audit")
+_RULES = ("values", "units", "numerals", "dates", "colors", "ordering", "comparators", "comparison", "audit")
 _OF_PAGES = ("spelling", "answers", "columns", "notices", "pending", "leftovers", "gestures", "downloads")
 _MODULES = (
     *(f"assertions/{name}" for name in _RULES),
@@ -36,8 +36,8 @@ _SCRIPTS = (
 
 _HEADING = '''"""Tests exported by Handrail. They need pytest, Playwright and httpx2.
 
-Some checks also need jsonschema (schemas), dateparser and Babel (dates, decimal commas), natsort and pypinyin (the
-order of texts), or python-calamine (downloaded workbooks).
+Some checks also need jsonschema (schemas), dateparser and Babel (dates, units, decimal commas), natsort and pypinyin
+(the order of texts), or python-calamine (downloaded workbooks).
 """'''
 
 
