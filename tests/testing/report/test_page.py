@@ -90,6 +90,11 @@ def test_it_opens_on_the_actual_steps_of_the_first_case_that_did_not_pass(page, 
     expect(page.get_by_text("2 elements match.")).to_be_visible()
 
 
+def test_a_step_whose_check_failed_is_not_shown_as_a_success(page, show, mixed):
+    show(mixed)
+    expect(page.locator(".step > .heading > summary .badge")).to_have_text(["Failed", "Blocked"])
+
+
 def test_alone_it_shows_and_exports_everything_without_a_request(page, mixed, picture, tmp_path):
     alone = tmp_path / "elsewhere" / "report.html"
     alone.parent.mkdir()

@@ -147,9 +147,7 @@ def result_lines(instance: InstanceResult, language: Language) -> Iterator[str]:
     yield f"{instance.place or instance.id} {status_words(instance.status).of(language)}: {title}"
     for step in instance.steps if instance.started else ():
         reason = f" ({_one_line(step.reason.of(language))})" if step.reason else ""
-        unmet = (check.status for check in step.checks if check.status in ("FAIL", "ERROR", "INCONCLUSIVE"))
-        status = next(unmet, step.status) if step.status == "SUCCEEDED" else step.status
-        yield f"  {step.id} {status_words(status).of(language)}: {_one_line(step.text)}{reason}"
+        yield f"  {step.id} {status_words(step.outcome).of(language)}: {_one_line(step.text)}{reason}"
         for repair in step.repairs:
             yield f"    {_REPAIRED.of(language)}"
             yield from (f"      {_one_line(line)}" for line in repair.diff.splitlines())

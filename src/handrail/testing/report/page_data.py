@@ -63,6 +63,7 @@ def _step(step: Step) -> dict[str, Any]:
     """Its operations and evaluated checks are in the record already."""
     return {
         **step.stored(without={"operations", "checks"}),
+        "outcome": step.outcome,
         "seconds": seconds_of(step),
         "notRun": [check.stored() for check in step.checks if check.status == "NOT_RUN"],
     }

@@ -190,6 +190,13 @@ class Step(Storable):
     diagnosis: Diagnosis | None = None
 
     @property
+    def outcome(self) -> StepStatus | CheckStatus:
+        """What a person is shown. A step that was carried out has not succeeded while a required check is unmet."""
+        required = (check.status for check in self.checks if check.required)
+        unmet = (status for status in required if status in ("FAIL", "ERROR", "INCONCLUSIVE"))
+        return next(unmet, self.status) if self.status == "SUCCEEDED" else self.status
+
+    @property
     def went_wrong(self) -> bool:
         has_failed = any(check.status in ("FAIL", "ERROR") for check in self.checks)
         return bool(self.started) and (has_failed or self.status in ("ERROR", "BLOCKED"))

@@ -64,8 +64,6 @@ function plannedStep(step) {
 }
 
 function stepHeading(step) {
-  const unmet = step.checks.find((check) => check.required && ["FAIL", "ERROR", "INCONCLUSIVE"].includes(check.result));
-  const status = step.status === "SUCCEEDED" && unmet ? unmet.result : step.status;
   const summary = [
     h("span.number", step.id),
     h(
@@ -77,7 +75,7 @@ function stepHeading(step) {
       step.reason && h("span.under", reasonText(step.reason)),
     ),
     h("span.time", duration(step.seconds)),
-    status === "SUCCEEDED" ? mark(status) : badge(status),
+    step.outcome === "SUCCEEDED" ? mark(step.outcome) : badge(step.outcome),
   ];
   return disclosure("row.heading", summary, () => stepFacts(step));
 }
