@@ -137,6 +137,16 @@ def test_values_are_read_as_in_a_replay(tmp_path, site, check, good, bad, row):
         workspace.run_exported({"n": row.strip('"')})
 
 
+def test_a_path_whose_query_holds_an_address_is_still_a_path(tmp_path, site):
+    site.pages["/login"], check = {}, claim("The status is 200", 200)
+    workspace = Workspace(tmp_path, f"Sign in at {site.origin}. {check}.")
+    sending = request("r", "/login?next=http://shop.test/home")
+    workspace.record([case("c1", planned("Sign in", check))], step("s1", bind(1, "r.status"), sending))
+    site.received.clear()
+    workspace.run_exported()
+    assert len(site.received) == 1
+
+
 def test_the_module_names_nothing_that_it_lacks(workspace):
     command = [sys.executable, "-m", "ruff", "check", "--isolated", "--select", "F821,F811,E402", "-"]
     done = subprocess.run(command, input=workspace.suite().export(), capture_output=True, encoding="utf-8", check=False)

@@ -20,6 +20,7 @@ Type "<abc>" into the password box
 用户名 admin，密码<admin123>，点击登录
 输入密码 <12.abcX> 3. 点击登录
 Sign in with password <7)Hunter>
+Sign in with password: <httpPass1!>
 密码是“<芝麻开门>”
 在密码框中输入 <Abc!2345>
 GET http://tester:<p@ss>@localhost/x?token=<abc>&page=2

@@ -83,8 +83,9 @@ def rendered(check: PlannedCheck) -> Text:
 
 def _value(check: PlannedCheck) -> Text | str:
     if check.compared_with:
-        return f"({check.compared_with})" + (f" {'+-'[check.plus < 0]} {abs(check.plus):g}" if check.plus else "")
+        return f"({check.compared_with})" + (f" {'+-'[check.plus < 0]} {abs(check.plus):.15g}" if check.plus else "")
     if check.comparator == "sorted" and check.expected in ("ascending", "descending"):
         return _WORDS[str(check.expected)]
-    parts = [json.dumps(check.expected, ensure_ascii=False), check.tolerance and f"± {check.tolerance:g}", check.unit]
+    tolerance = f"± {check.tolerance:.15g}" if check.tolerance else ""
+    parts = [json.dumps(check.expected, ensure_ascii=False), tolerance, check.unit]
     return " ".join(part for part in parts if part)

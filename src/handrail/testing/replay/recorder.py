@@ -8,6 +8,7 @@ from handrail.core.language import Text
 from handrail.core.support.masking import MASK
 from handrail.testing.assertions.observations import Observation, Reference
 from handrail.testing.assertions.values import as_text
+from handrail.testing.engine.origins import origin_of
 from handrail.testing.errors import Unrecordable
 from handrail.testing.plan.model import CasePlan, PlannedStep
 from handrail.testing.plan.quoting import mentions, quotations
@@ -124,10 +125,8 @@ class Recorder:
             raise Unrecordable(_ELUSIVE.format(step=step.id))
         is_password = (move := dict(move)).pop("is_password", False)
         move = identifiers.with_references(move, self._seen, self._words, follows_a_write=self._has_written)
-        if base := self._base_url:
-            move = changed(
-                move, lambda key, url: _relative(url, base) if key == "url" and step.origins[0] in base else url
-            )
+        if (base := self._base_url) and step.origins[:1] == [origin_of(base)]:
+            move = changed(move, lambda key, url: _relative(url, base) if key == "url" else url)
         if writes(move):
             if marks := identifiers.marks_of_picked(move, self._seen, self._given):
                 move["provided"] = marks

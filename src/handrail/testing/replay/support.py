@@ -157,7 +157,8 @@ class App:
         return subject
 
     def url(self, address: str) -> str:
-        return address if "://" in address or address.startswith(self.origin) else self._joined(address)
+        is_whole = "://" in address.partition("?")[0] or address.startswith(self.origin)
+        return address if is_whole else self._joined(address)
 
     def made_up(self, name: str, shape: str) -> str:
         """A password that the case leaves to the tester."""

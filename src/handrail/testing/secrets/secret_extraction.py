@@ -93,4 +93,5 @@ def _secret_in(found: re.Match[str], inside: set[int]) -> tuple[int, int] | None
     is_set_off = link or (found.re is _AFTER and not found[0][0].isascii())
     is_apart = found.re is _BEFORE or found.string[found.start("bare") - 1].isspace()
     is_likely = is_set_off or (is_apart and len(value) >= SHORTEST and _UNLIKE_A_WORD.search(value))
-    return (start, start + len(value)) if is_likely and is_free and not value.startswith(("/", "http")) else None
+    is_address = value.startswith(("/", "http://", "https://"))
+    return (start, start + len(value)) if is_likely and is_free and not is_address else None
