@@ -50,7 +50,7 @@ def destroys_data(sql: str, dialect: SqlDialect | None = None) -> bool:
     readings = _readings(sql, dialect)
     if not readings:  # A quote is left open, and the statements before it still run.
         return any(_UNPARSED.match(" ".join(part.upper().split())) for part in sql.split(";"))
-    return any(any(_destructive(statements)) for statements in readings)
+    return any(any(_destructive(statements, dialect)) for statements in readings)
 
 
 def is_destructive_sql(text: str) -> bool:
@@ -123,9 +123,18 @@ def _statement(sql: str, tokens: "list[Token]", dialect: SqlDialect) -> _Stateme
     return _Statement(source, outline.replace(" . ", "."), None if isinstance(tree, exp.Command) else tree)
 
 
-def _destructive(statements: list[_Statement]) -> Iterator[bool]:
-    first_words = [statement.outline.partition(" ")[0] for statement in statements]
-    if first_words[:1] in (["BEGIN"], ["START"]) and first_words[-1] == "ROLLBACK" and "COMMIT" not in first_words:
+def _is_rolled_back(statements: list[_Statement], dialect: SqlDialect | None) -> bool:
+    """They are one transaction that ends in a rollback. MySQL and others commit before they change a definition."""
+    words = [statement.outline.partition(" ")[0] for statement in statements]
+    if not (words[:1] in (["BEGIN"], ["START"]) and words[-1] == "ROLLBACK"):
+        return False
+    if dialect in ("postgres", "sqlite"):
+        return {"COMMIT", "END", "ROLLBACK", "ABORT"}.isdisjoint(words[1:-1])
+    return {"SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "EXPLAIN"}.issuperset(words[1:-1])
+
+
+def _destructive(statements: list[_Statement], dialect: SqlDialect | None = None) -> Iterator[bool]:
+    if _is_rolled_back(statements, dialect):
         return
     creations = [_CREATED.match(statement.outline) for statement in statements]
     for index, statement in enumerate(statements):

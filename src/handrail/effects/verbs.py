@@ -86,7 +86,7 @@ def words_of(name: str) -> list[str]:
 
 
 def has_noun(nouns: frozenset[str], words: Iterable[str]) -> bool:
-    return any(word in nouns or word.removesuffix("s") in nouns or f"{word[:-3]}y" in nouns for word in words)
+    return any(word in nouns or word.removesuffix("s") in nouns or re.sub("ies$", "y", word) in nouns for word in words)
 
 
 def leading_verb(words: Sequence[str]) -> str:

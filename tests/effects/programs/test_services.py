@@ -120,6 +120,7 @@ def test_a_database_is_scratch_in_a_temp_folder_that_lies_in_the_home(world, com
         ("alter table a alter b drop not null", False),
         ("explain delete from a", False),
         ("begin; delete from a; rollback;", False),
+        ("begin; rollback; delete from a; begin; rollback;", True),
     ],
 )
 def test_sql(sql, destroys):
@@ -143,3 +144,8 @@ def test_sql(sql, destroys):
 def test_a_subject_holds_no_credential(world, line):
     (subject,) = [effect.subject for effect in follow(world, line)[0] if isinstance(effect, External)]
     assert "hunter2" not in subject
+
+
+def test_only_some_databases_can_roll_back_a_drop():
+    trial = "BEGIN; DROP TABLE users; ROLLBACK;"
+    assert [destroys_data(trial, dialect) for dialect in ("postgres", "mysql", None)] == [False, True, True]

@@ -103,6 +103,7 @@ rm -rf node_modules build/* dist src/__pycache__ coverage => pass
 find . -name '*.pyc' -delete => pass
 find . -type d -empty -delete => pass
 mv src build/ && rm -rf build => ask destructive-delete
+mv build/cur build/old && mv src build/cur && rm -rf build => ask destructive-delete
 mv src /tmp/parked => ask destructive-delete
 mv src/main.py x; mv src/draft.py x => ask work-discard
 mkdir ~/new && rm -r ~/new => pass
@@ -153,6 +154,11 @@ def test_decisions(world, command, expected):
         ("git stash -u", "src/draft.py", "ask protected-write"),
         ("git stash", "src/main.py", "ask protected-write"),
         ("git stash", "src/draft.py", "pass"),
+        ("git stash push -u -- src", "src/draft.py", "ask protected-write"),
+        ("cd docs && git stash -u", "src/draft.py", "ask protected-write"),
+        ("git stash -a", "build/app.js", "ask protected-write"),
+        ("git stash -u", "build/app.js", "pass"),
+        ("git stash push docs", "src/main.py", "pass"),
     ],
 )
 def test_git_is_no_way_round_a_protected_path(world, command, protected, expected):

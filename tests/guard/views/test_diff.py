@@ -72,3 +72,8 @@ def test_secrets_are_masked_and_source_code_is_not():
         "token = '***'",
     ]
     assert compared(b"PASSWORD=sesame", b"", "./app/.env").rows[0].text == "PASSWORD=***"
+
+
+def test_no_line_of_a_private_key_is_shown():
+    lines = ["-----BEGIN PRIVATE KEY-----", "QUJD" * 16, "REVG" * 16, "R0g=", "-----END PRIVATE KEY-----"]
+    assert [row.text for row in compared(text(lines), b"").rows] == [lines[0], "***", "***", "***", lines[-1]]

@@ -72,7 +72,7 @@ def mongo(command: Command) -> None:
     files = [*command.values("-f"), *(word for word in command.operands if spelling(word).endswith(".js"))]
     code = re.sub(r"'[^'\n]*'|\"[^\"\n]*\"|//.*", "", _script(command, command.values("--eval"), files))
     if found := re.search(MONGO_DESTROYS, code):
-        command.process.external("database-destruction", f"{command.name} {found[1]}")
+        command.process.external("database-destruction", f"{command.name} {found[2] or 'updateMany'}")
 
 
 @program(

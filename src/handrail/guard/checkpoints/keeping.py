@@ -83,7 +83,7 @@ class Keeping:
     def top_up(self) -> bool:
         """Copy large files that a program might change unseen, smallest first. Returns whether none is left out."""
         shelf, total = self._archive.shelf, 0
-        for path, state in self._index.of_kind(Kind.UNHASHED, _MOST_IN_CASE):
+        for path, state in (large := self._index.of_kind(Kind.UNHASHED, _MOST_IN_CASE)):
             # A log that grows would be copied anew for every call.
             if TOOL_FILES.match(name_of(path)):
                 continue
@@ -92,7 +92,7 @@ class Keeping:
                 fits = self._quota.allows(total, Share.NEWLY_COVERED) and shelf.copied_bytes() < shelf.most_copied
                 if not (fits and self._copy(path, state, Fate.TOUCHED)):
                     return False
-        return not any(self._index.of_kind(kind, 1) for kind in _UNSWEPT)
+        return len(large) < _MOST_IN_CASE and not any(self._index.of_kind(kind, 1) for kind in _UNSWEPT)
 
     def _list(self, stakes: Mapping[str, Fate], turn: int) -> None:
         scope = [path for path in stakes if not within_any(stakes, parent(path))]

@@ -71,8 +71,8 @@ class FileRisks:
             yield found("unknown-action", target, effect)
             return
         # What the call has just moved here goes too.
-        for new in [new for new in self._moves if self._related(new, path)]:
-            yield from self._delete(self._moves.pop(new), effect, whole=True)
+        for source in [self._moves.pop(new) for new in list(self._moves) if self._related(new, path)]:
+            yield from self._delete(source, effect, whole=True)
         if self._is_scratch(target) or self._is_own_work(path):
             return
         if not (whole or target.selection) and os.path.isdir(path) and not is_link(path):

@@ -1,6 +1,7 @@
 """What undoing a checkpoint would change, file by file, and undoing it."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable, Mapping
 
 from handrail.core.calls import Session
@@ -45,7 +46,9 @@ class CheckpointsView(View):
 
 
 def _without_the_command(report: Text) -> Text:
-    """Its last line says what to type in order to take the undo back, for which the page has a button."""
+    """If anything was undone, the last line says what to type to take that back. The page has a button for it."""
+    if not re.search(r"handrail undo \d+$", report.en):
+        return report
     return Text.lines(Text(*(said.rpartition("\n")[0] or said for said in (report.en, report.zh))), _REDO)
 
 

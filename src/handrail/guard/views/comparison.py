@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from handrail.core.language import Text
 from handrail.core.support.decoding import decode
-from handrail.core.support.masking import MASK, SECRET_FILE, mask
+from handrail.core.support.masking import MASK, SECRET_FILE, mask, secret_spans
 from handrail.guard.checkpoints.model import ABSENT, Change
 from handrail.guard.checkpoints.undo.differences import LARGEST, Contents
 from handrail.guard.views import diff
@@ -43,8 +43,18 @@ def compare(step: Change, contents: Contents, most: int) -> Comparison:
     if not (blocks := list(diff.blocks(old, new))):
         return Comparison([*notes, _ENDINGS])
     holds_secrets = any(map(SECRET_FILE.fullmatch, step.path.split("/")))
-    rows = [_masked(row, holds_secrets) for row in diff.rows(old, new, blocks, most)]
+    key_lines = _key_lines(left[0]) | _key_lines(right[0])
+    rows = [
+        row._replace(text=MASK, mark=(0, 0)) if row.text.strip() in key_lines else _masked(row, holds_secrets)
+        for row in diff.rows(old, new, blocks, most)
+    ]
     return Comparison(notes, rows, sum(len(block.new) for block in blocks), sum(len(block.old) for block in blocks))
+
+
+def _key_lines(text: str) -> set[str]:
+    """A line of a private key cannot be told from other text without the lines above it."""
+    spans = secret_spans(text) if "PRIVATE KEY" in text else ()
+    return {line for start, end in spans for line in text[start:end].split()}
 
 
 def _masked(row: diff.Row, holds_secrets: bool) -> diff.Row:
