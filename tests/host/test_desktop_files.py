@@ -145,6 +145,7 @@ def test_a_grant_that_is_the_consent_needs_no_prompt_even_in_full_access(dsh):
     startup = hand("move_paths", moves=[{"source": "~/Unasked/文件 0.pdf", "destination": "~/.config/autostart/"}])
     write_files(dsh.user_home, {".config/kept": ""})
     assert all(codes(chat, hand("write_file", file_path="~/.profile", content="x"), startup))
+    assert all(codes(chat, hand("move_path", source="~/Unasked", destination="~/bin")))
     assert all(codes(chat, hand("trash_paths", paths=[str(dsh.home / "sessions")])))
     assert (contents(folder), (dsh.user_home / ".profile").exists()) == (before, False)
 

@@ -68,6 +68,11 @@ def test_a_folder_that_holds_a_zone_is_neither_copied_nor_trashed(rig):
     assert rig.call("copy_paths", copies=moves(".>../copy")) == rig.call("trash_paths", paths=["*"]) == "readonly-zone"
 
 
+def test_brackets_in_a_wildcard_are_part_of_the_name(rig):
+    write_files(rig.workspace, {"in/[draft] g.pdf": "g"})
+    assert (rig.call("trash_paths", paths=["in/[draft]*.pdf"])["completed"], files(rig)) == (1, FILES)
+
+
 def test_the_plan_must_fit_the_budget(rig):
     rig.command("authorize files 5 1")
     assert (rig.call("trash_paths", paths=["in/*.pdf"]), files(rig)) == ("grant-exhausted", FILES)

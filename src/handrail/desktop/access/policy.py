@@ -24,7 +24,7 @@ _PROTECTED: Final = "write-protected"
 
 _LONGEST_PATH = 4096
 _VERBATIM = re.compile(r"^\\\\\?\\(?=[A-Za-z]:|UNC\\)", re.IGNORECASE)
-_PROGRAM_SETTINGS = re.compile(r"[\\/](\.|(AppData|Library|bin)[\\/])", re.IGNORECASE)
+_PROGRAM_SETTINGS = re.compile(r"[\\/](\.|(AppData|Library|bin)([\\/]|$))", re.IGNORECASE)
 _NOT_A_FILE = re.compile(
     r"^\\\\[.?]\\|(?<!^[A-Z]):|(^|[\\:])(con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³]|conin\$|conout\$) *(\.[^\\]*)?(\\|$)",
     re.IGNORECASE,

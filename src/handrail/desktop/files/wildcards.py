@@ -99,9 +99,10 @@ class Expansions:
     def _matches(self, call: ToolCall, pattern: str) -> Iterator[str]:
         """In any case, since cameras write `.JPG`. As in a shell, only a dot matches the dot of a hidden name."""
         folder, wanted = os.path.split(pattern)
+        wanted = wanted.casefold().replace("[", "[[]")
         self._authority.policy(call.session).require_readable("list", locate(folder, call.cwd, self._authority.places))
         for name in sorted(os.listdir(folder)):
-            if fnmatchcase(name.casefold(), wanted.casefold()) and (wanted[0] == "." or name[0] != "."):
+            if fnmatchcase(name.casefold(), wanted) and (wanted[0] == "." or name[0] != "."):
                 yield os.path.join(folder, name)
 
 
