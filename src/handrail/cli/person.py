@@ -15,7 +15,7 @@ from handrail.core.language import Text
 from handrail.core.requests.holding import race
 from handrail.core.requests.model import Answer, Request
 from handrail.core.requests.store import RequestStore
-from handrail.core.requests.words import entry, scope
+from handrail.core.requests.words import entry, question, scope
 from handrail.core.support.tasks import Background
 
 _POLL_SECONDS = 0.2
@@ -53,7 +53,7 @@ class Person:
             await store.close()
 
     async def approve(self, call: str, reason: str) -> bool | None:
-        answer = await self._ask(_ALLOW.format(call=call[:2000], reason=reason), YES_OR_NO)
+        answer = await self._ask(_ALLOW.format(call=call, reason=reason), YES_OR_NO)
         return None if answer is None else is_yes(answer)
 
     async def answer(self, question: str, plan: str) -> str | bool | None:
@@ -74,10 +74,10 @@ class Person:
 
     async def _decide(self, store: RequestStore, request: Request) -> None:
         shown, can_stand = request.shown, "conversation" in request.answers
-        values = {"call": f"{shown.tool}: {shown.preview}", "reason": shown.question, "scope": scope(request)}
-        question = _ALLOW_OR_ALWAYS if can_stand else _ALLOW
+        values = {"call": f"{shown.tool}: {shown.preview}", "reason": question(request), "scope": scope(request)}
+        prompt = _ALLOW_OR_ALWAYS if can_stand else _ALLOW
         try:
-            line = await self._ask(question.format(**values), YES_OR_NO) or ""
+            line = await self._ask(prompt.format(**values), YES_OR_NO) or ""
             answer: Answer = "conversation" if can_stand and line.lower() == "c" else "once" if is_yes(line) else "deny"
             await store.answer(request.code, answer, "terminal")
         except UserError as error:

@@ -251,6 +251,11 @@ class RunFinished:
     address: str = ""
     """The report's, relative to the host's page."""
 
+    @property
+    def has_passed(self) -> bool:
+        """As `handrail test` decides its exit code."""
+        return bool(self.totals) and self.totals.keys() <= {"PASS", "FLAKY"}
+
 
 @dataclass(frozen=True, slots=True)
 class Noted:

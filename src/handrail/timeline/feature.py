@@ -97,7 +97,7 @@ class Timeline(Feature):
     @on
     async def run_finished(self, event: RunFinished) -> None:
         text = _TESTED.format(name=event.name, totals=totals_words(event.totals))
-        kind: Kind = "passed" if set(event.totals) - {"SKIPPED"} == {"PASS"} else "unpassed"
+        kind: Kind = "passed" if event.has_passed else "unpassed"
         self._add(event.session, {"kind": kind, "text": [_short(text.en), _short(text.zh)], "link": event.address})
 
     async def latest(self, session: Session, most: int) -> list[Entry]:

@@ -11,6 +11,7 @@ from handrail.core.errors import UserError
 from handrail.core.language import Text
 from handrail.core.requests.model import Repeat, Request, Shown
 from handrail.core.requests.store import MOST_OPEN, RequestStore
+from handrail.core.requests.words import entry
 from handrail.core.support.clock import DAY
 from handrail.core.verdicts import Subject
 
@@ -110,3 +111,8 @@ def test_past_the_limit_a_new_request_is_refused_and_none_is_dropped(tmp_path):
         assert await store.add(replace(DRAFT, session=Session("other", "/w", "other")))
 
     with_stores(tmp_path, 1, scenario)
+
+
+def test_a_terminal_says_when_it_shows_only_part_of_a_call():
+    in_part = replace(DRAFT, shown=replace(SHOWN, is_whole=False))
+    assert ["cut or masked" in entry(request).en for request in (DRAFT, in_part)] == [False, True]

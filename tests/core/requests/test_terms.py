@@ -2,7 +2,7 @@ import dataclasses
 
 import pytest
 
-from handrail.core.requests.preview import repeat_of, shown
+from handrail.core.requests.preview import preview, repeat_of, shown
 from handrail.core.requests.terms import key_of, terms_of
 from handrail.effects import Analyser
 from handrail.guard.setup import Setup
@@ -61,3 +61,8 @@ def test_what_a_yes_for_the_conversation_covers(world, allowed, later, is_covere
 def test_arguments_that_hold_a_secret_are_not_kept(world):
     assert "rm -r src" in repeat_of(world.call("bash", "rm -r src"), "en").arguments
     assert repeat_of(world.call("bash", 'API_TOKEN="hunter2hunter2" rm -r src'), "en").arguments == ""
+
+
+def test_an_unfamiliar_tools_description_is_shown_as_the_argument_that_it_is(world):
+    call = world.call("mcp__shop__update", {"code": "SKU-1", "description": "Green tea"})
+    assert preview(call) == ("description: Green tea\nSKU-1", True)

@@ -168,3 +168,10 @@ def test_any_words_make_a_card_within_larks_limits_that_it_does_not_interpret(no
     assert len(parts_of(message.content)) <= 200
     assert message.markup == ""
     assert "<at" not in json.dumps(message.content)
+
+
+@pytest.mark.parametrize(("lines", "is_whole"), [(10, True), (200, False)])
+def test_a_card_whose_question_is_cut_cannot_approve(lines, is_whole):
+    notice = permission(command="ls")
+    notice = replace(notice, request=replace(notice.request, reason="Move one more folder of files.\n" * lines))
+    assert Renderer(NotifySettings()).message(notice, 0).is_whole == is_whole

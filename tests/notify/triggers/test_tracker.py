@@ -13,6 +13,7 @@ from handrail.core.events import (
     ModelRetried,
     Question,
     QuestionsOpened,
+    RunFinished,
     StatusChanged,
     TurnEnded,
     TurnStarted,
@@ -138,3 +139,9 @@ def test_every_turn_is_accounted_for_once_and_told_only_if_nothing_follows(turns
     assert [notice.identity for notice in story.notices] == [str(number + 1) for number in range(len(turns))]
     told = [kind == "error" or pause >= 5 or number == len(turns) for number, (kind, pause) in enumerate(turns, 1)]
     assert [not notice.suppressed for notice in story.notices] == told
+
+
+@pytest.mark.parametrize(("status", "passed"), [("FLAKY", True), ("SKIPPED", False), ("FAIL", False)])
+def test_a_run_has_passed_if_it_exits_with_zero(status, passed):
+    (notice,) = Story().tracker.hear(RunFinished(ROOT, "run-1", "Cart", {"PASS": 2, status: 1}, "report.html"))
+    assert notice.values["passed"] == passed

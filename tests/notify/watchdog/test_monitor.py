@@ -63,6 +63,12 @@ def test_an_alert_that_fails_is_tried_again(watchdog, lark):
     assert len(lark.messages) == 1
 
 
+def test_an_alert_with_nobody_to_go_to_counts_as_not_sent(watchdog):
+    watchdog.read_settings = NotifySettings
+    watchdog.beat()
+    assert watchdog.after(61) == 3
+
+
 def test_the_host_has_time_to_beat_after_the_machine_has_slept(watchdog, clock):
     watchdog.beat()
     clock.now += 7200

@@ -72,7 +72,7 @@ def _parts(call: ToolCall) -> Iterator[tuple[str, str]]:
     if call.tool in _TYPING:
         return
     args = {key: arg if isinstance(arg, str) else json.dumps(arg, ensure_ascii=False) for key, arg in call.args.items()}
-    if any(key in args for key in _CODE):
+    if call.kind != "unfamiliar" and any(key in args for key in _CODE):
         args.pop("description", None)
     if call.runs_code and args.get("workdir") == call.cwd:
         del args["workdir"]

@@ -80,6 +80,10 @@ _NONE = Text("Nothing waits for you.", "没有等待你处理的请求。")
 _WAITS = Text("{code}  waits for you", "{code}  等待你的答复")
 _STOPPED = Text("{code}  was denied, and you can overrule that", "{code}  已被拒绝，你可以推翻")
 _UNUSED = Text("{code}  is allowed and has not run yet", "{code}  已允许，尚未运行")
+_NOT_WHOLE = Text(
+    "Part of the call is cut or masked here. Read it in the conversation before you allow it.",
+    "这里有部分内容被截断或遮盖。同意之前请先在对话中查看完整调用。",
+)
 _STANDS = Text("{code}  is allowed for the conversation", "{code}  在整个对话中均已允许")
 _LISTED_CHARACTERS = 2000
 
@@ -95,7 +99,13 @@ def entry(request: Request) -> Text:
     first = Text.lines(heading.format(code=request.code), f"({request.session.workspace})", separator="  ")
     preview = request.shown.preview
     start = preview if len(preview) <= _LISTED_CHARACTERS else f"{preview[:_LISTED_CHARACTERS]}…"
-    return Text.lines(first, f"{request.shown.tool}: {start}", request.shown.question)
+    return Text.lines(first, f"{request.shown.tool}: {start}", question(request))
+
+
+def question(request: Request) -> Text:
+    """For a terminal, where it follows the call's preview."""
+    shown = request.shown
+    return shown.question if shown.is_whole else Text.lines(_NOT_WHOLE, shown.question)
 
 
 def receipt(request: Request) -> Text:

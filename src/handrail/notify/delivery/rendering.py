@@ -57,6 +57,7 @@ class Renderer:
             name, template = "permission", self.settings.categories.permission.template
             command, is_whole, named = _permission(request, language)
             values |= {key: _value(key, it) for key, it in named.items()} | {"command": _COMMAND}
+            is_whole &= values["reason"] == clean(named["reason"])
         elif isinstance(request, QuestionsOpened):
             items = [_question(question, number, language) for number, question in enumerate(asked(request), 1)]
             own = self.settings.categories.question

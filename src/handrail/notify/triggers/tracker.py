@@ -127,7 +127,7 @@ class Tracker:
                 (state := self._state_of(session)).is_testing = True
                 counts = totals_words(totals)
                 values: dict[str, object] = {"runId": run, "name": name, "totals": counts, "report": report}
-                values["passed"] = set(totals) == {"PASS"}
+                values["passed"] = event.has_passed
                 notice = Notice("test", state.about, run, values, recap=self._recap(state))
                 state.recap.tests = [*state.recap.tests, Text.lines(name, counts, separator=": ")]
                 return [notice]

@@ -25,6 +25,7 @@ _ALIVE = Text("DSH is alive.", "DSH 运行正常。")
 _LEFT = Text("DSH exited normally.", "DSH 已正常退出。")
 _WAKING = Text("The machine has slept; DSH has a moment to recover.", "电脑刚从睡眠中恢复，稍后再检查 DSH。")
 _ALERTED = Text("DSH is down, and the alert has been sent.", "DSH 已停止，告警已发送。")
+_NOBODY = Text("no default recipient is set.", "没有设置默认接收方。")
 _NOT_SENT = Text("DSH is down, and the alert could not be sent: {why}", "DSH 已停止，但告警发送失败：{why}")
 
 
@@ -86,6 +87,8 @@ class Watchdog:
 
     async def _alert(self, changed: float | None, now: float) -> Result:
         """A heartbeat that has moved since the last alert is a new death, even if no check saw it alive."""
+        if not self.channels.lanes():
+            return self._report(Result.FAILED, _NOT_SENT.format(why=_NOBODY))
         limits, earlier = self.channels.settings.watchdog, self._recall()
         times: dict[str, float] = earlier.get("lanes", {}) if earlier.get("heartbeat") == changed else {}
         lanes = [
