@@ -74,6 +74,7 @@ class Reader(ExitStack):
             "TMPDIR": str(temp),
             "PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]]),
             "LANG": LOCALES[language],
+            "LANGUAGE": "en",  # The scripts know other applications' windows by their English titles.
             "LC_CTYPE": "C.UTF-8",
         }
 
