@@ -3,10 +3,8 @@
 import asyncio
 import json
 import os
-import shutil
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from difflib import SequenceMatcher
@@ -110,8 +108,5 @@ async def measure(root, display):
 
 
 def run():
-    # With it pyautogui grabs in its own process, which is its fastest way.
-    if not shutil.which("gnome-screenshot"):
-        sys.exit("The peer, pyautogui, needs gnome-screenshot. On Debian: sudo apt-get install gnome-screenshot")
     with tempfile.TemporaryDirectory() as folder, Display(Path(folder), SIZE) as display, display.entered():
         return asyncio.run(measure(Path(os.path.realpath(folder)), display))

@@ -1,7 +1,7 @@
 """Sets a fresh clone up: the virtual environment, the Python packages and the system programs.
 
-Runs on a bare Python 3.11. With --dev it adds what the tests and benchmarks need. With --quick it installs only the
-Python packages that the quick tests need, which leaves out DSH.
+Runs on a bare Python 3.11. With --dev it adds what the tests need, and with --bench the benchmarks' peers as well.
+With --quick it installs only the Python packages that the quick tests need, which leaves out DSH.
 """
 
 import glob
@@ -47,6 +47,8 @@ TO_TEST = {
     "xdotool": ["xdotool"],
     "xvfb": ["Xvfb"],
 }
+
+TO_BENCH = {"gnome-screenshot": ["gnome-screenshot"]}  # With it, pyautogui takes its fastest screenshots.
 
 GITEA = ENVIRONMENT / "gitea"
 OLD_DSH = ENVIRONMENT / "dsh-0.1.5rc1"
@@ -248,6 +250,8 @@ def main():
         sys.exit(1)
     # Without a program Handrail still starts, and `handrail doctor` says what is lost. The tests need them all.
     if sys.platform == "linux" and not install_programs(TO_RUN | (TO_TEST if dev else {})) and dev:
+        sys.exit(1)
+    if sys.platform == "linux" and "--bench" in sys.argv and not install_programs(TO_BENCH):
         sys.exit(1)
     if dev and not (install_gitea() and install_widgets()):
         sys.exit(1)

@@ -3,6 +3,7 @@
 import tempfile
 from pathlib import Path
 
+from benchmarks.interfaces.bulk import case_files, chores, large_file, requests
 from benchmarks.interfaces.home import commands, lived_in, tools
 from benchmarks.interfaces.pages import page_tools
 from benchmarks.interfaces.screen import screen_tools
@@ -32,6 +33,8 @@ def measure(root, times):
         with running(root, env=(env := NO_DISPLAY | lark.env | typesafe.env), before=switch_on) as dsh:
             chat = lived_in(dsh, times)
             took = dict([*commands(dsh, chat, times, env), *tools(chat, times), *page_tools(dsh, times)])
+            took |= dict([*chores(dsh, times), *large_file(dsh, times), *case_files(dsh, times, env)])
+            took |= dict(requests(dsh, times, env))
         took["handrail calibrate"] = milliseconds(lambda: calibrate(dsh.home, dsh.env | env))
         with ScriptedModel() as model, serving(dsh.home, model, env) as (url, _):
             took |= {name: milliseconds(act) for name, act in views(url, chat.session)}

@@ -4,13 +4,12 @@ import re
 import time
 from functools import partial
 
-from benchmarks.interfaces.timing import milliseconds, tool
+from benchmarks.interfaces.timing import command_line, milliseconds, tool
 from handrail.guard.records.journal import Journal
 from handrail.rehearsal import Call
 from tests.guard.records.test_journal import ENTRY
 from tests.guard.storage.test_inspection import add_session
 from tests.host.desk import granted, hand
-from tests.host.harness import handrail
 from tests.site import Site
 from tests.testing.replay.rig import rows_of, squares
 from tests.world import write_files
@@ -37,9 +36,7 @@ def lived_in(dsh, times):
 
 
 def commands(dsh, chat, times, env):
-    def cli(*words, cwd=chat.workspace):
-        done = handrail(*words, env=dsh.env | env | {"DSH_HOME": str(dsh.home)}, cwd=cwd)
-        assert done.returncode == 0, done
+    cli = partial(command_line, dsh, env, cwd=chat.workspace)
 
     def change():
         chat.call(f"sed -i s/^/x/ {' '.join(f'src/1/{10 * index + 1}.py' for index in range(CHANGED * times))}")

@@ -15,6 +15,12 @@ def screen_tools(root, times):
         for call in (
             hand("get_pointer"),
             hand("foreground_window"),
+            hand("list_windows"),
+            hand("list_applications"),
+            hand("window", window="Mousepad"),
+            hand("wait", window="Mousepad"),
+            hand("write_clipboard", text="Some text, 一些文字. Go\n" * 200 * times),
+            hand("read_clipboard"),
             hand("screenshot"),
             hand("move_mouse", **_POINT),
             hand("click", **_POINT),
