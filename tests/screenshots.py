@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 from handrail.core.language import Text
 from handrail.rehearsal import Call, ScriptedModel
+from handrail.rehearsal.model import SECOND_READER
 from handrail.rehearsal.testing import act, bind, capture, case, claim, planned, step, submit
 from tests.gitea import gitea
 from tests.host.page import (
@@ -41,7 +42,8 @@ class TitlingModel(ScriptedModel):
     title = ""
 
     def answer(self, request):
-        return super().answer(request) if request.get("tools") else [{"type": "text", "text": self.title}]
+        is_titling = not request.get("tools") and SECOND_READER not in str(request.get("system"))
+        return [{"type": "text", "text": self.title}] if is_titling else super().answer(request)
 
 
 def save(page, name):
@@ -67,20 +69,16 @@ def testing(page, model, home, workspace):
     write_files(home, {"testing.config.json": '{"liveView": true, "recording": true}'})
     write_files(workspace, {"issues.csv": "number,title\n1,alpha\n2,beta\n3,gamma\n"})
     check, held = claim("The heading contains ${title}", "${title}", "contains", "the heading"), Held()
-
-    def instance(number, title):
-        read = step("s2", bind(1, "heading"), capture("heading", "text", {"css": "h1"}))
-        opened = step("s1", act("navigate", url=f"/tester/demo/issues/{number}"))
-        return opened, held.then(read) if number == 2 else read
-
+    opening = step("s1", act("navigate", url="/tester/demo/issues/1"))
+    reading = step("s2", bind(1, "heading"), capture("heading", "text", {"css": "h1"}))
     plan = submit(case("c1", planned("Open issue ${number}"), planned("Read the heading", check)))
-    model.untagged = model.script(plan, *instance(1, "alpha"), *instance(2, "beta"), *instance(3, "gamma"))
+    model.untagged = model.script(plan, opening, held.then(reading), "All three pages have their titles.")
     model.title = "Issue pages"
     dock = view(page, "test-progress")
     with gitea(home.parent / "gitea") as server:
         send(page, f"/test-data issues.csv Open {server.origin}/tester/demo/issues/${{number}}. {check}.")
         press(page.locator("[data-plan-review-key]"), "Approve")
-        expect(dock).to_contain_text("steps 3 / 6")
+        expect(dock).to_contain_text("steps 1 / 6")
         press(dock, "Steps")
         page.get_by_role("tab", name=re.compile("^Test plan")).get_by_role("button").click()
         expect(view(page, "test-live").locator("img")).to_be_visible()
@@ -90,6 +88,7 @@ def testing(page, model, home, workspace):
         held.release()
         with page.context.expect_page() as opened:
             dock.get_by_role("link", name="Open the report").click()
+    expect(opened.value.locator("h1")).to_have_text(re.compile("All .*passed"))
     opened.value.get_by_role("tab", name="Checks").click()
     save(opened.value, "report.png")
     opened.value.close()
